@@ -1,0 +1,1 @@
+"""Stand-ins and real programs that the tests run the product against."""
