@@ -1,0 +1,1 @@
+"""Requests, the events that record them, and the SQLite file that keeps those events."""

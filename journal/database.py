@@ -1,0 +1,90 @@
+"""Opens a journal's SQLite file: durability settings, migrations, and readable failures."""
+
+import sqlite3
+from importlib.resources import files
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from journal.errors import VaultError, disk_full
+
+# Oldest first. Listed here so that opening a current journal never imports Alembic.
+REVISIONS = ("0001",)
+
+BUSY_SECONDS = 30
+
+
+def open_database(path: Path) -> Engine:
+    """An engine in autocommit mode on a journal at the newest revision."""
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        isolation_level="AUTOCOMMIT",
+        connect_args={"timeout": BUSY_SECONDS},
+        hide_parameters=True,
+        max_overflow=-1,
+    )
+    event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=FULL"))
+    try:
+        # SQLite does not wait for a busy file when it switches to WAL, so openers take turns.
+        with FileLock(path.with_suffix(".lock")), engine.connect() as connection:
+            revision = _revision(connection)
+            if revision is not None and revision not in REVISIONS:
+                raise too_new(path)
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+            if revision != REVISIONS[-1]:
+                _migrate(connection)
+    except BaseException:
+        engine.dispose()
+        raise
+    return engine
+
+
+def too_new(path: Path) -> VaultError:
+    return VaultError(
+        "journal_too_new",
+        f"The journal {path} was written by a newer vault-journal and was left untouched. "
+        "Upgrade vault-journal.",
+    )
+
+
+def corrupt(path: Path, cause: object) -> VaultError:
+    return VaultError(
+        "journal_corrupt",
+        f"The journal {path} is corrupt ({cause}). Committed notes are safe on the remote. "
+        "Stop the servers and move that file away, with its -wal and -shm files.",
+    )
+
+
+def explain(path: Path, error: DBAPIError) -> VaultError:
+    code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+    if code == sqlite3.SQLITE_FULL:
+        return disk_full(path)
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+        return corrupt(path, error.orig)
+    return VaultError(
+        "journal_unavailable",
+        f"Cannot use the journal {path}: {error.orig}. Check that the disk is not full, that "
+        "the file is writable, and that no other program holds it.",
+    )
+
+
+def _revision(connection: Connection) -> str | None:
+    run = connection.exec_driver_sql
+    if not run("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").all():
+        return None
+    return run("SELECT version_num FROM alembic_version").scalar()
+
+
+def _migrate(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(files("journal.migrations")).replace("%", "%%"))
+    # One transaction: a crash leaves the old revision whole.
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    command.upgrade(config, "head")
+    connection.commit()

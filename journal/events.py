@@ -1,0 +1,110 @@
+"""The facts that the journal records. docs/formats.md describes them as a stored format."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar, Literal
+
+from journal.request import Frozen, Request
+
+Status = Literal["committed", "conflict", "rejected", "undetermined", "not_found"]
+
+# Refusals that say nothing against the request itself.
+STALE_HEAD = "stale_head"
+RATE_LIMITED = "rate_limited"
+
+
+class FileChange(Frozen):
+    """One path's Git blob ID on either side of a write; None where there is no file."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+class Event(Frozen):
+    type: ClassVar[str]
+    version: ClassVar[int] = 1
+
+
+class Requested(Event):
+    type = "requested"
+    request: Request
+    digest: str
+    client: str
+
+
+class Attempted(Event):
+    """Appended before sending. The contents that `files` names are stored with it."""
+
+    type = "attempted"
+    files: tuple[FileChange, ...]
+
+
+class Acknowledged(Event):
+    type = "acknowledged"
+    attempt: int
+    commit: str
+
+
+class Refused(Event):
+    """The remote gave an answer known to mean that this attempt did not and will not land."""
+
+    type = "refused"
+    attempt: int
+    cause: str
+    detail: str
+    retry_at: datetime | None = None
+
+    @property
+    def is_final(self) -> bool:
+        return self.cause not in (STALE_HEAD, RATE_LIMITED)
+
+
+class Unsent(Event):
+    """The attempt failed before any of the write left this machine."""
+
+    type = "unsent"
+    attempt: int
+    detail: str
+
+
+class Unanswered(Event):
+    """Explains a doubt. An attempt with no event after it is just as much in doubt."""
+
+    type = "unanswered"
+    attempt: int
+    detail: str
+
+
+class Observed(Event):
+    """What a fetch showed of a write that landed. Appended only when that changes."""
+
+    type = "observed"
+    code: Literal["reverted", "altered", "missing_from_history"] | None
+    commit: str
+    head: str | None
+
+
+class Concluded(Event):
+    """A verdict that forbids further attempts: a conflict, or changes that cannot apply."""
+
+    type = "concluded"
+    status: Literal["conflict", "rejected"]
+    code: str
+    detail: str = ""
+    head: str | None = None
+
+
+EVENT_TYPES: dict[tuple[str, int], type[Event]] = {
+    (kind.type, kind.version): kind for kind in Event.__subclasses__()
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An event at its place in the journal. An attempt is known by its `seq`."""
+
+    seq: int
+    request_id: str
+    time: datetime
+    event: Event

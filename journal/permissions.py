@@ -1,0 +1,53 @@
+"""What a launch may write. Built from settings alone, never from a request."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from journal.errors import VaultError
+from journal.request import Request
+from journal.text import folded, quoted
+
+
+def matches(path: str, glob: str) -> bool:
+    """Whether `glob` names `path` or a folder above it. `*` crosses folders.
+
+    Case and normalisation are ignored, so that no other spelling slips past `--protect`.
+    The glob is also tried literally, because names such as `[draft] plan.md` are common.
+    """
+    path = folded(path)
+    glob = folded(glob.strip()).replace("\\", "/").removeprefix("./").strip("/")
+    return f"{path}/".startswith(f"{glob}/") or any(
+        fnmatchcase(path, form) or fnmatchcase(path, f"{form}/*")
+        for form in (glob, glob.replace("**/", ""))
+    )
+
+
+@dataclass(frozen=True)
+class Permissions:
+    read_only: bool = False
+    allow_restructure: bool = False
+    writable: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+
+    def check(self, request: Request) -> None:
+        self.check_paths(request.paths)
+
+    def check_paths(self, paths: Iterable[str]) -> None:
+        if self.read_only:
+            raise VaultError(
+                "read_only", "This launch is read-only. Only the user can change its settings."
+            )
+        for path in paths:
+            if any(matches(path, glob) for glob in self.protect):
+                raise VaultError(
+                    "protected",
+                    f"{quoted(path)} is protected by the launch settings. "
+                    "Ask the user to change that note.",
+                )
+            if self.writable and not any(matches(path, glob) for glob in self.writable):
+                raise VaultError(
+                    "not_writable",
+                    f"{quoted(path)} is outside what this launch may write: "
+                    f"{', '.join(self.writable)}. Choose a path there.",
+                )

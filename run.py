@@ -1,0 +1,55 @@
+"""Sets up a checkout in .venv, then runs the demo or the tests. Needs only Python 3.11 or later.
+
+python run.py demo
+python run.py test [pytest arguments]
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+
+
+def install(target: str) -> None:
+    """Skipped while the requirements are unchanged."""
+    inputs = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
+    stamp = VENV / f"installed-{hashlib.sha256(inputs + target.encode()).hexdigest()[:16]}"
+    if not stamp.exists():
+        print("Installing into .venv ...", flush=True)
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+        pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+        subprocess.run([*pip, "-c", "constraints.txt", "-e", target], cwd=ROOT, check=True)
+        stamp.touch()
+
+
+def demo() -> int:
+    install(".")
+    # A home of its own and no JOURNAL_* variables, so that no real vault gets the note.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("JOURNAL_")}
+    with tempfile.TemporaryDirectory() as home:
+        note = ["hello.md", "--text", "# Hello, 안녕\n", "--reason", "Save a first note"]
+        command = [PYTHON, "-m", "mcp_server", "write", *note, "--home", home]
+        return subprocess.run(command, env=environment).returncode
+
+
+def test(arguments: list[str]) -> int:
+    install(".[dev]")
+    return subprocess.run([PYTHON, "-m", "pytest", "-n", "auto", *arguments], cwd=ROOT).returncode
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("vault-journal needs Python 3.11 or later.")
+    try:
+        if sys.argv[1:] == ["demo"]:
+            sys.exit(demo())
+        sys.exit(test(sys.argv[2:]) if sys.argv[1:2] == ["test"] else __doc__)
+    except subprocess.CalledProcessError:
+        sys.exit("The installation failed; pip's message is above.")
