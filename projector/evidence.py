@@ -1,0 +1,51 @@
+"""Reads from the mirror the facts that reconciliation needs about one request."""
+
+from journal.state import State
+from projector.history import Touch
+from projector.mirror import Mirror
+from projector.receipts import Receipt, receipt_path
+from projector.reconcile import Landing, Position, Sighting
+
+
+def sight(mirror: Mirror, head: str | None, request_id: str, state: State) -> Sighting:
+    if head is None:
+        return Sighting(None, "behind")
+    landings = tuple(
+        _landing(mirror, head, touch, state)
+        for touch in mirror.history.touches(head, receipt_path(request_id))
+        if touch.after
+    )
+    position = _position(mirror, head, state.base)
+    return Sighting(head, position, landings, mirror.store.commit(head).time)
+
+
+def holds_blobs(mirror: Mirror, commit: str, receipt: Receipt) -> bool:
+    return all(mirror.blob(commit, file.path) == file.after for file in receipt.files)
+
+
+def _landing(mirror: Mirror, head: str, touch: Touch, state: State) -> Landing:
+    receipt = mirror.receipt(touch)
+    at_tip = mirror.blob(head, touch.path) is not None
+    if receipt is None:
+        return Landing(touch.commit, None, False, at_tip)
+    intact = holds_blobs(mirror, touch.commit, receipt)
+    if touch.commit == state.acknowledged:
+        # The commit that the remote made for us must be exactly the one that we asked for.
+        parents = mirror.store.commit(touch.commit).parents
+        intact = intact and parents == (state.base,) and receipt.files == state.files
+    return Landing(touch.commit, receipt.digest, intact, at_tip)
+
+
+def _position(mirror: Mirror, head: str, base: str | None) -> Position:
+    if head == base:
+        return "at"
+    if base is None or not mirror.history.has(base):
+        return "unknown"
+    if mirror.history.reaches(head, base):
+        return "ahead"
+    return "behind" if mirror.history.reaches(base, head) else "diverged"
+
+
+def first_receipt(mirror: Mirror, head: str, request_id: str) -> Receipt | None:
+    touches = mirror.history.touches(head, receipt_path(request_id))
+    return next(filter(None, map(mirror.receipt, touches)), None)

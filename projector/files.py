@@ -1,0 +1,33 @@
+"""Replacing a file so that a crash leaves the old one or the new one."""
+
+import os
+import secrets
+from pathlib import Path
+
+
+def temporary(folder: Path) -> Path:
+    """A fresh name that Git's own clean-up also knows to be temporary."""
+    return folder / f"tmp_{secrets.token_hex(8)}"
+
+
+def write_atomically(path: Path, content: bytes, staging: Path | None = None) -> None:
+    """`staging` is the folder for the temporary file, where `path`'s own must not hold one."""
+    draft = temporary(staging or path.parent)
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes renames in `folder` survive a power cut. Windows cannot open folders for this."""
+    if os.name != "nt":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,1 @@
+"""Git objects, trees and packs, with no knowledge of notes."""

@@ -1,0 +1,189 @@
+"""Writes and merges pack files.
+
+A pack exists for readers once its index does, and the index is renamed into place last. So a
+crash leaves either every object of a pack or none, plus temporary files that `compact` removes.
+"""
+
+import hashlib
+import io
+import os
+import struct
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from dulwich.object_format import SHA1
+from dulwich.pack import (
+    OFS_DELTA,
+    REF_DELTA,
+    PackData,
+    load_pack_index,
+    pack_object_header,
+    write_pack_index_v2,
+)
+from filelock import FileLock, Timeout
+
+from projector.files import sync_folder, temporary, write_atomically
+from projector.git.objects import Object
+
+MERGE_AT = 16
+LARGE_PACK_BYTES = 32 << 20
+ABANDONED_SECONDS = 24 * 3600
+
+_Index = list[tuple[bytes, int, int | None]]
+_Packed = tuple[bytes, bytes]
+"""An object's binary ID, and its header and compressed data as they stand in a pack."""
+
+
+def write_pack(folder: Path, objects: Iterable[Object]) -> None:
+    _write(folder, map(_pack, objects))
+
+
+def receive_pack(folder: Path, download: Callable[[BinaryIO], object]) -> None:
+    """Checks, indexes and installs the complete pack that `download` writes to a file."""
+    with _draft(folder) as (draft, file):
+        download(file)
+        if not file.tell():
+            return
+        _close_durably(file)
+        with closing(PackData(draft, object_format=SHA1)) as data:
+            data.check()
+            index: _Index = list(data.sorted_entries())
+            checksum = data.get_stored_checksum()
+        _install(draft, index, checksum)
+
+
+def compact(folder: Path, release: Callable[[], None]) -> None:
+    """Merges small packs, since every pack slows every lookup. `release` closes our handles."""
+    names = [entry.name for entry in os.scandir(folder)]
+    if sum(name.endswith(".idx") for name in names) < MERGE_AT or "multi-pack-index" in names:
+        return
+    # The lock only saves work: two merges of the same packs would both be complete.
+    with suppress(Timeout), FileLock(folder.parent / "info" / "compact.lock", blocking=False):
+        packs = _mergeable(folder)
+        merged = _write(folder, _entries(packs)) if len(packs) >= MERGE_AT // 2 else None
+        if merged:
+            for pack in packs:
+                if pack != merged:
+                    pack.with_suffix(".merged").touch()
+        _sweep(folder, release)
+
+
+def _mergeable(folder: Path) -> list[Path]:
+    """The smallest packs, up to one that outweighs them all: each byte is copied rarely."""
+    suffixes: dict[str, set[str]] = {}
+    for path in folder.iterdir():
+        suffixes.setdefault(path.stem, set()).add(path.suffix)
+    # A pack with any other companion (.keep, .bitmap, .merged) is not ours to touch.
+    plain = [folder / f"{stem}.pack" for stem, has in suffixes.items() if has == {".pack", ".idx"}]
+    packs: list[Path] = []
+    total = 0
+    for size, pack in sorted((pack.stat().st_size, pack) for pack in plain):
+        if size > LARGE_PACK_BYTES or (len(packs) >= MERGE_AT // 2 and size > total):
+            break
+        packs.append(pack)
+        total += size
+    return packs
+
+
+def _sweep(folder: Path, release: Callable[[], None]) -> None:
+    if markers := list(folder.glob("*.merged")):
+        release()
+    for marker in markers:
+        # Windows cannot delete a pack that another process reads. Its marker stays for next time.
+        with suppress(PermissionError):
+            for suffix in (".idx", ".pack", ".merged"):
+                marker.with_suffix(suffix).unlink(missing_ok=True)
+    for draft in folder.glob("tmp_*"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
+                draft.unlink()
+
+
+def _entries(packs: list[Path]) -> Iterator[_Packed]:
+    """Each object once, copied without decompressing.
+
+    The first copy is kept, so a delta's base is from the same pack or an earlier one: no cycles.
+    """
+    seen: set[bytes] = set()
+    for pack in packs:
+        with closing(load_pack_index(pack.with_suffix(".idx"), SHA1)) as index:
+            ids = {offset: bytes(raw_id) for raw_id, offset, _ in index.iterentries()}
+        data = pack.read_bytes()
+        if hashlib.sha1(data[:-20]).digest() != data[-20:]:
+            raise OSError(f"{pack} is damaged")
+        offsets = sorted(ids)
+        for start, end in zip(offsets, [*offsets[1:], len(data) - 20], strict=False):
+            if ids[start] not in seen:
+                seen.add(ids[start])
+                yield ids[start], _relocatable(data[start:end], start, ids)
+
+
+def _relocatable(entry: bytes, offset: int, ids: dict[int, bytes]) -> bytes:
+    """Makes a delta name its base by ID rather than by distance."""
+    if entry[0] >> 4 & 7 != OFS_DELTA:
+        return entry
+    size_end = next(i for i, byte in enumerate(entry) if byte < 0x80) + 1
+    end, distance = size_end, entry[size_end] & 0x7F
+    while entry[end] & 0x80:
+        end += 1
+        distance = (distance + 1) << 7 | entry[end] & 0x7F
+    first = bytes([entry[0] & 0x8F | REF_DELTA << 4])
+    return first + entry[1:size_end] + ids[offset - distance] + entry[end + 1 :]
+
+
+def _pack(item: Object) -> _Packed:
+    header = pack_object_header(item.type, None, len(item.data), SHA1)
+    return bytes.fromhex(item.id), bytes(header) + zlib.compress(item.data, 1)
+
+
+def _write(folder: Path, entries: Iterable[_Packed]) -> Path | None:
+    with _draft(folder) as (draft, file):
+        index: _Index = []
+        offset = file.write(bytes(12))
+        for raw_id, entry in entries:
+            index.append((raw_id, offset, zlib.crc32(entry)))
+            offset += file.write(entry)
+        if not index:
+            return None
+        file.seek(0)
+        file.write(struct.pack(">4sII", b"PACK", 2, len(index)))
+        file.seek(0)
+        checksum = hashlib.file_digest(file, "sha1").digest()
+        file.write(checksum)
+        _close_durably(file)
+        return _install(draft, sorted(index), checksum)
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[tuple[Path, io.BufferedRandom]]:
+    draft = temporary(folder)
+    try:
+        with draft.open("x+b") as file:
+            yield draft, file
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _close_durably(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+    file.close()
+
+
+def _install(draft: Path, index: _Index, checksum: bytes) -> Path:
+    pack = draft.with_name(f"pack-{checksum.hex()}.pack")
+    buffer = io.BytesIO()
+    write_pack_index_v2(buffer, index, checksum)
+    try:
+        draft.replace(pack)
+        write_atomically(pack.with_suffix(".idx"), buffer.getvalue())
+    except PermissionError:
+        # On Windows: another process installed the same pack and has it open.
+        if not pack.with_suffix(".idx").exists():
+            raise
+    sync_folder(pack.parent)
+    return pack

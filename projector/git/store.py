@@ -1,0 +1,104 @@
+"""The objects of one bare repository, shared safely between threads."""
+
+import logging
+import shutil
+import threading
+import zlib
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO
+
+from dulwich.errors import ChecksumMismatch, FileFormatException
+from dulwich.object_store import DiskObjectStore
+from dulwich.objects import ObjectID
+
+from journal.errors import VaultError
+from projector.files import temporary
+from projector.git import packs
+from projector.git.objects import Commit, Object, Tree, read_commit, read_tree
+
+log = logging.getLogger(__name__)
+
+_DAMAGE = (KeyError, ValueError, AssertionError, zlib.error, ChecksumMismatch, FileFormatException)
+
+
+def create_bare(
+    path: Path, branch: str = "main", fill: Callable[[Path], None] | None = None
+) -> None:
+    """Makes a repository appear whole, after `fill`. Of several racing creators, one wins."""
+    draft = temporary(path.parent)
+    for folder in ("objects/pack", "objects/info", "refs/heads"):
+        (draft / folder).mkdir(parents=True)
+    (draft / "config").write_bytes(b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
+    (draft / "HEAD").write_bytes(f"ref: refs/heads/{branch}\n".encode())
+    try:
+        if fill:
+            fill(draft)
+        if path.is_dir():
+            path.rmdir()  # Fails unless it is empty. Windows cannot rename over a folder.
+        draft.rename(path)
+    except OSError:
+        if not (path / "HEAD").exists():
+            raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+class Store:
+    """Objects arrive a pack at a time, so a commit that is here has its whole history here."""
+
+    def __init__(self, repository: Path, cure: str) -> None:
+        """`cure` tells the user what to do if the repository turns out to be damaged."""
+        self.repository = repository
+        self._cure = cure
+        self._packs = repository / "objects" / "pack"
+        self._objects = DiskObjectStore(repository / "objects")
+        self._lock = threading.RLock()
+        self.tree: Callable[[str], Tree] = lru_cache(256)(self._tree)
+        self.commit: Callable[[str], Commit] = lru_cache(256)(self._commit)
+
+    def has(self, object_id: str) -> bool:
+        with self._lock:
+            try:
+                return ObjectID(object_id.encode()) in self._objects
+            except _DAMAGE as error:
+                raise self._damaged(object_id) from error
+
+    def get(self, object_id: str) -> Object:
+        with self._lock:
+            try:
+                return Object(object_id, *self._objects.get_raw(ObjectID(object_id.encode())))
+            except _DAMAGE as error:
+                raise self._damaged(object_id) from error
+
+    def add(self, objects: Iterable[Object]) -> None:
+        packs.write_pack(self._packs, objects)
+        self._compact()
+
+    def receive(self, download: Callable[[BinaryIO], object]) -> None:
+        packs.receive_pack(self._packs, download)
+        self._compact()
+
+    def close(self) -> None:
+        """Releases the pack files. They open again on demand."""
+        with self._lock:
+            self._objects.close()
+
+    def _compact(self) -> None:
+        try:
+            packs.compact(self._packs, self.close)
+        except OSError as error:
+            log.warning("Packs were left unmerged: %s", error)
+
+    def _tree(self, tree_id: str) -> Tree:
+        return read_tree(self.get(tree_id).data)
+
+    def _commit(self, commit_id: str) -> Commit:
+        return read_commit(commit_id, self.get(commit_id).data)
+
+    def _damaged(self, object_id: str) -> VaultError:
+        return VaultError(
+            "repository_damaged",
+            f"{self.repository} cannot give the object {object_id}. {self._cure}",
+        )

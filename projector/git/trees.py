@@ -1,0 +1,85 @@
+"""Looking up, comparing and rewriting trees. Each costs what it touches, not the vault's size."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from projector.git.objects import FILE, FOLDER, Node, Object, Tree, is_file, make_tree
+
+Trees = Callable[[str], Tree]
+"""Gives the entries of the tree with this ID."""
+
+
+class Difference(NamedTuple):
+    path: str
+    before: Node | None
+    after: Node | None
+
+
+def lookup(trees: Trees, root: str, path: str) -> Node | None:
+    node: Node | None = (FOLDER, root)
+    for name in path.split("/"):
+        if node is None or node[0] != FOLDER:
+            return None
+        node = trees(node[1]).get(name)
+    return node
+
+
+def blob_at(trees: Trees, root: str, path: str) -> str | None:
+    return blob_of(lookup(trees, root, path))
+
+
+def blob_of(node: Node | None) -> str | None:
+    return node[1] if node and is_file(node) else None
+
+
+def compare(
+    trees: Trees, old: str | None, new: str | None, folders: bool = False
+) -> Iterator[Difference]:
+    """Every path that differs between two trees; None is the empty tree."""
+    pending = [("", old, new)]
+    while pending:
+        prefix, old, new = pending.pop()
+        if old == new:
+            continue
+        left, right = trees(old) if old else {}, trees(new) if new else {}
+        for name in sorted({name for name, _ in left.items() ^ right.items()}):
+            before, after = left.get(name), right.get(name)
+            old_folder = before[1] if before and before[0] == FOLDER else None
+            new_folder = after[1] if after and after[0] == FOLDER else None
+            if old_folder or new_folder:
+                pending.append((f"{prefix}{name}/", old_folder, new_folder))
+            if not folders:
+                before, after = None if old_folder else before, None if new_folder else after
+            if before or after:
+                yield Difference(prefix + name, before, after)
+
+
+def rewrite(
+    trees: Trees, root: str | None, blobs: Mapping[str, str | None], made: list[Object]
+) -> str | None:
+    """The tree `root` with `blobs` set or, for None, removed; None if nothing is left.
+
+    New trees are added to `made`.
+    """
+    entries = dict(trees(root)) if root else {}
+    inner: dict[str, dict[str, str | None]] = {}
+    for path, blob in blobs.items():
+        name, _, rest = path.partition("/")
+        if rest:
+            inner.setdefault(name, {})[rest] = blob
+        elif blob is None:
+            entries.pop(name, None)
+        else:
+            old = entries.get(name)
+            entries[name] = (old[0] if old and is_file(old) else FILE, blob)
+    for name, changes in inner.items():
+        old = entries.get(name)
+        old_folder = old[1] if old and old[0] == FOLDER else None
+        if folder := rewrite(trees, old_folder, changes, made):
+            entries[name] = (FOLDER, folder)
+        elif old_folder:
+            del entries[name]
+    if not entries:
+        return None
+    made.append(make_tree(entries))
+    return made[-1].id

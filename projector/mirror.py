@@ -1,0 +1,127 @@
+"""The local copy of a remote, which every process of one home shares."""
+
+import os
+import threading
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from projector.branch import Branch
+from projector.files import write_atomically
+from projector.git.store import Store, create_bare
+from projector.git.trees import blob_at
+from projector.history import History, Touch
+from projector.receipts import Receipt, read_receipt
+from projector.remotes.remote import Remote
+
+
+class Mirror:
+    """A bare repository and its history index.
+
+    A fetch stores objects, indexes them, and moves the head last, so whatever a crash leaves is
+    complete as far as it goes. No verdict rests on the stored head: each uses its own fetch.
+    """
+
+    def __init__(self, folder: Path, remote: Remote, branch: Branch) -> None:
+        self.folder = folder
+        self.remote = remote
+        self.branch = branch
+        self._repository = folder / "mirror.git"
+        self._opening = threading.Lock()
+        self._opened: tuple[Store, History] | None = None
+        self._refs_lock = FileLock(folder / "refs.lock", poll_interval=0.002)
+
+    @property
+    def store(self) -> Store:
+        return (self._opened or self.open())[0]
+
+    @property
+    def history(self) -> History:
+        return (self._opened or self.open())[1]
+
+    def open(self) -> tuple[Store, History]:
+        """Call at the start of any work: `cache/` may have been deleted since the last."""
+        with self._opening:
+            if not self._repository.exists():
+                self.close()
+                self.folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                create_bare(self._repository)
+            if self._opened is None:
+                cure = f"Stop the servers and delete {self.folder}; it is fetched again."
+                store = Store(self._repository, cure)
+                self._opened = store, History(self.folder, store)
+            return self._opened
+
+    def head(self) -> str | None:
+        """The head as last fetched by any process."""
+        self.open()
+        with self._refs_lock:
+            return self._read_head()
+
+    def fetched_at(self) -> datetime:
+        return datetime.fromtimestamp(self._head_file().stat().st_mtime, UTC)
+
+    def displaced(self) -> list[str]:
+        """Heads that a force-push, or a lagging fetch, moved the branch away from."""
+        return sorted(path.name for path in self._repository.glob("refs/displaced/*"))
+
+    def fetch(self, timeout: float) -> str | None:
+        """The remote's head now, or None if it lacks the branch. Raises Unreachable."""
+        before = self.head()
+        known = [commit for commit in (before, *self.displaced()[:30]) if commit]
+        branch, head = self.remote.fetch(self.branch.name, self.store, known, timeout)
+        if head is not None:
+            self.branch.learn(branch)
+            self.history.add(head)
+        self._move_head(before, head)
+        return head
+
+    def knows(self, commit: str) -> bool:
+        return self.history.has(commit) and self.store.has(commit)
+
+    def blob(self, commit: str, path: str) -> str | None:
+        return blob_at(self.store.tree, self.store.commit(commit).tree, path)
+
+    def receipt(self, touch: Touch) -> Receipt | None:
+        return read_receipt(touch.path, self.store.get(touch.after).data) if touch.after else None
+
+    def close(self) -> None:
+        for part in self._opened or ():
+            part.close()
+        self._opened = None
+
+    def _move_head(self, before: str | None, head: str | None) -> None:
+        with self._refs_lock:
+            current = self._read_head()
+            if head == current:
+                if head:
+                    os.utime(self._head_file())
+                return
+            if current and not (head and self._follows(head, current)):
+                if current != before:
+                    return  # Another process has fetched since this fetch began.
+                self._write_ref(self._repository / "refs" / "displaced" / current, current)
+            if head:
+                self._write_ref(self._head_file(), head)
+            else:
+                self._head_file().unlink()
+
+    def _follows(self, head: str, earlier: str) -> bool:
+        return self.history.reaches(head, earlier)
+
+    def _read_head(self) -> str | None:
+        if self.branch.name is None or not self._head_file().exists():
+            return None
+        head = self._head_file().read_text(encoding="ascii").strip()
+        if not self.history.has(head):
+            self.history.add(head)  # The index alone was deleted.
+        return head
+
+    def _head_file(self) -> Path:
+        return self._repository / "refs" / "heads" / quote(self.branch.name or "", safe="")
+
+    def _write_ref(self, path: Path, commit: str) -> None:
+        path.parent.mkdir(exist_ok=True)
+        write_atomically(path, f"{commit}\n".encode(), staging=self._repository)

@@ -1,0 +1,1 @@
+"""Markdown parsing and editing. Pure: text in, text out."""

@@ -1,0 +1,89 @@
+"""Unified diffs, in time near linear in the size of the notes."""
+
+import re
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+CONTEXT = 3
+# difflib can take cubic time, so longer stretches are first split at lines that occur once.
+_MATCHED_LINES = 200
+
+
+def unified_diff(old_path: str | None, old: str, new_path: str | None, new: str) -> str:
+    """A path is None on the side where the note does not exist."""
+    header = [
+        f"--- {'a/' + old_path if old_path else '/dev/null'}\n",
+        f"+++ {'b/' + new_path if new_path else '/dev/null'}\n",
+    ]
+    return "".join([*header, *_hunks(_lines(old), _lines(new))])
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    shorter = min(len(old), len(new))
+    head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
+    tail = next((i for i in range(shorter - head) if old[-1 - i] != new[-1 - i]), shorter - head)
+    groups: list[list[tuple[int, int, int, int]]] = []
+    for i1, i2, j1, j2 in _edits(old[head : len(old) - tail], new[head : len(new) - tail]):
+        if not groups or i1 + head - groups[-1][-1][1] > 2 * CONTEXT:
+            groups.append([])
+        groups[-1].append((i1 + head, i2 + head, j1 + head, j2 + head))
+    for group in groups:
+        lead, trail = min(CONTEXT, group[0][0]), min(CONTEXT, len(old) - group[-1][1])
+        at, end = group[0][0] - lead, group[-1][1] + trail
+        yield f"@@ -{_span(at, end)} +{_span(group[0][2] - lead, group[-1][3] + trail)} @@\n"
+        for i1, i2, j1, j2 in group:
+            yield from _marked(" ", old[at:i1])
+            yield from _marked("-", old[i1:i2])
+            yield from _marked("+", new[j1:j2])
+            at = i2
+        yield from _marked(" ", old[at:end])
+
+
+def _edits(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:
+    edits = []
+    i = j = 0
+    for next_i, next_j in [*_anchors(old, new), (len(old), len(new))]:
+        left, right = old[i:next_i], new[j:next_j]
+        if left != right and len(left) + len(right) > _MATCHED_LINES:
+            edits.append((i, next_i, j, next_j))
+        elif left != right:
+            for tag, i1, i2, j1, j2 in SequenceMatcher(None, left, right).get_opcodes():
+                if tag != "equal":
+                    edits.append((i + i1, i + i2, j + j1, j + j2))
+        i, j = next_i + 1, next_j + 1
+    return edits
+
+
+def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """The most lines that occur once on each side and in the same order (patience diff)."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: j for j, line in enumerate(new) if in_new[line] == 1 == in_old[line]}
+    ends: list[int] = []
+    before: dict[int, int] = {}
+    old_place: dict[int, int] = {}
+    for i, line in enumerate(old):
+        if (j := places.get(line)) is not None:
+            length = bisect(ends, j)
+            before[j], old_place[j] = ends[length - 1] if length else -1, i
+            ends[length : length + 1] = [j]
+    anchors = []
+    j = ends[-1] if ends else -1
+    while j >= 0:
+        anchors.append((old_place[j], j))
+        j = before[j]
+    return anchors[::-1]
+
+
+def _span(start: int, end: int) -> str:
+    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+
+
+def _marked(mark: str, lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        yield mark + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n")

@@ -1,0 +1,36 @@
+"""Suggests the notes that a mistyped path may have meant."""
+
+import heapq
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
+from journal.text import folded
+
+
+def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
+    whole = folded(wanted[:300]).removesuffix(".md")
+    name = whole.rpartition("/")[2]
+    letters = set(name)
+
+    def names(path: str) -> tuple[str, str]:
+        other = folded(path).removesuffix(".md")
+        return other, other.rpartition("/")[2]
+
+    def shared_letters(path: str) -> float:
+        other, other_name = names(path)
+        same_folder = other.rpartition("/")[0] == whole.rpartition("/")[0]
+        return (len(letters & set(other_name)) + same_folder / 2) / len(letters | set(other_name))
+
+    scored = []
+    # Comparing sequences is slow, so only a shortlist gets it.
+    for path in heapq.nlargest(200, paths, key=shared_letters):
+        other, other_name = names(path)
+        likeness = SequenceMatcher(None, name, other_name).ratio()
+        if likeness >= 0.6 or (len(name) > 1 and name in other_name):
+            scored.append((-likeness, -SequenceMatcher(None, whole, other).ratio(), path))
+    return [path for *_, path in sorted(scored)[:limit]]
+
+
+def suggestion(wanted: str, paths: Iterable[str]) -> str:
+    near = near_names(wanted, paths)
+    return f" Near names: {', '.join(near)}." if near else ""

@@ -1,0 +1,181 @@
+"""The answer to a write or a status query, and the next step that it gives."""
+
+import json
+from datetime import datetime
+
+from journal.errors import VaultError
+from journal.events import RATE_LIMITED, STALE_HEAD, Status
+from journal.request import REQUEST_ID, Frozen
+from journal.state import State
+from journal.text import UNPRINTABLE, counted, folded, one_line, quoted
+from projector.git.trees import compare
+from projector.history import Touch
+from projector.mirror import Mirror
+from projector.receipts import receipt_path
+from projector.reconcile import Sighting, Verdict
+from projector.snapshot import blob_diff
+
+MAX_DIFF_BYTES = 10_000
+MAX_PATHS_BYTES = 4_000
+
+_SAME_ID = (
+    "Send the same request again with the same ID, or ask for its status. Never use a new ID."
+)
+_NEXT_STEPS = {
+    None: "Saved, fetched back and checked.",
+    "reverted": "It was saved, and a later commit undid it. To save it again, use a new ID.",
+    "altered": "A commit holds this ID's receipt but not the contents that were sent. Do not "
+    "resend; ask the user to look at that commit.",
+    "missing_from_history": "It was saved, but the branch no longer holds that commit: history "
+    "was rewritten, or the remote lags. Do not resend. Ask for its status again; if it stays "
+    "missing, the user can bring it back with `journal replay`.",
+    "unverified": "The remote acknowledged it, but no fetch has shown the commit yet. Ask for its "
+    "status shortly. Never use a new ID.",
+    "in_doubt": f"It was sent and got no clear answer, so it may be saved. {_SAME_ID}",
+    "pending": f"It is journaled but not saved yet. {_SAME_ID}",
+    "unreachable": "This journal does not hold the ID, and the remote could not be checked for "
+    "its receipt. Ask again later.",
+    "id_reused": "This ID belongs to a different request. Nothing was saved; use a new ID.",
+    "stale_base": "Nothing was saved: the vault has changed since base_commit. Read the notes "
+    "again, and send a new request with a new ID and the new head as base_commit.",
+    "base_not_in_history": "Nothing was saved: base_commit is not in the branch's history. Read "
+    "the notes again, and send a new request with a new ID and the head as base_commit.",
+}
+
+
+class Outcome(Frozen):
+    status: Status
+    code: str | None = None
+    request_id: str | None = None
+    commit: str | None = None
+    head: str | None = None
+    """As this call fetched it; None if it could not."""
+    diff: str | None = None
+    url: str | None = None
+    changed_since_base: tuple[str, ...] | None = None
+    overlap: tuple[str, ...] | None = None
+    """The request's paths among those changed since the base."""
+    retry_at: datetime | None = None
+    vault: str
+    message: str
+
+
+def turned_away(error: VaultError, request_id: object, vault: str) -> Outcome:
+    """For a call that was refused before the journal."""
+    valid = isinstance(request_id, str) and REQUEST_ID.fullmatch(request_id)
+    return Outcome(
+        status="rejected",
+        code=error.code,
+        request_id=str(request_id) if valid else None,
+        vault=vault,
+        message=f"{error.message} This call saved nothing.",
+    )
+
+
+def describe(
+    mirror: Mirror,
+    request_id: str,
+    state: State,
+    verdict: Verdict,
+    sighting: Sighting | None,
+    failure: VaultError | None,
+    with_diff: bool = True,
+) -> Outcome:
+    """`failure` is why there is no sighting."""
+    head = sighting.head if sighting else None
+    commit = verdict.commit
+    message = [_next_step(state, verdict)]
+    changed = overlap = None
+    if verdict.status == "conflict" and head and state.base and mirror.knows(state.base):
+        changed, overlap, summary = _changes_since(mirror, state, state.base, head)
+        message.append(summary)
+    if sighting and head is None:
+        message.append("The branch does not exist on the remote; see `journal init --help`.")
+    if verdict.invites_attempt and verdict.status == "undetermined":
+        message.append(_obstacle(state))
+    if failure and failure.message not in " ".join(message):
+        message.append(failure.message)
+    saved = commit and verdict.status == "committed"
+    waiting = state.refusal if verdict.invites_attempt else None
+    return Outcome(
+        status=verdict.status,
+        code=verdict.code,
+        request_id=request_id,
+        commit=commit,
+        head=head,
+        diff=_diff(mirror, request_id, commit) if commit and saved and with_diff else None,
+        url=mirror.remote.commit_url(commit) if commit else None,
+        changed_since_base=changed,
+        overlap=overlap,
+        retry_at=waiting.retry_at if waiting else None,
+        vault=mirror.remote.name,
+        message=" ".join(filter(None, message)),
+    )
+
+
+def _next_step(state: State, verdict: Verdict) -> str:
+    if verdict.status == "not_found":
+        return "Neither this journal nor the vault's history has this ID. It is safe to send it."
+    if verdict.code == "not_rechecked" and state.observed:
+        last = _NEXT_STEPS[state.observed.code]
+        return f"The remote could not be checked now. At the last check: {last}"
+    if verdict.row == 8 and state.concluded and state.concluded.detail:
+        return f"{state.concluded.detail} Nothing was saved; a changed request needs a new ID."
+    if verdict.row == 11 and state.refusal:
+        return f"{state.refusal.detail} Nothing was saved. Once fixed, send the same request again."
+    return _NEXT_STEPS[verdict.code]
+
+
+def _obstacle(state: State) -> str:
+    refusal = state.refusal
+    if refusal is None:
+        return state.trouble
+    if refusal.cause == RATE_LIMITED and refusal.retry_at:
+        return f"The remote is limiting requests until {refusal.retry_at:%Y-%m-%d %H:%M:%S} UTC."
+    if refusal.cause == STALE_HEAD:
+        return "The remote says that the branch has moved, but no fetch shows where yet."
+    return refusal.detail
+
+
+def _changes_since(
+    mirror: Mirror, state: State, base: str, head: str
+) -> tuple[tuple[str, ...], tuple[str, ...], str]:
+    store = mirror.store
+    differences = compare(store.tree, store.commit(base).tree, store.commit(head).tree)
+    changed = sorted(d.path for d in differences if not d.path.startswith(".journal/"))
+    ours = {file.path for file in state.files} | set(state.request.paths if state.request else ())
+    ours = set(map(folded, ours))
+    overlap = [path for path in changed if folded(path) in ours]
+    summary = f"{counted(len(changed), 'path')} changed since, " + (
+        f"{len(overlap)} of them in this request, such as {quoted(overlap[0])}."
+        if overlap
+        else "none of them in this request."
+    )
+    return _fitting(changed), _fitting(overlap), summary
+
+
+def _fitting(paths: list[str]) -> tuple[str, ...]:
+    shown, size = [], 0
+    for path in paths:
+        shown.append(one_line(path) if UNPRINTABLE.search(path) else path)
+        if (size := size + len(shown[-1].encode()) + 4) > MAX_PATHS_BYTES:
+            return tuple(shown[:-1])
+    return tuple(shown)
+
+
+def _diff(mirror: Mirror, request_id: str, commit: str) -> str | None:
+    if not mirror.knows(commit):
+        return None
+    path = receipt_path(request_id)
+    receipt = mirror.receipt(Touch(commit, path, None, mirror.blob(commit, path)))
+    parents = mirror.store.commit(commit).parents
+    diff = ""
+    for file in receipt.files if receipt else ():
+        before = mirror.blob(parents[0], file.path) if parents else None
+        diff += blob_diff(mirror.store, file.path, before, file.path, file.after)
+        # Measured as it will be sent: JSON escapes can make text six times longer.
+        if len(json.dumps(diff, ensure_ascii=False).encode()) > MAX_DIFF_BYTES:
+            while len(json.dumps(diff, ensure_ascii=False).encode()) > MAX_DIFF_BYTES:
+                diff = diff[: min(len(diff) * 4 // 5, MAX_DIFF_BYTES)]
+            return f"{diff}\n\\ Cut here; vault_diff shows all of commit {commit}.\n"
+    return diff

@@ -1,0 +1,261 @@
+"""The write path: from a request to one commit. Start reading at `Projector.write`."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from tenacity import Retrying, retry_if_result
+
+from journal.errors import VaultError, file_error
+from journal.events import (
+    RATE_LIMITED,
+    STALE_HEAD,
+    Acknowledged,
+    Attempted,
+    Concluded,
+    Event,
+    Refused,
+    Requested,
+    Unanswered,
+    Unsent,
+)
+from journal.permissions import Permissions
+from journal.request import Request
+from journal.state import State
+from journal.store import Journal
+from journal.text import one_line
+from projector.clock import Budget, Clock
+from projector.mirror import Mirror
+from projector.outcome import Outcome, turned_away
+from projector.plan import LOCAL_FAULTS, Plan, make_plan
+from projector.receipts import FORMAT, Receipt, receipt_path
+from projector.reconcile import Verdict, reconcile
+from projector.remotes.remote import Answer, Draft, Landed, NoAnswer, NotSent, Refusal
+from projector.status import Checker, Finding
+
+log = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 4
+MAX_FAILED_FETCHES = 4
+
+
+@dataclass
+class _Call:
+    """One caller's effort to land a request."""
+
+    request: Request
+    began: int
+    budget: Budget
+    at_base: bool = False
+    """The head was last seen at the base, and the base's history holds no receipt for the ID."""
+    fetched: bool = False
+    attempts: int = 0
+    failed_fetches: int = 0
+    rounds: int = 0
+    answer: Answer | None = None
+
+
+class Projector:
+    def __init__(
+        self,
+        journal: Journal,
+        mirror: Mirror,
+        permissions: Permissions,
+        timeout: float,
+        clock: Clock,
+    ) -> None:
+        self._journal = journal
+        self._mirror = mirror
+        self._checker = Checker(journal, mirror)
+        self._permissions = permissions
+        self._timeout = timeout
+        self._clock = clock
+
+    def write(self, request: Request, client: str) -> Outcome:
+        """Raises VaultError only if the request could not be journaled; then nothing was sent."""
+        budget = Budget(self._clock, self._timeout)
+        try:
+            self._permissions.check(request)
+        except VaultError as refusal:
+            return self._forbidden(request, refusal, budget)
+
+        with self._journal.deciding() as transaction:
+            state = transaction.state(request.request_id)
+            began = state.seq
+            if state.digest is None:
+                event = Requested(
+                    request=request, digest=request.digest, client=one_line(client, 80)
+                )
+                began = transaction.append(request.request_id, event).seq
+        if state.digest not in (None, request.digest):
+            return self._reused(request, budget)
+
+        try:
+            return self._checker.outcome(self._land(_Call(request, began, budget)))
+        except (VaultError, OSError) as error:
+            failure = error if isinstance(error, VaultError) else file_error(error)
+            return Outcome(
+                status="undetermined",
+                code=failure.code,
+                request_id=request.request_id,
+                vault=self._mirror.remote.name,
+                message=f"{failure.message} The request is journaled and may be saved. Once "
+                "that is fixed, send it again with the same ID. Never use a new ID.",
+            )
+
+    def _land(self, call: _Call) -> Finding:
+        # With the mirror at the base there is no fetch first: the compare-and-swap is the check.
+        base, receipt = call.request.base_commit, receipt_path(call.request.request_id)
+        call.at_base = self._mirror.head() == base and not self._mirror.history.touches(
+            base, receipt
+        )
+        pause: float | None = None
+
+        def unsettled(finding: Finding) -> bool:
+            nonlocal pause
+            pause = self._pause(call, finding)
+            return pause is not None
+
+        rounds = Retrying(
+            retry=retry_if_result(unsettled), wait=lambda _: pause or 0, sleep=self._clock.sleep
+        )
+        return rounds(self._round, call)
+
+    def _round(self, call: _Call) -> Finding:
+        """At most one attempt, then a fetch. Only the fetch's evidence gives the status."""
+        if call.at_base and call.attempts < MAX_ATTEMPTS:
+            self._attempt(call)
+        finding = self._checker.check(call.request.request_id, call.budget.patience)
+        call.rounds += 1
+        call.fetched = finding.sighting is not None
+        call.failed_fetches += not call.fetched
+        # After a stale-head refusal, a fetch that still shows the base is lagging.
+        stale = isinstance(call.answer, Refusal) and call.answer.cause == STALE_HEAD
+        call.at_base = bool(
+            finding.sighting
+            and finding.sighting.position == "at"
+            and not finding.sighting.landings
+            and not stale
+        )
+        return finding
+
+    def _pause(self, call: _Call, finding: Finding) -> float | None:
+        """Seconds until the next round, or None to answer with what is known."""
+        verdict, answer = finding.verdict, call.answer
+        open_to_us = verdict.invites_attempt and finding.state.may_attempt(call.began)
+        if not (open_to_us or verdict.code == "unverified") or finding.hopeless:
+            return None
+        if call.at_base and open_to_us and answer is None and call.rounds <= MAX_FAILED_FETCHES:
+            return 0
+        if call.failed_fetches >= MAX_FAILED_FETCHES:
+            return None
+        if open_to_us and call.attempts >= MAX_ATTEMPTS:
+            return None
+        pause = min(0.1 * 2**call.rounds, 4.0, self._timeout / 10)
+        if isinstance(answer, Refusal) and answer.cause == RATE_LIMITED:
+            pause = max(pause, answer.retry_after or 0)
+        return pause if pause < call.budget.left else None
+
+    def _attempt(self, call: _Call) -> None:
+        request, branch = call.request, self._mirror.branch.name
+        plan = self._plan(call)
+        if plan is None or branch is None:
+            return
+        with self._journal.deciding() as transaction:
+            state = transaction.state(request.request_id)
+            if not state.may_attempt(call.began):
+                return
+            attempt = transaction.append(
+                request.request_id, Attempted(files=plan.files), plan.contents
+            )
+        # From here until an answer is appended, a crash leaves the attempt in doubt.
+        receipt = Receipt(
+            format=FORMAT,
+            request_id=request.request_id,
+            digest=request.digest,
+            base_commit=request.base_commit,
+            reason=request.reason,
+            client=state.client,
+            time=state.time or attempt.time,
+            files=plan.files,
+        )
+        draft = draft_of(receipt, plan.contents, request.base_commit, attempt.time)
+        call.attempts += 1
+        call.answer = self._mirror.remote.write(
+            branch, draft, self._mirror.store, call.budget.patience
+        )
+        event = self._event(attempt.seq, call.answer)
+        log.info("Attempt %d of %s: %s", attempt.seq, request.request_id, event.type)
+        with self._journal.deciding() as transaction:
+            transaction.append(request.request_id, event)
+
+    def _plan(self, call: _Call) -> Plan | None:
+        """None if nothing can be sent."""
+        request = call.request
+        with self._journal.reading() as transaction:
+            state = transaction.state(request.request_id)
+            # Every attempt sends the same bytes, whichever release makes it.
+            contents = {f.after: transaction.content(f.after) for f in state.files if f.after}
+        if not state.may_attempt(call.began):
+            return None
+        try:
+            plan = Plan(state.files, contents) if state.files else make_plan(self._mirror, request)
+            self._permissions.check_paths(file.path for file in plan.files)
+        except VaultError as error:
+            if error.code in LOCAL_FAULTS or state.files:
+                raise
+            # Without a fetch the base may be stale, and then the answer is a conflict instead.
+            if call.fetched:
+                self._conclude(request.request_id, error)
+            return None
+        return plan
+
+    def _conclude(self, request_id: str, error: VaultError) -> None:
+        with self._journal.deciding() as transaction:
+            state = transaction.state(request_id)
+            if not state.last_attempt and not state.concluded:
+                verdict = Concluded(status="rejected", code=error.code, detail=error.message)
+                transaction.append(request_id, verdict)
+
+    def _event(self, attempt: int, answer: Answer) -> Event:
+        match answer:
+            case Landed(commit):
+                return Acknowledged(attempt=attempt, commit=commit)
+            case Refusal(cause, detail, wait):
+                at = None if wait is None else self._clock.now() + timedelta(seconds=wait)
+                return Refused(attempt=attempt, cause=cause, detail=detail, retry_at=at)
+            case NotSent(detail):
+                return Unsent(attempt=attempt, detail=detail)
+            case NoAnswer(detail):
+                return Unanswered(attempt=attempt, detail=detail)
+
+    def _forbidden(self, request: Request, refusal: VaultError, budget: Budget) -> Outcome:
+        """Another launch may have sent this very request, so `rejected` could be a lie."""
+        if self._journal.state(request.request_id).digest == request.digest:
+            outcome = self._checker.outcome(
+                self._checker.check(request.request_id, budget.patience)
+            )
+            if outcome.status in ("committed", "undetermined"):
+                note = f"{refusal.message} Another launch took the request. {outcome.message}"
+                return outcome.model_copy(update={"message": note})
+        return turned_away(refusal, request.request_id, self._mirror.remote.name)
+
+    def _reused(self, request: Request, budget: Budget) -> Outcome:
+        """The journal holds another request under this ID, and keeps it. A receipt outranks it."""
+        look = self._checker.look(budget.patience)
+        state = State(digest=request.digest)
+        sighting = self._checker.sighting(look, request.request_id, state)
+        verdict = reconcile(state, sighting)
+        if verdict.status != "committed":
+            verdict = Verdict(7, "rejected", "id_reused")
+        return self._checker.outcome(
+            Finding(request.request_id, state, verdict, sighting, look.failure)
+        )
+
+
+def draft_of(receipt: Receipt, contents: Mapping[str, bytes], parent: str, time: datetime) -> Draft:
+    """The commit for a write: its files, its receipt, and the reason as subject."""
+    files = {file.path: contents[file.after] if file.after else None for file in receipt.files}
+    files[receipt.path] = receipt.encode()
+    return Draft(parent, receipt.subject, receipt.trailers, files, time)

@@ -1,0 +1,68 @@
+"""The receipt that every write's commit holds, and that commit's message."""
+
+import hashlib
+import re
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from journal.errors import VaultError
+from journal.events import FileChange
+from journal.text import one_line
+
+FORMAT = 1
+RECEIPTS = ".journal/receipts"
+RECEIPT_PATH = re.compile(r"\.journal/receipts/[0-9a-f]{2}/[0-9a-f]{30}\.json")
+
+
+class _Versioned(BaseModel):
+    # Unknown fields are ignored: another machine may run a release that adds optional ones.
+    model_config = ConfigDict(frozen=True)
+
+    format: int
+
+
+class Receipt(_Versioned):
+    request_id: str
+    digest: str
+    base_commit: str
+    reason: str
+    client: str
+    time: datetime
+    files: tuple[FileChange, ...]
+
+    @property
+    def path(self) -> str:
+        return receipt_path(self.request_id)
+
+    @property
+    def subject(self) -> str:
+        """One line, so that a reason can never supply a trailer."""
+        return one_line(self.reason)
+
+    @property
+    def trailers(self) -> str:
+        return f"Request-Id: {self.request_id}\nClient: {one_line(self.client)}"
+
+    def encode(self) -> bytes:
+        return self.model_dump_json(indent=2, exclude_unset=True).encode() + b"\n"
+
+
+def receipt_path(request_id: str) -> str:
+    name = hashlib.sha256(request_id.encode()).hexdigest()
+    return f"{RECEIPTS}/{name[:2]}/{name[2:32]}.json"
+
+
+def read_receipt(path: str, content: bytes) -> Receipt | None:
+    """None for a file that is not the receipt which belongs at `path`."""
+    text = content.decode("utf-8-sig", errors="replace")
+    try:
+        if _Versioned.model_validate_json(text).format > FORMAT:
+            raise VaultError(
+                "receipt_too_new",
+                f"The receipt {path} was written by a newer vault-journal. Upgrade vault-journal.",
+            )
+        receipt = Receipt.model_validate_json(text)
+    except ValidationError:
+        return None
+    return receipt if receipt.path == path else None

@@ -1,0 +1,1 @@
+"""The remotes that can hold a vault, behind the interface in `remote.py`."""

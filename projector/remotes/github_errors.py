@@ -1,0 +1,80 @@
+"""The allowlist of GitHub's answers that prove a write did not land. All else leaves doubt."""
+
+import re
+from collections.abc import Callable
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from journal.events import RATE_LIMITED, STALE_HEAD
+from projector.remotes.remote import NoAnswer, Refusal
+from projector.remotes.web import LOGIN_ADVICE, retry_after
+
+_RULES = "Allow direct commits to the branch, or use another branch."
+
+# Type, message, cause, advice. Both must match: FORBIDDEN alone can be a race, a rule or a token.
+_KNOWN = [
+    ("STALE_DATA", "", STALE_HEAD, ""),
+    (".*", r"is at [0-9a-f]+ but expected [0-9a-f]+", STALE_HEAD, ""),
+    ("NOT_FOUND", "No commit exists with specified expectedHeadOid", STALE_HEAD, ""),
+    ("RATE_LIMIT(ED)?", "", RATE_LIMITED, ""),
+    (".*", "secondary rate", RATE_LIMITED, ""),
+    ("NOT_FOUND", "Branch not found", "branch_not_found", "Check --branch."),
+    ("NOT_FOUND", "requested for deletion which does not exist", "path_not_found", ""),
+    (
+        "NOT_FOUND",
+        "Could not resolve to a Repository",
+        "repository_not_found",
+        "Check the remote's name, and that the token was granted this repository.",
+    ),
+    (
+        "FORBIDDEN",
+        "Resource not accessible by",
+        "forbidden",
+        f"The token needs the permission Contents: Read and write. {LOGIN_ADVICE}",
+    ),
+    ("FORBIDDEN", "Repository rule violations found", "rule_violation", _RULES),
+    ("BRANCH_PROTECTION_RULE_VIOLATION", "", "branch_protected", _RULES),
+    ("UNPROCESSABLE|FORBIDDEN", "was archived", "archived", "Unarchive the repository."),
+]
+
+
+class _Error(BaseModel):
+    type: str | None = None
+    message: str = ""
+    path: list[str | int] | None = None
+
+
+class _Body(BaseModel):
+    errors: list[_Error] = []
+    message: str = ""
+
+
+def classify(response: httpx.Response, quote: Callable[[object], str]) -> Refusal | NoAnswer:
+    """For a response that holds no result."""
+    try:
+        body = _Body.model_validate_json(response.content)
+    except ValidationError:
+        body = _Body()
+    status = response.status_code
+    said = quote("; ".join(e.message for e in body.errors) or body.message or f"HTTP {status}")
+    detail = f"GitHub said: {said}."
+    if status == 401:
+        return Refusal("unauthorized", f"{detail} {LOGIN_ADVICE}")
+    if status == 429 or (status == 403 and re.search("rate limit|secondary rate", said, re.I)):
+        return Refusal(RATE_LIMITED, detail, retry_after(response.headers))
+    known = [_recognise(error) for error in body.errors]
+    if status == 200 and known and all(known):
+        cause, advice = known[0] or ("", "")
+        wait = retry_after(response.headers) if cause == RATE_LIMITED else None
+        return Refusal(cause, f"{detail} {advice}".strip(), wait)
+    return NoAnswer(detail)
+
+
+def _recognise(error: _Error) -> tuple[str, str] | None:
+    if len(error.path or ()) > 1:
+        return None  # It arose inside the mutation's result, so the mutation ran.
+    for kind, message, cause, advice in _KNOWN:
+        if re.fullmatch(kind, error.type or "") and re.search(message, error.message, re.I):
+            return cause, advice
+    return None

@@ -1,0 +1,117 @@
+"""Git over HTTPS, with dulwich speaking the protocol and httpx carrying it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import httpx
+from dulwich.client import AbstractHttpGitClient, GitClient
+
+from journal.events import RATE_LIMITED
+from projector.remotes.address import Address
+from projector.remotes.remote import Unreachable
+from projector.remotes.smart import Declined, SmartRemote
+from projector.remotes.web import LOGIN_ADVICE, Web, retry_after
+
+
+class HttpRemote(SmartRemote):
+    def __init__(self, address: Address, web: Web) -> None:
+        self.name = address.name
+        self._url = address.url
+        self._web = web
+
+    @contextmanager
+    def connect(self, writing: bool, timeout: float) -> Iterator[tuple[GitClient, str]]:
+        token = self._web.token(self._url, writing)
+        # Git hosts take a token as the password of any user; GitHub does not take Bearer here.
+        auth = ("x-access-token", token) if token else None
+        try:
+            with ExitStack() as responses:
+
+                def send(url: str, headers: dict[str, str] | None, data: Any) -> httpx.Response:
+                    method = "GET" if data is None else "POST"
+                    stream = self._web.client(url).stream(
+                        method, url, headers=headers, content=data, auth=auth, timeout=timeout
+                    )
+                    return self._checked(responses.enter_context(stream), writing)
+
+                yield _Client(self._url, send), ""
+        except httpx.HTTPError as error:
+            raise Unreachable(f"Cannot reach {self.name}: {self._web.quote(error)}.") from error
+
+    def close(self) -> None:
+        self._web.close()
+
+    def _checked(self, response: httpx.Response, writing: bool) -> httpx.Response:
+        status = response.status_code
+        if status == 200:
+            if not response.headers.get("content-type", "").startswith("application/x-git-"):
+                raise Unreachable(f"{self.name} did not answer as a Git server. Check the URL.")
+            return response
+        if status == 401:
+            raise Declined(f"{self.name} refused the token (401). {LOGIN_ADVICE}", "unauthorized")
+        if status == 429 or (status == 403 and "retry-after" in response.headers):
+            wait = retry_after(response.headers)
+            raise Declined(f"{self.name} is limiting requests.", RATE_LIMITED, wait)
+        if status == 403:
+            access = "write to" if writing else "read"
+            raise Declined(
+                f"The token may not {access} {self.name} (403). {LOGIN_ADVICE}", "forbidden"
+            )
+        if status == 404:
+            raise Declined(
+                f"{self.name} does not exist, or the token cannot see it (404). Check both.",
+                "repository_not_found",
+            )
+        if response.is_redirect:
+            target = self._web.quote(response.headers.get("location", "").partition("/info/")[0])
+            raise Unreachable(
+                f"{self.name} redirects to {target}. If the repository moved there, use that "
+                "as the remote.",
+                lasting=True,
+            )
+        raise Unreachable(f"{self.name} answered HTTP {status}.")
+
+
+class _Client(AbstractHttpGitClient):
+    def __init__(
+        self, url: str, send: Callable[[str, dict[str, str] | None, Any], httpx.Response]
+    ) -> None:
+        super().__init__(url, thin_packs=False)
+        self._send = send
+
+    def _get_url(self, path: str | bytes) -> str:
+        return self._base_url
+
+    def _http_request(
+        self,
+        url: str,
+        headers: dict[str, str] | None = None,
+        data: bytes | Iterator[bytes] | None = None,
+        raise_for_status: bool = True,
+    ) -> tuple[Any, Callable[[int], bytes]]:
+        body = _Body(self._send(url, headers, data))
+        return body, body.read
+
+
+class _Body:
+    """The part of a urllib3 response that dulwich uses."""
+
+    redirect_location = None
+
+    def __init__(self, response: httpx.Response) -> None:
+        self.content_type = response.headers["content-type"]
+        self._chunks = response.iter_bytes()
+        self._buffer = bytearray()
+
+    def read(self, size: int) -> bytes:
+        while len(self._buffer) < size and (chunk := next(self._chunks, None)) is not None:
+            self._buffer += chunk
+        data = bytes(self._buffer[:size])
+        del self._buffer[:size]
+        return data
+
+    def close(self) -> None:
+        # A connection is reused only if its response was read to the end.
+        for _ in self._chunks:
+            pass

@@ -1,0 +1,151 @@
+"""A bare repository on this machine, the embedded vault included."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+
+from dulwich.file import FileLocked
+from dulwich.objects import ObjectID
+from dulwich.refs import DiskRefsContainer, Ref
+from filelock import FileLock
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
+
+from journal.errors import VaultError, file_error
+from journal.events import STALE_HEAD
+from projector.files import sync_folder
+from projector.git.store import Store
+from projector.git.walk import new_objects
+from projector.remotes.remote import (
+    Answer,
+    Cargo,
+    Landed,
+    NoAnswer,
+    NotSent,
+    Refusal,
+    Remote,
+    Unreachable,
+    default_branch,
+)
+
+_STALE = Refusal(STALE_HEAD, "The branch has moved.")
+
+
+def check_bare(path: Path) -> None:
+    """Moving a branch under a working tree would make its files look like a pending undo."""
+    if (path / ".git").exists() or (path / "index").exists() or path.name == ".git":
+        raise VaultError(
+            "not_bare",
+            f"{path} is a repository with a working tree, which a write would leave out of date. "
+            f'Make a bare one with `git clone --bare "{path}" vault.git` and use that as the '
+            "remote, or use the URL that it pushes to.",
+        )
+
+
+class LocalRemote(Remote):
+    """Follows Git's own ref locking, so `git push` can share the repository. Runs no hooks."""
+
+    def __init__(self, path: Path, name: str, prepare: Callable[[], None] | None = None) -> None:
+        """`prepare` runs before each fetch; the embedded vault is created by it."""
+        self.path = path
+        self.name = name
+        self._prepare = prepare
+        self._lock = FileLock(path / "vault-journal.lock", poll_interval=0.002)
+
+    def fetch(
+        self, branch: str | None, store: Store, known: Sequence[str], timeout: float
+    ) -> tuple[str, str | None]:
+        try:
+            if self._prepare:
+                self._prepare()
+            with self._open() as source:
+                # Windows fails a read that meets the rename of a ref.
+                with self._lock.acquire(timeout) if os.name == "nt" else nullcontext():
+                    branch = branch or self._default_branch()
+                    head = self._head(branch)
+                if head and head not in known and not store.has(head):
+                    store.add(new_objects(source, head, lambda c: c in known or store.has(c)))
+        except OSError as error:
+            raise Unreachable(file_error(error).message) from error
+        return branch, head
+
+    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
+        swapping = False
+        try:
+            with self._open() as target, self._lock.acquire(timeout):
+                if self._head(branch) != old:
+                    return _STALE
+                target.add(map(cargo.get, cargo.ids))
+                swapping = True
+                return self._swap(branch, old, new)
+        except (OSError, Unreachable) as error:
+            detail = (file_error(error) if isinstance(error, OSError) else error).message
+            return NoAnswer(detail) if swapping else NotSent(detail)
+
+    def close(self) -> None:
+        """Nothing stays open between calls, so `git gc` can delete packs on Windows too."""
+
+    def _swap(self, branch: str, old: str | None, new: str) -> Answer:
+        ref = self.path / "refs" / "heads" / branch
+        ref_lock = ref.with_name(f"{ref.name}.lock")
+        # Left behind only by a process that died here, whose lock on the ref is then ours to clear.
+        marker = self.path / "vault-journal.swapping"
+        crashed = marker.exists()
+        marker.touch()
+        try:
+            swapped = self._set_ref(branch, old, new)
+        except FileLocked:
+            if not crashed:
+                marker.unlink()
+                return Refusal("branch_locked", f"If no Git program is running, delete {ref_lock}.")
+            ref_lock.unlink(missing_ok=True)
+            marker.unlink()
+            return self._swap(branch, old, new)
+        marker.unlink()
+        if not swapped:
+            return _STALE
+        sync_folder(ref.parent)
+        return Landed(new)
+
+    def _set_ref(self, branch: str, old: str | None, new: str) -> bool:
+        # A live Git holds the lock for milliseconds.
+        patient = Retrying(
+            retry=retry_if_exception_type(FileLocked),
+            stop=stop_after_attempt(50),
+            wait=wait_fixed(0.02),
+            reraise=True,
+        )
+        expected = ObjectID((old or "0" * 40).encode())
+        return patient(
+            lambda: self._refs().set_if_equals(_ref(branch), expected, ObjectID(new.encode()))
+        )
+
+    @contextmanager
+    def _open(self) -> Iterator[Store]:
+        check_bare(self.path)
+        if not (self.path / "HEAD").is_file() or not (self.path / "objects").is_dir():
+            raise Unreachable(
+                f"There is no bare Git repository at {self.path}. Check the path, or start a "
+                "new vault there with `journal init`.",
+                "repository_not_found",
+                lasting=True,
+            )
+        with closing(Store(self.path, "Check it with `git fsck`.")) as store:
+            yield store
+
+    def _refs(self) -> DiskRefsContainer:
+        # A fresh one each time: it caches packed refs, which `git gc` rewrites.
+        return DiskRefsContainer(self.path)
+
+    def _head(self, branch: str) -> str | None:
+        head = self._refs().follow(_ref(branch))[1]
+        return head.decode() if head else None
+
+    def _default_branch(self) -> str:
+        refs = self._refs()
+        named = (refs.read_ref(Ref(b"HEAD")) or b"").decode().partition("ref: refs/heads/")[2]
+        return default_branch(named, [name.decode() for name in refs.keys(Ref(b"refs/heads/"))])
+
+
+def _ref(branch: str) -> Ref:
+    return Ref(f"refs/heads/{branch}".encode())

@@ -1,0 +1,132 @@
+"""What the projector needs of a remote."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from journal.errors import VaultError
+from projector.git.objects import Object, make_blob, make_commit, make_tree
+from projector.git.store import Store
+from projector.git.trees import Trees, rewrite
+
+Tokens = Callable[[Literal["read", "write"]], str | None]
+"""Gives the token for an access. Asked for every request, so a renewed token takes effect."""
+
+
+class Unreachable(VaultError):
+    """A fetch failed. `lasting` failures, such as a refused token, are not worth retrying."""
+
+    def __init__(self, message: str, code: str = "unreachable", lasting: bool = False) -> None:
+        super().__init__(code, message)
+        self.lasting = lasting
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A commit to be made: whole contents by path, None to delete."""
+
+    base: str | None
+    subject: str
+    body: str
+    files: Mapping[str, bytes | None]
+    time: datetime
+
+    def build(self, trees: Trees, base_tree: str | None) -> list[Object]:
+        """The new objects. The last is the commit and the one before it its tree."""
+        blobs = {path: make_blob(data) for path, data in self.files.items() if data is not None}
+        made = list(blobs.values())
+        changes = {path: blobs[path].id if path in blobs else None for path in self.files}
+        if rewrite(trees, base_tree, changes, made) is None:
+            made.append(make_tree({}))
+        message = f"{self.subject}\n\n{self.body}".rstrip()
+        made.append(make_commit(made[-1].id, self.base, message, self.time))
+        return list({item.id: item for item in made}.values())
+
+
+@dataclass(frozen=True)
+class Landed:
+    commit: str
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Only for answers known to mean that nothing landed and nothing will."""
+
+    cause: str
+    detail: str
+    retry_after: float | None = None
+
+
+@dataclass(frozen=True)
+class NotSent:
+    detail: str
+
+
+@dataclass(frozen=True)
+class NoAnswer:
+    """The write may have landed, or may yet."""
+
+    detail: str
+
+
+Answer = Landed | Refusal | NotSent | NoAnswer
+
+
+@dataclass(frozen=True)
+class Cargo:
+    """The objects of a push, read one at a time so that a whole history fits in memory."""
+
+    ids: Sequence[str]
+    get: Callable[[str], Object]
+
+    @classmethod
+    def of(cls, objects: Sequence[Object]) -> "Cargo":
+        by_id = {item.id: item for item in objects}
+        return cls(list(by_id), by_id.__getitem__)
+
+
+class Remote(ABC):
+    """Timeouts are seconds of silence. Writes never raise for the network: they give an Answer."""
+
+    name: str
+    """Says where notes go. Holds no secret."""
+
+    @abstractmethod
+    def fetch(
+        self, branch: str | None, store: Store, known: Sequence[str], timeout: float
+    ) -> tuple[str, str | None]:
+        """Brings a branch's history into `store`, which has all that `known` reaches.
+
+        Returns the branch, the default one for None, and its head, None if it does not exist.
+        Raises Unreachable.
+        """
+
+    @abstractmethod
+    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
+        """Moves the branch to `new`, a descendant of `old`, only if it stands at exactly `old`."""
+
+    def write(self, branch: str, draft: Draft, store: Store, timeout: float) -> Answer:
+        """Commits `draft` only if the branch stands at exactly its base, which `store` has."""
+        objects = draft.build(store.tree, store.commit(draft.base).tree if draft.base else None)
+        return self.push(branch, draft.base, objects[-1].id, Cargo.of(objects), timeout)
+
+    def commit_url(self, commit: str) -> str | None:
+        return None
+
+    def is_public(self, timeout: float) -> bool | None:
+        """None where that cannot be told. Raises Unreachable."""
+        return None
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def default_branch(named: str | None, branches: Sequence[str]) -> str:
+    """The branch that HEAD names, unless that does not exist and another is the obvious one."""
+    if named and (named in branches or not branches):
+        return named
+    if len(branches) == 1:
+        return branches[0]
+    return "master" if "master" in branches and "main" not in branches else "main"

@@ -1,0 +1,155 @@
+"""A Git server, spoken to in Git's own protocol over some transport."""
+
+import re
+import zlib
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import BinaryIO
+
+from dulwich.client import GitClient
+from dulwich.errors import ChecksumMismatch, GitProtocolError, SendPackError
+from dulwich.object_store import ObjectStoreGraphWalker
+from dulwich.objects import ObjectID
+from dulwich.pack import UnpackedObject
+from dulwich.refs import Ref
+
+from journal.errors import file_error
+from journal.events import STALE_HEAD
+from journal.text import one_line
+from projector.git.store import Store
+from projector.remotes.remote import (
+    Answer,
+    Cargo,
+    Landed,
+    NoAnswer,
+    NotSent,
+    Refusal,
+    Remote,
+    Unreachable,
+    default_branch,
+)
+
+_HEADS = b"refs/heads/"
+# What dulwich raises for a reply that is cut short or is not Git's.
+_GARBLED = (
+    GitProtocolError,
+    SendPackError,
+    ChecksumMismatch,
+    zlib.error,
+    ValueError,
+    AssertionError,
+    NotImplementedError,
+)
+_LOST_RACE = re.compile(
+    r"failed to (update|lock)|cannot lock|but expected|incorrect old value|already exists"
+    r"|fetch first|stale info|non-fast-forward"
+)
+
+
+class _HeadMoved(Exception):
+    pass
+
+
+class Declined(Unreachable):
+    """The server turned a request away before looking at it."""
+
+    def __init__(self, message: str, code: str, retry_after: float | None = None) -> None:
+        super().__init__(message, code, lasting=True)
+        self.retry_after = retry_after
+
+
+class SmartRemote(Remote):
+    @abstractmethod
+    def connect(
+        self, writing: bool, timeout: float
+    ) -> AbstractContextManager[tuple[GitClient, str]]:
+        """A client and the path to give it. Transport failures are raised as Unreachable."""
+
+    def fetch(
+        self, branch: str | None, store: Store, known: Sequence[str], timeout: float
+    ) -> tuple[str, str | None]:
+        advertised: dict[str, str] = {}
+
+        def wanted(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
+            advertised.update(_branches(refs))
+            # Which branch is the default is told only after this choice.
+            heads = {head for name, head in advertised.items() if branch in (None, name)}
+            return [ObjectID(head.encode()) for head in sorted(heads) if not store.has(head)]
+
+        def download(file: BinaryIO) -> None:
+            nonlocal branch
+            # Offering only the heads spares a walk through history. Version 0 of the protocol
+            # takes one request fewer than version 2.
+            walker = ObjectStoreGraphWalker([ObjectID(c.encode()) for c in known], lambda _: [])
+            with self.connect(False, timeout) as (client, path):
+                result = client.fetch_pack(path, wanted, walker, file.write, protocol_version=0)
+            named = result.symrefs.get(Ref(b"HEAD"), b"").removeprefix(_HEADS).decode()
+            branch = branch or default_branch(named, list(advertised))
+
+        try:
+            store.receive(download)
+        except _GARBLED as error:
+            raise Unreachable(self._garbled(error)) from error
+        except OSError as error:
+            raise Unreachable(file_error(error).message) from error
+        assert branch is not None
+        head = advertised.get(branch)
+        if head and not store.has(head):
+            raise Unreachable(f"{self.name} did not send the commit {head}. Try again.")
+        return branch, head
+
+    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
+        ref = Ref(_HEADS + branch.encode())
+        sending = False
+
+        def update(refs: dict[Ref, ObjectID]) -> dict[Ref, ObjectID]:
+            nonlocal sending
+            # dulwich would force the push. The server compares again, with the value checked here.
+            if _branches(refs).get(branch) != old:
+                raise _HeadMoved
+            sending = True
+            return {ref: ObjectID(new.encode())}
+
+        def pack(*_: object, **__: object) -> tuple[int, Iterator[UnpackedObject]]:
+            objects = map(cargo.get, cargo.ids)
+            return len(cargo.ids), (
+                UnpackedObject(item.type, sha=bytes.fromhex(item.id), decomp_chunks=[item.data])
+                for item in objects
+            )
+
+        try:
+            with self.connect(True, timeout) as (client, path):
+                statuses = client.send_pack(path.encode(), update, pack).ref_status or {}
+        except _HeadMoved:
+            return Refusal(STALE_HEAD, "The branch has moved.")
+        except Declined as error:
+            return Refusal(error.code, error.message, error.retry_after)
+        except (Unreachable, OSError, *_GARBLED) as error:
+            detail = error.message if isinstance(error, Unreachable) else self._garbled(error)
+            return NoAnswer(detail) if sending else NotSent(detail)
+        if ref not in statuses:
+            return NoAnswer(f"{self.name} did not report on the push.")
+        return Landed(new) if statuses[ref] is None else _classify(str(statuses[ref]))
+
+    def _garbled(self, error: Exception) -> str:
+        return f"The exchange with {self.name} broke off: {one_line(str(error), 300)}"
+
+
+def _branches(refs: Mapping[Ref, ObjectID]) -> dict[str, str]:
+    return {
+        ref.removeprefix(_HEADS).decode(errors="replace"): head.decode()
+        for ref, head in refs.items()
+        if ref.startswith(_HEADS)
+    }
+
+
+def _classify(report: str) -> Answer:
+    detail = f"The server said: {one_line(report, 300)}."
+    if _LOST_RACE.search(report):
+        return Refusal(STALE_HEAD, detail)
+    if "checked out" in report:
+        return Refusal("not_bare", f"{detail} Use a bare repository as the remote.")
+    if re.search("declined|denied|prohibited|protected", report):
+        return Refusal("push_declined", f"{detail} Check its hooks and branch rules.")
+    return NoAnswer(detail)

@@ -1,0 +1,100 @@
+"""Git over the system's `ssh` program, which holds the keys and known hosts."""
+
+import os
+import shlex
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from dulwich.client import GitClient, SSHGitClient, SSHVendor, SubprocessWrapper
+from dulwich.errors import HangupException
+
+from journal.text import one_line
+from projector.remotes.address import Address
+from projector.remotes.remote import Unreachable
+from projector.remotes.smart import SmartRemote
+
+
+class SshRemote(SmartRemote):
+    def __init__(self, address: Address) -> None:
+        self.name = address.name
+        self._address = address
+
+    @contextmanager
+    def connect(self, writing: bool, timeout: float) -> Iterator[tuple[GitClient, str]]:
+        address, ssh = self._address, _Ssh(timeout)
+        client = SSHGitClient(
+            address.host,
+            address.port,
+            address.user,
+            vendor=ssh,
+            thin_packs=False,
+            report_activity=ssh.heard,
+        )
+        try:
+            yield client, address.path
+        except (HangupException, BrokenPipeError) as error:
+            cause = "it did not answer" if ssh.timed_out else one_line(str(error), 300)
+            raise Unreachable(
+                f"ssh to {self.name} failed: {cause}. Check that it works without a prompt."
+            ) from error
+        finally:
+            ssh.stop()
+
+    def close(self) -> None:
+        """Each call has its own ssh process."""
+
+
+class _Ssh(SSHVendor):
+    """Runs ssh without prompts and ends it after `timeout` seconds of silence."""
+
+    def __init__(self, timeout: float) -> None:
+        self.timed_out = False
+        self._timeout = timeout
+        self._last_heard = time.monotonic()
+        self._stopped = threading.Event()
+
+    def run_command(
+        self,
+        host: str,
+        command: bytes,
+        username: str | None = None,
+        port: int | None = None,
+        *_: object,
+        **__: object,
+    ) -> SubprocessWrapper:
+        # As in Git, the variable is split by the rules of a POSIX shell on Windows too.
+        program = shlex.split(os.environ.get("GIT_SSH_COMMAND") or "ssh")
+        options = ["-x", "-o", "BatchMode=yes", *(["-p", str(port)] if port else [])]
+        target = f"{username}@{host}" if username else host
+        try:
+            process = subprocess.Popen(
+                [*program, *options, "--", target, command.decode()],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        except FileNotFoundError:
+            raise Unreachable(
+                f"{program[0]} was not found. Install OpenSSH or use an HTTPS remote.", lasting=True
+            ) from None
+        threading.Thread(target=self._watch, args=[process], daemon=True).start()
+        return SubprocessWrapper(process)
+
+    def heard(self, size: int, direction: str) -> None:
+        self._last_heard = time.monotonic()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _watch(self, process: "subprocess.Popen[bytes]") -> None:
+        while not self._stopped.wait(self._last_heard + self._timeout - time.monotonic()):
+            if time.monotonic() - self._last_heard >= self._timeout:
+                self.timed_out = True
+                break
+        with suppress(OSError):
+            process.kill()
+        process.wait()

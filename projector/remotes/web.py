@@ -1,0 +1,89 @@
+"""HTTP for Git and for GitHub's API: one client, one rule for where tokens may go."""
+
+import ipaddress
+import re
+import ssl
+import threading
+import time
+from urllib.parse import urlsplit
+
+import httpx
+import truststore
+
+from journal.text import one_line
+from projector.remotes.remote import Tokens
+from projector.remotes.smart import Declined
+
+LOGIN_ADVICE = "Give a valid token with `journal login` or in JOURNAL_TOKEN."
+# Raised before any byte of the request is written.
+CONNECT_ERRORS = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.PoolTimeout)
+
+
+class Web:
+    """Keeps connections open between calls. Trusts the system's certificates and proxies."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        self._tokens = tokens
+        self._used: set[str] = set()
+        self._clients: dict[bool, httpx.Client] = {}
+        self._opening = threading.Lock()
+
+    def client(self, url: str) -> httpx.Client:
+        """It follows no redirects, so a request reaches the configured host or none."""
+        local = _is_loopback(url)
+        with self._opening:
+            if local not in self._clients:
+                self._clients[local] = httpx.Client(
+                    verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                    headers={"User-Agent": "git/vault-journal"},
+                    # A proxy would see a token that is sent to loopback in the clear.
+                    trust_env=not local,
+                )
+            return self._clients[local]
+
+    def token(self, url: str, writing: bool) -> str | None:
+        token = self._tokens("write" if writing else "read")
+        if not token:
+            return None
+        if urlsplit(url).scheme != "https" and not _is_loopback(url):
+            raise Declined(
+                "The token was not sent, because the remote is not HTTPS. Use an https:// URL.",
+                "insecure_remote",
+            )
+        if not re.fullmatch(r"[!-~]+", token):
+            raise Declined(
+                f"The token holds spaces or characters that no token has. {LOGIN_ADVICE}",
+                "unauthorized",
+            )
+        self._used.add(token)
+        return token
+
+    def quote(self, said: object) -> str:
+        """What a server or library said, fit for a message: short, and without any token."""
+        text = str(said) or type(said).__name__
+        for token in tuple(self._used):
+            text = text.replace(token, "[token]")
+        return one_line(text, 400).rstrip(".")
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.close()
+        self._clients.clear()
+
+
+def retry_after(headers: httpx.Headers) -> float:
+    """Seconds to stay away after a rate limit, by GitHub's documented order of preference."""
+    if re.fullmatch(r"[0-9]{1,8}", seconds := headers.get("retry-after", "")):
+        return float(seconds)
+    reset = headers.get("x-ratelimit-reset", "")
+    if headers.get("x-ratelimit-remaining") == "0" and re.fullmatch(r"[0-9]{1,10}", reset):
+        return max(int(reset) - time.time(), 1.0)
+    return 60.0
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

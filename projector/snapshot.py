@@ -1,0 +1,96 @@
+"""The notes of one commit."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from journal.errors import VaultError
+from journal.paths import is_note
+from journal.request import MAX_NOTE_BYTES
+from journal.text import composed, quoted
+from projector.git.objects import FOLDER, Node, is_file
+from projector.git.store import Store
+from projector.git.trees import blob_of
+from projector.notes.diff import unified_diff
+
+
+class Snapshot:
+    def __init__(self, store: Store, commit: str) -> None:
+        self.store = store
+        self.commit = commit
+        self.tree = store.commit(commit).tree
+
+    @cached_property
+    def notes(self) -> dict[str, str]:
+        """Every note's blob ID by path, in path order."""
+        return dict(sorted(self._walk("", self.tree)))
+
+    def locate(self, path: str) -> tuple[str, Node] | None:
+        """What `path` names, and Git's spelling of it, which may be normalised differently."""
+        return self._locate(path.split("/"), (FOLDER, self.tree))
+
+    def note(self, path: str) -> tuple[str, str] | None:
+        """The note's path as Git spells it, and its blob ID."""
+        found = self.locate(path) if is_note(path) else None
+        blob = found and blob_of(found[1])
+        return (found[0], blob) if found and blob else None
+
+    def _locate(self, names: list[str], folder: Node) -> tuple[str, Node] | None:
+        if folder[0] != FOLDER:
+            return None
+        entries = self.store.tree(folder[1])
+        for name in self._spellings(names[0], folder[1]):
+            if len(names) == 1:
+                return name, entries[name]
+            if inner := self._locate(names[1:], entries[name]):
+                return f"{name}/{inner[0]}", inner[1]
+        return None
+
+    def _spellings(self, name: str, tree: str) -> Iterator[str]:
+        entries = self.store.tree(tree)
+        if name in entries:
+            yield name
+        if not name.isascii():
+            wanted = composed(name)
+            yield from (other for other in entries if other != name and composed(other) == wanted)
+
+    def _walk(self, prefix: str, tree: str) -> Iterator[tuple[str, str]]:
+        pending = [(prefix, tree)]
+        while pending:
+            prefix, tree = pending.pop()
+            for name, node in self.store.tree(tree).items():
+                if node[0] == FOLDER and not name.startswith("."):
+                    pending.append((f"{prefix}{name}/", node[1]))
+                elif is_file(node) and is_note(prefix + name):
+                    yield prefix + name, node[1]
+
+
+def note_text(path: str, content: bytes) -> str:
+    """Encoding the result gives `content` back: a BOM and line endings stay in it."""
+    if len(content) > MAX_NOTE_BYTES:
+        raise VaultError(
+            "too_large",
+            f"{quoted(path)} has {len(content):,} bytes, over the 1 MiB limit for a note. "
+            "Split it in an editor.",
+        )
+    try:
+        text = content.decode()
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise VaultError(
+            "not_utf8", f"{quoted(path)} is not UTF-8 text. Save it as UTF-8 in an editor."
+        )
+    return text
+
+
+def blob_diff(
+    store: Store, old_path: str, before: str | None, new_path: str, after: str | None
+) -> str:
+    try:
+        old = note_text(old_path, store.get(before).data) if before else ""
+        new = note_text(new_path, store.get(after).data) if after else ""
+    except VaultError as error:
+        if error.code not in ("too_large", "not_utf8"):
+            raise
+        return f"--- a/{old_path}\n+++ b/{new_path}\n\\ Changed, but not shown: {error.message}\n"
+    return unified_diff(old_path if before else None, old, new_path if after else None, new)

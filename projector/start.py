@@ -1,0 +1,65 @@
+"""Gives an empty remote its first commit, since every write needs a base."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from journal.errors import VaultError
+from journal.events import STALE_HEAD
+from projector.git.store import Store, create_bare
+from projector.mirror import Mirror
+from projector.remotes.local import LocalRemote
+from projector.remotes.remote import Draft, Landed, Refusal, Remote, Unreachable
+
+_README = b"""This folder belongs to vault-journal. Each file under receipts/ proves one write, and
+stops that write from being repeated. Leave them as they are.
+"""
+
+
+def start(mirror: Mirror, timeout: float) -> tuple[str, bool]:
+    """The head, and whether the branch had to be started."""
+    branch, head = mirror.remote.fetch(mirror.branch.name, mirror.open()[0], [], timeout)
+    if head is None:
+        if mirror.head() or mirror.displaced():
+            raise VaultError("vault_lost", _lost(mirror.remote))
+        _push_first(mirror.remote, branch, mirror.store, timeout)
+    fetched = mirror.fetch(timeout)
+    if fetched is None:
+        raise Unreachable("The first commit was pushed, but no fetch shows it yet. Try again.")
+    return fetched, head is None
+
+
+def embedded_vault(path: Path, branch: str | None, was_used: Callable[[], bool]) -> LocalRemote:
+    """Created on first use, but never in place of one that was lost."""
+    name = f"embedded vault at {path} (this machine only)"
+
+    def prepare() -> None:
+        if path.exists():
+            return
+        if was_used() and not path.exists():
+            raise Unreachable(_lost(remote), "vault_lost", lasting=True)
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+
+        def fill(draft: Path) -> None:
+            _push_first(LocalRemote(draft, name), branch or "main", Store(draft, ""), 30)
+
+        create_bare(path, branch or "main", fill)
+
+    remote = LocalRemote(path, name, prepare)
+    return remote
+
+
+def _push_first(remote: Remote, branch: str, store: Store, timeout: float) -> None:
+    first = Draft(None, "Start the vault", "", {".journal/README.md": _README}, datetime.now(UTC))
+    answer = remote.write(branch, first, store, timeout)
+    cause = answer.cause if isinstance(answer, Refusal) else "unreachable"
+    # A stale head means that someone else started it first, which is as good.
+    if not isinstance(answer, Landed) and cause != STALE_HEAD:
+        raise VaultError(cause, f"The first commit could not be pushed. {answer.detail}")
+
+
+def _lost(remote: Remote) -> str:
+    return (
+        f"The notes are gone from {remote.name}, but this home still has a copy. "
+        "Bring them back with `journal replay`."
+    )

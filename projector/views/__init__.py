@@ -1,0 +1,1 @@
+"""What the read tools show of one commit."""
