@@ -1,0 +1,27 @@
+"""The ways in: MCP tools, commands, and this library. docs/library.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from journal.errors import VaultError
+    from mcp_server.vault import Vault
+    from mcp_server.wiring import open_vault
+    from projector.outcome import Outcome
+
+__all__ = ["Outcome", "Vault", "VaultError", "open_vault"]
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Outcome": "projector.outcome",
+    "Vault": "mcp_server.vault",
+    "VaultError": "journal.errors",
+    "open_vault": "mcp_server.wiring",
+}
+
+
+def __getattr__(name: str) -> object:
+    # Imported on use: the server's handshake must not wait for SQLAlchemy, dulwich or httpx.
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,60 @@
+"""The `journal` command. Commands import what they need when they run, to keep starts short."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from mcp_server import __version__
+from mcp_server.cli import init, log, read, resume, serve, status, write
+from mcp_server.cli.command import register
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # A traceback with local variables could show a token.
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"vault-journal {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def journal(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Markdown notes in a Git repository, saved exactly once.
+
+    Exit codes: 0 committed or fine, 1 rejected or failed, 2 usage, 3 conflict, 4 undetermined,
+    5 not found.
+    """
+
+
+for command in (
+    serve.serve,
+    write.write,
+    status.status,
+    resume.resume,
+    log.log,
+    read.read,
+    init.init,
+):
+    register(app, command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would use its code page for a pipe, and turn every LF into CRLF.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # Click would expand `--protect "rules/*"` against the working folder on Windows.
+    app(prog_name="journal", windows_expand_args=False)

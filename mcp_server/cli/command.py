@@ -1,0 +1,94 @@
+"""What every command shares: the settings flags, clear errors and the exit codes."""
+
+import functools
+import inspect
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from journal.errors import VaultError, file_error
+from mcp_server.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from mcp_server.vault import Vault
+
+EXIT_CODES = {"committed": 0, "rejected": 1, "conflict": 3, "undetermined": 4, "not_found": 5}
+_ERROR_EXIT_CODES = {"usage": 2, "invalid_settings": 2, "commit_not_found": 5}
+
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Commit = Annotated[
+    str | None, Option("--commit", metavar="COMMIT", help="Use this commit instead of the head.")
+]
+
+
+def _settings_flags(
+    *,
+    home: Annotated[
+        Path | None, Option(metavar="DIR", help="Journals, cache and config [~/.vault-journal].")
+    ] = None,
+    remote: Annotated[
+        str | None,
+        Option(help="github:OWNER/REPO, a Git URL or a bare repository [the embedded vault]."),
+    ] = None,
+    branch: Annotated[str | None, Option(help="[the remote's default at first use]")] = None,
+    github_api: Annotated[
+        str | None, Option(metavar="URL", help="GraphQL endpoint, for GitHub on another host.")
+    ] = None,
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="Time allowed on a silent remote [45].")
+    ] = None,
+    read_only: Annotated[bool | None, Option("--read-only", help="Refuse every write.")] = None,
+    allow_restructure: Annotated[
+        bool | None, Option("--allow-restructure", help="Allow deleting and moving notes.")
+    ] = None,
+    writable: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Write only here. Repeatable.")
+    ] = None,
+    protect: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Never write here. Repeatable.")
+    ] = None,
+) -> None:
+    """Only its signature is used."""
+
+
+def register(app: typer.Typer, command: Callable[..., int], name: str | None = None) -> None:
+    """Adds a function of (settings, its own arguments) that returns the exit code."""
+    flags = inspect.signature(_settings_flags).parameters
+    own = list(inspect.signature(command).parameters.values())[1:]
+
+    @functools.wraps(command, assigned=("__name__", "__doc__"), updated=())
+    def run(**arguments: Any) -> None:
+        try:
+            settings = load_settings({flag: arguments.pop(flag) for flag in flags})
+            code = command(settings, **arguments)
+        except BrokenPipeError:
+            raise  # Typer ends quietly when the reader has gone.
+        except VaultError as error:
+            code = _report(error, arguments.get("as_json", False))
+        except OSError as error:
+            code = _report(file_error(error), arguments.get("as_json", False))
+        raise typer.Exit(code)
+
+    parameters = [*own, *flags.values()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command(name)(run)
+
+
+def open_vault(settings: Settings) -> "Vault":
+    from mcp_server.wiring import wire
+
+    return wire(settings)
+
+
+def _report(error: VaultError, as_json: bool) -> int:
+    if as_json:
+        print(json.dumps({"code": error.code, "message": error.message}, ensure_ascii=False))
+    else:
+        print(f"error: {error.message}", file=sys.stderr)
+    return _ERROR_EXIT_CODES.get(error.code, 1)

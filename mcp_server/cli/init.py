@@ -1,0 +1,74 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from journal.errors import VaultError
+from mcp_server.cli.command import Json, open_vault
+from mcp_server.settings import Settings, load_settings, store_settings
+
+
+def init(
+    settings: Settings,
+    address: Annotated[
+        str | None, Argument(metavar="[REMOTE]", help="The same as --remote.")
+    ] = None,
+    allow_public: Annotated[
+        bool, Option("--allow-public", help="Accept a GitHub repository that anyone can read.")
+    ] = False,
+    as_json: Json = False,
+) -> int:
+    """Make a remote this home's vault, and give it a first commit if it is empty.
+
+    Create the GitHub repository first, as a private one. A local path is created for you.
+
+    \b
+    Examples:
+      journal init github:me/vault
+      journal init D:/vaults/work.git
+    """
+    from mcp_server.cli.show import say, show_json
+    from mcp_server.wiring import address_of
+    from projector.git.store import create_bare
+    from projector.start import start
+
+    if address:
+        settings = _with_remote(settings, address)
+    settings.permissions.check_paths([])
+    where = address_of(settings)
+    path = Path(where.path)
+    with open_vault(settings) as vault:
+        if settings.remote and where.scheme == "file" and not any(path.glob("*")):
+            create_bare(path, settings.branch or "main")
+        public = vault.mirror.remote.is_public(vault.patience)
+        if public and not allow_public:
+            raise VaultError(
+                "public_repository",
+                f"{vault.name} is public, so anyone could read your notes. Make it private, or "
+                "pass --allow-public.",
+            )
+        head, started = start(vault.mirror, vault.patience)
+        branch = vault.mirror.branch.name
+    remote = (where.url if where.scheme == "ssh" else where.name) if settings.remote else None
+    store_settings(
+        settings.config_file,
+        {"remote": remote, "branch": settings.branch, "github_api": settings.github_api},
+    )
+    if as_json:
+        show_json(
+            {"vault": vault.name, "branch": branch, "head": head, "started": started}
+            | {"public": public, "config": settings.config_file}
+        )
+    else:
+        say(
+            "Started " if started else "Connected to ", f"{vault.name}, branch {branch}, at {head}."
+        )
+        say(f"Settings are in {settings.config_file}.")
+    return 0
+
+
+def _with_remote(settings: Settings, remote: str) -> Settings:
+    """Keeps the branch and API that were given now, but not those stored for another remote."""
+    stored = load_settings({"home": settings.home})
+    flags = {name: value for name, value in settings if value != getattr(stored, name)}
+    return load_settings(flags | {"home": settings.home, "remote": remote})

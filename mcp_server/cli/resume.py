@@ -1,0 +1,39 @@
+from typing import Annotated
+
+from typer import Argument
+
+from mcp_server.cli.command import EXIT_CODES, Json, open_vault
+from mcp_server.settings import Settings
+
+
+def resume(
+    settings: Settings,
+    request_id: Annotated[str | None, Argument(metavar="[ID]", help="A request's ID.")] = None,
+    as_json: Json = False,
+) -> int:
+    """Send a journaled request again. It is never saved twice.
+
+    Without an ID, send every unsettled request, oldest first.
+
+    \b
+    Examples:
+      journal resume
+      journal resume 7f3c9d2e-decision
+    """
+    from mcp_server.cli.show import say, show_json, show_outcome
+    from projector.overview import unsettled_ids
+
+    with open_vault(settings) as vault:
+        if request_id is not None:
+            return show_outcome(vault.resume(request_id), as_json)
+        outcomes = []
+        for unsettled in unsettled_ids(vault.journal):
+            outcomes.append(vault.resume(unsettled))
+            if not as_json:
+                show_outcome(outcomes[-1].model_copy(update={"diff": None}), as_json)
+                say()
+    if as_json:
+        show_json({"outcomes": outcomes})
+    elif not outcomes:
+        say("Nothing is unsettled.")
+    return max((EXIT_CODES[outcome.status] for outcome in outcomes), default=0)

@@ -1,0 +1,16 @@
+from mcp_server.settings import Settings
+
+
+def serve(settings: Settings) -> int:
+    """Run the MCP server on stdio. A client starts this; you rarely do.
+
+    \b
+    Examples:
+      journal serve --remote github:me/vault
+      journal serve --writable "inbox/*" --protect "rules/*"
+      journal serve --read-only
+    """
+    from mcp_server.tools import server
+
+    server.serve(settings)
+    return 0

@@ -1,0 +1,102 @@
+"""Terminal output. Users' text is printed as text: never as markup or as escape codes."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from pydantic_core import to_jsonable_python
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from journal.text import one_line
+from mcp_server.cli.command import EXIT_CODES
+
+if TYPE_CHECKING:
+    from projector.outcome import Outcome
+
+_COLOURS = {"committed": "green", "undetermined": "yellow", "conflict": "red", "rejected": "red"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(*parts: str | tuple[str, str]) -> None:
+    """One line of plain strings and (text, style) pairs."""
+    pairs = [(part, "") if isinstance(part, str) else part for part in parts]
+    line = Text.assemble(*((printable(text), style) for text, style in pairs))
+    _console().print(line, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def show_text(text: str) -> None:
+    """Exact bytes into a pipe or a file; no control characters onto a terminal."""
+    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+
+
+def show_json(value: object) -> None:
+    # ASCII survives whatever code page PowerShell decodes a pipe with.
+    print(json.dumps(to_jsonable_python(value), indent=2))
+
+
+def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        cells = [_cell(value) for value in row]
+        table.add_row(*(Text(cell, _COLOURS.get(cell, "")) for cell in cells))
+    if table.row_count:
+        with (console := _console()).capture() as capture:
+            console.print(table)
+        print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
+def show_diff(diff: str) -> None:
+    if not sys.stdout.isatty():
+        sys.stdout.write(diff)
+        return
+    for line in diff.removesuffix("\n").split("\n"):
+        say((line.removesuffix("\r"), _DIFF_COLOURS.get(line[:1], "")))
+
+
+def show_outcome(outcome: "Outcome", as_json: bool) -> int:
+    """Returns the exit code."""
+    if as_json:
+        show_json(outcome)
+        return EXIT_CODES[outcome.status]
+    code = f" ({outcome.code})" if outcome.code else ""
+    say((outcome.status, f"bold {_COLOURS.get(outcome.status, '')}"), code, ": ", outcome.message)
+    facts = {
+        "request": outcome.request_id,
+        "commit": outcome.commit,
+        "head": outcome.head if outcome.head != outcome.commit else None,
+        "url": outcome.url,
+        "vault": outcome.vault,
+        "changed": ", ".join(outcome.changed_since_base or ()),
+    }
+    for name, value in facts.items():
+        if value:
+            say((f"{name:<8}", "dim"), value)
+    if outcome.code in ("pending", "in_doubt"):
+        say((f"{'next':<8}", "dim"), f"journal resume {outcome.request_id}")
+    if outcome.diff:
+        say()
+        show_diff(outcome.diff)
+    return EXIT_CODES[outcome.status]
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value.astimezone():%Y-%m-%d %H:%M:%S}"
+    return "" if value is None else one_line(str(value))
+
+
+def _console() -> Console:
+    # A pipe gets whole lines, so that IDs can be searched for.
+    return Console(highlight=False, width=None if sys.stdout.isatty() else 10_000)

@@ -1,0 +1,46 @@
+from typing import Annotated
+
+from typer import Argument
+
+from mcp_server.cli.command import EXIT_CODES, Json, open_vault
+from mcp_server.settings import Settings
+
+
+def status(
+    settings: Settings,
+    request_id: Annotated[str | None, Argument(metavar="[ID]", help="A request's ID.")] = None,
+    as_json: Json = False,
+) -> int:
+    """Find out whether a write was saved, by checking the journal against the remote.
+
+    Without an ID, list the unsettled and recent requests, and exit 4 if any is unsettled.
+
+    \b
+    Examples:
+      journal status
+      journal status 7f3c9d2e-decision --json
+    """
+    from mcp_server.cli.log import show_entries
+    from mcp_server.cli.show import say, show_json, show_outcome, show_table
+
+    with open_vault(settings) as vault:
+        if request_id is not None:
+            outcome = vault.status(request_id)
+            if not as_json and (entries := vault.journal.entries(request_id)):
+                show_entries(entries, with_ids=False)
+                say()
+            return show_outcome(outcome, as_json)
+        overview = vault.overview()
+    if as_json:
+        show_json(overview)
+    else:
+        say(("vault ", "dim"), overview.vault)
+        show_table(
+            ["request", "status", "code", "commit", "time", "reason"],
+            (
+                [r.request_id, r.status, r.code, r.commit and r.commit[:10], r.time, r.reason]
+                for r in overview.requests
+            ),
+        )
+        say(overview.message)
+    return EXIT_CODES["undetermined"] if overview.unsettled else 0

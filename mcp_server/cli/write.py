@@ -1,0 +1,132 @@
+import json
+import sys
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from journal.errors import VaultError
+from journal.request import MAX_NOTE_BYTES, MAX_REQUEST_BYTES, check_request_id
+from mcp_server.cli.command import Json, open_vault
+from mcp_server.settings import Settings
+
+if TYPE_CHECKING:
+    from mcp_server.vault import Vault
+
+CLIENT = "journal-cli"
+
+
+def write(
+    settings: Settings,
+    path: Annotated[str | None, Argument(help="The note, relative to the vault's root.")] = None,
+    text: Annotated[str | None, Option("--text", "--content", "-t", help="The text.")] = None,
+    file: Annotated[Path | None, Option("--file", "-f", help="Take the text from a file.")] = None,
+    reason: Annotated[str | None, Option("--reason", "-m", help="The commit's subject.")] = None,
+    request_id: Annotated[
+        str | None, Option("--id", help="The request's ID. Repeat it to resend.")
+    ] = None,
+    base: Annotated[
+        str | None, Option(metavar="COMMIT", help="Save only if this is still the head.")
+    ] = None,
+    request: Annotated[
+        Path | None, Option(help="vault_write's arguments as JSON, instead; - is stdin.")
+    ] = None,
+    as_json: Json = False,
+) -> int:
+    """Save a note, new or existing. Without --text or --file, the text comes from stdin.
+
+    The ID is printed before anything is sent. The same command with that --id is a resend: it
+    never saves twice.
+
+    \b
+    Examples:
+      journal write decisions/db.md --text "We use SQLite." -m "Record the database"
+      journal write inbox/meeting.md --file meeting.md
+      journal write --request change.json --json
+    """
+    from mcp_server.cli.show import show_outcome
+
+    if (path is None) == (request is None):
+        raise VaultError("usage", "Give either a note's PATH or --request FILE.")
+    if request and any(value is not None for value in (text, file, reason, request_id, base)):
+        raise VaultError("usage", "--request holds the whole request. Leave the other flags out.")
+    if text is not None and file:
+        raise VaultError("usage", "Give --text or --file, not both.")
+    with open_vault(settings) as vault:
+        if path is None:
+            arguments = _read_request(request)
+        else:
+            content = _read_note(file) if text is None else text
+            request_id = request_id or str(uuid.uuid4())
+            check_request_id(request_id)
+            arguments = _compose(vault, path, content, request_id, reason, base)
+            print(f"request {request_id}", file=sys.stderr, flush=True)
+        return show_outcome(vault.write(arguments, client=CLIENT), as_json)
+
+
+def _compose(
+    vault: "Vault", path: str, content: str, request_id: str, reason: str | None, base: str | None
+) -> dict[str, Any]:
+    """A resend must spell the same request, so it takes the base that the first one had."""
+    from projector.evidence import first_receipt
+    from projector.snapshot import Snapshot
+    from projector.views.pin import find_commit
+
+    path = path.replace("\\", "/").removeprefix("./")
+    state = vault.journal.state(request_id)
+    if state.request:
+        first_base, op = state.request.base_commit, state.request.changes[0].op
+        first_reason: str | None = state.reason
+    else:
+        head = vault.head()
+        receipt = first_receipt(vault.mirror, head, request_id)
+        first_base, first_reason = (
+            (receipt.base_commit, receipt.reason) if receipt else (head, None)
+        )
+        if base:
+            first_base = base = find_commit(vault.mirror, vault.patience, base)
+        exists = (
+            any(file.before for file in receipt.files)
+            if receipt
+            else Snapshot(vault.mirror.store, first_base).note(path)
+        )
+        op = "replace" if exists else "create"
+    return {
+        "request_id": request_id,
+        "base_commit": base if base and not first_base.startswith(base) else first_base,
+        "reason": reason or first_reason or f"{'Add' if op == 'create' else 'Update'} {path}",
+        "changes": [{"op": op, "path": path, "content": content}],
+    }
+
+
+def _read_note(file: Path | None) -> str:
+    content = _read(file, MAX_NOTE_BYTES, "utf-8")
+    if not content and file is None:
+        raise VaultError("usage", 'Nothing came on stdin. For an empty note, give --text "".')
+    return content
+
+
+def _read_request(file: Path | None) -> Any:
+    try:
+        return json.loads(_read(file, 6 * MAX_REQUEST_BYTES, "utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise VaultError("invalid_request", f"The request is not valid JSON: {error}.") from None
+
+
+def _read(file: Path | None, limit: int, encoding: str) -> str:
+    if file is None or str(file) == "-":
+        if sys.stdin.isatty():
+            raise VaultError("usage", "Give the text with --text or --file, or pipe it in.")
+        name, data = "stdin", sys.stdin.buffer.read(limit + 1)
+    else:
+        with file.open("rb") as source:
+            name, data = str(file), source.read(limit + 1)
+    if len(data) > limit:
+        raise VaultError("too_large", f"{name} is over the limit of {limit >> 20} MiB. Split it.")
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError:
+        raise VaultError(
+            "not_utf8", f"{name} is not UTF-8; it may be UTF-16 or CP949. Save it as UTF-8."
+        ) from None

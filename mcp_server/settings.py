@@ -1,0 +1,116 @@
+"""Settings: flags, then JOURNAL_* variables, then <home>/config.toml."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+
+from journal.errors import VaultError
+from journal.permissions import Permissions
+from journal.request import Frozen, describe_faults
+
+_NOT_A_BRANCH = re.compile(
+    r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[./]$|^$"
+)
+# These describe one remote, so the config's values never apply to another.
+_OF_REMOTE = ("branch", "github_api")
+
+
+def _branch(name: str) -> str:
+    if _NOT_A_BRANCH.search(name):
+        raise ValueError("Git does not allow this branch name")
+    return name
+
+
+def _globs(value: object) -> object:
+    return value.split(";") if isinstance(value, str) else value
+
+
+Globs = Annotated[tuple[str, ...], BeforeValidator(_globs)]
+
+
+class Settings(Frozen):
+    home: Path
+    remote: str | None = None
+    branch: Annotated[str, AfterValidator(_branch)] | None = None
+    github_api: str | None = None
+    timeout: float = Field(45, gt=0, le=3600)
+    read_only: bool = False
+    allow_restructure: bool = False
+    writable: Globs = ()
+    protect: Globs = ()
+
+    @property
+    def permissions(self) -> Permissions:
+        return Permissions(self.read_only, self.allow_restructure, self.writable, self.protect)
+
+    @property
+    def config_file(self) -> Path:
+        return self.home / "config.toml"
+
+
+def load_settings(flags: Mapping[str, Any]) -> Settings:
+    """A flag that is None was not given."""
+    variables = {name: os.environ.get(f"JOURNAL_{name.upper()}") for name in Settings.model_fields}
+    given: dict[str, Any] = {name: value for name, value in variables.items() if value}
+    given |= {name: value for name, value in flags.items() if value is not None}
+    given["home"] = Path(given.get("home") or "~/.vault-journal").expanduser().resolve()
+    if isinstance(given.get("remote"), Path):
+        given["remote"] = str(given["remote"])
+    file = given["home"] / "config.toml"
+    stored = _read_config(file)
+    if any(name in stored for name in _OF_REMOTE) and not _same_remote(given, stored):
+        stored = {name: value for name, value in stored.items() if name not in _OF_REMOTE}
+    try:
+        return Settings.model_validate(stored | given)
+    except ValidationError as error:
+        raise VaultError(
+            "invalid_settings",
+            f"{describe_faults(error)} Correct it in the flags, the JOURNAL_* variables or {file}.",
+        ) from None
+
+
+def store_settings(file: Path, values: Mapping[str, str | None]) -> None:
+    """None removes a key. Comments and other keys stay."""
+    import tomlkit
+
+    from projector.files import write_atomically
+
+    document = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
+    for name, value in values.items():
+        if value is None:
+            document.pop(name, None)
+        else:
+            document[name] = value
+    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    write_atomically(file, tomlkit.dumps(document).encode())
+
+
+def _read_config(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except UnicodeDecodeError:
+        raise VaultError("invalid_settings", f"{file} is not UTF-8. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise VaultError(
+            "invalid_settings",
+            f"{file} is not valid TOML: {error}. Put Windows paths in 'single quotes'.",
+        ) from None
+
+
+def _same_remote(given: Mapping[str, Any], stored: Mapping[str, Any]) -> bool:
+    if given.get("remote") in (None, stored.get("remote")):
+        return True
+    if "remote" not in stored:
+        return False
+    from projector.remotes.address import parse_address
+
+    api = stored.get("github_api")
+    keys = {parse_address(str(side["remote"]), api and str(api)).key for side in (given, stored)}
+    return len(keys) == 1

@@ -1,0 +1,62 @@
+"""Connects the tools to stdio."""
+
+import os
+import sys
+from typing import Any, BinaryIO, cast
+
+import anyio
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult
+
+from mcp_server import __version__
+from mcp_server.settings import Settings
+from mcp_server.tools.calls import Calls
+from mcp_server.tools.catalog import INSTRUCTIONS, catalog
+from mcp_server.tools.inbox import Inbox
+
+
+def build_server(settings: Settings) -> Server[Any]:
+    calls = Calls(settings)
+
+    async def list_tools(context: ServerRequestContext[Any], _: object) -> ListToolsResult:
+        return ListToolsResult(tools=catalog(settings))
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: CallToolRequestParams
+    ) -> CallToolResult:
+        peer = context.session.client_params
+        client = f"{peer.client_info.name} {peer.client_info.version}" if peer else "mcp"
+        # A cancelled call runs on to its end, so its outcome is journaled and can be asked for.
+        return await anyio.to_thread.run_sync(
+            calls.call, params.name, params.arguments or {}, client, abandon_on_cancel=True
+        )
+
+    return Server(
+        "vault-journal",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve(settings: Settings) -> None:
+    async def run() -> None:
+        server = build_server(settings)
+        inbox = Inbox(_claim_stdin())
+        async with stdio_server(stdin=cast(Any, inbox.messages())) as (incoming, outgoing):
+            inbox.reply = outgoing.send
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(run)
+
+
+def _claim_stdin() -> BinaryIO:
+    """Moves the protocol off the standard handle. On Windows, a read that waits on that handle
+    blocks the loading of extension modules, and a child process could consume messages."""
+    private = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    return private

@@ -1,0 +1,89 @@
+"""The operations that the tools, the commands and other programs share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from journal.errors import VaultError
+from journal.request import check_request_id, parse_request
+from journal.store import Journal
+from mcp_server.settings import Settings
+from projector.clock import Budget, Clock
+from projector.mirror import Mirror
+from projector.outcome import Outcome, turned_away
+from projector.overview import Overview, overview
+from projector.project import Projector
+from projector.snapshot import Snapshot
+from projector.status import Checker
+from projector.views import read
+from projector.views.pin import Pin, pin
+
+
+class Vault:
+    """One branch of one remote. Get it from `open_vault`. Safe to share between threads."""
+
+    def __init__(self, settings: Settings, journal: Journal, mirror: Mirror, clock: Clock) -> None:
+        self.settings = settings
+        self.journal = journal
+        self.mirror = mirror
+        self.name = mirror.remote.name
+        self._clock = clock
+        self._projector = Projector(journal, mirror, settings.permissions, settings.timeout, clock)
+
+    @property
+    def patience(self) -> float:
+        """Seconds of silence after which one exchange with the remote is given up."""
+        return Budget(self._clock, self.settings.timeout).patience
+
+    def head(self) -> str:
+        """The commit to base a write on: the remote's head, or the last known one if offline."""
+        return self._pin(None).commit
+
+    def write(self, request: Mapping[str, Any], *, client: str = "library") -> Outcome:
+        """Saves `vault_write`'s arguments at most once. Sending them again is always safe.
+
+        Raises VaultError only if the journal cannot be used; then nothing was sent.
+        """
+        try:
+            parsed = parse_request(request)
+        except VaultError as error:
+            request_id = request.get("request_id") if isinstance(request, Mapping) else None
+            return turned_away(error, request_id, self.name)
+        return self._projector.write(parsed, client)
+
+    def status(self, request_id: str) -> Outcome:
+        """What became of a request, checked against the remote. Never writes to the remote."""
+        check_request_id(request_id)
+        checker = Checker(self.journal, self.mirror)
+        return checker.outcome(checker.check(request_id, self.patience))
+
+    def overview(self, *, limit: int | None = None) -> Overview:
+        """The unsettled and the recent requests."""
+        return overview(self.journal, self.mirror, self.patience, limit)
+
+    def resume(self, request_id: str) -> Outcome:
+        """Sends a journaled request again."""
+        check_request_id(request_id)
+        state = self.journal.state(request_id)
+        if state.request is None:
+            return self.status(request_id)
+        return self._projector.write(state.request, state.client)
+
+    def read(
+        self, paths: Sequence[str], *, commit: str | None = None, cursor: str | None = None
+    ) -> read.Reading:
+        at = self._pin(commit, cursor)
+        return read.read(Snapshot(self.mirror.store, at.commit), at, paths)
+
+    def close(self) -> None:
+        self.journal.close()
+        self.mirror.close()
+        self.mirror.remote.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _pin(self, commit: str | None, cursor: str | None = None) -> Pin:
+        return pin(self.mirror, self.patience, commit, cursor)

@@ -1,0 +1,73 @@
+"""The one place where settings become a working vault."""
+
+from pathlib import Path
+from typing import Any
+
+from journal.store import Journal
+from mcp_server import credentials
+from mcp_server.settings import Settings, load_settings
+from mcp_server.vault import Vault
+from projector.branch import Branch
+from projector.clock import Clock
+from projector.mirror import Mirror
+from projector.remotes.address import GITHUB_API, Address, parse_address, parse_url
+from projector.remotes.local import LocalRemote, check_bare
+from projector.remotes.remote import Remote
+from projector.start import embedded_vault
+
+EMBEDDED = "embedded"
+
+
+def open_vault(**settings: Any) -> Vault:
+    """Opens a vault. Keywords are named like the flags: `home`, `remote`, `read_only`, ...
+
+    What is left out comes from JOURNAL_* variables, then from `<home>/config.toml`. No network
+    is used yet. Raises VaultError for unusable settings.
+    """
+    return wire(load_settings(settings))
+
+
+def wire(settings: Settings) -> Vault:
+    address = address_of(settings)
+    # A fixed key lets a home move together with its embedded vault.
+    key = EMBEDDED if address == _embedded(settings) else address.key
+    cache = settings.home / "cache" / key
+    journals = settings.home / "journals"
+    branch = Branch(settings.branch, journals / f"{key}.branch")
+    remote: Remote
+    if key == EMBEDDED:
+        remote = embedded_vault(
+            Path(address.path), branch.name, lambda: any(cache.glob("mirror.git/refs/*/*"))
+        )
+    else:
+        remote = _remote(address, settings)
+    clock = Clock()
+    journal = Journal(journals / f"{key}.db", branch.journal_names, clock.now)
+    return Vault(settings, journal, Mirror(cache, remote, branch), clock)
+
+
+def address_of(settings: Settings) -> Address:
+    if settings.remote is None:
+        return _embedded(settings)
+    return parse_address(settings.remote, settings.github_api)
+
+
+def _embedded(settings: Settings) -> Address:
+    return Address("file", str((settings.home / "vault.git").resolve()))
+
+
+def _remote(address: Address, settings: Settings) -> Remote:
+    if address.scheme == "file":
+        check_bare(Path(address.path))
+        return LocalRemote(Path(address.path), address.name)
+
+    # Imported here, so that a local vault never pays for the network libraries.
+    from projector.remotes.github import GitHubRemote
+    from projector.remotes.http import HttpRemote
+    from projector.remotes.ssh import SshRemote
+    from projector.remotes.web import Web
+
+    web = Web(credentials.token)
+    git = SshRemote(address) if address.scheme == "ssh" else HttpRemote(address, web)
+    api = settings.github_api or (GITHUB_API if address.host == "github.com" else None)
+    return GitHubRemote(address, parse_url(api).geturl(), git, web) if api else git

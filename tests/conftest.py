@@ -1,0 +1,69 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from mcp_server import open_vault
+from tests.support.github import GitHubStandIn
+from tests.support.person import Person, bare_repository
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    """No test, and no process that one starts, sees the developer's settings or keyring."""
+    for name in [name for name in os.environ if name.startswith("JOURNAL_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("JOURNAL_HOME", str(tmp_path / "default home"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "my home"
+
+
+@pytest.fixture
+def remote(tmp_path):
+    """A bare repository with one commit, which holds README.md."""
+    return bare_repository(tmp_path / "remote.git")
+
+
+@pytest.fixture
+def person(remote, tmp_path):
+    return Person(remote, tmp_path / "person")
+
+
+@pytest.fixture
+def vaults(home):
+    """Opens vaults, by default on `home`, and closes them afterwards."""
+    opened = []
+
+    def open_one(**settings):
+        opened.append(open_vault(**{"home": home, **settings}))
+        return opened[-1]
+
+    yield open_one
+    for vault in opened:
+        vault.close()
+
+
+@pytest.fixture
+def vault(vaults, remote):
+    return vaults(remote=remote)
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """The GitHub stand-in, with its write token in JOURNAL_TOKEN."""
+    with GitHubStandIn(tmp_path / "hub") as stand_in:
+        monkeypatch.setenv("JOURNAL_TOKEN", stand_in.write_token)
+        yield stand_in
