@@ -1,7 +1,7 @@
 """Reads the client's messages, and answers those that must not reach the SDK.
 
 The SDK would replace bytes that are not UTF-8, silently changing a note; report a lone surrogate
-as a bare parse error; and buffer a message of any size.
+as a bare parse error; leave malformed JSON unanswered; and buffer a message of any size.
 """
 
 import json
@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import anyio
 from mcp.shared.message import SessionMessage
-from mcp.types import INVALID_PARAMS, ErrorData, JSONRPCError
+from mcp.types import INVALID_PARAMS, PARSE_ERROR, ErrorData, JSONRPCError
 
 from journal.request import INVALID_TEXT, MAX_REQUEST_BYTES
 
@@ -19,7 +19,12 @@ from journal.request import INVALID_TEXT, MAX_REQUEST_BYTES
 MAX_MESSAGE_BYTES = 6 * MAX_REQUEST_BYTES + (1 << 20)
 
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
-_ID = re.compile(rb'[{,]\s*"id"\s*:\s*(-?[0-9]{1,18}|"[ !#-\[\]-~]{0,200}")')
+# Only plain members lie between the message's own ID and one of its ends. An argument that is
+# also called "id" lies deeper.
+_ID = rb'\s*"id"\s*:\s*(0|-?[1-9][0-9]{0,17}|"[ !#-\[\]-~]{0,200}")\s*'
+_MEMBER = rb'\s*"\w+"\s*:\s*"[^"\\]*"\s*'
+_ID_FIRST = re.compile(rb"[^{]*\{(?:%b,)*%b[,}]" % (_MEMBER, _ID))
+_ID_LAST = re.compile(rb",%b(?:,%b)*\}\s*\Z" % (_ID, _MEMBER))
 _EDGE = 1000
 
 
@@ -45,17 +50,18 @@ class Inbox:
             return _refusal(start + end, "The request is over 8 MiB. Split it.")
         try:
             text = line.decode("utf-8-sig")
+            parsed = json.loads(text) if text.strip() else None
             if _ESCAPED_SURROGATE.search(line):
-                json.dumps(json.loads(text), ensure_ascii=False).encode()
+                json.dumps(parsed, ensure_ascii=False).encode()
         except UnicodeError:
-            return _refusal(line[:_EDGE] + line[-_EDGE:], INVALID_TEXT)
+            return _refusal(line, INVALID_TEXT)
         except (ValueError, RecursionError):
-            pass  # Malformed JSON is the SDK's to answer.
+            return _refusal(line, "The message is not one line of valid JSON.", PARSE_ERROR)
         return text
 
 
-def _refusal(edges: bytes, message: str) -> JSONRPCError:
+def _refusal(line: bytes, message: str, code: int = INVALID_PARAMS) -> JSONRPCError:
     """Clients put the ID before or after the parameters, so the message's two ends hold it."""
-    found = _ID.search(edges)
-    error = ErrorData(code=INVALID_PARAMS, message=f"{message} This call saved nothing.")
+    found = _ID_FIRST.match(line[:_EDGE]) or _ID_LAST.search(line[-_EDGE:])
+    error = ErrorData(code=code, message=f"{message} This call saved nothing.")
     return JSONRPCError(jsonrpc="2.0", id=json.loads(found[1]) if found else None, error=error)
