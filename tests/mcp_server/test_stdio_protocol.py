@@ -1,0 +1,77 @@
+"""The handshake, the official client and the launch's permissions."""
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
+
+from tests.support.client import COMMAND, DEADLINE, Server, environment, text_of
+from tests.support.requests import create, request
+
+
+@pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
+def test_the_official_client_saves_a_note_under_its_name(mode, version, home, remote, person):
+    launch = StdioServerParameters(
+        command=COMMAND[0],
+        args=[*COMMAND[1:], "serve", "--home", str(home), "--remote", str(remote)],
+        env=environment(),
+    )
+    sent = request(person.head(), create("인사.md", "안녕하세요\n"))
+
+    async def save():
+        name = Implementation(name="desk-assistant", version="3.1")
+        with anyio.fail_after(DEADLINE):
+            async with Client(launch, mode=mode, client_info=name) as client:
+                assert client.protocol_version == version
+                assert "vault_write" in [tool.name for tool in (await client.list_tools()).tools]
+                return (await client.call_tool("vault_write", sent)).structured_content
+
+    assert anyio.run(save)["commit"] == person.head()
+    assert person.git("log", "-1", "--format=%(trailers)").splitlines() == [
+        f"Request-Id: {sent['request_id']}",
+        "Client: desk-assistant 3.1",
+    ]
+
+
+@pytest.mark.parametrize(
+    "kind", [pytest.param("embedded", marks=pytest.mark.slow), "silent remote"]
+)
+def test_the_handshake_touches_no_disk_network_or_heavy_library(kind, hub, home):
+    hub.silent = True
+    flags = () if kind == "embedded" else ("--remote", hub.url, "--github-api", hub.api)
+    with Server("--home", home, *flags, env={"PYTHONPROFILEIMPORTTIME": "1"}) as server:
+        assert "vault_write" in server.tools()
+        server.close()
+        lines = server.stderr.splitlines()
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
+    assert "mcp" in imported
+    assert not imported & {"sqlalchemy", "dulwich", "httpx", "alembic"}
+    assert not home.exists()
+    assert hub.requests == []
+
+
+def test_a_read_only_launch_neither_lists_nor_accepts_a_write(home, remote, person):
+    with Server("--home", home, "--remote", remote, "--read-only") as server:
+        assert "vault_write" not in server.tools()
+        sent = request(server.head(), create())
+        refused = server.call("vault_write", **sent)
+        assert refused["isError"]
+        assert "read-only" in text_of(refused)
+        assert server.status(sent["request_id"])["status"] == "not_found"
+    assert person.head() == sent["base_commit"]
+
+
+def test_writable_and_protect_bound_what_is_written(home, remote, person):
+    limits = "--writable", "inbox/*", "--writable", "일지/*", "--protect", "inbox/rules/*"
+    with Server("--home", home, "--remote", remote, *limits) as server:
+        assert "inbox/rules/*" in server.tools()["vault_write"]["description"]
+        base = server.head()
+        for path, code in [
+            ("elsewhere.md", "not_writable"),
+            ("inbox/rules/tone.md", "protected"),
+            ("inbox/RULES/tone.md", "protected"),
+        ]:
+            outcome = server.write(request(base, create("inbox/fine.md"), create(path)))
+            assert (outcome["status"], outcome["code"]) == ("rejected", code)
+        saved = server.write(request(base, create("inbox/fine.md"), create("일지/오늘.md")))
+    assert person.commits() == [saved["commit"], base]
