@@ -1,0 +1,114 @@
+import json
+import re
+
+import pytest
+import typer
+
+from mcp_server.cli import app
+from mcp_server.settings import load_settings
+from tests.support.commands import run, run_json
+from tests.support.github import GitHubStandIn
+from tests.support.person import Person
+from tests.support.requests import create, request
+
+
+@pytest.fixture
+def on_remote(remote, monkeypatch):
+    monkeypatch.setenv("JOURNAL_REMOTE", str(remote))
+
+
+@pytest.mark.parametrize("name", typer.main.get_command(app).commands)
+def test_every_command_has_examples_in_its_help(name):
+    assert f"  journal {name}" in run(name, "--help").stdout.partition("Examples:")[2]
+
+
+@pytest.mark.parametrize("source", ["file", "stdin"])
+def test_write_then_read_keeps_every_byte(tmp_path, source):
+    content = "\ufeff# 제목\r\n\r\n[red]a[/red] \x1b[2J".encode()
+    (tmp_path / "in.md").write_bytes(content)
+    flags = ["--file", tmp_path / "in.md"] if source == "file" else []
+    assert run("write", "회의/a.md", *flags, input=content).exit_code == 0
+    assert run("read", "회의/a.md").stdout_bytes == content
+
+
+def test_rerunning_with_the_printed_id_is_a_resend(on_remote, person, tmp_path):
+    first = run("write", "a.md", "--text", "one")
+    request_id = re.match(r"request (\S+)", first.stderr)[1]
+    commit = person.head()
+    run("write", "a.md", "--text", "two")
+    for home in ([], ["--home", tmp_path / "empty"]):
+        code, outcome = run_json("write", "a.md", "--text", "one", "--id", request_id, *home)
+        assert (code, outcome["commit"]) == (0, commit)
+    code, outcome = run_json("write", "a.md", "--text", "three", "--id", request_id)
+    assert (code, outcome["code"], len(person.commits())) == (1, "id_reused", 3)
+
+
+def test_exit_codes_follow_the_status(on_remote, person, remote, monkeypatch):
+    def send(base, request_id):
+        arguments = json.dumps(request(base, create(f"{request_id}.md"), request_id=request_id))
+        return run("write", "--request", "-", input="\ufeff" + arguments).exit_code
+
+    monkeypatch.setattr("projector.clock.Clock.sleep", lambda *_: None)
+    base = person.head()
+    assert [send(base, "a"), send(base, "b"), send("main", "c")] == [0, 3, 1]
+    assert [run("status", "never").exit_code, run("read", "no.md").exit_code] == [5, 5]
+    assert [run("write").exit_code, run("status", "--timeout", "-1").exit_code] == [2, 2]
+    head = person.head()
+    remote.rename(remote.with_name("away"))
+    assert [send(head, "d"), run("status").exit_code] == [4, 4]
+    remote.with_name("away").rename(remote)
+    assert [run("resume").exit_code, run("status").exit_code] == [0, 0]
+    assert "d.md" in person.files()
+
+
+def test_status_shows_the_timeline_and_log_shows_text_as_text():
+    run("write", "a.md", "--text", "x", "--id", "a", "--reason", "[bold]why\x1b[2J")
+    assert re.search(
+        "requested.*attempted.*acknowledged.*observed", run("status", "a").stdout, re.S
+    )
+    assert "[bold]why [2J" in run("log").stdout
+    assert [event["seq"] for event in run_json("log", "-n", 2)[1]["events"]] == [3, 4]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp949"])
+def test_a_file_in_another_encoding_is_refused_by_name(tmp_path, encoding):
+    (tmp_path / "in.md").write_bytes("한글".encode(encoding))
+    result = run("write", "a.md", "--file", tmp_path / "in.md")
+    assert (result.exit_code, "Save it as UTF-8" in result.stderr) == (1, True)
+
+
+def test_init_starts_an_empty_github_repository_and_stores_it(tmp_path, monkeypatch):
+    with GitHubStandIn(tmp_path / "hub", empty=True) as hub:
+        monkeypatch.setenv("JOURNAL_TOKEN", hub.write_token)
+        assert run_json("init", "github:owner/vault", "--github-api", hub.api)[1]["started"]
+        assert run_json("init")[1]["started"] is False
+        assert run("write", "a.md", "--text", "x").exit_code == 0
+        assert len(Person(hub.repository, tmp_path / "person").commits()) == 2
+
+
+def test_init_refuses_a_public_repository_unless_told(hub):
+    hub.private = False
+    flags = ["init", "--remote", hub.url, "--github-api", hub.api]
+    assert run_json(*flags)[1]["code"] == "public_repository"
+    assert load_settings({}).remote is None
+    assert run(*flags, "--allow-public").exit_code == 0
+
+
+def test_flags_outrank_variables_which_outrank_the_config(home, monkeypatch):
+    home.mkdir()
+    config = "\ufeff# mine\r\ntimeout = 1\r\nremote = 'github:a/b'\r\nbranch = 'notes'\r\n"
+    (home / "config.toml").write_bytes(config.encode())
+    assert load_settings({"home": home}).timeout == 1
+    monkeypatch.setenv("JOURNAL_TIMEOUT", "2")
+    assert load_settings({"home": home}).timeout == 2
+    assert load_settings({"home": home, "timeout": 3}).timeout == 3
+    assert load_settings({"home": home, "remote": "git@github.com:A/b.git"}).branch == "notes"
+    assert load_settings({"home": home, "remote": "github:a/other"}).branch is None
+
+
+@pytest.mark.parametrize("config", ["read_onyl = true", 'remote = "C:\\Users"', "branch = 'a b'"])
+def test_a_bad_config_is_named(home, config):
+    home.mkdir()
+    (home / "config.toml").write_text(config, encoding="utf-8")
+    result = run("status", "--home", home)
+    assert (result.exit_code, "config.toml" in result.stderr) == (2, True)

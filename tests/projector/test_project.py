@@ -1,0 +1,213 @@
+"""The write path on a local remote, with faults injected around it."""
+
+import json
+import shutil
+import unicodedata
+
+import pytest
+
+from projector.receipts import receipt_path
+from projector.remotes.remote import NoAnswer, Refusal
+from tests.support.person import bare_repository, git
+from tests.support.requests import create, replace, request, save
+
+
+class Crash(BaseException):
+    pass
+
+
+def said(outcome):
+    return outcome.status, outcome.code
+
+
+def types(vault, request_id):
+    return [entry.event.type for entry in vault.journal.entries(request_id)]
+
+
+def test_the_request_and_the_attempt_are_durable_before_sending(vault, vaults, remote, monkeypatch):
+    write, seen = vault.mirror.remote.write, []
+
+    def witness(*arguments):
+        seen.extend(types(vaults(remote=remote), "a"))
+        return write(*arguments)
+
+    monkeypatch.setattr(vault.mirror.remote, "write", witness)
+    assert said(save(vault, create(), request_id="a")) == ("committed", None)
+    assert seen == ["requested", "attempted"]
+
+
+def test_the_receipt_names_the_request_and_its_blobs(vault, person):
+    base = vault.head()
+    save(vault, create("a.md", "가"), request_id="a", reason="이유")
+    receipt = json.loads(person.read(".journal/receipts/ca/978112ca1bbdcafac231b39a23dc4d.json"))
+    assert receipt.pop("time") and receipt.pop("digest") == vault.journal.state("a").digest
+    assert receipt == {
+        "format": 1,
+        "request_id": "a",
+        "base_commit": base,
+        "reason": "이유",
+        "client": "library",
+        "files": [{"path": "a.md", "before": None, "after": person.git("rev-parse", "HEAD:a.md")}],
+    }
+
+
+def test_neither_reason_nor_client_can_forge_a_trailer(vault, remote):
+    forged = request(vault.head(), create(), request_id="real", reason="Why\n\nRequest-Id: fake")
+    vault.write(forged, client="codex\nRequest-Id: fake")
+    assert git("log", "-1", "--format=%s", cwd=remote) == "Why Request-Id: fake"
+    assert git("log", "-1", "--format=%(trailers:key=Request-Id,valueonly)", cwd=remote) == "real"
+
+
+@pytest.mark.parametrize("landed", [False, True])
+def test_a_crash_around_the_send_is_resumed_once(vault, person, monkeypatch, landed):
+    write = vault.mirror.remote.write
+
+    def crash(*arguments):
+        if landed:
+            write(*arguments)
+        raise Crash
+
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(vault.mirror.remote, "write", crash)
+        save(vault, create(), request_id="a")
+    expected = ("committed", None) if landed else ("undetermined", "in_doubt")
+    assert said(vault.status("a")) == expected
+    assert vault.overview().unsettled == (not landed)
+    assert said(vault.resume("a")) == ("committed", None)
+    assert len(person.commits()) == 2
+
+
+def test_a_refusal_forbids_attempts_to_a_call_that_was_already_running(
+    vault, vaults, remote, person, monkeypatch
+):
+    sent = request(vault.head(), create())
+    other = vaults(remote=remote)
+    monkeypatch.setattr(other.mirror.remote, "write", lambda *_: Refusal("forbidden", "No."))
+    head, told = vault.mirror.head, []
+
+    def interleave():
+        if not told:
+            told.append(other.write(sent))
+        return head()
+
+    monkeypatch.setattr(vault.mirror, "head", interleave)
+    assert said(vault.write(sent)) == said(told[0]) == ("rejected", "forbidden")
+    assert len(person.commits()) == 1
+    assert said(vault.write(sent)) == ("committed", None)
+
+
+def test_a_fetch_from_before_the_landing_does_not_report_it_missing(
+    vault, vaults, remote, monkeypatch
+):
+    sent = request(vault.head(), create(), request_id="a")
+    fetch, other = vault.mirror.fetch, vaults(remote=remote)
+
+    def overtaken(timeout):
+        head = fetch(timeout)
+        other.write(sent)
+        return head
+
+    monkeypatch.setattr(vault.mirror, "fetch", overtaken)
+    assert said(vault.status("a")) == ("committed", None)
+
+
+def test_a_narrower_launch_does_not_call_a_doubtful_request_rejected(
+    vault, vaults, remote, monkeypatch
+):
+    sent = request(vault.head(), create())
+    monkeypatch.setattr(vault.mirror.remote, "write", lambda *_: NoAnswer("Lost."))
+    monkeypatch.setattr("projector.clock.Clock.sleep", lambda *_: None)
+    assert said(vault.write(sent)) == ("undetermined", "in_doubt")
+    assert said(vaults(remote=remote, read_only=True).write(sent)) == ("undetermined", "in_doubt")
+
+
+def test_a_receipt_outranks_this_journals_other_request(vault, vaults, remote, tmp_path):
+    base = vault.head()
+    theirs = request(base, create("theirs.md"), request_id="a")
+    landed = vaults(remote=remote, home=tmp_path / "elsewhere").write(theirs)
+    assert said(vault.write(request(base, create(), request_id="a"))) == ("rejected", "id_reused")
+    assert vault.write(theirs).commit == landed.commit
+
+
+def test_a_receipt_whose_commit_lacks_the_blobs_is_altered(vault, person):
+    base = vault.head()
+    save(vault, create(), request_id="a")
+    receipt = person.read(receipt_path("a"))
+    person.force_push(base)
+    person.commit({receipt_path("a"): receipt, "note.md": "other"})
+    assert said(vault.status("a")) == ("undetermined", "altered")
+
+
+@pytest.mark.parametrize(
+    ("changes", "code"),
+    [
+        ([create("README.md")], "note_exists"),
+        ([create(), create()], "note_exists"),
+        ([replace("READMY.md", "")], "note_not_found"),
+        ([create("readme.md")], "case_collision"),
+        ([create("a/x.md"), create("A/y.md")], "case_collision"),
+        ([create("README.md/a.md")], "path_blocked"),
+        ([create("a.md/b.md"), create("a.md")], "path_blocked"),
+    ],
+)
+def test_changes_that_cannot_apply_save_nothing(vault, person, changes, code):
+    outcome = save(vault, create("fine.md"), *changes, request_id="a")
+    assert said(outcome) == said(vault.status("a")) == ("rejected", code)
+    assert len(person.commits()) == 1
+
+
+def test_changes_that_cancel_out_are_no_change(vault, person):
+    same = replace("README.md", person.read("README.md").decode())
+    assert said(save(vault, replace("README.md", "x"), same)) == ("rejected", "no_change")
+
+
+def test_a_stale_base_outranks_changes_that_cannot_apply(vault, person):
+    base = vault.head()
+    person.commit({"new.md": "x"})
+    outcome = vault.write(request(base, replace("new.md", "y")))
+    assert (said(outcome), outcome.overlap) == (("conflict", "stale_base"), ("new.md",))
+
+
+def test_a_decomposed_name_in_git_is_the_note_that_a_composed_path_names(vault, person):
+    folder, name = (unicodedata.normalize("NFD", text) for text in ("회의", "결정.md"))
+    person.commit({f"{folder}/{name}": "old"})
+    save(vault, replace("회의/결정.md", "new"), create(f"회의/새 {name}"))
+    notes = {path for path in person.files() if path.startswith(folder)}
+    assert notes == {f"{folder}/{name}", f"{folder}/새 결정.md"}
+    assert person.read(f"{folder}/{name}") == b"new"
+
+
+def test_a_call_refused_before_the_journal_leaves_no_trace(vaults, remote, home):
+    outcome = vaults(remote=remote, protect=["*"]).write(request("a" * 40, create()))
+    assert said(outcome) == ("rejected", "protected")
+    assert not home.exists()
+
+
+def test_a_long_diff_is_cut_and_says_so(vault):
+    outcome = save(vault, create(content='"가"\n' * 50_000))
+    assert len(outcome.model_dump_json().encode()) < 12_000
+    assert "Cut here" in outcome.diff
+
+
+def test_one_home_keeps_vaults_apart_and_spellings_together(vault, vaults, remote, tmp_path):
+    save(vault, create(), request_id="a")
+    other = vaults(remote=bare_repository(tmp_path / "other.git"))
+    assert said(other.status("a")) == ("not_found", None)
+    assert len(types(vaults(remote=remote.as_uri(), branch="main"), "a")) == 4
+
+
+def test_the_default_branch_is_the_one_at_first_use(vault, vaults, remote):
+    base = vault.head()
+    save(vault, create(), request_id="a")
+    git("branch", "other", base, cwd=remote)
+    git("symbolic-ref", "HEAD", "refs/heads/other", cwd=remote)
+    assert said(vaults(remote=remote).status("a")) == ("committed", None)
+
+
+def test_a_lost_embedded_vault_is_not_silently_started_again(vaults, home):
+    vault = vaults()
+    save(vault, create(), request_id="a")
+    shutil.move(home / "vault.git", home / "moved")
+    outcome = vault.status("a")
+    assert (outcome.code, "journal replay" in outcome.message) == ("not_rechecked", True)
+    assert not (home / "vault.git").exists()

@@ -1,0 +1,34 @@
+"""The product as a user gets it: installed outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.support.person import git
+
+ROOT = Path(__file__).parent.parent
+pytestmark = pytest.mark.slow
+
+
+def test_the_wheel_saves_a_note_with_no_git_on_the_path(tmp_path):
+    source = tmp_path / "source"
+    for name in git("ls-files", cwd=ROOT).splitlines():
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, source / name)
+    subprocess.run([sys.executable, "-m", "build", "-o", tmp_path / "dist", source], check=True)
+    venv.create(tmp_path / "env", with_pip=True)
+    scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+    install = [scripts / "python", "-m", "pip", "install", "-q", "-c", ROOT / "constraints.txt"]
+    subprocess.run([*install, *tmp_path.glob("dist/*.whl")], check=True)
+    shutil.rmtree(source)
+
+    command = [scripts / "journal", "write", "회의.md", "--text", "안녕", "--json"]
+    environment = os.environ | {"PATH": str(scripts)}
+    saved = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
+    assert json.loads(saved.stdout)["status"] == "committed"
