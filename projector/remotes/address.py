@@ -14,6 +14,7 @@ from journal.text import UNPRINTABLE
 
 GITHUB_API = "https://api.github.com/graphql"
 _PORTS = {"https": 443, "http": 80, "ssh": 22}
+_NO_CREDENTIALS = "leave credentials out of it, and give the token with `journal login`"
 _SCP = re.compile(r"(?:(?P<user>[^@/:]+)@)?(?P<host>[\w.-]{2,}):(?P<path>[^\\].*)")
 
 
@@ -84,13 +85,15 @@ def parse_address(text: str, github_api: str | None = None) -> Address:
     if "://" in text:
         url = parse_url(text)
         port = None if url.port == _PORTS[url.scheme] else url.port
-        host = (url.hostname or "").replace("www.github.com", "github.com")
+        host = "github.com" if url.hostname == "www.github.com" else url.hostname or ""
         if url.scheme == "ssh":
             return Address("ssh", unquote(url.path).rstrip("/"), host, port, url.username)
         return Address(
             "http" if url.scheme == "http" else "https", url.path.rstrip("/"), host, port
         )
     if scp := _SCP.fullmatch(text):
+        if not scp["user"] and "@" in scp["path"].partition("/")[0]:
+            raise _invalid(_NO_CREDENTIALS)  # USER:PASSWORD@HOST, with the scheme left out.
         return Address("ssh", scp["path"].rstrip("/"), scp["host"].lower(), None, scp["user"])
     return _local(text)
 
@@ -104,7 +107,7 @@ def parse_url(text: str) -> SplitResult:
     if url.scheme not in _PORTS or not url.hostname or not url.path.strip("/"):
         raise _invalid("it must be github:OWNER/REPO, an https:// or ssh:// URL, or a path")
     if url.password or url.query or (url.username and url.scheme != "ssh"):
-        raise _invalid("leave credentials out of it, and give the token with `journal login`")
+        raise _invalid(_NO_CREDENTIALS)
     return url
 
 

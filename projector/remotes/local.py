@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from urllib.parse import quote
 
 from dulwich.file import FileLocked
 from dulwich.objects import ObjectID
@@ -89,7 +90,7 @@ class LocalRemote(Remote):
         ref = self.path / "refs" / "heads" / branch
         ref_lock = ref.with_name(f"{ref.name}.lock")
         # Left behind only by a process that died here, whose lock on the ref is then ours to clear.
-        marker = self.path / "vault-journal.swapping"
+        marker = self.path / f"vault-journal.{quote(branch, safe='')}.swapping"
         crashed = marker.exists()
         marker.touch()
         try:

@@ -2,7 +2,9 @@
 
 import os
 import shlex
+import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -76,6 +78,7 @@ class _Ssh(SSHVendor):
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                start_new_session=True,
             )
         except FileNotFoundError:
             raise Unreachable(
@@ -96,5 +99,18 @@ class _Ssh(SSHVendor):
                 self.timed_out = True
                 break
         with suppress(OSError):
-            process.kill()
+            _kill(process)
         process.wait()
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    """With its children: a wrapper's or a proxy's would keep the pipes open, and a read waiting."""
+    if process.returncode is not None:
+        return
+    if sys.platform == "win32":
+        tree = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
+        with suppress(OSError):
+            subprocess.run(tree, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        process.kill()
+    else:
+        os.killpg(process.pid, signal.SIGKILL)
