@@ -14,7 +14,7 @@ from journal.permissions import Permissions
 from journal.request import Frozen, describe_faults
 
 _NOT_A_BRANCH = re.compile(
-    r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[./]$|^$"
+    r"[\x00-\x20\x7f\ud800-\udfff~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[./]$|^$"
 )
 # These describe one remote, so the config's values never apply to another.
 _OF_REMOTE = ("branch", "github_api")
@@ -58,11 +58,13 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
     variables = {name: os.environ.get(f"JOURNAL_{name.upper()}") for name in Settings.model_fields}
     given: dict[str, Any] = {name: value for name, value in variables.items() if value}
     given |= {name: value for name, value in flags.items() if value is not None}
-    given["home"] = Path(given.get("home") or "~/.vault-journal").expanduser().resolve()
+    given["home"] = Path(os.path.expanduser(given.get("home") or "~/.vault-journal")).resolve()  # noqa: PTH111
     if isinstance(given.get("remote"), Path):
         given["remote"] = str(given["remote"])
     file = given["home"] / "config.toml"
     stored = _read_config(file)
+    if re.fullmatch(r"[^:/\\~][^:]*", remote := str(stored.get("remote", "")).strip()):
+        stored["remote"] = str(file.parent / remote)  # Clients start in any folder.
     if any(name in stored for name in _OF_REMOTE) and not _same_remote(given, stored):
         stored = {name: value for name, value in stored.items() if name not in _OF_REMOTE}
     try:

@@ -7,7 +7,7 @@ from journal.errors import VaultError
 from journal.request import check_request_id, parse_request
 from journal.store import Journal
 from mcp_server.settings import Settings
-from projector.clock import Budget, Clock
+from projector.clock import Budget
 from projector.mirror import Mirror
 from projector.outcome import Outcome, turned_away
 from projector.overview import Overview, overview
@@ -21,28 +21,24 @@ from projector.views.pin import Pin, pin
 class Vault:
     """One branch of one remote. Get it from `open_vault`. Safe to share between threads."""
 
-    def __init__(self, settings: Settings, journal: Journal, mirror: Mirror, clock: Clock) -> None:
+    def __init__(self, settings: Settings, journal: Journal, mirror: Mirror) -> None:
         self.settings = settings
         self.journal = journal
         self.mirror = mirror
         self.name = mirror.remote.name
-        self._clock = clock
-        self._projector = Projector(journal, mirror, settings.permissions, settings.timeout, clock)
+        self._projector = Projector(journal, mirror, settings.permissions, settings.timeout)
 
     @property
     def patience(self) -> float:
         """Seconds of silence after which one exchange with the remote is given up."""
-        return Budget(self._clock, self.settings.timeout).patience
+        return Budget(self.mirror.clock, self.settings.timeout).patience
 
     def head(self) -> str:
         """The commit to base a write on: the remote's head, or the last known one if offline."""
         return self._pin(None).commit
 
     def write(self, request: Mapping[str, Any], *, client: str = "library") -> Outcome:
-        """Saves `vault_write`'s arguments at most once. Sending them again is always safe.
-
-        Raises VaultError only if the journal cannot be used; then nothing was sent.
-        """
+        """Saves `vault_write`'s arguments at most once. Sending them again is always safe."""
         try:
             parsed = parse_request(request)
         except VaultError as error:

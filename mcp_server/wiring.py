@@ -43,7 +43,7 @@ def wire(settings: Settings) -> Vault:
         remote = _remote(address, settings)
     clock = Clock()
     journal = Journal(journals / f"{key}.db", branch.journal_names, clock.now)
-    return Vault(settings, journal, Mirror(cache, remote, branch), clock)
+    return Vault(settings, journal, Mirror(cache, remote, branch, clock))
 
 
 def address_of(settings: Settings) -> Address:

@@ -3,6 +3,9 @@
 import time
 from datetime import UTC, datetime
 
+# Pauses before fetching again when a fetch shows less than is known to exist: it may be lagging.
+LAG_PAUSES = (0.1, 0.3, 0.6)
+
 
 class Clock:
     def now(self) -> datetime:

@@ -8,19 +8,30 @@ from projector.reconcile import Landing, Position, Sighting
 
 
 def sight(mirror: Mirror, head: str | None, request_id: str, state: State) -> Sighting:
+    landings = _landings(mirror, head, request_id, state) if head else ()
+    displaced = None if landings else displaced_commit(mirror, request_id, state)
     if head is None:
-        return Sighting(None, "behind")
-    landings = tuple(
-        _landing(mirror, head, touch, state)
-        for touch in mirror.history.touches(head, receipt_path(request_id))
-        if touch.after
-    )
+        return Sighting(None, "behind", displaced=displaced)
     position = _position(mirror, head, state.base)
-    return Sighting(head, position, landings, mirror.store.commit(head).time)
+    return Sighting(head, position, landings, mirror.store.commit(head).time, displaced)
+
+
+def displaced_commit(mirror: Mirror, request_id: str, state: State) -> str | None:
+    """The request's commit in history that the branch has left behind."""
+    for head in mirror.displaced():
+        for found in _landings(mirror, head, request_id, state):
+            if found.intact and found.digest == state.digest:
+                return found.commit
+    return None
 
 
 def holds_blobs(mirror: Mirror, commit: str, receipt: Receipt) -> bool:
     return all(mirror.blob(commit, file.path) == file.after for file in receipt.files)
+
+
+def _landings(mirror: Mirror, head: str, request_id: str, state: State) -> tuple[Landing, ...]:
+    touches = mirror.history.touches(head, receipt_path(request_id))
+    return tuple(_landing(mirror, head, touch, state) for touch in touches if touch.after)
 
 
 def _landing(mirror: Mirror, head: str, touch: Touch, state: State) -> Landing:

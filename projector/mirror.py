@@ -8,7 +8,9 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
+from journal.request import COMMIT_ID
 from projector.branch import Branch
+from projector.clock import LAG_PAUSES, Clock
 from projector.files import write_atomically
 from projector.git.store import Store, create_bare
 from projector.git.trees import blob_at
@@ -24,10 +26,11 @@ class Mirror:
     complete as far as it goes. No verdict rests on the stored head: each uses its own fetch.
     """
 
-    def __init__(self, folder: Path, remote: Remote, branch: Branch) -> None:
+    def __init__(self, folder: Path, remote: Remote, branch: Branch, clock: Clock) -> None:
         self.folder = folder
         self.remote = remote
         self.branch = branch
+        self.clock = clock
         self._repository = folder / "mirror.git"
         self._opening = threading.Lock()
         self._opened: tuple[Store, History] | None = None
@@ -49,7 +52,7 @@ class Mirror:
                 self.folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
                 create_bare(self._repository)
             if self._opened is None:
-                cure = f"Stop the servers and delete {self.folder}; it is fetched again."
+                cure = f"Stop the servers and move {self.folder} away; it is fetched again."
                 store = Store(self._repository, cure)
                 self._opened = store, History(self.folder, store)
             return self._opened
@@ -65,16 +68,25 @@ class Mirror:
 
     def displaced(self) -> list[str]:
         """Heads that a force-push, or a lagging fetch, moved the branch away from."""
-        return sorted(path.name for path in self._repository.glob("refs/displaced/*"))
+        heads = sorted(path.name for path in self._ref("displaced").glob("*"))
+        for head in heads:
+            self.history.add(head)  # The index alone may have been deleted.
+        return heads
 
     def fetch(self, timeout: float) -> str | None:
         """The remote's head now, or None if it lacks the branch. Raises Unreachable."""
         before = self.head()
         known = [commit for commit in (before, *self.displaced()[:30]) if commit]
-        branch, head = self.remote.fetch(self.branch.name, self.store, known, timeout)
-        if head is not None:
+        for pause in (*LAG_PAUSES, None):
+            branch, head = self.remote.fetch(self.branch.name, self.store, known, timeout)
+            if head is None:
+                break
             self.branch.learn(branch)
             self.history.add(head)
+            went_back = before and head != before and self.history.reaches(before, head)
+            if not went_back or pause is None:
+                break
+            self.clock.sleep(pause)
         self._move_head(before, head)
         return head
 
@@ -99,29 +111,31 @@ class Mirror:
                 if head:
                     os.utime(self._head_file())
                 return
-            if current and not (head and self._follows(head, current)):
+            if current and not (head and self.history.reaches(head, current)):
                 if current != before:
                     return  # Another process has fetched since this fetch began.
-                self._write_ref(self._repository / "refs" / "displaced" / current, current)
+                self._write_ref(self._ref("displaced") / current, current)
             if head:
                 self._write_ref(self._head_file(), head)
             else:
                 self._head_file().unlink()
 
-    def _follows(self, head: str, earlier: str) -> bool:
-        return self.history.reaches(head, earlier)
-
     def _read_head(self) -> str | None:
         if self.branch.name is None or not self._head_file().exists():
             return None
-        head = self._head_file().read_text(encoding="ascii").strip()
+        head = self._head_file().read_text(encoding="latin-1").strip()
+        if not COMMIT_ID.fullmatch(head):
+            return None  # Torn by a power cut; the next fetch replaces it.
         if not self.history.has(head):
             self.history.add(head)  # The index alone was deleted.
         return head
 
     def _head_file(self) -> Path:
-        return self._repository / "refs" / "heads" / quote(self.branch.name or "", safe="")
+        return self._ref("heads")
+
+    def _ref(self, kind: str) -> Path:
+        return self._repository / "refs" / kind / quote(self.branch.name or "-", safe="")
 
     def _write_ref(self, path: Path, commit: str) -> None:
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, f"{commit}\n".encode(), staging=self._repository)

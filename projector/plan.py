@@ -27,9 +27,7 @@ def make_plan(mirror: Mirror, request: Request) -> Plan:
         _apply(workspace, change)
     plan = Plan(*workspace.result())
     if not plan.files:
-        raise VaultError(
-            "no_change", "The notes already read that way, so there is nothing to save."
-        )
+        raise VaultError("no_change", "At base_commit the notes already read that way.")
     return plan
 
 

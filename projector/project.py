@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from tenacity import Retrying, retry_if_result
@@ -25,12 +25,13 @@ from journal.request import Request
 from journal.state import State
 from journal.store import Journal
 from journal.text import one_line
-from projector.clock import Budget, Clock
+from projector.clock import Budget
+from projector.evidence import displaced_commit
 from projector.mirror import Mirror
 from projector.outcome import Outcome, turned_away
 from projector.plan import LOCAL_FAULTS, Plan, make_plan
 from projector.receipts import FORMAT, Receipt, receipt_path
-from projector.reconcile import Verdict, reconcile
+from projector.reconcile import Verdict
 from projector.remotes.remote import Answer, Draft, Landed, NoAnswer, NotSent, Refusal
 from projector.status import Checker, Finding
 
@@ -58,23 +59,31 @@ class _Call:
 
 class Projector:
     def __init__(
-        self,
-        journal: Journal,
-        mirror: Mirror,
-        permissions: Permissions,
-        timeout: float,
-        clock: Clock,
+        self, journal: Journal, mirror: Mirror, permissions: Permissions, timeout: float
     ) -> None:
         self._journal = journal
         self._mirror = mirror
         self._checker = Checker(journal, mirror)
         self._permissions = permissions
         self._timeout = timeout
-        self._clock = clock
+        self._clock = mirror.clock
 
     def write(self, request: Request, client: str) -> Outcome:
-        """Raises VaultError only if the request could not be journaled; then nothing was sent."""
-        budget = Budget(self._clock, self._timeout)
+        try:
+            return self._write(request, client, Budget(self._clock, self._timeout))
+        except (VaultError, OSError) as error:
+            # This call or an earlier one may have sent it, and there is no way to check.
+            failure = error if isinstance(error, VaultError) else file_error(error)
+            return Outcome(
+                status="undetermined",
+                code=failure.code,
+                request_id=request.request_id,
+                vault=self._mirror.remote.name,
+                message=f"{failure.message} Once that is fixed, send the request again with the "
+                "same ID. Never use a new ID.",
+            )
+
+    def _write(self, request: Request, client: str, budget: Budget) -> Outcome:
         try:
             self._permissions.check(request)
         except VaultError as refusal:
@@ -90,25 +99,15 @@ class Projector:
                 began = transaction.append(request.request_id, event).seq
         if state.digest not in (None, request.digest):
             return self._reused(request, budget)
-
-        try:
-            return self._checker.outcome(self._land(_Call(request, began, budget)))
-        except (VaultError, OSError) as error:
-            failure = error if isinstance(error, VaultError) else file_error(error)
-            return Outcome(
-                status="undetermined",
-                code=failure.code,
-                request_id=request.request_id,
-                vault=self._mirror.remote.name,
-                message=f"{failure.message} The request is journaled and may be saved. Once "
-                "that is fixed, send it again with the same ID. Never use a new ID.",
-            )
+        return self._checker.outcome(self._land(_Call(request, began, budget)))
 
     def _land(self, call: _Call) -> Finding:
         # With the mirror at the base there is no fetch first: the compare-and-swap is the check.
-        base, receipt = call.request.base_commit, receipt_path(call.request.request_id)
-        call.at_base = self._mirror.head() == base and not self._mirror.history.touches(
-            base, receipt
+        request, mirror = call.request, self._mirror
+        call.at_base = (
+            mirror.head() == request.base_commit
+            and not mirror.history.touches(request.base_commit, receipt_path(request.request_id))
+            and not displaced_commit(mirror, request.request_id, State(digest=request.digest))
         )
         pause: float | None = None
 
@@ -130,13 +129,15 @@ class Projector:
         call.rounds += 1
         call.fetched = finding.sighting is not None
         call.failed_fetches += not call.fetched
-        # After a stale-head refusal, a fetch that still shows the base is lagging.
+        # After a stale-head refusal, a fetch that still shows the base is most likely lagging.
+        # But a busy ref lock is reported in the same words, so every third round tries again.
         stale = isinstance(call.answer, Refusal) and call.answer.cause == STALE_HEAD
         call.at_base = bool(
-            finding.sighting
+            finding.verdict.invites_attempt
+            and finding.sighting
             and finding.sighting.position == "at"
             and not finding.sighting.landings
-            and not stale
+            and not (stale and call.rounds % 3)
         )
         return finding
 
@@ -150,7 +151,8 @@ class Projector:
             return 0
         if call.failed_fetches >= MAX_FAILED_FETCHES:
             return None
-        if open_to_us and call.attempts >= MAX_ATTEMPTS:
+        stale = isinstance(answer, Refusal) and answer.cause == STALE_HEAD
+        if open_to_us and call.attempts >= MAX_ATTEMPTS and not stale:
             return None
         pause = min(0.1 * 2**call.rounds, 4.0, self._timeout / 10)
         if isinstance(answer, Refusal) and answer.cause == RATE_LIMITED:
@@ -244,14 +246,10 @@ class Projector:
     def _reused(self, request: Request, budget: Budget) -> Outcome:
         """The journal holds another request under this ID, and keeps it. A receipt outranks it."""
         look = self._checker.look(budget.patience)
-        state = State(digest=request.digest)
-        sighting = self._checker.sighting(look, request.request_id, state)
-        verdict = reconcile(state, sighting)
-        if verdict.status != "committed":
-            verdict = Verdict(7, "rejected", "id_reused")
-        return self._checker.outcome(
-            Finding(request.request_id, state, verdict, sighting, look.failure)
-        )
+        finding = self._checker.judge(look, request.request_id, State(digest=request.digest))
+        if finding.verdict.status != "committed":
+            finding = replace(finding, verdict=Verdict(7, "rejected", "id_reused"))
+        return self._checker.outcome(finding)
 
 
 def draft_of(receipt: Receipt, contents: Mapping[str, bytes], parent: str, time: datetime) -> Draft:

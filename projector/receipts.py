@@ -16,7 +16,6 @@ RECEIPT_PATH = re.compile(r"\.journal/receipts/[0-9a-f]{2}/[0-9a-f]{30}\.json")
 
 
 class _Versioned(BaseModel):
-    # Unknown fields are ignored: another machine may run a release that adds optional ones.
     model_config = ConfigDict(frozen=True)
 
     format: int
@@ -62,7 +61,8 @@ def read_receipt(path: str, content: bytes) -> Receipt | None:
                 "receipt_too_new",
                 f"The receipt {path} was written by a newer vault-journal. Upgrade vault-journal.",
             )
-        receipt = Receipt.model_validate_json(text)
+        # Another machine may run a release that adds optional fields.
+        receipt = Receipt.model_validate_json(text, extra="ignore")
     except ValidationError:
         return None
     return receipt if receipt.path == path else None

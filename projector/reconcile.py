@@ -35,6 +35,8 @@ class Sighting:
     landings: tuple[Landing, ...] = ()
     """Oldest first."""
     head_time: datetime | None = None
+    displaced: str | None = None
+    """The request's commit, if the mirror once fetched it and the branch has left it behind."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,9 @@ def reconcile(state: State, sighting: Sighting | None) -> Verdict:
         status: Status = "committed" if observed.code in (None, "reverted") else "undetermined"
         return Verdict(3, status, "not_rechecked", observed.commit)
     moved_on = sighting is not None and _moved_on(state, sighting)
-    if observed or (state.acknowledged and moved_on):
-        commit = observed.commit if observed else state.acknowledged
-        return Verdict(4, "undetermined", "missing_from_history", commit)
+    seen = observed.commit if observed else sighting.displaced if sighting else None
+    if seen or (state.acknowledged and moved_on):
+        return Verdict(4, "undetermined", "missing_from_history", seen or state.acknowledged)
     if state.acknowledged:
         return Verdict(5, "undetermined", "unverified", state.acknowledged)
     if state.in_doubt and not moved_on:

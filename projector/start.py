@@ -22,6 +22,13 @@ def start(mirror: Mirror, timeout: float) -> tuple[str, bool]:
     if head is None:
         if mirror.head() or mirror.displaced():
             raise VaultError("vault_lost", _lost(mirror.remote))
+        default, other = mirror.remote.fetch(None, mirror.store, [], timeout)
+        if other and default != branch:
+            raise VaultError(
+                "branch_not_found",
+                f"{mirror.remote.name} has no branch {branch}; its default is {default}. "
+                "Correct --branch, or create the branch first.",
+            )
         _push_first(mirror.remote, branch, mirror.store, timeout)
     fetched = mirror.fetch(timeout)
     if fetched is None:

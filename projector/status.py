@@ -1,10 +1,11 @@
 """Finds a request's status: fetch, reconcile, record. Never writes to the remote."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from journal.errors import VaultError, file_error
 from journal.state import State, advance
 from journal.store import Journal
+from projector.clock import LAG_PAUSES
 from projector.evidence import sight
 from projector.mirror import Mirror
 from projector.outcome import Outcome, describe
@@ -54,20 +55,30 @@ class Checker:
 
     def check(self, request_id: str, timeout: float, look: Look | None = None) -> Finding:
         """Decides in the transaction that records, so no attempt can slip in between."""
+        pauses = list(LAG_PAUSES)
         while True:
             look = look or self.look(timeout)
             with self._journal.deciding() as transaction:
                 state = transaction.state(request_id)
-                sighting = self.sighting(look, request_id, state)
-                verdict = reconcile(state, sighting)
-                if not _outdated(look, state, verdict):
-                    if event := consequence(state, verdict, look.head):
+                finding = self.judge(look, request_id, state)
+                lagging = pauses and _base_unseen(finding)
+                if not lagging and not _outdated(look, finding):
+                    if event := consequence(state, finding.verdict, look.head):
                         state = advance(state, transaction.append(request_id, event))
-                    return Finding(request_id, state, verdict, sighting, look.failure)
+                    return replace(finding, state=state)
+            if lagging:
+                self._mirror.clock.sleep(pauses.pop(0))
             look = None
 
-    def sighting(self, look: Look, request_id: str, state: State) -> Sighting | None:
-        return None if look.failure else sight(self._mirror, look.head, request_id, state)
+    def judge(self, look: Look, request_id: str, state: State) -> Finding:
+        """Records nothing."""
+        sighting, failure = None, look.failure
+        try:
+            if failure is None:
+                sighting = sight(self._mirror, look.head, request_id, state)
+        except VaultError as error:
+            failure = error
+        return Finding(request_id, state, reconcile(state, sighting), sighting, failure)
 
     def outcome(self, finding: Finding, with_diff: bool = True) -> Outcome:
         return describe(
@@ -81,7 +92,18 @@ class Checker:
         )
 
 
-def _outdated(look: Look, state: State, verdict: Verdict) -> bool:
+def _base_unseen(finding: Finding) -> bool:
+    """A base usually comes from a read, so a fetch that lacks it deserves a second look."""
+    sighting = finding.sighting
+    return bool(
+        finding.verdict.row == 10
+        and sighting
+        and sighting.head
+        and sighting.position in ("behind", "unknown")
+    )
+
+
+def _outdated(look: Look, finding: Finding) -> bool:
     """Whether another call moved the request on after this fetch began, so that the fetch could
     wrongly show its commit as missing or its base as unknown."""
-    return verdict.row in (4, 10) and state.progress_seq > look.seq
+    return finding.verdict.row in (4, 10) and finding.state.progress_seq > look.seq

@@ -23,6 +23,8 @@ def _isolated(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("JOURNAL_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("JOURNAL_HOME", str(tmp_path / "default home"))
+    for module in ("mirror", "status"):
+        monkeypatch.setattr(f"projector.{module}.LAG_PAUSES", (0, 0, 0))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
 
 

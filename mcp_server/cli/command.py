@@ -57,15 +57,19 @@ def _settings_flags(
 
 
 def register(app: typer.Typer, command: Callable[..., int], name: str | None = None) -> None:
-    """Adds a function of (settings, its own arguments) that returns the exit code."""
+    """Adds a function of (settings, its own arguments) that returns the exit code.
+
+    An argument named `remote_argument` stands in for `--remote`.
+    """
     flags = inspect.signature(_settings_flags).parameters
     own = list(inspect.signature(command).parameters.values())[1:]
 
     @functools.wraps(command, assigned=("__name__", "__doc__"), updated=())
     def run(**arguments: Any) -> None:
         try:
-            settings = load_settings({flag: arguments.pop(flag) for flag in flags})
-            code = command(settings, **arguments)
+            given = {flag: arguments.pop(flag) for flag in flags}
+            given["remote"] = arguments.get("remote_argument") or given["remote"]
+            code = command(load_settings(given), **arguments)
         except BrokenPipeError:
             raise  # Typer ends quietly when the reader has gone.
         except VaultError as error:

@@ -5,12 +5,12 @@ from typer import Argument, Option
 
 from journal.errors import VaultError
 from mcp_server.cli.command import Json, open_vault
-from mcp_server.settings import Settings, load_settings, store_settings
+from mcp_server.settings import Settings, store_settings
 
 
 def init(
     settings: Settings,
-    address: Annotated[
+    remote_argument: Annotated[
         str | None, Argument(metavar="[REMOTE]", help="The same as --remote.")
     ] = None,
     allow_public: Annotated[
@@ -32,14 +32,16 @@ def init(
     from projector.git.store import create_bare
     from projector.start import start
 
-    if address:
-        settings = _with_remote(settings, address)
     settings.permissions.check_paths([])
     where = address_of(settings)
     path = Path(where.path)
     with open_vault(settings) as vault:
         if settings.remote and where.scheme == "file" and not any(path.glob("*")):
             create_bare(path, settings.branch or "main")
+        elif settings.remote and where.scheme == "file" and not (path / "HEAD").exists():
+            raise VaultError(
+                "not_empty", f"{path} holds other files. Name a new folder or a bare repository."
+            )
         public = vault.mirror.remote.is_public(vault.patience)
         if public and not allow_public:
             raise VaultError(
@@ -65,10 +67,3 @@ def init(
         )
         say(f"Settings are in {settings.config_file}.")
     return 0
-
-
-def _with_remote(settings: Settings, remote: str) -> Settings:
-    """Keeps the branch and API that were given now, but not those stored for another remote."""
-    stored = load_settings({"home": settings.home})
-    flags = {name: value for name, value in settings if value != getattr(stored, name)}
-    return load_settings(flags | {"home": settings.home, "remote": remote})

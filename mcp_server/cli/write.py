@@ -74,6 +74,7 @@ def _compose(
     from projector.views.pin import find_commit
 
     path = path.replace("\\", "/").removeprefix("./")
+    base = base and base.strip().lower()
     state = vault.journal.state(request_id)
     if state.request:
         first_base, op = state.request.base_commit, state.request.changes[0].op
@@ -102,8 +103,8 @@ def _compose(
 
 def _read_note(file: Path | None) -> str:
     content = _read(file, MAX_NOTE_BYTES, "utf-8")
-    if not content and file is None:
-        raise VaultError("usage", 'Nothing came on stdin. For an empty note, give --text "".')
+    if not content:
+        raise VaultError("usage", f'{file or "stdin"} is empty. For an empty note, give --text "".')
     return content
 
 

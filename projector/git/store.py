@@ -2,9 +2,12 @@
 
 import logging
 import shutil
+import struct
 import threading
+import weakref
 import zlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
@@ -20,7 +23,16 @@ from projector.git.objects import Commit, Object, Tree, read_commit, read_tree
 
 log = logging.getLogger(__name__)
 
-_DAMAGE = (KeyError, ValueError, AssertionError, zlib.error, ChecksumMismatch, FileFormatException)
+_DAMAGE = (
+    struct.error,
+    BufferError,
+    KeyError,
+    ValueError,
+    AssertionError,
+    zlib.error,
+    ChecksumMismatch,
+    FileFormatException,
+)
 
 
 def create_bare(
@@ -55,6 +67,8 @@ class Store:
         self._packs = repository / "objects" / "pack"
         self._objects = DiskObjectStore(repository / "objects")
         self._lock = threading.RLock()
+        # dulwich prints tracebacks for packs that are still open when the interpreter exits.
+        weakref.finalize(self, _release, self._objects)
         self.tree: Callable[[str], Tree] = lru_cache(256)(self._tree)
         self.commit: Callable[[str], Commit] = lru_cache(256)(self._commit)
 
@@ -83,7 +97,7 @@ class Store:
     def close(self) -> None:
         """Releases the pack files. They open again on demand."""
         with self._lock:
-            self._objects.close()
+            _release(self._objects)
 
     def _compact(self) -> None:
         try:
@@ -102,3 +116,8 @@ class Store:
             "repository_damaged",
             f"{self.repository} cannot give the object {object_id}. {self._cure}",
         )
+
+
+def _release(objects: DiskObjectStore) -> None:
+    with suppress(BufferError):  # The traceback of a failed read can still hold the pack's bytes.
+        objects.close()

@@ -112,3 +112,18 @@ def test_a_bad_config_is_named(home, config):
     (home / "config.toml").write_text(config, encoding="utf-8")
     result = run("status", "--home", home)
     assert (result.exit_code, "config.toml" in result.stderr) == (2, True)
+
+
+def test_init_keeps_flags_that_equal_the_stored_ones(hub, remote):
+    run("init", remote, "--github-api", hub.api)
+    assert run_json("init", "github:owner/vault", "--github-api", hub.api)[1]["vault"] == hub.url
+
+
+def test_init_does_not_start_a_mistyped_branch(remote):
+    assert "its default is main" in run("init", remote, "--branch", "mian").stderr
+
+
+def test_a_relative_remote_in_the_config_starts_at_the_home(home):
+    home.mkdir()
+    (home / "config.toml").write_text("remote = 'b.git'", encoding="utf-8")
+    assert load_settings({"home": home}).remote == str(home / "b.git")

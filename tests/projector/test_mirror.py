@@ -121,3 +121,14 @@ def test_a_receipt_lookup_reads_no_history(vault, monkeypatch):
     monkeypatch.setattr(Store, "get", lambda self, i: read.append(get(self, i)) or read[-1])
     assert vault.status("r10").status == "committed"
     assert sum(item.type == 1 for item in read) <= 3
+
+
+@pytest.mark.parametrize("part", ["objects/pack/*.idx", "objects/pack/*.pack", "refs/heads/*"])
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:14] + b"\xff" * len(data)])
+def test_a_damaged_mirror_heals_or_names_its_cure(vault, vaults, remote, home, part, damage):
+    save(vault, create(), request_id="a")
+    vault.close()
+    for path in home.glob(f"cache/*/mirror.git/{part}"):
+        path.write_bytes(damage(path.read_bytes()))
+    outcome = vaults(remote=remote).resume("a")
+    assert outcome.code is None or "it is fetched again" in outcome.message

@@ -211,3 +211,40 @@ def test_a_lost_embedded_vault_is_not_silently_started_again(vaults, home):
     outcome = vault.status("a")
     assert (outcome.code, "journal replay" in outcome.message) == ("not_rechecked", True)
     assert not (home / "vault.git").exists()
+
+
+def test_a_write_that_only_a_read_saw_is_not_sent_again_after_a_rewind(vault, person, monkeypatch):
+    base, write = vault.head(), vault.mirror.remote.write
+
+    def crash(*arguments):
+        write(*arguments)
+        raise Crash
+
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(vault.mirror.remote, "write", crash)
+        save(vault, create(), request_id="a")
+    vault.head()
+    person.force_push(base)
+    vault.head()
+    assert said(vault.resume("a")) == ("undetermined", "missing_from_history")
+    assert person.head() == base
+
+
+def test_one_lagging_fetch_does_not_hide_a_landed_request(vaults, hub, tmp_path):
+    vault = vaults(remote=hub.url, github_api=hub.api)
+    first = vault.head()
+    sent = request(save(vault, create("a.md")).commit, create("b.md"))
+    commit = vault.write(sent).commit
+    for asking in (vault, vaults(remote=hub.url, github_api=hub.api, home=tmp_path / "empty")):
+        hub.lag(1, first)
+        assert asking.write(sent).commit == commit
+
+
+def test_a_receipt_with_fields_from_a_later_release_counts(vault, person):
+    base = vault.head()
+    save(vault, create(), request_id="a")
+    receipt = json.loads(person.read(receipt_path("a"))) | {"later": 1}
+    receipt["files"][0]["later"] = 1
+    person.force_push(base)
+    person.commit({receipt_path("a"): json.dumps(receipt), "note.md": "text\n"})
+    assert said(vault.status("a")) == ("committed", None)
