@@ -20,7 +20,7 @@ from projector.remotes.local import LocalRemote
 from projector.remotes.remote import Draft
 
 path, close = Path(sys.argv[1]), _GitFile.close
-_GitFile.close = lambda file: os._exit(9) if b"heads" in os.fsencode(file._filename) else close(file)
+_GitFile.close = lambda f: os._exit(9) if os.fsencode(f._filename)[-4:] == b"main" else close(f)
 draft = Draft(sys.argv[2], "Lost", "", {"lost.md": b""}, datetime.now(UTC))
 LocalRemote(path, "vault").write("main", draft, Store(path, ""), 30)
 """
