@@ -1,6 +1,7 @@
 """Opens a journal's SQLite file: durability settings, migrations, and readable failures."""
 
 import sqlite3
+import threading
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from journal.errors import VaultError, disk_full
 REVISIONS = ("0001",)
 
 BUSY_SECONDS = 30
+
+# Alembic keeps the connection that it migrates in module globals.
+_MIGRATING = threading.Lock()
 
 
 def open_database(path: Path) -> Engine:
@@ -86,5 +90,6 @@ def _migrate(connection: Connection) -> None:
     config.set_main_option("script_location", str(files("journal.migrations")).replace("%", "%%"))
     # One transaction: a crash leaves the old revision whole.
     connection.exec_driver_sql("BEGIN IMMEDIATE")
-    command.upgrade(config, "head")
+    with _MIGRATING:
+        command.upgrade(config, "head")
     connection.commit()
