@@ -134,10 +134,11 @@ def test_a_full_disk_saves_nothing_and_the_resend_works(home, remote, person, tm
     flags = "--home", home, "--remote", remote
     sent = request(person.head(), create(), create("긴 글.md", "가나다라\n" * 70_000))
     with Server(*flags, env=limited) as server:
-        result = server.call("vault_write", **sent)
-        assert result["isError"]
-        assert "disk" in text_of(result)
-        assert "full" in text_of(result)
+        outcome = server.write(sent)
+        assert outcome["status"] == "undetermined"
+        assert outcome["code"] in ("disk_full", "journal_unavailable")
+        assert "disk" in outcome["message"]
+        assert "full" in outcome["message"]
         assert server.head() == person.head() == sent["base_commit"]
     with Server(*flags) as server:
         assert server.status(sent["request_id"])["status"] == "not_found"
@@ -154,10 +155,9 @@ def test_a_corrupt_journal_is_named_and_left_untouched(home, remote, person, vau
     file.write_bytes(damaged)
 
     with Server("--home", home, "--remote", remote) as server:
-        result = server.call("vault_write", **request(commit, create("second.md")))
-        assert result["isError"]
-        assert "journal_corrupt" in text_of(result)
-        assert file.name in text_of(result)
+        outcome = server.write(request(commit, create("second.md")))
+        assert (outcome["status"], outcome["code"]) == ("undetermined", "journal_corrupt")
+        assert file.name in outcome["message"]
         assert (file.read_bytes(), person.head()) == (damaged, commit)
 
         file.rename(home / "damaged")
