@@ -20,6 +20,7 @@ def is_note(path: str) -> bool:
         and not path.startswith(".")
         and "/." not in path
         and not UNPRINTABLE.search(path)
+        and len(path.encode()) <= MAX_PATH_BYTES
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from journal.errors import VaultError
-from journal.request import Request
+from journal.request import Delete, Move, Request
 from journal.text import folded, quoted
 
 
@@ -32,6 +32,14 @@ class Permissions:
 
     def check(self, request: Request) -> None:
         self.check_paths(request.paths)
+        if not self.allow_restructure and any(
+            isinstance(c, Delete | Move) for c in request.changes
+        ):
+            raise VaultError(
+                "restructure_not_allowed",
+                "This launch may not delete or move notes. The user can allow that with "
+                "--allow-restructure.",
+            )
 
     def check_paths(self, paths: Iterable[str]) -> None:
         if self.read_only:

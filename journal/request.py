@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictStr, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictStr, ValidationError
+from pydantic_core import from_json
 
 from journal.errors import VaultError
 from journal.paths import path_fault
@@ -17,9 +18,11 @@ MAX_NOTE_BYTES = 1 << 20
 MAX_REQUEST_BYTES = 8 << 20
 MAX_CHANGES = 100
 MAX_REASON_CHARACTERS = 2000
+MAX_PROPERTIES = 100
 
 REQUEST_ID = re.compile(r"[A-Za-z0-9._:-]{1,128}")
 COMMIT_ID = re.compile(r"[0-9a-fA-F]{40}")
+COMMIT_PREFIX = re.compile(r"[0-9a-fA-F]{7,40}")
 
 INVALID_TEXT = (
     "The request holds a lone surrogate or bytes that are not UTF-8, often half of a cut emoji. "
@@ -43,7 +46,54 @@ class Replace(Frozen):
     content: StrictStr
 
 
-Change = Annotated[Create | Replace, Field(discriminator="op")]
+class Edit(Frozen):
+    op: Literal["edit"] = "edit"
+    path: StrictStr
+    old: StrictStr
+    content: StrictStr
+
+
+class Append(Frozen):
+    op: Literal["append"] = "append"
+    path: StrictStr
+    content: StrictStr
+    heading: StrictStr | None = None
+
+
+class Section(Frozen):
+    op: Literal["section"] = "section"
+    path: StrictStr
+    heading: StrictStr
+    content: StrictStr
+
+
+class Properties(Frozen):
+    op: Literal["properties"] = "properties"
+    path: StrictStr
+    properties: dict[StrictStr, JsonValue]
+
+
+class Restore(Frozen):
+    op: Literal["restore"] = "restore"
+    path: StrictStr
+    commit: StrictStr
+
+
+class Delete(Frozen):
+    op: Literal["delete"] = "delete"
+    path: StrictStr
+
+
+class Move(Frozen):
+    op: Literal["move"] = "move"
+    path: StrictStr
+    to: StrictStr
+
+
+Change = Annotated[
+    Create | Replace | Edit | Append | Section | Properties | Restore | Delete | Move,
+    Field(discriminator="op"),
+]
 
 
 class Request(Frozen):
@@ -56,7 +106,8 @@ class Request(Frozen):
 
     @property
     def paths(self) -> list[str]:
-        return [change.path for change in self.changes]
+        moves = [change for change in self.changes if isinstance(change, Move)]
+        return [*(change.path for change in self.changes), *(move.to for move in moves)]
 
     @cached_property
     def canonical(self) -> bytes:
@@ -126,21 +177,47 @@ def _check(request: Request) -> None:
     for path in request.paths:
         if fault := path_fault(path):
             raise VaultError("invalid_path", f"{quoted(path)} cannot be written: {fault}.")
-    size = 0
-    for change in request.changes:
-        content = getattr(change, "content", "")
-        length = len(content.encode())
-        check_note_size(change.path, length)
-        size += length
-        if "\0" in content:
-            raise VaultError(
-                "invalid_text",
-                f"The text for {quoted(change.path)} holds a NUL character, so it is binary or "
-                "UTF-16. Send UTF-8 text.",
-            )
-    if size > MAX_REQUEST_BYTES:
+    if sum(map(_checked_size, request.changes)) > MAX_REQUEST_BYTES:
         raise _too_large("The request is over 8 MiB. Split it.")
     request.canonical  # noqa: B018 (encodes every field, which finds lone surrogates)
+
+
+def _checked_size(change: Change) -> int:
+    texts = [getattr(change, name, None) or "" for name in ("content", "old", "heading")]
+    match change:
+        case Edit(old=""):
+            raise VaultError("invalid_request", "old is empty. Quote a passage, or use op append.")
+        case Restore(commit=commit) if not COMMIT_PREFIX.fullmatch(commit):
+            raise VaultError("invalid_request", "commit must be 7 to 40 hex digits.")
+        case Properties(properties=properties):
+            texts.append(_properties_json(properties))
+    sizes = [len(text.encode()) for text in texts]
+    check_note_size(change.path, max(sizes))
+    if "\0" in texts[0]:
+        raise VaultError(
+            "invalid_text",
+            f"The text for {quoted(change.path)} holds a NUL character, so it is binary or "
+            "UTF-16. Send UTF-8 text.",
+        )
+    return sum(sizes)
+
+
+def _properties_json(properties: Mapping[str, object]) -> str:
+    if len(properties) > MAX_PROPERTIES:
+        raise _too_large(f"A change sets at most {MAX_PROPERTIES} properties. Split it.")
+    if any(not 0 < len(key) <= 100 or key != one_line(key) for key in properties):
+        raise VaultError(
+            "invalid_request", "A property's name is one line of 1 to 100 characters, unpadded."
+        )
+    try:
+        text = json.dumps(properties, ensure_ascii=False, allow_nan=False)
+        # The journal must be able to read back what it stores, and its parser limits nesting.
+        from_json(f"{'[' * 150}{text}{']' * 150}".encode(errors="replace"))
+    except ValueError:
+        raise VaultError(
+            "invalid_request", "A property's value is nested too deeply or is not a finite number."
+        ) from None
+    return text
 
 
 def _too_large(message: str) -> VaultError:

@@ -12,10 +12,14 @@ from projector.mirror import Mirror
 from projector.outcome import Outcome, turned_away
 from projector.overview import Overview, overview
 from projector.project import Projector
-from projector.snapshot import Snapshot
 from projector.status import Checker
-from projector.views import read
-from projector.views.pin import Pin, pin
+from projector.views.diff import Diff
+from projector.views.history import Commits
+from projector.views.listing import Listing
+from projector.views.pin import pin
+from projector.views.read import Reading
+from projector.views.reader import Reader
+from projector.views.search import Hits
 
 
 class Vault:
@@ -26,6 +30,7 @@ class Vault:
         self.journal = journal
         self.mirror = mirror
         self.name = mirror.remote.name
+        self._reader = Reader(mirror, settings.timeout)
         self._projector = Projector(journal, mirror, settings.permissions, settings.timeout)
 
     @property
@@ -35,7 +40,7 @@ class Vault:
 
     def head(self) -> str:
         """The commit to base a write on: the remote's head, or the last known one if offline."""
-        return self._pin(None).commit
+        return pin(self.mirror, self.patience, None).commit
 
     def write(self, request: Mapping[str, Any], *, client: str = "library") -> Outcome:
         """Saves `vault_write`'s arguments at most once. Sending them again is always safe."""
@@ -64,13 +69,44 @@ class Vault:
             return self.status(request_id)
         return self._projector.write(state.request, state.client)
 
+    def list(
+        self, folder: str | None = None, *, commit: str | None = None, cursor: str | None = None
+    ) -> Listing:
+        return self._reader.list(folder, commit, cursor)
+
+    def search(
+        self,
+        query: str,
+        *,
+        folder: str | None = None,
+        tag: str | None = None,
+        limit: int | None = None,
+        commit: str | None = None,
+    ) -> Hits:
+        return self._reader.search(query, folder, tag, limit, commit)
+
     def read(
         self, paths: Sequence[str], *, commit: str | None = None, cursor: str | None = None
-    ) -> read.Reading:
-        at = self._pin(commit, cursor)
-        return read.read(Snapshot(self.mirror.store, at.commit), at, paths)
+    ) -> Reading:
+        return self._reader.read(paths, commit, cursor)
+
+    def history(
+        self, path: str | None = None, *, commit: str | None = None, cursor: str | None = None
+    ) -> Commits:
+        return self._reader.history(path, commit, cursor)
+
+    def diff(
+        self,
+        commit: str,
+        *,
+        since: str | None = None,
+        path: str | None = None,
+        cursor: str | None = None,
+    ) -> Diff:
+        return self._reader.diff(commit, since, path, cursor)
 
     def close(self) -> None:
+        self._reader.close()
         self.journal.close()
         self.mirror.close()
         self.mirror.remote.close()
@@ -80,6 +116,3 @@ class Vault:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _pin(self, commit: str | None, cursor: str | None = None) -> Pin:
-        return pin(self.mirror, self.patience, commit, cursor)

@@ -4,11 +4,29 @@ from dataclasses import dataclass
 
 from journal.errors import VaultError
 from journal.events import FileChange
-from journal.request import Change, Create, Replace, Request
+from journal.request import (
+    Append,
+    Create,
+    Delete,
+    Edit,
+    Move,
+    Properties,
+    Replace,
+    Request,
+    Restore,
+    Section,
+)
+from journal.text import quoted
 from projector.mirror import Mirror
+from projector.move import Mover
+from projector.notes import edits
+from projector.notes.near import suggestion
+from projector.notes.properties import set_properties
 from projector.snapshot import Snapshot
 from projector.workspace import Workspace
 
+# Whole notes are sent, in base64, and GitHub fails near 40 MB.
+MAX_COMMIT_BYTES = 24 << 20
 # Faults of this machine, which say nothing of whether the changes apply.
 LOCAL_FAULTS = ("repository_damaged", "cache_unavailable", "disk_full")
 
@@ -23,17 +41,60 @@ class Plan:
 def make_plan(mirror: Mirror, request: Request) -> Plan:
     """Raises VaultError if the changes cannot apply. The mirror must know the base."""
     workspace = Workspace(Snapshot(mirror.store, request.base_commit))
+    mover = Mover(workspace, request)
     for change in request.changes:
-        _apply(workspace, change)
+        match change:
+            case Create():
+                workspace.put(workspace.vacant(change.path), change.content.encode())
+            case Replace():
+                workspace.put(workspace.existing(change.path), change.content.encode())
+            case Restore():
+                path = workspace.find(change.path) or workspace.vacant(change.path)
+                workspace.put(path, _as_it_was(mirror, change))
+            case Delete():
+                workspace.remove(workspace.existing(change.path))
+            case Move():
+                mover.move(change.path, change.to)
+            case _:
+                path = workspace.existing(change.path)
+                workspace.put(path, _edited(path, workspace.text(path), change).encode())
     plan = Plan(*workspace.result())
     if not plan.files:
         raise VaultError("no_change", "At base_commit the notes already read that way.")
+    if sum(map(len, plan.contents.values())) > MAX_COMMIT_BYTES:
+        raise VaultError(
+            "too_large", "The changed notes would total over 24 MiB. Split the request."
+        )
     return plan
 
 
-def _apply(workspace: Workspace, change: Change) -> None:
-    match change:
-        case Create():
-            workspace.put(workspace.vacant(change.path), change.content.encode())
-        case Replace():
-            workspace.put(workspace.existing(change.path), change.content.encode())
+def _edited(path: str, text: str, change: Edit | Append | Section | Properties) -> str:
+    try:
+        match change:
+            case Edit():
+                return edits.replace_passage(text, change.old, change.content)
+            case Append():
+                return edits.append(text, change.content, change.heading or None)
+            case Section():
+                return edits.replace_section(text, change.heading, change.content)
+            case Properties():
+                return set_properties(text, change.properties)
+    except VaultError as error:
+        raise VaultError(error.code, f"In {quoted(path)}: {error.message}") from None
+
+
+def _as_it_was(mirror: Mirror, change: Restore) -> bytes:
+    commits = mirror.history.starting_with(change.commit.lower())
+    if len(commits) != 1:
+        raise VaultError(
+            "commit_not_found",
+            f"{change.commit} names no single commit. Take one from the history.",
+        )
+    then = Snapshot(mirror.store, commits[0])
+    if found := then.note(change.path):
+        return mirror.store.get(found[1]).data
+    raise VaultError(
+        "note_not_found",
+        f"Commit {change.commit} has no note {quoted(change.path)}."
+        f"{suggestion(change.path, then.notes)} For a deleted note, name an earlier commit.",
+    )

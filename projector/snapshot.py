@@ -1,6 +1,6 @@
 """The notes of one commit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from journal.errors import VaultError
@@ -11,6 +11,9 @@ from projector.git.objects import FOLDER, Node, is_file
 from projector.git.store import Store
 from projector.git.trees import blob_of
 from projector.notes.diff import unified_diff
+from projector.notes.resolve import by_name
+
+UNREADABLE = ("too_large", "not_utf8")
 
 
 class Snapshot:
@@ -22,7 +25,11 @@ class Snapshot:
     @cached_property
     def notes(self) -> dict[str, str]:
         """Every note's blob ID by path, in path order."""
-        return dict(sorted(self._walk("", self.tree)))
+        return dict(sorted(self.walk()))
+
+    @cached_property
+    def names(self) -> Mapping[str, list[str]]:
+        return by_name(self.notes)
 
     def locate(self, path: str) -> tuple[str, Node] | None:
         """What `path` names, and Git's spelling of it, which may be normalised differently."""
@@ -53,8 +60,9 @@ class Snapshot:
             wanted = composed(name)
             yield from (other for other in entries if other != name and composed(other) == wanted)
 
-    def _walk(self, prefix: str, tree: str) -> Iterator[tuple[str, str]]:
-        pending = [(prefix, tree)]
+    def walk(self) -> Iterator[tuple[str, str]]:
+        """`notes`, in any order and without holding them."""
+        pending = [("", self.tree)]
         while pending:
             prefix, tree = pending.pop()
             for name, node in self.store.tree(tree).items():
@@ -90,7 +98,7 @@ def blob_diff(
         old = note_text(old_path, store.get(before).data) if before else ""
         new = note_text(new_path, store.get(after).data) if after else ""
     except VaultError as error:
-        if error.code not in ("too_large", "not_utf8"):
+        if error.code not in UNREADABLE:
             raise
         return f"--- a/{old_path}\n+++ b/{new_path}\n\\ Changed, but not shown: {error.message}\n"
     return unified_diff(old_path if before else None, old, new_path if after else None, new)

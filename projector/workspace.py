@@ -15,9 +15,12 @@ class Workspace:
         self.base = base
         self._changed: dict[str, bytes | None] = {}
 
+    @property
+    def changed(self) -> list[str]:
+        return [path for path, content in self._changed.items() if content is not None]
+
     def paths(self) -> list[str]:
-        kept = (path for path in self.base.notes if path not in self._changed)
-        return [*kept, *(path for path, content in self._changed.items() if content is not None)]
+        return [*(path for path in self.base.notes if path not in self._changed), *self.changed]
 
     def find(self, path: str) -> str | None:
         """The existing note that `path` names, as Git spells it."""
@@ -27,8 +30,7 @@ class Workspace:
             if self._changed.get(found[0], b"") is not None:
                 return found[0]
         wanted = composed(path)
-        changed = self._changed.items()
-        return next((p for p, data in changed if data is not None and composed(p) == wanted), None)
+        return next((other for other in self.changed if composed(other) == wanted), None)
 
     def existing(self, path: str) -> str:
         if found := self.find(path):
@@ -72,10 +74,12 @@ class Workspace:
     def text(self, path: str) -> str:
         return note_text(path, self.content(path))
 
-    def put(self, path: str, content: bytes | None) -> None:
-        """None deletes."""
-        check_note_size(path, len(content or b""))
+    def put(self, path: str, content: bytes) -> None:
+        check_note_size(path, len(content))
         self._changed[path] = content
+
+    def remove(self, path: str) -> None:
+        self._changed[path] = None
 
     def result(self) -> tuple[tuple[FileChange, ...], dict[str, bytes]]:
         """The paths that end up different from the base, and their new contents by blob ID."""

@@ -7,7 +7,19 @@ from typing import Annotated
 import typer
 
 from mcp_server import __version__
-from mcp_server.cli import init, log, read, resume, serve, status, write
+from mcp_server.cli import (
+    diff,
+    history,
+    init,
+    listing,
+    log,
+    read,
+    resume,
+    search,
+    serve,
+    status,
+    write,
+)
 from mcp_server.cli.command import register
 
 app = typer.Typer(
@@ -45,7 +57,11 @@ for command in (
     status.status,
     resume.resume,
     log.log,
+    listing.list_notes,
+    search.search,
     read.read,
+    history.history,
+    diff.diff,
     init.init,
 ):
     register(app, command)

@@ -4,7 +4,8 @@ import functools
 import inspect
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +17,7 @@ from mcp_server.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from mcp_server.vault import Vault
+    from projector.views.reader import Reader
 
 EXIT_CODES = {"committed": 0, "rejected": 1, "conflict": 3, "undetermined": 4, "not_found": 5}
 _ERROR_EXIT_CODES = {"usage": 2, "invalid_settings": 2, "commit_not_found": 5}
@@ -56,10 +58,11 @@ def _settings_flags(
     """Only its signature is used."""
 
 
-def register(app: typer.Typer, command: Callable[..., int], name: str | None = None) -> None:
+def register(app: typer.Typer, command: Callable[..., int]) -> None:
     """Adds a function of (settings, its own arguments) that returns the exit code.
 
-    An argument named `remote_argument` stands in for `--remote`.
+    The command's name is the function's, up to any underscore. An argument named
+    `remote_argument` stands in for `--remote`.
     """
     flags = inspect.signature(_settings_flags).parameters
     own = list(inspect.signature(command).parameters.values())[1:]
@@ -81,13 +84,25 @@ def register(app: typer.Typer, command: Callable[..., int], name: str | None = N
     parameters = [*own, *flags.values()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(name)(run)
+    app.command(command.__name__.partition("_")[0])(run)
 
 
 def open_vault(settings: Settings) -> "Vault":
     from mcp_server.wiring import wire
 
     return wire(settings)
+
+
+@contextmanager
+def open_reader(settings: Settings) -> Iterator["Reader"]:
+    """Gives whole replies, however long."""
+    from projector.views.reader import Reader
+
+    with (
+        open_vault(settings) as vault,
+        closing(Reader(vault.mirror, settings.timeout, paged=False)) as reader,
+    ):
+        yield reader
 
 
 def _report(error: VaultError, as_json: bool) -> int:

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from mcp_server.cli.command import EXIT_CODES
 
 if TYPE_CHECKING:
     from projector.outcome import Outcome
+    from projector.views.reply import Reply
 
 _COLOURS = {"committed": "green", "undetermined": "yellow", "conflict": "red", "rejected": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -89,6 +90,23 @@ def show_outcome(outcome: "Outcome", as_json: bool) -> int:
         say()
         show_diff(outcome.diff)
     return EXIT_CODES[outcome.status]
+
+
+def show_reply(reply: "Reply", as_json: bool, show_body: Callable[[], object]) -> int:
+    """The body goes to stdout and all else to stderr. Returns the exit code."""
+    if as_json:
+        show_json(reply)
+    else:
+        remark(f"commit: {reply.commit} ({reply.freshness})")
+        show_body()
+        if reply.note or reply.result == "no_hits":
+            remark(reply.note or "No hits.")
+    return EXIT_CODES["not_found"] if reply.result == "not_found" else 0
+
+
+def remark(text: str) -> None:
+    sys.stdout.flush()
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def _cell(value: object) -> str:

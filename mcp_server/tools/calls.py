@@ -22,9 +22,36 @@ OVERVIEW_ROWS = 30
 Text = Annotated[str, Field(max_length=2000)]
 
 
+class _List(Frozen):
+    folder: Text | None = None
+    commit: Text | None = None
+    cursor: Text | None = None
+
+
+class _Search(Frozen):
+    query: Text
+    folder: Text | None = None
+    tag: Text | None = None
+    limit: int | None = None
+    commit: Text | None = None
+
+
 class _Read(Frozen):
     paths: Annotated[list[Text], Field(min_length=1, max_length=50)]
     commit: Text | None = None
+    cursor: Text | None = None
+
+
+class _History(Frozen):
+    path: Text | None = None
+    commit: Text | None = None
+    cursor: Text | None = None
+
+
+class _Diff(Frozen):
+    commit: Text
+    since: Text | None = None
+    path: Text | None = None
     cursor: Text | None = None
 
 
@@ -62,6 +89,14 @@ class Calls:
                     outcome = self._open().status(request_id)
                     return _structured(outcome, outcome.status == "rejected")
                 return _structured(self._open().overview(limit=OVERVIEW_ROWS), False)
+            case "vault_list":
+                return _text(self._open().list(**_parse(_List, arguments)).text)
+            case "vault_search":
+                return _text(self._open().search(**_parse(_Search, arguments)).text)
+            case "vault_history":
+                return _text(self._open().history(**_parse(_History, arguments)).text)
+            case "vault_diff":
+                return _text(self._open().diff(**_parse(_Diff, arguments)).text)
             case "vault_read":
                 return _text(self._open().read(**_parse(_Read, arguments)).text)
         raise VaultError("unknown_tool", f"There is no tool {quoted(name)}.")

@@ -1,10 +1,10 @@
 """Chooses the one commit that a read answers from."""
 
-import re
 from dataclasses import dataclass
 from typing import TypedDict
 
 from journal.errors import VaultError
+from journal.request import COMMIT_PREFIX
 from journal.text import quoted
 from projector.mirror import Mirror
 from projector.remotes.remote import Unreachable
@@ -44,7 +44,7 @@ def pin(mirror: Mirror, timeout: float, commit: str | None, cursor: str | None =
 def find_commit(mirror: Mirror, timeout: float, prefix: str) -> str:
     """Fetches only if the mirror does not know the commit."""
     prefix = prefix.strip().lower()
-    if not re.fullmatch(r"[0-9a-f]{7,40}", prefix):
+    if not COMMIT_PREFIX.fullmatch(prefix):
         raise VaultError(
             "invalid_request", f"{quoted(prefix)} is not a commit ID. Give 7 to 40 hex digits."
         )

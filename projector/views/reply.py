@@ -1,9 +1,11 @@
 """The text of a read: the commit, framed data, and a last line that says whether that was all."""
 
 import hashlib
+import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol, TypeVar
 
 from journal.errors import VaultError
 from journal.request import Frozen
@@ -11,7 +13,7 @@ from journal.request import Frozen
 # Under 32 KB with room for the lines around the data.
 PAGE_BYTES = 28_000
 
-Result = Literal["complete", "cut", "no_hits", "not_found"]
+Result = Literal["complete", "partial", "cut", "no_hits", "not_found"]
 
 
 class Reply(Frozen):
@@ -23,17 +25,18 @@ class Reply(Frozen):
     result: Result
     cursor: str | None = None
     """Continues a cut reply at the same commit."""
+    note: str | None = None
+    """What else there is to know about the result."""
 
     @property
     def text(self) -> str:
-        endings = {
-            "complete": "complete",
-            "cut": f'cut. For the rest, repeat the call with cursor="{self.cursor}".',
-            "no_hits": "no hits",
-            "not_found": "not found",
-        }
+        ending = self.result.replace("_", " ")
+        if self.cursor:
+            ending += f'. For the rest, repeat the call with cursor="{self.cursor}".'
+        elif self.note:
+            ending += f". {self.note}"
         lines = [f"commit: {self.commit}", f"vault: {self.vault}; {self.freshness}", *self.body()]
-        return "\n".join([*lines, f"result: {endings[self.result]}"])
+        return "\n".join([*lines, f"result: {ending}"])
 
     def body(self) -> list[str]:
         raise NotImplementedError
@@ -45,9 +48,16 @@ def framed(data: str) -> str:
     return f"<data-{tag}>\n{data}\n</data-{tag}>"
 
 
+def size_of(text: str) -> int:
+    """In bytes as it is sent, a line's end included: JSON spells some characters with six."""
+    return len(json.dumps(text, ensure_ascii=False).encode())
+
+
 def clip(text: str, size: int) -> str:
     """The start of `text` that fits in `size` bytes, ending at a line end where one is near."""
-    part = text[:size].encode()[:size].decode(errors="ignore")
+    part = text[:size]
+    while (actual := size_of(part)) > size:
+        part = part[: len(part) * size // actual]
     end = part.rfind("\n") + 1
     return part[:end] if len(part) < len(text) and end > len(part) // 2 else part
 
@@ -69,3 +79,21 @@ class Cursor:
         if not found:
             raise VaultError("invalid_request", "cursor must be copied from a reply that was cut.")
         return cls(found[1], int(found[2]), int(found[3]))
+
+
+class _HasText(Protocol):
+    @property
+    def text(self) -> str: ...
+
+
+_Row = TypeVar("_Row", bound=_HasText)
+
+
+def paged(place: Cursor, rows: Iterable[_Row], page: int) -> tuple[list[_Row], str | None]:
+    """The rows that fit, of those that start at `place`, and the cursor for the rest."""
+    fitting: list[_Row] = []
+    for row in rows:
+        if (page := page - size_of(row.text)) < 0 and fitting:
+            return fitting, str(Cursor(place.commit, place.item + len(fitting)))
+        fitting.append(row)
+    return fitting, None

@@ -1,0 +1,29 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mcp_server.cli.command import Json, open_reader
+from mcp_server.settings import Settings
+
+
+def diff(
+    settings: Settings,
+    commit: Annotated[str | None, Argument(help="The newer commit [the head].")] = None,
+    since: Annotated[
+        str | None, Option(metavar="COMMIT", help="The older commit [its parent].")
+    ] = None,
+    path: Annotated[str | None, Option(help="Only this note or folder.")] = None,
+    as_json: Json = False,
+) -> int:
+    """Show what a commit changed in the notes, as a unified diff.
+
+    \b
+    Examples:
+      journal diff 4f2a91c
+      journal diff --since 4f2a91c --path decisions
+    """
+    from mcp_server.cli.show import show_diff, show_reply
+
+    with open_reader(settings) as reader:
+        found = reader.diff(commit, since, path)
+    return show_reply(found, as_json, lambda: show_diff(found.diff))

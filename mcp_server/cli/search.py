@@ -1,0 +1,36 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mcp_server.cli.command import Commit, Json, open_reader
+from mcp_server.settings import Settings
+
+
+def search(
+    settings: Settings,
+    query: Annotated[list[str], Argument(help='Any word may match; "quoted phrases" must.')],
+    folder: Annotated[str | None, Option(help="Only notes under this folder.")] = None,
+    tag: Annotated[str | None, Option(help="Only notes with this tag.")] = None,
+    limit: Annotated[int, Option("--limit", "-n", min=1, max=50, help="Notes to show.")] = 10,
+    commit: Commit = None,
+    as_json: Json = False,
+) -> int:
+    """Find notes, and show the sentences around each hit.
+
+    \b
+    Examples:
+      journal search 충돌 해결
+      journal search '"exactly once"' --tag decision
+    """
+    from mcp_server.cli.show import say, show_reply
+
+    with open_reader(settings) as reader:
+        found = reader.search(" ".join(query), folder, tag, limit, commit)
+
+    def body() -> None:
+        for hit in found.hits:
+            say((hit.path, "bold"), (f"  {hit.title}", "dim"))
+            for excerpt in hit.excerpts:
+                say((f"{excerpt.line:>6}  ", "dim"), excerpt.text)
+
+    return show_reply(found, as_json, body)

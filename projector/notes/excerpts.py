@@ -1,0 +1,63 @@
+"""Picks the sentences around a query's hits."""
+
+import re
+from itertools import islice
+
+from journal.text import one_line
+from projector.notes.terms import normalised
+
+MAX_EXCERPTS = 2
+EXCERPT_CHARACTERS = 240
+_MAX_HITS = 2000
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")  # noqa: RUF001
+
+
+def excerpts(text: str, marks: re.Pattern[str]) -> list[tuple[int, str]]:
+    """Line numbers and text, from the lines that together show the most different terms."""
+    plain = normalised(text)
+    terms: dict[int, set[str]] = {}
+    line = at = 0
+    for hit in islice(marks.finditer(plain), _MAX_HITS):
+        line += plain.count("\n", at, hit.start())
+        at = hit.start()
+        inside_word = (
+            hit[0].isascii() and plain[at - 1 : at].isascii() and plain[at - 1 : at].isalpha()
+        )
+        if not inside_word:
+            terms.setdefault(line, set()).add(hit[0])
+    lines = text.split("\n")
+    chosen: list[int] = []
+    shown: set[str] = set()
+
+    def worth(number: int) -> tuple[int, int, bool, int]:
+        # The heading is reported beside the excerpt anyway.
+        prose = not lines[number].startswith("#")
+        return len(terms[number] - shown), len(terms[number]), prose, -number
+
+    while terms and len(chosen) < MAX_EXCERPTS:
+        chosen.append(max(terms, key=worth))
+        shown |= terms.pop(chosen[-1])
+    return [(number + 1, _around(lines[number], marks)) for number in sorted(chosen)]
+
+
+def _around(line: str, marks: re.Pattern[str]) -> str:
+    if len(line) <= EXCERPT_CHARACTERS:
+        return one_line(line.removeprefix("\ufeff"))
+    sentences = _SENTENCE_END.split(line)
+    counts = [len(set(marks.findall(normalised(sentence)))) for sentence in sentences]
+    first = last = counts.index(max(counts))
+    text = sentences[first]
+    if len(text) > EXCERPT_CHARACTERS:
+        plain = normalised(text)
+        hit = marks.search(plain)
+        start = max((hit.start() if hit else 0) * len(text) // len(plain) - 80, 0)
+        cut = one_line(text[start : start + 2 * EXCERPT_CHARACTERS], EXCERPT_CHARACTERS)
+        return "…" * bool(start or first) + cut
+    if last + 1 < len(sentences) and len(text + sentences[last + 1]) < EXCERPT_CHARACTERS:
+        last += 1
+        text = f"{text} {sentences[last]}"
+    if first and len(text + sentences[first - 1]) < EXCERPT_CHARACTERS:
+        first -= 1
+        text = f"{sentences[first]} {text}"
+    return "…" * bool(first) + one_line(text) + "…" * any(sentences[last + 1 :])

@@ -1,0 +1,95 @@
+"""What listing, search and links need to know of a note. It depends on the text alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from journal.text import composed, folded, one_line
+from projector.notes.document import Document, parse
+from projector.notes.links import Link, find_links, without_code
+from projector.notes.sections import slug
+
+TITLE_CHARACTERS = 100
+DESCRIPTION_CHARACTERS = 140
+
+_TAG = re.compile(r"(?<!\S)#([\w/-]{1,100})")
+_BLOCK_ID = re.compile(r"(?<!\S)\^([A-Za-z0-9-]{1,100})[ \t]*\r?$", re.M)
+_DECORATION = re.compile(
+    r"!\[\[[^\]]*\]\]|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|<[^<>]*>|\[\[[^\]|]*\||\[!\w+\]|[\[\]`]"
+    r"|\*\*|^[ \t]*(?:>|[-*+] |[0-9]+\. )+",
+    re.M,
+)
+
+
+class Facts(NamedTuple):
+    title: str = ""
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    headings: tuple[tuple[int, str], ...] = ()
+    """Line and title of each that starts a section."""
+    anchors: tuple[str, ...] = ()
+    """Every heading's slug, and every block ID with its ^."""
+    links: tuple[Link, ...] = ()
+
+    def has_anchor(self, anchor: str) -> bool:
+        if anchor.startswith("^"):
+            return anchor.lower() in self.anchors
+        slugs = set(self.anchors)
+        # GitHub numbers repeated headings: a, a-1, a-2.
+        whole = slug(anchor) in slugs or slug(re.sub(r"-[0-9]+$", "", anchor)) in slugs
+        return whole or all(slug(part) in slugs for part in anchor.split("#"))
+
+
+def facts_of(text: str) -> Facts:
+    document = parse(text)
+
+    def values(*keys: str) -> list[str]:
+        return document.frontmatter.values(*keys) if document.frontmatter else []
+
+    prose = [text[start:end] for start, end in document.paragraphs]
+    marked = composed("\n".join(without_code(p) for p in prose if "#" in p or "^" in p))
+    listed = (tag for value in values("tags", "tag") for tag in re.split(r"[,\s]+", value))
+    inline = (tag for tag in _TAG.findall(marked) if not tag.isdecimal())
+    blocks = (f"^{block.lower()}" for block in _BLOCK_ID.findall(marked))
+    return Facts(
+        title=_first(
+            [*values("title"), *_plain(h.title for h in document.headings[:3])], TITLE_CHARACTERS
+        ),
+        description=_first(
+            values("description", "summary") or _plain(prose[:10]), DESCRIPTION_CHARACTERS
+        ),
+        aliases=_unique(one_line(alias, 200) for alias in values("aliases", "alias")),
+        tags=_unique(tag_key(tag) for tag in (*listed, *inline)),
+        headings=tuple((h.line, one_line(h.title, 300)) for h in document.headings if not h.nested),
+        anchors=_unique([*(slug(h.title) for h in document.headings), *blocks]),
+        links=tuple(link for link in find_links(document) if link.at >= 0),
+    )
+
+
+def tag_key(tag: str) -> str:
+    return one_line(folded(tag)).strip("#/ ")
+
+
+def block_span(document: Document, block: str) -> tuple[int, int] | None:
+    """The paragraph marked `^block`. A marker on its own marks the one before it."""
+    previous = None
+    for start, end in document.paragraphs:
+        prose = document.text[start:end]
+        if block.lower() in (found.lower() for found in _BLOCK_ID.findall(without_code(prose))):
+            alone = prose.strip().lower() == f"^{block.lower()}"
+            return previous if alone and previous is not None else start, end
+        previous = start
+    return None
+
+
+def _plain(texts: Iterable[str]) -> Iterator[str]:
+    return (_DECORATION.sub("", text[:600]) for text in texts)
+
+
+def _first(texts: Iterable[str], limit: int) -> str:
+    return next(filter(None, (one_line(composed(text[:1000]), limit) for text in texts)), "")
+
+
+def _unique(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(None, dict.fromkeys(items)))

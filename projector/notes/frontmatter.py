@@ -1,0 +1,101 @@
+"""Finds a note's properties, and where each stands in the text.
+
+Only YAML's event stream is read. Nothing is constructed and no alias is expanded, so neither a
+tag nor an alias bomb costs anything.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import yaml
+
+MAX_CHARACTERS = 64_000
+_MAX_DEPTH = 50
+
+_OPENING = re.compile(r"\ufeff?---[ \t]*\r?\n")
+_CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.M)
+_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+
+
+@dataclass
+class Property:
+    key: str
+    start: int
+    key_end: int
+    end: int
+    """Just after the value's last character."""
+    values: list[str] = field(default_factory=list)
+    """The value if it is a scalar, or the scalars of a flat list."""
+
+
+@dataclass(frozen=True)
+class Frontmatter:
+    start: int
+    end: int
+    """The YAML lies between `start` and `end`, the fences outside."""
+    body_start: int
+    properties: tuple[Property, ...] = ()
+    fault: str | None = None
+
+    def values(self, *keys: str) -> list[str]:
+        named = (p for key in keys for p in self.properties if p.key.lower() == key)
+        return [value.strip() for p in named for value in p.values if value.strip()]
+
+
+def find_frontmatter(text: str) -> Frontmatter | None:
+    opening = _OPENING.match(text)
+    closing = opening and _CLOSING.search(text, opening.end())
+    if not opening or not closing:
+        return None
+    start, end = opening.end(), closing.start()
+    try:
+        return Frontmatter(start, end, closing.end(), tuple(_properties(text[start:end], start)))
+    except (yaml.YAMLError, ValueError) as error:
+        fault = getattr(error, "problem", None) or str(error)
+        return Frontmatter(start, end, closing.end(), fault=fault)
+
+
+def _properties(source: str, offset: int) -> Iterator[Property]:
+    if len(source) > MAX_CHARACTERS:
+        raise ValueError(f"it is over {MAX_CHARACTERS:,} characters")
+    if source.startswith("\ufeff"):
+        raise ValueError("it starts with a second byte order mark")
+    anchors: set[str | None] = set()
+    opened: list[yaml.CollectionStartEvent] = []
+    current: Property | None = None
+    for event in yaml.parse(source, _LOADER):
+        assert event.start_mark and event.end_mark
+        start, end = event.start_mark.index, event.end_mark.index
+        if isinstance(event, yaml.AliasEvent) and event.anchor not in anchors:
+            raise ValueError(f"the alias *{event.anchor} is not defined")
+        if isinstance(event, yaml.DocumentStartEvent) and anchors:
+            raise ValueError("it holds more than one document")
+        if isinstance(event, yaml.NodeEvent):
+            anchors.add(event.anchor)
+            if not opened and (not isinstance(event, yaml.MappingStartEvent) or event.flow_style):
+                raise ValueError("it is not a list of `key: value` lines")
+            if len(opened) == 1 and current is None:
+                if not isinstance(event, yaml.ScalarEvent):
+                    raise ValueError("a key is not plain text")
+                current = Property(event.value, offset + start, offset + end, offset + end)
+                continue
+        has_text = isinstance(event, yaml.ScalarEvent | yaml.AliasEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append(event)
+            if len(opened) > _MAX_DEPTH:
+                raise ValueError("it is nested too deeply")
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            has_text = bool(opened.pop().flow_style)  # A block ends where the next key starts.
+        if current is None:
+            continue
+        if has_text:
+            current.end = offset + start + len(source[start:end].rstrip(" \t\r\n"))
+        flat = len(opened) == 1 or isinstance(opened[1], yaml.SequenceStartEvent)
+        if isinstance(event, yaml.ScalarEvent) and flat and len(opened) <= 2:
+            is_null = not event.style and event.value in ("null", "~")
+            current.values += [] if is_null else [event.value]
+        if len(opened) == 1:
+            yield current
+            current = None

@@ -1,0 +1,137 @@
+"""Finds a note's links, and where each one's target stands in the text. None is inside code."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from journal.text import folded
+from projector.notes.document import Document
+
+# Every repetition is bounded or possessive, which keeps the scan linear.
+_TOKEN = re.compile(r"\\.|\[\[(?P<wiki>(?:(?!\[\[|\]\](?!\])).){1,1200}+)\]\]|\[|\]")
+_DESTINATION = (
+    r"(?:<(?P<angled>[^<>\n]{0,4000}+)>"
+    r"|(?P<bare>(?:[^\s()\\]|\\.|\([^\s()]{0,200}+\)){1,4000}+))"
+)
+_INLINE = re.compile(
+    rf"""\(\s{{0,20}}+{_DESTINATION}(?:\s{{1,20}}+(?:"[^"]{{0,500}}+"|'[^']{{0,500}}+'))?\s{{0,20}}\)"""
+)
+_LABEL = re.compile(r"\[([^\[\]]{0,999}+)\]")
+_DEFINITION = re.compile(rf"\[(?P<label>(?:[^\[\]\\]|\\.){{1,999}}+)\]:[\s>]*+{_DESTINATION}")
+_EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+_BACKTICKS = re.compile(r"\\?`+")
+
+_Labels = defaultdict[str, list[int]]
+
+
+class Link(NamedTuple):
+    target: str
+    """Decoded. Empty for a link within the note."""
+    anchor: str
+    wiki: bool
+    embed: bool
+    start: int
+    end: int
+    """The target's place in the text; for a reference link, in its definition."""
+    at: int
+    """Where the link is used; -1 for a definition that nothing refers to."""
+
+
+def find_links(document: Document) -> list[Link]:
+    text = document.text
+    definitions: list[tuple[str, Link | None]] = []
+    for start, end in document.definitions:
+        if found := _DEFINITION.search(text, start, end):
+            definitions.append((_label(found["label"]), _markdown_link(found, 0, False)))
+    links: list[Link] = []
+    labels: _Labels = defaultdict(list)
+    if frontmatter := document.frontmatter:
+        source = text[frontmatter.start : frontmatter.end]
+        for link in _scan(source, frontmatter.start, defaultdict(list)):
+            if in_single_quotes(document, link):
+                link = link._replace(target=link.target.replace("''", "'"))
+            links.append(link)
+    for start, end in document.prose:
+        if text.find("[", start, end) >= 0:
+            links += _scan(without_code(text[start:end]), start, labels)
+    for label, link_defined in definitions:
+        uses = labels.pop(label, [-1])  # The first definition of a label counts.
+        links += [link_defined._replace(at=at) for at in uses] if link_defined else []
+    return sorted(links, key=lambda link: link.at)
+
+
+def in_single_quotes(document: Document, link: Link) -> bool:
+    """Whether the link opens a 'quoted' YAML value, in which an apostrophe is written twice."""
+    inside = document.frontmatter and link.start < document.frontmatter.end
+    return bool(inside) and document.text.endswith(("'[[", "'![["), 0, link.start)
+
+
+def without_code(prose: str) -> str:
+    """Blanks the code spans, keeping every offset."""
+    if "`" not in prose:
+        return prose
+    runs = list(_BACKTICKS.finditer(prose))
+    by_length: defaultdict[int, deque[int]] = defaultdict(deque)
+    for run in runs:
+        by_length[run[0].count("`")].append(run.end())
+    parts, at = [], 0
+    for run in runs:
+        # A backslash escapes an opening backtick, but not a closing one.
+        closers = by_length[run[0].count("`") - run[0].startswith("\\")]
+        while closers and closers[0] <= run.end():
+            closers.popleft()
+        if run.start() >= at and closers:
+            parts += [prose[at : run.start()], " " * (closers[0] - run.start())]
+            at = closers[0]
+    return "".join([*parts, prose[at:]])
+
+
+def _scan(prose: str, offset: int, labels: _Labels) -> Iterator[Link]:
+    """Notes in `labels` where the prose may refer to a definition."""
+    opened: list[int] = []
+    at = 0
+    while token := _TOKEN.search(prose, at):
+        at = token.end()
+        if token["wiki"] and not _INLINE.match(prose, at):
+            labels[_label(token["wiki"])].append(offset + token.start())
+            yield from _wiki_link(token, offset)
+        elif token["wiki"] or token[0] == "[":
+            opened.append(token.start())
+            at = token.start() + 1
+        elif token[0] == "]" and opened:
+            start = opened.pop()
+            if inline := _INLINE.match(prose, at):
+                at = inline.end()
+                if link := _markdown_link(inline, offset, prose.endswith("!", 0, start)):
+                    yield link
+            elif (label := _LABEL.match(prose, at)) and label[1]:
+                labels[_label(label[1])].append(offset + start)
+            elif at - start < 1000:
+                labels[_label(prose[start + 1 : at - 1])].append(offset + start)
+
+
+def _wiki_link(token: re.Match[str], offset: int) -> Iterator[Link]:
+    # In a table the bar before a display text is escaped.
+    written, _, anchor = token["wiki"].partition("|")[0].removesuffix("\\").partition("#")
+    target = written.strip()
+    if target or anchor:
+        start = offset + token.start("wiki") + len(written) - len(written.lstrip())
+        embed = token.string.endswith("!", 0, token.start())
+        yield Link(target, anchor.strip(), True, embed, start, start + len(target), start)
+
+
+def _markdown_link(found: re.Match[str], offset: int, embed: bool) -> Link | None:
+    group = "bare" if found["angled"] is None else "angled"
+    if _EXTERNAL.match(found[group]) or found[group] in ("", "#"):
+        return None
+    written, _, anchor = found[group].partition("#")
+    start = offset + found.start(group)
+    target = unquote(_ESCAPE.sub(r"\1", written))
+    return Link(target, unquote(anchor), False, embed, start, start + len(written), start)
+
+
+def _label(text: str) -> str:
+    return folded(" ".join(text.split()))

@@ -1,0 +1,106 @@
+"""Rewrites the links that moving a note would break or redirect, each in its own form."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from journal.errors import VaultError
+from journal.text import folded, quoted
+from projector.notes.document import parse
+from projector.notes.links import Link, find_links, in_single_quotes
+from projector.notes.resolve import Lookup, resolve
+
+
+@dataclass(frozen=True)
+class Move:
+    old: str
+    new: str
+    before: Lookup
+    after: Lookup
+    exists: Callable[[str], bool]
+    """For files other than notes."""
+
+    def of(self, path: str) -> str:
+        return self.new if path == self.old else path
+
+
+def relink(text: str, source: str, move: Move) -> str:
+    """`source` is the note's path before the move."""
+    document = parse(text)
+    parts, at = [], 0
+    for link in sorted(find_links(document), key=lambda link: link.start):
+        if link.target and link.start >= at and (target := _new_target(link, source, move)):
+            written = _spelled(target, link, text)
+            if in_single_quotes(document, link):
+                written = written.replace("'", "''")
+            parts += [text[at : link.start], written]
+            at = link.end
+    return "".join([*parts, text[at:]])
+
+
+def _new_target(link: Link, source: str, move: Move) -> str | None:
+    """None if the link can stay."""
+    meant = resolve(source, link.target, link.wiki, move.before)
+    if not meant:
+        return _attachment(link, source, move)
+    wanted, new_source = move.of(meant[0]), move.of(source)
+    now = resolve(new_source, link.target, link.wiki, move.after)
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))
+    relative = link.target.startswith(("./", "../")) or (
+        not link.wiki and folded(meant[0]) in (folded(beside), folded(f"{beside}.md"))
+    )
+    # Obsidian would find a stale relative link by its name, but GitHub would not.
+    stale = relative and _relative(wanted, new_source) != _relative(meant[0], source)
+    if now[:1] == [wanted] and len(now) <= len(meant) and not stale:
+        return None
+    for form in _forms(link, wanted, new_source, relative):
+        target = form if link.target.lower().endswith(".md") else form.removesuffix(".md")
+        if link.wiki and re.search(r"#|\[\[|\]\]|^\s|\s$", target):
+            continue
+        if resolve(new_source, target, link.wiki, move.after)[:2] == [wanted]:
+            return target
+    raise VaultError(
+        "unlinkable_path",
+        f"{quoted(source)} links to the note, and a link cannot spell {quoted(wanted)}. "
+        "Choose a name without # or double brackets.",
+    )
+
+
+def _forms(link: Link, wanted: str, source: str, relative: bool) -> Iterator[str]:
+    if link.target.startswith("/"):
+        yield f"/{wanted}"
+    elif relative:
+        path = _relative(wanted, source)
+        dotted = link.wiki or link.target.startswith("./")
+        yield f"./{path}" if dotted and not path.startswith("../") else path
+    elif "/" not in link.target:
+        yield posixpath.basename(wanted)
+    yield wanted
+    yield f"/{wanted}"
+
+
+def _attachment(link: Link, source: str, move: Move) -> str | None:
+    """The moved note's relative link to an image or the like, from its new folder."""
+    if source != move.old or link.target.startswith("/"):
+        return None
+    if link.wiki and not link.target.startswith(("./", "../")):
+        return None
+    file = posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))
+    if not move.exists(file) or _relative(file, move.new) == _relative(file, source):
+        return None
+    return next(_forms(link, file, move.new, relative=True))
+
+
+def _relative(path: str, source: str) -> str:
+    return posixpath.relpath(f"/{path}", posixpath.dirname(f"/{source}"))
+
+
+def _spelled(target: str, link: Link, text: str) -> str:
+    if link.wiki:
+        return target
+    if re.search(r"%[89A-Fa-f][0-9A-Fa-f]", text[link.start : link.end]):
+        return quote(target)
+    unsafe = r"[%#]" if text.endswith("<", 0, link.start) else r"[%#()\s]"
+    return re.sub(unsafe, lambda found: quote(found[0]), target)

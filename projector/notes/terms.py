@@ -1,0 +1,110 @@
+"""Turns notes and queries into search terms.
+
+Korean attaches particles to words and Chinese has no spaces, so those scripts are indexed as
+overlapping pairs of characters. SQLite's tokenizer splits and stems the rest.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from journal.errors import VaultError
+
+MAX_QUERY_CHARACTERS = 1000
+_MAX_TERMS = 120
+
+_HAN = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
+_CJK = f"\uac00-\ud7a3{_HAN}"
+_IS_CJK = re.compile(f"[{_CJK}]")
+# A pair, other text, a lone character, or the last of a Chinese run, which starts no pair.
+_PIECE = re.compile(f"(?=([{_CJK}]{{2}}|[^{_CJK}]+|(?<![{_CJK}]).|[{_HAN}]))(?:[^{_CJK}]+|.)")
+_WORD = re.compile(f"[{_CJK}]+|[^\\W_{_CJK}]+(?:[-_./:][^\\W_{_CJK}]+)*")
+_PARTICLES = "은는이가을를의에와과도로만"
+
+_STOP_WORDS = frozenset(
+    """a about an and are as at be by did do does for from how i in is it my of on or our that the
+    this to was we were what when where which who why with you""".split()  # noqa: SIM905
+)
+# What the Porter stemmer does not connect.
+_IRREGULAR = {
+    word: group.split()
+    for group in """child children, person people, man men, woman women, mouse mice, foot feet,
+    index indices, matrix matrices, vertex vertices, analysis analyses, thesis theses,
+    hypothesis hypotheses, criterion criteria, schema schemata, status statuses, alias aliases,
+    life lives, leaf leaves, half halves, shelf shelves, begin began begun, break broke broken,
+    bring brought, build built, buy bought, catch caught, choose chose chosen, find found,
+    forget forgot forgotten, give gave given, go went gone, hold held, keep kept, know knew known,
+    lose lost, make made, meet met, pay paid, run ran, say said, see saw seen, send sent,
+    sell sold, speak spoke spoken, spend spent, take took taken, teach taught, tell told,
+    think thought, throw threw thrown, write wrote written""".split(",")  # noqa: SIM905
+    for word in group.split()
+}
+
+
+def normalised(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def indexed(text: str) -> str:
+    """`text` as the index gets it."""
+    return text if text.isascii() else " ".join(_PIECE.findall(normalised(text)))
+
+
+@dataclass(frozen=True)
+class Query:
+    match: str
+    """An FTS5 expression. The user's text is only ever inside its quoted strings."""
+    match_all: str
+    """The same with every word required."""
+    marks: re.Pattern[str]
+    """Finds the terms in normalised text, roughly, for choosing excerpts."""
+
+
+def parse_query(text: str) -> Query | None:
+    """None if it has nothing to search for. Words are optional; quoted phrases are required."""
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise VaultError("too_large", f"A query has at most {MAX_QUERY_CHARACTERS} characters.")
+    text = normalised(text).replace("“", '"').replace("”", '"')
+    quoted = re.compile(r'(?<!\w)"([^"]*)"')
+    phrases = [words for found in quoted.findall(text) if (words := _WORD.findall(found))]
+    words = _WORD.findall(quoted.sub(" ", text))
+    words = list(dict.fromkeys([word for word in words if word not in _STOP_WORDS] or words))
+
+    required = [_phrase(" ".join(phrase)) for phrase in phrases]
+    terms = list(dict.fromkeys(t for word in words for t in _terms(word, len(words))))[:_MAX_TERMS]
+    if not required and not terms:
+        return None
+    anything = " OR ".join([*required[:1], *map(_phrase, terms)])
+    marks = {*map(_mark, terms), *(r"[\W_]*".join(map(_mark, phrase)) for phrase in phrases)}
+    return Query(
+        " AND ".join([*required, f"({anything})"]) if terms else " AND ".join(required),
+        " AND ".join([*required, *map(_phrase, words)]),
+        re.compile("|".join(sorted(marks, key=lambda mark: (-len(mark), mark)))),
+    )
+
+
+def _terms(word: str, word_count: int) -> list[str]:
+    if _IS_CJK.match(word):
+        # "책을" shares no pair with "책이". In a long query such a guess would only add noise.
+        stem = [word[0]] if len(word) == 2 and word[1] in _PARTICLES and word_count <= 3 else []
+        return [word[i : i + 2] for i in range(max(len(word) - 1, 1))] + stem
+    parts = re.split(r"[-_./:]", word)
+    if len(parts) > 1:
+        # With a digit it is an identifier, such as DEC-0054, whose parts mean nothing alone.
+        return [word] if re.search(r"\d", word) else [word, *parts]
+    return _IRREGULAR.get(word, [word])
+
+
+def _phrase(words: str) -> str:
+    pieces = _PIECE.findall(words)
+    if len(pieces[-1]) == 1 and len(_IS_CJK.findall(words[-2:])) == 2:
+        pieces.pop()  # In a note, the run may go on.
+    lone = len(pieces[-1]) == 1 and _IS_CJK.match(pieces[-1])
+    return '"' + " ".join(pieces) + '"' + ("*" if lone else "")
+
+
+def _mark(term: str) -> str:
+    if term.isascii() and term.isalpha():
+        stem = re.sub(r"(?<=...)(ations?|ings?|ies|ied|ed|es|ly|s|e|y)$", "", term)
+        return re.sub(r"(?<=..)(.)\1$", r"\1", stem)
+    return r"[\W_]+".join(map(re.escape, re.split(r"[-_./:]", term)))

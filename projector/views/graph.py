@@ -1,0 +1,99 @@
+"""The links between one commit's notes."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from journal.request import Frozen
+from journal.text import folded, one_line
+from projector.notes.facts import Facts
+from projector.notes.links import Link
+from projector.notes.resolve import is_attachment, name_of, resolve
+from projector.snapshot import Snapshot
+from projector.views.index import Index
+
+
+class Resolved(Frozen):
+    written: str
+    embed: bool
+    path: str | None
+    """None if the link is broken."""
+    anchor: str
+    problem: str | None = None
+    """broken, ambiguous, missing heading or missing block."""
+    others: tuple[str, ...] = ()
+    """What else an ambiguous link may mean."""
+
+    @property
+    def text(self) -> str:
+        parts = ["embed:" if self.embed else "link:", self.written]
+        if self.path:
+            parts += ["->", self.path + f"#{self.anchor}" * bool(self.anchor)]
+        if self.problem:
+            parts.append(f"({', or '.join([self.problem, *self.others])})")
+        return " ".join(parts)
+
+
+class Graph:
+    """Until the index is `ready`, links resolve by path alone and there are no backlinks."""
+
+    def __init__(self, snapshot: Snapshot, index: Index, ready: bool) -> None:
+        self.snapshot = snapshot
+        self.ready = ready
+        self._index = index
+        self._labelled = cache(index.labelled)
+
+    def resolve(self, source: str, target: str, wiki: bool = True) -> list[str]:
+        return resolve(source, target, wiki, self._named, self._aliased)
+
+    def facts(self, path: str) -> Facts:
+        if self.ready:
+            return self._index.facts_at(path)
+        return self._index.facts(self.snapshot.notes[path])
+
+    def links(self, source: str, span: tuple[int, int] | None, limit: int) -> list[Resolved]:
+        """Each distinct link once, in order; those within `span`, if one is given."""
+        found: dict[tuple[str, str, bool], Resolved] = {}
+        for link in self.facts(source).links:
+            key = link.target, link.anchor, link.embed
+            wanted = key not in found and (not span or span[0] <= link.at < span[1])
+            if wanted and len(found) < limit and (resolved := self._resolved(source, link)):
+                found[key] = resolved
+        return list(found.values())
+
+    def backlinks(self, path: str) -> list[str] | None:
+        if not self.ready:
+            return None
+        sources = set()
+        for name in {name_of(path), *map(name_of, self.facts(path).aliases)}:
+            for source, facts in self._index.linking(name):
+                links = {(k.target, k.wiki) for k in facts.links if name_of(k.target) == name}
+                if any(self.resolve(source, *link)[:1] == [path] for link in links):
+                    sources.add(source)
+        return sorted(sources - {path})
+
+    def _resolved(self, source: str, link: Link) -> Resolved | None:
+        paths = self.resolve(source, link.target, link.wiki)
+        problem = None
+        if not paths:
+            if is_attachment(link.target, link.wiki):
+                return None
+            problem = "broken" if self.ready or not link.wiki else "broken, unless an alias"
+        elif len(paths) > 1:
+            problem = "ambiguous"
+        elif link.anchor and not self.facts(paths[0]).has_anchor(link.anchor):
+            problem = "missing block" if link.anchor.startswith("^") else "missing heading"
+        anchor = one_line(link.anchor, 200)
+        return Resolved(
+            written=one_line(link.target, 300) + f"#{anchor}" * bool(anchor),
+            embed=link.embed,
+            path=paths[0] if paths else None,
+            anchor=anchor,
+            problem=problem,
+            others=tuple(paths[1:4]),
+        )
+
+    def _named(self, name: str) -> Sequence[str]:
+        return self._labelled("name", name) if self.ready else self.snapshot.names.get(name, ())
+
+    def _aliased(self, alias: str) -> Sequence[str]:
+        return self._labelled("alias", folded(alias)) if self.ready else ()

@@ -1,0 +1,142 @@
+"""Commits, newest first: the journal's writes and people's own edits alike."""
+
+import unicodedata
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+
+from journal.paths import is_note
+from journal.request import Frozen
+from journal.text import one_line, quoted
+from projector.history import touches_of
+from projector.mirror import Mirror
+from projector.notes.near import suggestion
+from projector.snapshot import Snapshot
+from projector.views.pin import Pin
+from projector.views.renames import Changed, concerns, with_moves
+from projector.views.reply import Cursor, Reply, framed, paged
+
+ROWS = 50
+_CHANGES_SHOWN = 3
+
+
+class NoteChange(Frozen):
+    kind: str
+    path: str
+    old_path: str | None
+
+    @property
+    def text(self) -> str:
+        return f"{self.kind} " + f"{self.old_path} -> " * bool(self.old_path) + self.path
+
+
+class Row(Frozen):
+    commit: str
+    time: datetime
+    reason: str
+    author: str
+    client: str | None
+    """From the commit's receipt, like `request_id`; None for an edit made outside the journal."""
+    request_id: str | None
+    changes: tuple[NoteChange, ...]
+    change_count: int
+
+    @property
+    def summary(self) -> str:
+        more = self.change_count - len(self.changes)
+        return ", ".join(change.text for change in self.changes) + f", {more} more" * bool(more)
+
+    @property
+    def text(self) -> str:
+        when = f"{self.commit} {self.time:%Y-%m-%d %H:%M}Z"
+        who = (
+            f"{self.client}, request {self.request_id}"
+            if self.request_id
+            else f"{self.author}, no receipt"
+        )
+        return " | ".join(filter(None, [when, self.reason, who, self.summary]))
+
+
+class Commits(Reply):
+    commits: tuple[Row, ...]
+
+    def body(self) -> list[str]:
+        return [framed("\n".join(row.text for row in self.commits))] if self.commits else []
+
+
+def history(
+    pin: Pin, snapshot: Snapshot, mirror: Mirror, path: str, limit: int, page: int
+) -> Commits:
+    """With a path, the commits that touch that note, followed through moves, or that folder."""
+    start = pin.place.item
+    everything = ((commit, "") for commit in mirror.history.commits(pin.commit))
+    steps = list(
+        islice(_of_path(mirror, snapshot, path) if path else everything, start, start + limit + 1)
+    )
+    rows, cursor = paged(pin.place, (_row(mirror, *step) for step in steps[:limit]), page)
+    if len(steps) > len(rows):
+        cursor = str(Cursor(pin.commit, start + len(rows)))
+    if not rows:
+        note = f"No commit touches {quoted(path)}.{suggestion(path, snapshot.notes)}"
+        return Commits(**pin.heading, result="not_found", commits=(), note=note)
+    return Commits(
+        **pin.heading, result="cut" if cursor else "complete", cursor=cursor, commits=tuple(rows)
+    )
+
+
+def _of_path(mirror: Mirror, snapshot: Snapshot, path: str) -> Iterator[tuple[str, str]]:
+    """Commits, each with the path that the note had in it."""
+    found = snapshot.locate(path)
+    forms = (
+        [found[0]] if found else [path, *(unicodedata.normalize(f, path) for f in ("NFC", "NFD"))]
+    )
+    head = snapshot.commit
+    for form in (form for form in forms if is_note(f"{form}.md")):
+        for note in (form, f"{form}.md"):
+            if is_note(note) and mirror.history.touches(head, note):
+                yield from _following(mirror, head, note)
+                return
+        if touches := mirror.history.touches_under(head, form):
+            yield from dict.fromkeys((touch.commit, form) for touch in reversed(touches))
+            return
+
+
+def _following(mirror: Mirror, head: str, path: str) -> Iterator[tuple[str, str]]:
+    pending = mirror.history.touches(head, path)
+    while pending:
+        touch = pending.pop()
+        yield touch.commit, touch.path
+        if touch.before is None:
+            for change in _changes(mirror, touch.commit):
+                if change.path == touch.path and change.old_path:
+                    parent = mirror.store.commit(touch.commit).parents[0]
+                    pending = mirror.history.touches(parent, change.old_path)
+
+
+def _changes(mirror: Mirror, commit: str) -> list[Changed]:
+    touches = touches_of(mirror.store, mirror.store.commit(commit))
+    return with_moves(
+        mirror.store, [Changed(*touch[1:]) for touch in touches if is_note(touch.path)]
+    )
+
+
+def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
+    commit = mirror.store.commit(commit_id)
+    # Trailers can be typed by anyone. A receipt counts only in the commit that first brought it.
+    added = [t for t in touches_of(mirror.store, commit) if not is_note(t.path) and t.after]
+    first = len(added) == 1 and mirror.history.touches(commit_id, added[0].path) == added
+    receipt = mirror.receipt(added[0]) if first else None
+    changes = [c for c in _changes(mirror, commit_id) if concerns(c, path)]
+    return Row(
+        commit=commit_id,
+        time=commit.time,
+        reason=one_line(commit.message.strip().partition("\n")[0], 120),
+        author=one_line(commit.author, 60),
+        client=one_line(receipt.client, 80) if receipt else None,
+        request_id=one_line(receipt.request_id, 128) if receipt else None,
+        changes=tuple(
+            NoteChange(kind=c.kind, path=c.path, old_path=c.old_path)
+            for c in changes[:_CHANGES_SHOWN]
+        ),
+        change_count=len(changes),
+    )

@@ -1,0 +1,224 @@
+"""The search and link index. It holds the notes of exactly one commit at a time.
+
+Moving it to another commit reindexes only the notes whose blobs differ. Since it never holds
+other versions, its ranking is that of an index built fresh.
+"""
+
+import json
+import sqlite3
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from journal.errors import VaultError
+from journal.paths import is_note
+from journal.text import folded
+from projector.cache import Cache
+from projector.git.store import Store
+from projector.git.trees import blob_of, compare
+from projector.notes.facts import Facts, facts_of
+from projector.notes.links import Link
+from projector.notes.resolve import name_of
+from projector.notes.terms import Query, indexed
+from projector.snapshot import UNREADABLE, Snapshot, note_text
+
+# `state` holds the indexed tree, and has no row while a build is unfinished. `terms` keeps no
+# text, so deleting from it needs the same terms again: the file's name pins what they depend on.
+_FILE = f"search-1-unicode{unicodedata.unidata_version}.db"
+_SCHEMA = """
+CREATE TABLE state (tree TEXT);
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY, path TEXT UNIQUE, key TEXT, blob TEXT, readable INTEGER);
+CREATE INDEX unreadable ON notes (path) WHERE NOT readable;
+CREATE TABLE facts (note INTEGER PRIMARY KEY, json TEXT);
+CREATE TABLE labels (kind TEXT, label TEXT, note INTEGER, PRIMARY KEY (kind, label, note))
+    WITHOUT ROWID;
+CREATE VIRTUAL TABLE terms USING fts5 (
+    title, folder, tags, body, content = '', tokenize = 'porter unicode61 remove_diacritics 2')
+"""
+_RANK = "bm25(terms, 10, 2, 4, 1)"
+BATCH = 500
+"""Notes per transaction, and the most that a read will wait for."""
+
+_Changes = Iterator[tuple[str, str | None]]
+"""Paths and their new blobs."""
+
+
+class Index:
+    def __init__(self, folder: Path, store: Store) -> None:
+        self.store = store
+        self._cache = Cache(folder / _FILE, _SCHEMA)
+        # Held from moving the index until the last query, so that one reply sees one commit.
+        self._lock = FileLock(folder / "search.lock", poll_interval=0.002)
+        self.facts: Callable[[str], Facts] = lru_cache(1024)(self._parse)
+        """By blob ID, whether or not the note is indexed."""
+
+    @contextmanager
+    def at(self, snapshot: Snapshot) -> Iterator[bool]:
+        """Holds the index at `snapshot` and gives True, or gives False if that needs `build`."""
+        while True:
+            try:
+                self._lock.acquire(timeout=0.01)
+                break
+            except Timeout:
+                if self._tree() is None and self.size():
+                    yield False
+                    return
+        try:
+            changes = list(islice(self._changes(snapshot), BATCH + 1))
+            if len(changes) <= BATCH and self._tree() != snapshot.tree:
+                self._apply(changes, snapshot.tree)
+            yield len(changes) <= BATCH
+        finally:
+            self._lock.release()
+
+    def build(self, snapshot: Snapshot, proceed: Callable[[], bool] = lambda: True) -> None:
+        """Moves the index any distance. If interrupted, the next build carries on."""
+        with self._lock:
+            changes = self._changes(snapshot)
+            while proceed() and self._tree() != snapshot.tree:
+                batch = list(islice(changes, BATCH))
+                self._apply(batch, None if len(batch) == BATCH else snapshot.tree)
+
+    def size(self) -> int:
+        return int(self._cache.rows("SELECT count(*) FROM notes")[0][0])
+
+    def labelled(self, kind: str, label: str) -> list[str]:
+        """The notes that have this "name" or "alias", or a "link" to this name."""
+        query = "SELECT path FROM labels JOIN notes ON id = note WHERE kind = ? AND label = ?"
+        return sorted(path for (path,) in self._cache.rows(query, [kind, label]))
+
+    def linking(self, name: str) -> list[tuple[str, Facts]]:
+        rows = self._cache.rows(
+            "SELECT path, json FROM labels JOIN notes ON id = labels.note JOIN facts "
+            "ON id = facts.note WHERE kind = 'link' AND label = ?",
+            [name],
+        )
+        return [(path, _decode(facts)) for path, facts in rows]
+
+    def facts_at(self, path: str) -> Facts:
+        query = "SELECT json FROM notes JOIN facts ON id = note WHERE path = ?"
+        return _decode(self._cache.rows(query, [path])[0][0])
+
+    def unreadable(self) -> list[str]:
+        return [path for (path,) in self._cache.rows("SELECT path FROM notes WHERE NOT readable")]
+
+    def search(self, query: Query, folder: str, tag: str, limit: int) -> list[tuple[str, str]]:
+        """Paths and blobs, best first. Notes with every word in their title lead."""
+        conditions, parameters = "", []
+        if folder:
+            conditions += " AND key > ? AND key < ?"
+            parameters += [f"{folded(folder)}/", f"{folded(folder)}0"]
+        if tag:
+            conditions += " AND +id IN (SELECT note FROM labels WHERE kind = 'tag' AND label = ?)"
+            parameters.append(tag)
+        statement = (
+            "SELECT path, blob FROM terms CROSS JOIN notes ON id = terms.rowid "
+            f"WHERE terms MATCH ?{conditions} ORDER BY {_RANK}, path LIMIT ?"
+        )
+        found: dict[str, str] = {}
+        for match in (f"title : ({query.match_all})", query.match):
+            if len(found) < limit:
+                found |= self._cache.rows(statement, [match, *parameters, limit])
+        return list(found.items())[:limit]
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def _tree(self) -> str | None:
+        return next((tree for (tree,) in self._cache.rows("SELECT tree FROM state")), None)
+
+    def _changes(self, snapshot: Snapshot) -> _Changes:
+        if tree := self._tree():
+            for path, before, after in compare(self.store.tree, tree, snapshot.tree):
+                if is_note(path) and blob_of(before) != blob_of(after):
+                    yield path, blob_of(after)
+        else:
+            held = dict(self._cache.rows("SELECT path, blob FROM notes"))
+            yield from ((p, blob) for p, blob in snapshot.walk() if held.pop(p, None) != blob)
+            yield from ((path, None) for path in held)
+
+    def _apply(self, changes: list[tuple[str, str | None]], tree: str | None) -> None:
+        # Parsed before the transaction, so that other threads can use the connection meanwhile.
+        added = [_Entry(path, blob, self._text(blob)) for path, blob in changes if blob]
+        with self._cache.transaction() as db:
+            for path, _ in changes:
+                for note, blob in db.execute(
+                    "SELECT id, blob FROM notes WHERE path = ?", [path]
+                ).fetchall():
+                    _Entry(path, blob, self._text(blob)).remove(db, note)
+            for entry in added:
+                entry.add(db)
+            db.execute("DELETE FROM state")
+            if tree:
+                db.execute("INSERT INTO state VALUES (?)", [tree])
+
+    def _text(self, blob: str) -> str | None:
+        try:
+            return note_text("", self.store.get(blob).data)
+        except VaultError as error:
+            if error.code not in UNREADABLE:
+                raise
+            return None
+
+    def _parse(self, blob: str) -> Facts:
+        return facts_of(self._text(blob) or "")
+
+
+class _Entry:
+    """One note's rows. An unreadable note can still be found by its path."""
+
+    def __init__(self, path: str, blob: str, text: str | None) -> None:
+        self.row = (path, folded(path), blob, text is not None)
+        self.facts = facts = facts_of(text or "")
+        folder, _, name = path.removesuffix(".md").rpartition("/")
+        titles = "\n".join(dict.fromkeys([facts.title, name, *facts.aliases]))
+        self.terms = list(map(indexed, [titles, folder, " ".join(facts.tags), text or ""]))
+        nested = (tag.split("/") for tag in facts.tags)
+        self.labels = {
+            ("name", name_of(path)),
+            *(("alias", folded(alias)) for alias in facts.aliases),
+            *(("link", name_of(link.target)) for link in facts.links if link.target),
+            *(("tag", "/".join(t[:n])) for t in nested for n in range(1, min(len(t), 20) + 1)),
+        }
+
+    def add(self, db: sqlite3.Connection) -> None:
+        note = db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?)", self.row).lastrowid
+        db.execute("INSERT INTO facts VALUES (?, ?)", [note, json.dumps(self.facts)])
+        db.executemany("INSERT INTO labels VALUES (?, ?, ?)", [(*k, note) for k in self.labels])
+        db.execute(
+            "INSERT INTO terms (rowid, title, folder, tags, body) VALUES (?, ?, ?, ?, ?)",
+            [note, *self.terms],
+        )
+
+    def remove(self, db: sqlite3.Connection, note: int) -> None:
+        db.execute("DELETE FROM notes WHERE id = ?", [note])
+        db.execute("DELETE FROM facts WHERE note = ?", [note])
+        db.executemany(
+            "DELETE FROM labels WHERE kind = ? AND label = ? AND note = ?",
+            [(*key, note) for key in self.labels],
+        )
+        db.execute(
+            "INSERT INTO terms (terms, rowid, title, folder, tags, body) "
+            "VALUES ('delete', ?, ?, ?, ?, ?)",
+            [note, *self.terms],
+        )
+
+
+@lru_cache(1024)
+def _decode(stored: str) -> Facts:
+    title, description, aliases, tags, headings, anchors, links = json.loads(stored)
+    return Facts(
+        title,
+        description,
+        tuple(aliases),
+        tuple(tags),
+        tuple(map(tuple, headings)),
+        tuple(anchors),
+        tuple(Link(*link) for link in links),
+    )

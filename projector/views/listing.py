@@ -1,0 +1,91 @@
+"""The notes under a folder, with titles and descriptions."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from journal.request import Frozen
+from journal.text import counted, folded, quoted
+from projector.notes.facts import Facts
+from projector.notes.near import suggestion
+from projector.snapshot import Snapshot
+from projector.views.pin import Pin
+from projector.views.reply import Reply, framed, paged
+
+
+class Folder(Frozen):
+    path: str
+    notes: int
+
+    @property
+    def text(self) -> str:
+        return f"{self.path}/ ({counted(self.notes, 'note')})"
+
+
+class Listed(Frozen):
+    path: str
+    title: str
+    description: str
+
+    @property
+    def text(self) -> str:
+        said = self.path.removesuffix(".md").endswith(self.title)
+        return " | ".join(filter(None, [self.path, "" if said else self.title, self.description]))
+
+
+class Listing(Reply):
+    total: int
+    folders: tuple[Folder, ...] = ()
+    notes: tuple[Listed, ...] = ()
+
+    def body(self) -> list[str]:
+        rows = [folder.text for folder in self.folders] + [note.text for note in self.notes]
+        summary = f"{counted(self.total, 'note')}, subfolders included: path | title | description"
+        return [summary, framed("\n".join(rows))] if rows else []
+
+
+def listing(
+    pin: Pin, snapshot: Snapshot, facts: Callable[[str], Facts], folder: str, page: int
+) -> Listing:
+    paths = under(snapshot, folder)
+    if not paths:
+        if folder:
+            return Listing(
+                **pin.heading, result="not_found", total=0, note=no_folder(snapshot, folder)
+            )
+        return Listing(
+            **pin.heading, result="complete", total=0, note="The vault has no notes yet."
+        )
+    depth = folder.count("/") + 1 if folder else 0
+    counts = Counter("/".join(p.split("/")[: depth + 1]) for p in paths if p.count("/") > depth)
+    paths.sort(key=lambda path: path.count("/") > depth)
+
+    def row(path: str) -> Folder | Listed:
+        if path.endswith("/"):
+            return Folder(path=path[:-1], notes=counts[path[:-1]])
+        known = facts(snapshot.notes[path])
+        return Listed(path=path, title=title_of(path, known), description=known.description)
+
+    items = [*(f"{name}/" for name in counts), *paths]
+    rows, cursor = paged(pin.place, map(row, items[pin.place.item :]), page)
+    return Listing(
+        **pin.heading,
+        result="cut" if cursor else "complete",
+        cursor=cursor,
+        total=len(paths),
+        folders=tuple(r for r in rows if isinstance(r, Folder)),
+        notes=tuple(r for r in rows if isinstance(r, Listed)),
+    )
+
+
+def title_of(path: str, facts: Facts) -> str:
+    return facts.title or path.rpartition("/")[2].removesuffix(".md")
+
+
+def under(snapshot: Snapshot, folder: str) -> list[str]:
+    prefix = f"{folded(folder)}/"
+    return [path for path in snapshot.notes if not folder or folded(path).startswith(prefix)]
+
+
+def no_folder(snapshot: Snapshot, folder: str) -> str:
+    folders = {path.rpartition("/")[0] for path in snapshot.notes} - {""}
+    return f"No folder {quoted(folder)} holds notes.{suggestion(folder, sorted(folders))}"

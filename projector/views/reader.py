@@ -1,0 +1,146 @@
+"""The five reads. Each pins one commit, then hands it to its view."""
+
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future, wait
+from functools import lru_cache
+
+from journal.errors import VaultError
+from projector.clock import Budget
+from projector.mirror import Mirror
+from projector.snapshot import Snapshot
+from projector.views import diff, history, listing, read, search
+from projector.views.graph import Graph
+from projector.views.index import Index
+from projector.views.pin import Pin, find_commit, pin
+from projector.views.reply import PAGE_BYTES
+
+
+class Reader:
+    """`paged` suits a server: replies are cut to size, and no call outlasts the timeout waiting
+    for the index. Without it every reply is whole."""
+
+    def __init__(self, mirror: Mirror, timeout: float, paged: bool = True) -> None:
+        self._mirror = mirror
+        self._timeout = timeout
+        self._paged = paged
+        self._page = PAGE_BYTES if paged else 1 << 60
+        self._lock = threading.Lock()
+        self._opened: Index | None = None
+        self._build: Future[None] | None = None
+        self._closing = False
+        self._snapshot = lru_cache(2)(Snapshot)
+
+    def list(
+        self, folder: str | None = None, commit: str | None = None, cursor: str | None = None
+    ) -> listing.Listing:
+        at, snapshot = self._pin(commit, cursor)
+        return listing.listing(at, snapshot, self._index().facts, _folder(folder), self._page)
+
+    def search(
+        self,
+        query: str,
+        folder: str | None = None,
+        tag: str | None = None,
+        limit: int | None = None,
+        commit: str | None = None,
+    ) -> search.Hits:
+        wanted = search.Search.of(query, _folder(folder), tag, limit)
+        at, snapshot = self._pin(commit)
+        index, budget = self._index(), Budget(self._mirror.clock, self._timeout)
+        while True:
+            with index.at(snapshot) as ready:
+                if ready:
+                    return search.search(at, snapshot, index, wanted, self._page)
+            self._await_build(index, snapshot, budget)
+
+    def read(
+        self, paths: Sequence[str], commit: str | None = None, cursor: str | None = None
+    ) -> read.Reading:
+        if isinstance(paths, str) or not paths:
+            raise VaultError("invalid_request", "paths must be a list of at least one path.")
+        at, snapshot = self._pin(commit, cursor)
+        index = self._index()
+        if not self._paged:
+            index.build(snapshot)
+        with index.at(snapshot) as ready:
+            reading = read.read(at, Graph(snapshot, index, ready), paths, self._page)
+        if not ready:
+            self._start_build(index, snapshot)
+        return reading
+
+    def history(
+        self,
+        path: str | None = None,
+        commit: str | None = None,
+        cursor: str | None = None,
+        limit: int = history.ROWS,
+    ) -> history.Commits:
+        at, snapshot = self._pin(commit, cursor)
+        return history.history(at, snapshot, self._mirror, _folder(path), limit, self._page)
+
+    def diff(
+        self,
+        commit: str | None,
+        since: str | None = None,
+        path: str | None = None,
+        cursor: str | None = None,
+    ) -> diff.Diff:
+        at, snapshot = self._pin(commit, cursor)
+        since = find_commit(self._mirror, self._patience, since) if since else None
+        return diff.diff(at, snapshot, since, _folder(path), self._page)
+
+    def close(self) -> None:
+        self._closing = True
+        wait([self._build] if self._build else [])
+        self._closing = False
+        if self._opened:
+            self._opened.close()
+        self._opened = None
+
+    @property
+    def _patience(self) -> float:
+        return Budget(self._mirror.clock, self._timeout).patience
+
+    def _pin(self, commit: str | None, cursor: str | None = None) -> tuple[Pin, Snapshot]:
+        at = pin(self._mirror, self._patience, commit, cursor)
+        return at, self._snapshot(self._mirror.store, at.commit)
+
+    def _index(self) -> Index:
+        with self._lock:
+            # The mirror opens a new store when `cache/` has been deleted.
+            if self._opened is None or self._opened.store is not self._mirror.store:
+                self._opened = Index(self._mirror.folder, self._mirror.store)
+            return self._opened
+
+    def _start_build(self, index: Index, snapshot: Snapshot) -> Future[None]:
+        def run(build: Future[None]) -> None:
+            try:
+                index.build(snapshot, lambda: not self._closing)
+                build.set_result(None)
+            except Exception as error:
+                build.set_exception(error)
+
+        with self._lock:
+            if self._build is None or self._build.done():
+                self._build = Future()
+                threading.Thread(target=run, args=[self._build], daemon=True).start()
+            return self._build
+
+    def _await_build(self, index: Index, snapshot: Snapshot, budget: Budget) -> None:
+        if not self._paged:
+            index.build(snapshot)
+            return
+        try:
+            self._start_build(index, snapshot).result(max(budget.left, 0))
+        except TimeoutError:
+            raise VaultError(
+                "index_building",
+                f"The search index has {index.size():,} of {len(snapshot.notes):,} notes and is "
+                "still being built. Search again shortly; the other tools work meanwhile.",
+            ) from None
+
+
+def _folder(path: str | None) -> str:
+    path = (path or "").replace("\\", "/").removeprefix("./").strip("/")
+    return "" if path == "." else path
