@@ -30,7 +30,7 @@ class Mover:
         move = relink.Move(old, new, before.__getitem__, after.__getitem__, self._exists)
 
         for note in sorted({*self._mentioning, *workspace.changed}):
-            if workspace.find(note):
+            if workspace.find(note) == note:
                 self._relink(note, old if note == new else note, move)
 
     def _relink(self, path: str, old_path: str, move: relink.Move) -> None:

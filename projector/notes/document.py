@@ -5,13 +5,46 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, blockquote
 
 from projector.notes.frontmatter import Frontmatter, find_frontmatter
 
 Span = tuple[int, int]
 
+_MAX_LEVEL = 40
+_MAX_UNMARKED_LINES = 20
+
+
+def _too_deep(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+    """Takes a line as prose. At its own limit the parser would skip the rest of the note."""
+    if state.level < _MAX_LEVEL:
+        return False
+    state.line = line + 1
+    state.push("paragraph_open", "p", 0).map = [line, state.line]
+    return True
+
+
+def _quote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Bounds the look ahead for a quote's lines without `>`, which is otherwise quadratic."""
+    opens = blockquote(state, line, end, True)
+    if silent or not opens:
+        return opens
+    stop, unmarked = line + 1, 0
+    while stop < end and not state.isEmpty(stop):
+        unmarked += not state.src.startswith(">", state.bMarks[stop] + state.tShift[stop])
+        if unmarked > _MAX_UNMARKED_LINES:
+            return blockquote(state, line, stop, False)
+        stop += 1
+    return blockquote(state, line, end, False)
+
+
 # Blocks only: the inline pass is slow and gives no positions. `links.py` scans the prose itself.
-_MARKDOWN = MarkdownIt("commonmark", {"inline_definitions": True}).disable(["inline", "text_join"])
+_MARKDOWN = MarkdownIt("commonmark", {"inline_definitions": True, "maxNesting": _MAX_LEVEL + 5})
+_MARKDOWN.disable(["inline", "text_join"])
+_MARKDOWN.block.ruler.before("blockquote", "too_deep", _too_deep)
+_MARKDOWN.block.ruler.at(
+    "blockquote", _quote, {"alt": ["paragraph", "reference", "blockquote", "list"]}
+)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
@@ -67,5 +100,6 @@ def parse(text: str) -> Document:
         elif token.type == "paragraph_open":
             paragraphs.append(span)
         elif token.type == "definition":
-            definitions.append(span)
+            is_footnote = token.meta["label"].startswith("^")
+            (paragraphs if is_footnote else definitions).append(span)
     return Document(text, frontmatter, tuple(headings), tuple(paragraphs), tuple(definitions))

@@ -47,7 +47,7 @@ def append(text: str, content: str, heading: str | None) -> str:
     content = with_endings_of(text, content)
     if heading is None:
         return _ended(text, text) + content
-    section = find_section(parse(text), heading)
+    section = find_section(parse(text), heading, loose=False)
     _, core, _ = _padding(text[section.heading.body_start : section.end], leading=False)
     # Before the blank lines that set off the next heading.
     at = section.heading.body_start + len(core)
@@ -57,14 +57,14 @@ def append(text: str, content: str, heading: str | None) -> str:
 
 def replace_section(text: str, heading: str, content: str) -> str:
     """The heading stays. So do the blank lines around the body, unless `content` has its own."""
-    section = find_section(parse(text), heading)
+    section = find_section(parse(text), heading, loose=False)
     start = section.heading.body_start
     old = text[start : section.end]
-    body = with_endings_of(text, _without_heading(content, section))
+    body = _without_heading(content, section)
     if _lf(body) == _lf(old):
         return text
     old_lead, old_core, old_trail = _padding(old)
-    lead, core, trail = _padding(body)
+    lead, core, trail = _padding(with_endings_of(text, body))
     if core and (old_core.endswith("\n") or old_trail or section.end < len(text)):
         core = _ended(core, text)
     body = (lead or old_lead if core else "") + core + (trail or old_trail)

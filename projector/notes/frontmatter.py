@@ -7,6 +7,7 @@ tag nor an alias bomb costs anything.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import yaml
 
@@ -27,6 +28,8 @@ class Property:
     """Just after the value's last character."""
     values: list[str] = field(default_factory=list)
     """The value if it is a scalar, or the scalars of a flat list."""
+    single_quoted: list[tuple[int, int]] = field(default_factory=list)
+    """Where its 'quoted' scalars stand."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class Frontmatter:
     body_start: int
     properties: tuple[Property, ...] = ()
     fault: str | None = None
+
+    @cached_property
+    def single_quoted(self) -> list[tuple[int, int]]:
+        return [span for p in self.properties for span in p.single_quoted]
 
     def values(self, *keys: str) -> list[str]:
         named = (p for key in keys for p in self.properties if p.key.lower() == key)
@@ -92,6 +99,12 @@ def _properties(source: str, offset: int) -> Iterator[Property]:
             continue
         if has_text:
             current.end = offset + start + len(source[start:end].rstrip(" \t\r\n"))
+        if isinstance(event, yaml.ScalarEvent):
+            if event.style == "'":
+                current.single_quoted.append((offset + start, offset + end))
+            elif event.style in ("|", ">") and event.value.endswith("\n\n"):
+                # Under `|+` the blank lines at the end belong to the value.
+                current.end = offset + source.rfind("\n", start, end)
         flat = len(opened) == 1 or isinstance(opened[1], yaml.SequenceStartEvent)
         if isinstance(event, yaml.ScalarEvent) and flat and len(opened) <= 2:
             is_null = not event.style and event.value in ("null", "~")

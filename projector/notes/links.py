@@ -1,6 +1,7 @@
 """Finds a note's links, and where each one's target stands in the text. None is inside code."""
 
 import re
+from bisect import bisect
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,12 +16,12 @@ _DESTINATION = (
     r"(?:<(?P<angled>[^<>\n]{0,4000}+)>"
     r"|(?P<bare>(?:[^\s()\\]|\\.|\([^\s()]{0,200}+\)){1,4000}+))"
 )
-_INLINE = re.compile(
-    rf"""\(\s{{0,20}}+{_DESTINATION}(?:\s{{1,20}}+(?:"[^"]{{0,500}}+"|'[^']{{0,500}}+'))?\s{{0,20}}\)"""
-)
+_TITLE = r"""(?:"(?:[^"\\]|\\.){0,500}+"|'(?:[^'\\]|\\.){0,500}+'|\([^()]{0,500}+\))"""
+_INLINE = re.compile(rf"\(\s{{0,20}}+{_DESTINATION}(?:\s{{1,20}}+{_TITLE})?\s{{0,20}}\)")
 _LABEL = re.compile(r"\[([^\[\]]{0,999}+)\]")
 _DEFINITION = re.compile(rf"\[(?P<label>(?:[^\[\]\\]|\\.){{1,999}}+)\]:[\s>]*+{_DESTINATION}")
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_ADDRESS = re.compile(r"^#|^mailto:|//|\.md(?:#|$)", re.I)
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _BACKTICKS = re.compile(r"\\?`+")
 
@@ -64,9 +65,10 @@ def find_links(document: Document) -> list[Link]:
 
 
 def in_single_quotes(document: Document, link: Link) -> bool:
-    """Whether the link opens a 'quoted' YAML value, in which an apostrophe is written twice."""
-    inside = document.frontmatter and link.start < document.frontmatter.end
-    return bool(inside) and document.text.endswith(("'[[", "'![["), 0, link.start)
+    """Whether the link is in a 'quoted' YAML value, in which an apostrophe is written twice."""
+    spans = document.frontmatter.single_quoted if document.frontmatter else []
+    index = bisect(spans, (link.start, 0))
+    return index > 0 and link.start < spans[index - 1][1]
 
 
 def without_code(prose: str) -> str:
@@ -95,7 +97,7 @@ def _scan(prose: str, offset: int, labels: _Labels) -> Iterator[Link]:
     at = 0
     while token := _TOKEN.search(prose, at):
         at = token.end()
-        if token["wiki"] and not _INLINE.match(prose, at):
+        if token["wiki"] and not _address_follows(prose, at):
             labels[_label(token["wiki"])].append(offset + token.start())
             yield from _wiki_link(token, offset)
         elif token["wiki"] or token[0] == "[":
@@ -108,9 +110,15 @@ def _scan(prose: str, offset: int, labels: _Labels) -> Iterator[Link]:
                 if link := _markdown_link(inline, offset, prose.endswith("!", 0, start)):
                     yield link
             elif (label := _LABEL.match(prose, at)) and label[1]:
-                labels[_label(label[1])].append(offset + start)
+                continue  # Only the text of `[text][label]`; the label is scanned next.
             elif at - start < 1000:
                 labels[_label(prose[start + 1 : at - 1])].append(offset + start)
+
+
+def _address_follows(prose: str, at: int) -> bool:
+    """Tells the Markdown link `[[1]](a.md)` from a wiki link and a remark, `[[a]](draft)`."""
+    found = _INLINE.match(prose, at)
+    return bool(found and _ADDRESS.search(found["bare"] or found["angled"] or ""))
 
 
 def _wiki_link(token: re.Match[str], offset: int) -> Iterator[Link]:

@@ -1,6 +1,7 @@
 """Sets frontmatter keys by splicing their lines, so that all other bytes stay as they were."""
 
 import json
+import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,19 +14,36 @@ from projector.notes.document import body_start
 from projector.notes.edits import line_ending
 from projector.notes.frontmatter import Frontmatter, Property, find_frontmatter
 
+# Text to PyYAML, but numbers in YAML 1.2, which Obsidian reads.
+_NUMBER = re.compile(r"[-+]?(?:0o[0-7]+|(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)")
+# JSON leaves these as they are; YAML forbids them or takes them for line breaks.
+_UNWRITABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
 
 def set_properties(text: str, properties: Mapping[str, object]) -> str:
     """None removes a key. New keys go last."""
+    frontmatter = find_frontmatter(text)
     for key, value in properties.items():
-        text = _set(text, key, value)
-        if (result := find_frontmatter(text)) and result.fault:
-            raise _invalid(f"Changing {quoted(key)} would make the frontmatter invalid", result)
+        text = _set(text, frontmatter, key, value)
+        others, frontmatter = _others(frontmatter, key), find_frontmatter(text)
+        if frontmatter and frontmatter.fault:
+            problem = f"Changing {quoted(key)} would make the frontmatter invalid"
+            raise _invalid(problem, frontmatter)
+        if _others(frontmatter, key) != others:
+            raise VaultError(
+                "invalid_frontmatter",
+                f"Changing {quoted(key)} would change another key too. Use op edit instead.",
+            )
     return text
 
 
-def _set(text: str, key: str, value: object) -> str:
+def _others(frontmatter: Frontmatter | None, key: str) -> list[tuple[str, list[str]]]:
+    properties = frontmatter.properties if frontmatter else ()
+    return [(p.key, p.values) for p in properties if composed(p.key) != composed(key)]
+
+
+def _set(text: str, frontmatter: Frontmatter | None, key: str, value: object) -> str:
     newline = line_ending(text)
-    frontmatter = find_frontmatter(text)
     if frontmatter is None:
         if value is None:
             return text
@@ -63,24 +81,23 @@ def _entry(name: str, value: object, indent: str, comment: str) -> list[str]:
 
 def _inline(value: object) -> str:
     """On one line. Strings are bare where YAML reads them back as they are, else in "quotes"."""
-
-    def dump(item: object, style: str | None = None) -> str:
-        options = {"allow_unicode": True, "width": sys.maxsize, "sort_keys": False}
-        dumped: str = yaml.safe_dump(item, default_style=style, **options)  # type: ignore[call-overload]
-        return dumped.removesuffix("\n...\n").removesuffix("\n")
-
     if isinstance(value, dict):
-        pairs = (f"{dump(k, chr(34))}: {_flow_item(v)}" for k, v in value.items())
+        pairs = (f"{_flow_item(k)}: {_flow_item(v)}" for k, v in value.items())
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_flow_item, value)) + "]"
-    return dump(value, '"') if isinstance(value, str) and dump(value) != value else dump(value)
+    dumped = yaml.safe_dump(value, allow_unicode=True, width=sys.maxsize)
+    bare = dumped.removesuffix("\n...\n").removesuffix("\n")
+    if isinstance(value, str) and (bare != value or _NUMBER.fullmatch(value)):
+        return _flow_item(value)
+    return bare
 
 
 def _flow_item(value: object) -> str:
-    text = _inline(value)
-    bare = isinstance(value, str) and not text.startswith('"')
-    return json.dumps(value, ensure_ascii=False) if bare else text
+    if not isinstance(value, str):
+        return _inline(value)
+    text = json.dumps(value, ensure_ascii=False)
+    return _UNWRITABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _already_is(entry: str, value: object) -> bool:
@@ -96,7 +113,9 @@ def _comment(text: str, old: Property, end: int) -> str:
     """What follows a one-line value, or a key whose value starts on the next line."""
     first_line, _, more = text[old.key_end : end - 1].partition("\n")
     rest = first_line.partition(":")[2] if more else text[old.end : end - 1]
-    return rest.rstrip("\r") if rest.lstrip().startswith("#") else ""
+    if not rest.lstrip().startswith("#"):
+        return ""
+    return " " * rest.startswith("#") + rest.rstrip("\r")
 
 
 def _line_start(text: str, offset: int) -> int:

@@ -51,7 +51,8 @@ def resolve(
     for place in places:
         if found := [path for key, path in candidates if key == place]:
             # Twins that differ by case alone: the spelling decides.
-            exact = [path for path in found if path.endswith(target.rpartition("/")[2] + ".md")]
+            name = target.rpartition("/")[2].removesuffix(".md") + ".md"
+            exact = [path for path in found if path.endswith(name)]
             return exact or sorted(found)
     found = [path for key, path in candidates if ending and key.endswith(ending)]
     folder = source[: source.rfind("/") + 1]

@@ -33,13 +33,17 @@ def sections(document: Document) -> list[Section]:
     return found
 
 
-def find_section(document: Document, name: str) -> Section:
-    """`name` is `Title`, `## Title`, `Parent#Title`, or `Title[2]` for the second of several."""
+def find_section(document: Document, name: str, *, loose: bool = True) -> Section:
+    """`name` is `Title`, `## Title`, `Parent#Title`, or `Title[2]` for the second of several.
+
+    `loose` ignores punctuation, as a link's anchor does. An edit must not: `C++` is not `C#`.
+    """
     everything = sections(document)
     name = " ".join(name.split())
-    matches = _matching(everything, name)
+    matches = _matching(everything, name, loose)
     if (nth := re.fullmatch(r"(.*)\[([1-9][0-9]{0,5})\]", name)) and not _exact(matches, name):
-        matches = _matching(everything, nth[1].strip())[int(nth[2]) - 1 : int(nth[2])] or matches
+        namesakes = _matching(everything, nth[1].strip(), loose)
+        matches = namesakes[int(nth[2]) - 1 : int(nth[2])] or matches
     if len(matches) == 1:
         return matches[0]
     names = _distinct_names(everything)
@@ -65,11 +69,11 @@ def _exact(matches: Sequence[Section], name: str) -> bool:
     return any(name.endswith(section.heading.title) for section in matches)
 
 
-def _matching(everything: Sequence[Section], name: str) -> list[Section]:
+def _matching(everything: Sequence[Section], name: str, loose: bool) -> list[Section]:
     marks = len(name) - len(name.lstrip("#"))
     title = name[marks:].strip()
     *parents, last = (part.strip() for part in title.split("#"))
-    keys: Sequence[Callable[[str], str]] = (str, folded, slug)
+    keys: Sequence[Callable[[str], str]] = (str, folded, slug) if loose else (str, folded)
     for key in keys:
         wanted, wanted_last, wanted_parents = key(title), key(last), list(map(key, parents))
         whole = key(name)
