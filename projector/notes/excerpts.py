@@ -1,14 +1,13 @@
 """Picks the sentences around a query's hits."""
 
 import re
-from itertools import islice
+from bisect import bisect
 
 from journal.text import one_line
 from projector.notes.terms import normalised
 
 MAX_EXCERPTS = 2
 EXCERPT_CHARACTERS = 240
-_MAX_HITS = 2000
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")  # noqa: RUF001
 
@@ -18,14 +17,10 @@ def excerpts(text: str, marks: re.Pattern[str]) -> list[tuple[int, str]]:
     plain = normalised(text)
     terms: dict[int, set[str]] = {}
     line = at = 0
-    for hit in islice(marks.finditer(plain), _MAX_HITS):
+    for hit in marks.finditer(plain):
         line += plain.count("\n", at, hit.start())
         at = hit.start()
-        inside_word = (
-            hit[0].isascii() and plain[at - 1 : at].isascii() and plain[at - 1 : at].isalpha()
-        )
-        if not inside_word:
-            terms.setdefault(line, set()).add(hit[0])
+        terms.setdefault(line, set()).add(hit[0])
     lines = text.split("\n")
     chosen: list[int] = []
     shown: set[str] = set()
@@ -42,16 +37,20 @@ def excerpts(text: str, marks: re.Pattern[str]) -> list[tuple[int, str]]:
 
 
 def _around(line: str, marks: re.Pattern[str]) -> str:
+    line = one_line(line.removeprefix("\ufeff"))
     if len(line) <= EXCERPT_CHARACTERS:
-        return one_line(line.removeprefix("\ufeff"))
+        return line
     sentences = _SENTENCE_END.split(line)
     counts = [len(set(marks.findall(normalised(sentence)))) for sentence in sentences]
     first = last = counts.index(max(counts))
     text = sentences[first]
     if len(text) > EXCERPT_CHARACTERS:
-        plain = normalised(text)
-        hit = marks.search(plain)
-        start = max((hit.start() if hit else 0) * len(text) // len(plain) - 80, 0)
+        hit = marks.search(normalised(text))
+        # Normalising changes lengths, and not evenly.
+        at = bisect(
+            range(len(text)), hit.start() if hit else 0, key=lambda n: len(normalised(text[:n]))
+        )
+        start = max(at - 80, 0)
         cut = one_line(text[start : start + 2 * EXCERPT_CHARACTERS], EXCERPT_CHARACTERS)
         return "…" * bool(start or first) + cut
     if last + 1 < len(sentences) and len(text + sentences[last + 1]) < EXCERPT_CHARACTERS:

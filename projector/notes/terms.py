@@ -6,6 +6,7 @@ overlapping pairs of characters. SQLite's tokenizer splits and stems the rest.
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from journal.errors import VaultError
@@ -18,8 +19,21 @@ _CJK = f"\uac00-\ud7a3{_HAN}"
 _IS_CJK = re.compile(f"[{_CJK}]")
 # A pair, other text, a lone character, or the last of a Chinese run, which starts no pair.
 _PIECE = re.compile(f"(?=([{_CJK}]{{2}}|[^{_CJK}]+|(?<![{_CJK}]).|[{_HAN}]))(?:[^{_CJK}]+|.)")
-_WORD = re.compile(f"[{_CJK}]+|[^\\W_{_CJK}]+(?:[-_./:][^\\W_{_CJK}]+)*")
+# Hebrew, Arabic, Indic and Thai vowel signs belong to their words, though `\w` leaves them out.
+_SIGNS = "".join(c for c in map(chr, range(0x590, 0x1100)) if unicodedata.category(c)[0] == "M")
+_LETTERS = f"(?:[^\\W_{_CJK}][{_SIGNS}]*)+"
+_WORD = re.compile(f"[{_CJK}]+|{_LETTERS}(?:[-_./:]{_LETTERS})*")
+_QUOTED = re.compile(f'(?<![^\\W{_CJK}])"([^"]*)"')
+_ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff\u0300-\u036f]")
 _PARTICLES = "은는이가을를의에와과도로만"
+# The end of "API를" or "Kim's", which would otherwise count as a word.
+_ENDING = re.compile(
+    f"(?<=[a-z0-9\")])(?:[{_PARTICLES}]|으로|에서|['\u2019](?:s|t|d|m|ll|re|ve))(?!\\w)"
+)
+# A private-use character: a token to SQLite, but never a word of a query.
+_EDGE = "\ue000"
+# Between the marks of two words: the ending that the first has lost, then any punctuation.
+_GAP = r"[a-z]{0,7}[\W_]*+"
 
 _STOP_WORDS = frozenset(
     """a about an and are as at be by did do does for from how i in is it my of on or our that the
@@ -42,12 +56,17 @@ _IRREGULAR = {
 
 
 def normalised(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    return _ACCENTED.sub(_unaccented, unicodedata.normalize("NFKC", text).casefold())
 
 
 def indexed(text: str) -> str:
     """`text` as the index gets it."""
     return text if text.isascii() else " ".join(_PIECE.findall(normalised(text)))
+
+
+def indexed_names(names: Iterable[str]) -> str:
+    """Each name between edges, so that a query can ask for the whole of one."""
+    return " ".join(f"{_EDGE} {indexed(name)} {_EDGE}" for name in names)
 
 
 @dataclass(frozen=True)
@@ -56,6 +75,8 @@ class Query:
     """An FTS5 expression. The user's text is only ever inside its quoted strings."""
     match_all: str
     """The same with every word required."""
+    match_name: str
+    """Matches one of `indexed_names` that is the query and nothing more."""
     marks: re.Pattern[str]
     """Finds the terms in normalised text, roughly, for choosing excerpts."""
 
@@ -65,9 +86,8 @@ def parse_query(text: str) -> Query | None:
     if len(text) > MAX_QUERY_CHARACTERS:
         raise VaultError("too_large", f"A query has at most {MAX_QUERY_CHARACTERS} characters.")
     text = normalised(text).replace("“", '"').replace("”", '"')
-    quoted = re.compile(r'(?<!\w)"([^"]*)"')
-    phrases = [words for found in quoted.findall(text) if (words := _WORD.findall(found))]
-    words = _WORD.findall(quoted.sub(" ", text))
+    phrases = [words for found in _QUOTED.findall(text) if (words := _WORD.findall(found))]
+    words = _WORD.findall(_QUOTED.sub(" ", _ENDING.sub("", text)))
     words = list(dict.fromkeys([word for word in words if word not in _STOP_WORDS] or words))
 
     required = [_phrase(" ".join(phrase)) for phrase in phrases]
@@ -75,11 +95,18 @@ def parse_query(text: str) -> Query | None:
     if not required and not terms:
         return None
     anything = " OR ".join([*required[:1], *map(_phrase, terms)])
-    marks = {*map(_mark, terms), *(r"[\W_]*".join(map(_mark, phrase)) for phrase in phrases)}
+    marks = {*map(_mark, terms), *(_GAP.join(map(_mark, phrase)) for phrase in phrases)}
     return Query(
         " AND ".join([*required, f"({anything})"]) if terms else " AND ".join(required),
         " AND ".join([*required, *map(_phrase, words)]),
+        '"' + indexed_names([" ".join(_WORD.findall(text))]) + '"',
         re.compile("|".join(sorted(marks, key=lambda mark: (-len(mark), mark)))),
+    )
+
+
+def _unaccented(found: re.Match[str]) -> str:
+    return (
+        "" if unicodedata.category(found[0]) == "Mn" else unicodedata.normalize("NFD", found[0])[0]
     )
 
 
@@ -106,5 +133,7 @@ def _phrase(words: str) -> str:
 def _mark(term: str) -> str:
     if term.isascii() and term.isalpha():
         stem = re.sub(r"(?<=...)(ations?|ings?|ies|ied|ed|es|ly|s|e|y)$", "", term)
-        return re.sub(r"(?<=..)(.)\1$", r"\1", stem)
+        stem = re.sub(r"(?<=..)(.)\1$", r"\1", stem)
+        # Only at the start of a word. Checking that last lets `re` skip ahead to the first letter.
+        return f"{stem}(?<![a-z]{stem})"
     return r"[\W_]+".join(map(re.escape, re.split(r"[-_./:]", term)))

@@ -24,12 +24,12 @@ from projector.git.trees import blob_of, compare
 from projector.notes.facts import Facts, facts_of
 from projector.notes.links import Link
 from projector.notes.resolve import name_of
-from projector.notes.terms import Query, indexed
+from projector.notes.terms import Query, indexed, indexed_names
 from projector.snapshot import UNREADABLE, Snapshot, note_text
 
 # `state` holds the indexed tree, and has no row while a build is unfinished. `terms` keeps no
 # text, so deleting from it needs the same terms again: the file's name pins what they depend on.
-_FILE = f"search-1-unicode{unicodedata.unidata_version}.db"
+_FILE = f"search-2-unicode{unicodedata.unidata_version}.db"
 _SCHEMA = """
 CREATE TABLE state (tree TEXT);
 CREATE TABLE notes (
@@ -39,9 +39,10 @@ CREATE TABLE facts (note INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE labels (kind TEXT, label TEXT, note INTEGER, PRIMARY KEY (kind, label, note))
     WITHOUT ROWID;
 CREATE VIRTUAL TABLE terms USING fts5 (
-    title, folder, tags, body, content = '', tokenize = 'porter unicode61 remove_diacritics 2')
+    names, title, folder, tags, body,
+    content = '', tokenize = 'porter unicode61 remove_diacritics 2')
 """
-_RANK = "bm25(terms, 10, 2, 4, 1)"
+_RANK = "bm25(terms, 10, 6, 2, 4, 1)"
 BATCH = 500
 """Notes per transaction, and the most that a read will wait for."""
 
@@ -109,7 +110,7 @@ class Index:
         return [path for (path,) in self._cache.rows("SELECT path FROM notes WHERE NOT readable")]
 
     def search(self, query: Query, folder: str, tag: str, limit: int) -> list[tuple[str, str]]:
-        """Paths and blobs, best first. Notes with every word in their title lead."""
+        """Paths and blobs, best first. Hits in a name or alias lead, then hits in a title."""
         conditions, parameters = "", []
         if folder:
             conditions += " AND key > ? AND key < ?"
@@ -122,7 +123,13 @@ class Index:
             f"WHERE terms MATCH ?{conditions} ORDER BY {_RANK}, path LIMIT ?"
         )
         found: dict[str, str] = {}
-        for match in (f"title : ({query.match_all})", query.match):
+        tiers = (
+            f"names : {query.match_name}",
+            f"names : ({query.match_all})",
+            f"{{names title}} : ({query.match_all})",
+        )
+        # With the whole query added, the body counts towards the order within a tier.
+        for match in (*(f"{tier} AND ({query.match})" for tier in tiers), query.match):
             if len(found) < limit:
                 found |= self._cache.rows(statement, [match, *parameters, limit])
         return list(found.items())[:limit]
@@ -177,8 +184,10 @@ class _Entry:
         self.row = (path, folded(path), blob, text is not None)
         self.facts = facts = facts_of(text or "")
         folder, _, name = path.removesuffix(".md").rpartition("/")
-        titles = "\n".join(dict.fromkeys([facts.title, name, *facts.aliases]))
-        self.terms = list(map(indexed, [titles, folder, " ".join(facts.tags), text or ""]))
+        names = dict.fromkeys([name, *facts.aliases])
+        title = "" if facts.title in names else facts.title
+        others = [title, folder, " ".join(facts.tags), text or ""]
+        self.terms = [indexed_names(names), *map(indexed, others)]
         nested = (tag.split("/") for tag in facts.tags)
         self.labels = {
             ("name", name_of(path)),
@@ -192,7 +201,7 @@ class _Entry:
         db.execute("INSERT INTO facts VALUES (?, ?)", [note, json.dumps(self.facts)])
         db.executemany("INSERT INTO labels VALUES (?, ?, ?)", [(*k, note) for k in self.labels])
         db.execute(
-            "INSERT INTO terms (rowid, title, folder, tags, body) VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO terms (rowid, names, title, folder, tags, body) VALUES (?, ?, ?, ?, ?, ?)",
             [note, *self.terms],
         )
 
@@ -204,8 +213,8 @@ class _Entry:
             [(*key, note) for key in self.labels],
         )
         db.execute(
-            "INSERT INTO terms (terms, rowid, title, folder, tags, body) "
-            "VALUES ('delete', ?, ?, ?, ?, ?)",
+            "INSERT INTO terms (terms, rowid, names, title, folder, tags, body) "
+            "VALUES ('delete', ?, ?, ?, ?, ?, ?)",
             [note, *self.terms],
         )
 

@@ -6,7 +6,7 @@ from typing import Self
 
 from journal.errors import VaultError
 from journal.request import Frozen
-from journal.text import counted, one_line
+from journal.text import UNPRINTABLE, counted, one_line
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import tag_key
 from projector.notes.terms import Query, parse_query
@@ -18,6 +18,7 @@ from projector.views.reply import Reply, Result, framed, paged
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 50
+_UNSEARCHED = "Not UTF-8, or over 1 MiB."
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Search:
         if not 1 <= limit <= MAX_LIMIT:
             raise VaultError("invalid_request", f"limit must be from 1 to {MAX_LIMIT}.")
         tag = tag_key(tag or "")
-        return cls(parse_query(query if query.strip() else tag), one_line(folder), tag, limit)
+        folder = UNPRINTABLE.sub(" ", folder)
+        return cls(parse_query(query if query.strip() else tag), folder, tag, limit)
 
 
 class Excerpt(Frozen):
@@ -86,7 +88,7 @@ def search(pin: Pin, snapshot: Snapshot, index: Index, wanted: Search, page: int
         return Hit(
             path=path,
             title=title_of(path, facts),
-            description=facts.description,
+            description=_UNSEARCHED if path in unreadable else facts.description,
             excerpts=tuple(found),
         )
 
