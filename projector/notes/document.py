@@ -88,7 +88,9 @@ def parse(text: str) -> Document:
     start = body_start(text, frontmatter)
     offsets = list(accumulate(map(len, split_lines(text[start:])), initial=start))
     first_line = text.count("\n", 0, start) + 1
-    headings, paragraphs, definitions = [], [], []
+    headings: list[Heading] = []
+    paragraphs: list[Span] = []
+    definitions: list[Span] = []
     tokens = _MARKDOWN.parse(text[start:])
     for index, token in enumerate(tokens):
         if token.map is None:
