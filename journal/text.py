@@ -1,5 +1,6 @@
 """Small rules for comparing and showing users' text."""
 
+import json
 import re
 import unicodedata
 
@@ -25,6 +26,11 @@ def one_line(text: str, limit: int | None = None) -> str:
 def quoted(text: str, limit: int = 300) -> str:
     """`text` for use inside a message, with unprintable characters escaped."""
     return repr(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def named(path: str) -> str:
+    """A note's path for use outside a frame: marked off as a name, and still fit to be copied."""
+    return json.dumps(path, ensure_ascii=False)
 
 
 def counted(count: int, noun: str) -> str:

@@ -81,6 +81,15 @@ class History:
             yield from (row[2] for row in rows if row[4] <= reach.get(row[3], 0))
             after = rows[-1][:3]
 
+    def age(self, commit: str) -> tuple[int, int, str]:
+        """Sorts commits oldest first, as `commits` does newest first."""
+        [row] = self._cache.rows("SELECT depth, time, id FROM commits WHERE id = ?", [commit])
+        return row[0], row[1], row[2]
+
+    def paths(self) -> list[str]:
+        """Every path that any indexed commit touches."""
+        return [path for (path,) in self._cache.rows("SELECT DISTINCT path FROM touches")]
+
     def starting_with(self, prefix: str) -> list[str]:
         query = "SELECT id FROM commits WHERE id >= ? AND id < ? LIMIT 2"
         return [commit for (commit,) in self._cache.rows(query, [prefix, f"{prefix}g"])]

@@ -8,7 +8,9 @@ from mcp_server.settings import Settings
 
 def search(
     settings: Settings,
-    query: Annotated[list[str], Argument(help='Any word may match; "quoted phrases" must.')],
+    query: Annotated[
+        list[str] | None, Argument(help='Any word may match; "quoted phrases" must.')
+    ] = None,
     folder: Annotated[str | None, Option(help="Only notes under this folder.")] = None,
     tag: Annotated[str | None, Option(help="Only notes with this tag.")] = None,
     limit: Annotated[int, Option("--limit", "-n", min=1, max=50, help="Notes to show.")] = 10,
@@ -25,7 +27,7 @@ def search(
     from mcp_server.cli.show import say, show_reply
 
     with open_reader(settings) as reader:
-        found = reader.search(" ".join(query), folder, tag, limit, commit)
+        found = reader.search(" ".join(query or ()), folder, tag, limit, commit)
 
     def body() -> None:
         for hit in found.hits:

@@ -99,8 +99,10 @@ def show_reply(reply: "Reply", as_json: bool, show_body: Callable[[], object]) -
     else:
         remark(f"commit: {reply.commit} ({reply.freshness})")
         show_body()
-        if reply.note or reply.result == "no_hits":
-            remark(reply.note or "No hits.")
+        if reply.result == "no_hits":
+            remark("No hits.")
+        if reply.note:
+            remark(reply.note)
     return EXIT_CODES["not_found"] if reply.result == "not_found" else 0
 
 

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
-from journal.text import folded
+from journal.text import folded, named
 
 
 def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
@@ -33,4 +33,4 @@ def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
 
 def suggestion(wanted: str, paths: Iterable[str]) -> str:
     near = near_names(wanted, paths)
-    return f" Near names: {', '.join(near)}." if near else ""
+    return f" Near names: {', '.join(map(named, near))}." if near else ""

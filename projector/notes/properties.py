@@ -50,6 +50,10 @@ def _set(text: str, frontmatter: Frontmatter | None, key: str, value: object) ->
         at = body_start(text, None)
         lines = ["---", *_entry(_inline(key), value, "", ""), "---", ""]
         return text[:at] + newline.join(lines) + text[at:]
+    if re.search(r"\r(?!\n)", text[: frontmatter.body_start]):
+        raise VaultError(
+            "invalid_frontmatter", "Its lines end in CR alone. Save the note with LF or CRLF."
+        )
     if frontmatter.fault:
         raise _invalid("The frontmatter cannot be read", frontmatter)
 

@@ -5,8 +5,8 @@ from projector.notes.near import suggestion
 from projector.snapshot import Snapshot, blob_diff
 from projector.views.listing import under
 from projector.views.pin import Pin
-from projector.views.renames import changed_notes, concerns
-from projector.views.reply import Cursor, Reply, clip, framed, size_of
+from projector.views.renames import changed_notes, concerns, full_path
+from projector.views.reply import Reply, clip, framed, size_of
 
 
 class Diff(Reply):
@@ -24,6 +24,7 @@ def diff(pin: Pin, snapshot: Snapshot, since: str | None, path: str, page: int) 
     """`since` defaults to the commit's first parent."""
     store = snapshot.store
     since = since or next(iter(store.commit(pin.commit).parents), None)
+    path = full_path(snapshot, path)
     changes = [c for c in changed_notes(store, since, pin.commit) if concerns(c, path)]
     if path and not changes and not _exists(snapshot, path):
         note = f"Neither commit has {quoted(path)}.{suggestion(path, snapshot.notes)}"
@@ -37,7 +38,7 @@ def diff(pin: Pin, snapshot: Snapshot, since: str | None, path: str, page: int) 
         if size_of(text) > page:
             part = "" if parts else clip(text, page)
             parts.append(part)
-            cursor = str(Cursor(pin.commit, index, start + len(part)))
+            cursor = pin.place.to(index, start + len(part))
             break
         parts.append(text)
         page, start = page - size_of(text), 0
@@ -52,4 +53,6 @@ def diff(pin: Pin, snapshot: Snapshot, since: str | None, path: str, page: int) 
 
 
 def _exists(snapshot: Snapshot, path: str) -> bool:
-    return bool(snapshot.note(path) or snapshot.note(f"{path}.md") or under(snapshot, path))
+    return bool(
+        snapshot.note(path) or snapshot.note(f"{path}.md") or under(snapshot, path.rstrip("/"))
+    )

@@ -19,7 +19,7 @@ class Resolved(Frozen):
     """None if the link is broken."""
     anchor: str
     problem: str | None = None
-    """broken, ambiguous, missing heading or missing block."""
+    """broken, ambiguous, missing heading, missing block or unreadable."""
     others: tuple[str, ...] = ()
     """What else an ambiguous link may mean."""
 
@@ -50,13 +50,13 @@ class Graph:
             return self._index.facts_at(path)
         return self._index.facts(self.snapshot.notes[path])
 
-    def links(self, source: str, span: tuple[int, int] | None, limit: int) -> list[Resolved]:
+    def links(self, source: str, span: tuple[int, int] | None) -> list[Resolved]:
         """Each distinct link once, in order; those within `span`, if one is given."""
         found: dict[tuple[str, str, bool], Resolved] = {}
         for link in self.facts(source).links:
             key = link.target, link.anchor, link.embed
             wanted = key not in found and (not span or span[0] <= link.at < span[1])
-            if wanted and len(found) < limit and (resolved := self._resolved(source, link)):
+            if wanted and (resolved := self._resolved(source, link)):
                 found[key] = resolved
         return list(found.values())
 
@@ -82,6 +82,7 @@ class Graph:
             problem = "ambiguous"
         elif link.anchor and not self.facts(paths[0]).has_anchor(link.anchor):
             problem = "missing block" if link.anchor.startswith("^") else "missing heading"
+            problem = problem if self._index.is_readable(self.snapshot, paths[0]) else "unreadable"
         anchor = one_line(link.anchor, 200)
         return Resolved(
             written=one_line(link.target, 300) + f"#{anchor}" * bool(anchor),

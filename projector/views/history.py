@@ -1,20 +1,19 @@
 """Commits, newest first: the journal's writes and people's own edits alike."""
 
-import unicodedata
-from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 
 from journal.paths import is_note
 from journal.request import Frozen
-from journal.text import one_line, quoted
+from journal.text import folded, one_line, quoted
+from projector.git.objects import Commit
 from projector.history import touches_of
 from projector.mirror import Mirror
 from projector.notes.near import suggestion
 from projector.snapshot import Snapshot
 from projector.views.pin import Pin
-from projector.views.renames import Changed, concerns, with_moves
-from projector.views.reply import Cursor, Reply, framed, paged
+from projector.views.renames import Changed, changed_notes, concerns, full_path, names, with_moves
+from projector.views.reply import Reply, framed, paged
 
 ROWS = 50
 _CHANGES_SHOWN = 3
@@ -75,7 +74,7 @@ def history(
     )
     rows, cursor = paged(pin.place, (_row(mirror, *step) for step in steps[:limit]), page)
     if len(steps) > len(rows):
-        cursor = str(Cursor(pin.commit, start + len(rows)))
+        cursor = pin.place.to(start + len(rows))
     if not rows:
         note = f"No commit touches {quoted(path)}.{suggestion(path, snapshot.notes)}"
         return Commits(**pin.heading, result="not_found", commits=(), note=note)
@@ -84,40 +83,47 @@ def history(
     )
 
 
-def _of_path(mirror: Mirror, snapshot: Snapshot, path: str) -> Iterator[tuple[str, str]]:
-    """Commits, each with the path that the note had in it."""
-    found = snapshot.locate(path)
-    forms = (
-        [found[0]] if found else [path, *(unicodedata.normalize(f, path) for f in ("NFC", "NFD"))]
-    )
-    head = snapshot.commit
-    for form in (form for form in forms if is_note(f"{form}.md")):
-        for note in (form, f"{form}.md"):
-            if is_note(note) and mirror.history.touches(head, note):
-                yield from _following(mirror, head, note)
-                return
-        if touches := mirror.history.touches_under(head, form):
-            yield from dict.fromkeys((touch.commit, form) for touch in reversed(touches))
-            return
+def _of_path(mirror: Mirror, snapshot: Snapshot, path: str) -> list[tuple[str, str]]:
+    """Commits, newest first, each with the path to show of it."""
+    head, history = snapshot.commit, mirror.history
+    path = full_path(snapshot, path)
+    if found := snapshot.note(path):
+        steps = _following(mirror, head, [found[0]])
+    else:
+        notes = [note for note in history.paths() if is_note(note) and names(path, note)]
+        inside = [n for n in notes if folded(n).startswith(folded(path).rstrip("/") + "/")]
+        steps = {t.commit: path for note in inside for t in history.touches(head, note)}
+        steps = steps or _following(mirror, head, notes)
+    return sorted(steps.items(), key=lambda step: history.age(step[0]), reverse=True)
 
 
-def _following(mirror: Mirror, head: str, path: str) -> Iterator[tuple[str, str]]:
-    pending = mirror.history.touches(head, path)
+def _following(mirror: Mirror, head: str, paths: list[str]) -> dict[str, str]:
+    """All that happened at the paths, and at each earlier path until the note left it."""
+    steps: dict[str, str] = {}
+    pending = [(head, path) for path in paths]
+    seen = set(pending)
     while pending:
-        touch = pending.pop()
-        yield touch.commit, touch.path
-        if touch.before is None:
-            for change in _changes(mirror, touch.commit):
-                if change.path == touch.path and change.old_path:
-                    parent = mirror.store.commit(touch.commit).parents[0]
-                    pending = mirror.history.touches(parent, change.old_path)
+        for touch in mirror.history.touches(*pending.pop()):
+            steps.setdefault(touch.commit, touch.path)
+            for parent in mirror.store.commit(touch.commit).parents:
+                if mirror.blob(parent, touch.path) is None:
+                    changes = changed_notes(mirror.store, parent, touch.commit)
+                    origins = {
+                        (parent, c.old_path) for c in changes if c.path == touch.path and c.old_path
+                    }
+                    pending += origins - seen
+                    seen |= origins
+    return steps
 
 
-def _changes(mirror: Mirror, commit: str) -> list[Changed]:
-    touches = touches_of(mirror.store, mirror.store.commit(commit))
-    return with_moves(
-        mirror.store, [Changed(*touch[1:]) for touch in touches if is_note(touch.path)]
-    )
+def _changes(mirror: Mirror, commit: Commit) -> list[Changed]:
+    changes = []
+    for touch in touches_of(mirror.store, commit):
+        earlier = (mirror.blob(parent, touch.path) for parent in commit.parents[1:])
+        changes.append(
+            Changed(touch.path, touch.before or next(filter(None, earlier), None), touch.after)
+        )
+    return with_moves(mirror.store, [change for change in changes if is_note(change.path)])
 
 
 def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
@@ -126,7 +132,7 @@ def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
     added = [t for t in touches_of(mirror.store, commit) if not is_note(t.path) and t.after]
     first = len(added) == 1 and mirror.history.touches(commit_id, added[0].path) == added
     receipt = mirror.receipt(added[0]) if first else None
-    changes = [c for c in _changes(mirror, commit_id) if concerns(c, path)]
+    changes = [c for c in _changes(mirror, commit) if concerns(c, path)]
     return Row(
         commit=commit_id,
         time=commit.time,

@@ -8,15 +8,15 @@ import json
 import sqlite3
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from journal.errors import VaultError
 from journal.paths import is_note
+from journal.request import MAX_NOTE_BYTES
 from journal.text import folded
 from projector.cache import Cache
 from projector.git.store import Store
@@ -29,7 +29,7 @@ from projector.snapshot import UNREADABLE, Snapshot, note_text
 
 # `state` holds the indexed tree, and has no row while a build is unfinished. `terms` keeps no
 # text, so deleting from it needs the same terms again: the file's name pins what they depend on.
-_FILE = f"search-2-unicode{unicodedata.unidata_version}.db"
+_FILE = f"search-1-unicode{unicodedata.unidata_version}.db"
 _SCHEMA = """
 CREATE TABLE state (tree TEXT);
 CREATE TABLE notes (
@@ -43,8 +43,10 @@ CREATE VIRTUAL TABLE terms USING fts5 (
     content = '', tokenize = 'porter unicode61 remove_diacritics 2')
 """
 _RANK = "bm25(terms, 10, 6, 2, 4, 1)"
+# The most for one transaction, and so the most that a read waits for.
 BATCH = 500
-"""Notes per transaction, and the most that a read will wait for."""
+BATCH_BYTES = 1_500_000
+_WAIT_SECONDS = 3
 
 _Changes = Iterator[tuple[str, str | None]]
 """Paths and their new blobs."""
@@ -62,19 +64,14 @@ class Index:
     @contextmanager
     def at(self, snapshot: Snapshot) -> Iterator[bool]:
         """Holds the index at `snapshot` and gives True, or gives False if that needs `build`."""
-        while True:
-            try:
-                self._lock.acquire(timeout=0.01)
-                break
-            except Timeout:
-                if self._tree() is None and self.size():
-                    yield False
-                    return
+        if not self._acquire():
+            yield False
+            return
         try:
-            changes = list(islice(self._changes(snapshot), BATCH + 1))
-            if len(changes) <= BATCH and self._tree() != snapshot.tree:
-                self._apply(changes, snapshot.tree)
-            yield len(changes) <= BATCH
+            batch, last = self._batch(self._changes(snapshot))
+            if last and self._tree() != snapshot.tree:
+                self._apply(batch, snapshot.tree)
+            yield last
         finally:
             self._lock.release()
 
@@ -83,8 +80,8 @@ class Index:
         with self._lock:
             changes = self._changes(snapshot)
             while proceed() and self._tree() != snapshot.tree:
-                batch = list(islice(changes, BATCH))
-                self._apply(batch, None if len(batch) == BATCH else snapshot.tree)
+                batch, last = self._batch(changes)
+                self._apply(batch, snapshot.tree if last else None)
 
     def size(self) -> int:
         return int(self._cache.rows("SELECT count(*) FROM notes")[0][0])
@@ -106,11 +103,20 @@ class Index:
         query = "SELECT json FROM notes JOIN facts ON id = note WHERE path = ?"
         return _decode(self._cache.rows(query, [path])[0][0])
 
+    def is_readable(self, snapshot: Snapshot, path: str) -> bool:
+        found = snapshot.note(path)
+        return found is not None and self._text(found[1]) is not None
+
     def unreadable(self) -> list[str]:
         return [path for (path,) in self._cache.rows("SELECT path FROM notes WHERE NOT readable")]
 
-    def search(self, query: Query, folder: str, tag: str, limit: int) -> list[tuple[str, str]]:
-        """Paths and blobs, best first. Hits in a name or alias lead, then hits in a title."""
+    def search(
+        self, query: Query | None, folder: str, tag: str, limit: int
+    ) -> list[tuple[str, str]]:
+        """Paths and blobs, best first. Hits in a name or alias lead, then hits in a title.
+
+        With no query, all that the filters keep.
+        """
         conditions, parameters = "", []
         if folder:
             conditions += " AND key > ? AND key < ?"
@@ -118,6 +124,9 @@ class Index:
         if tag:
             conditions += " AND +id IN (SELECT note FROM labels WHERE kind = 'tag' AND label = ?)"
             parameters.append(tag)
+        if query is None:
+            listing = f"SELECT path, blob FROM notes WHERE 1{conditions} ORDER BY path LIMIT ?"
+            return self._cache.rows(listing, [*parameters, limit])
         statement = (
             "SELECT path, blob FROM terms CROSS JOIN notes ON id = terms.rowid "
             f"WHERE terms MATCH ?{conditions} ORDER BY {_RANK}, path LIMIT ?"
@@ -137,6 +146,26 @@ class Index:
     def close(self) -> None:
         self._cache.close()
 
+    def _acquire(self) -> bool:
+        """Waits for other queries, but not for a build."""
+        for _ in range(_WAIT_SECONDS * 100):
+            with suppress(Timeout):
+                self._lock.acquire(timeout=0.01)
+                return True
+            if self._tree() is None and self.size():
+                break
+        return False
+
+    def _batch(self, changes: _Changes) -> tuple[list[tuple[str, str | None]], bool]:
+        """The next changes, and whether they are known to be the last."""
+        batch, size = [], 0
+        for path, blob in changes:
+            batch.append((path, blob))
+            size += min(len(self.store.get(blob).data), MAX_NOTE_BYTES) if blob else 0
+            if len(batch) >= BATCH or size > BATCH_BYTES:
+                return batch, False
+        return batch, True
+
     def _tree(self) -> str | None:
         return next((tree for (tree,) in self._cache.rows("SELECT tree FROM state")), None)
 
@@ -155,10 +184,9 @@ class Index:
         added = [_Entry(path, blob, self._text(blob)) for path, blob in changes if blob]
         with self._cache.transaction() as db:
             for path, _ in changes:
-                for note, blob in db.execute(
-                    "SELECT id, blob FROM notes WHERE path = ?", [path]
-                ).fetchall():
-                    _Entry(path, blob, self._text(blob)).remove(db, note)
+                held = self._cache.rows("SELECT id, blob FROM notes WHERE path = ?", [path])
+                for note, blob in held:
+                    _Entry(path, blob, self._text(blob), self.facts_at(path)).remove(db, note)
             for entry in added:
                 entry.add(db)
             db.execute("DELETE FROM state")
@@ -180,9 +208,9 @@ class Index:
 class _Entry:
     """One note's rows. An unreadable note can still be found by its path."""
 
-    def __init__(self, path: str, blob: str, text: str | None) -> None:
+    def __init__(self, path: str, blob: str, text: str | None, known: Facts | None = None) -> None:
         self.row = (path, folded(path), blob, text is not None)
-        self.facts = facts = facts_of(text or "")
+        self.facts = facts = known or facts_of(text or "")
         folder, _, name = path.removesuffix(".md").rpartition("/")
         names = dict.fromkeys([name, *facts.aliases])
         title = "" if facts.title in names else facts.title

@@ -1,5 +1,6 @@
 """Chooses the one commit that a read answers from."""
 
+import zlib
 from dataclasses import dataclass
 from typing import TypedDict
 
@@ -29,16 +30,26 @@ class Pin:
         return {"commit": self.commit, "vault": self.vault, "freshness": self.freshness}
 
 
-def pin(mirror: Mirror, timeout: float, commit: str | None, cursor: str | None = None) -> Pin:
-    """The remote's head, or with no network the commit that was asked for."""
-    place = Cursor.parse(cursor) if cursor else None
+def pin(
+    mirror: Mirror,
+    timeout: float,
+    commit: str | None,
+    cursor: str | None = None,
+    call: object = None,
+) -> Pin:
+    """The remote's head, or with no network the commit that was asked for.
+
+    `call` is whatever must stay the same from one page to the next.
+    """
+    tag = f"{zlib.crc32(ascii(call).encode()):08x}"
+    place = Cursor.parse(cursor, tag) if cursor else None
     if place and commit and not place.commit.startswith(commit.strip().lower()):
         raise VaultError("invalid_request", "cursor belongs to another commit. Leave one out.")
     if wanted := place.commit if place else commit:
         found, freshness = find_commit(mirror, timeout, wanted), "pinned, head not checked"
     else:
         found, freshness = _head(mirror, timeout)
-    return Pin(found, mirror.remote.name, freshness, place or Cursor(found))
+    return Pin(found, mirror.remote.name, freshness, place or Cursor(found, tag))
 
 
 def find_commit(mirror: Mirror, timeout: float, prefix: str) -> str:

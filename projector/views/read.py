@@ -1,12 +1,13 @@
 """Notes, whole or by section, with their links."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import accumulate, takewhile
 from urllib.parse import unquote
 
 from journal.errors import VaultError
 from journal.request import Frozen
-from journal.text import one_line, quoted
+from journal.text import named, one_line, quoted
 from projector.notes.document import Span, parse
 from projector.notes.facts import block_span
 from projector.notes.near import suggestion
@@ -14,12 +15,10 @@ from projector.notes.sections import find_section
 from projector.snapshot import UNREADABLE, note_text
 from projector.views.graph import Graph, Resolved
 from projector.views.pin import Pin
-from projector.views.reply import Cursor, Reply, Result, clip, framed, size_of
+from projector.views.reply import Reply, Result, clip, framed, size_of
 
 NOT_FOUND = ("note_not_found", "heading_not_found", "block_not_found")
 _REPORTED = (*NOT_FOUND, *UNREADABLE, "ambiguous_note", "ambiguous_heading")
-_LINKS_BYTES = 6000
-_MAX_LINKS = 1000
 
 
 class Note(Frozen):
@@ -32,6 +31,8 @@ class Note(Frozen):
     links: tuple[Resolved, ...] = ()
     backlinks: tuple[str, ...] | None = ()
     """None while the index is being built."""
+    unlisted: int = 0
+    """Links and backlinks that did not fit."""
     code: str | None = None
     message: str | None = None
 
@@ -39,25 +40,42 @@ class Note(Frozen):
     def text(self) -> str:
         if self.content is None:
             return f"{self.code}: {quoted(self.path)}\n{framed(clip(self.message or '', 4000))}"
-        name = self.path + (f"#{one_line(self.anchor, 200)}" if self.anchor else "")
+        name = named(self.path + (f"#{one_line(self.anchor, 200)}" if self.anchor else ""))
         end = self.start + len(self.content)
         part = f" (characters {self.start} to {end} of {self.length})"
-        lines = [f"note: {name}{part * (len(self.content) < self.length)}", framed(self.content)]
-        if rows := "\n".join(self.link_rows()):
-            lines += ["links:", framed(rows)]
+        lines = [f"note: {name}{part * (0 < len(self.content) < self.length)}"]
+        if self.content or not self.length:
+            lines.append(framed(self.content))
+        if rows := self.link_rows():
+            lines += ["links:", framed("\n".join(rows))]
+        if self.unlisted:
+            lines.append(
+                f"{self.unlisted:,} more links and backlinks: read this note alone to get them."
+            )
+        if self.backlinks is None:
+            lines.append("Backlinks are not known yet: the index is being built.")
         return "\n".join(lines)
 
-    def link_rows(self) -> Iterator[str]:
-        backlinks = [f"backlink: {path}" for path in self.backlinks or ()]
-        for rows, noun in (([link.text for link in self.links], "links"), (backlinks, "backlinks")):
-            room = _LINKS_BYTES // 2
-            for shown, row in enumerate(rows):
-                if (room := room - size_of(row)) < 0:
-                    yield f"{len(rows) - shown} more {noun} are not shown"
-                    break
-                yield row
-        if self.backlinks is None:
-            yield "backlinks are not known yet: the index is being built"
+    def link_rows(self) -> list[str]:
+        return [
+            *(link.text for link in self.links),
+            *(f"backlink: {path}" for path in self.backlinks or ()),
+        ]
+
+    def with_rows(self, skip: int, room: int) -> "Note":
+        """Keeps the links and backlinks after the first `skip` that fit in `room` bytes."""
+        rows = self.link_rows()
+        sizes = accumulate(map(size_of, rows[skip:]))
+        end = skip + sum(1 for _ in takewhile(lambda size: size <= room, sizes))
+        first, last = max(skip - len(self.links), 0), max(end - len(self.links), 0)
+        backlinks = self.backlinks and self.backlinks[first:last]
+        return self.model_copy(
+            update={
+                "links": self.links[skip:end],
+                "backlinks": backlinks,
+                "unlisted": len(rows) - end,
+            }
+        )
 
 
 class Reading(Reply):
@@ -68,39 +86,41 @@ class Reading(Reply):
 
 
 def read(pin: Pin, graph: Graph, paths: Sequence[str], page: int) -> Reading:
+    """A cursor's offset counts the note's characters, and then its links and backlinks."""
     notes: list[Note] = []
-    cursor, start = None, pin.place.offset
+    cursor, start, links_room = None, pin.place.offset, page // 4
     for index, wanted in list(enumerate(paths))[pin.place.item :]:
         note = _note(graph, wanted, start)
+        skip = max(start - note.length, 0)
+        note = note.with_rows(skip, page if skip else links_room)
         size = size_of(note.text)
         if size > page and notes:
-            cursor = Cursor(pin.commit, index)
+            cursor = pin.place.to(index)
             break
-        if size > page and note.content:
+        part = clip(note.content, page - links_room) if size > page and note.content else None
+        if part and part != note.content:
             # The links come with the last part.
-            part = clip(note.content, page - _LINKS_BYTES)
-            if len(part) < len(note.content):
-                notes.append(
-                    note.model_copy(update={"content": part, "links": (), "backlinks": ()})
+            notes.append(
+                note.model_copy(
+                    update={"content": part, "links": (), "backlinks": (), "unlisted": 0}
                 )
-                cursor = Cursor(pin.commit, index, start + len(part))
-                break
+            )
+            cursor = pin.place.to(index, start + len(part))
+            break
         notes.append(note)
+        if note.unlisted and len(paths) == 1:
+            cursor = pin.place.to(index, note.length + skip + len(note.link_rows()))
         page, start = page - size, 0
-    return Reading(
-        **pin.heading,
-        result=_result(notes, cursor),
-        cursor=str(cursor) if cursor else None,
-        notes=tuple(notes),
-    )
+    return Reading(**pin.heading, result=_result(notes, cursor), cursor=cursor, notes=tuple(notes))
 
 
-def _result(notes: list[Note], cursor: Cursor | None) -> Result:
+def _result(notes: list[Note], cursor: str | None) -> Result:
     if cursor:
         return "cut"
     if all(note.code in NOT_FOUND for note in notes):
         return "not_found"
-    return "partial" if any(note.code for note in notes) else "complete"
+    whole = all(not (note.code or note.unlisted or note.backlinks is None) for note in notes)
+    return "complete" if whole else "partial"
 
 
 def _note(graph: Graph, wanted: str, start: int) -> Note:
@@ -121,7 +141,7 @@ def _note(graph: Graph, wanted: str, start: int) -> Note:
         content=text[start:],
         start=start,
         length=len(text),
-        links=tuple(graph.links(path, span, _MAX_LINKS)),
+        links=tuple(graph.links(path, span)),
         backlinks=None if backlinks is None else tuple(backlinks),
     )
 
@@ -129,7 +149,7 @@ def _note(graph: Graph, wanted: str, start: int) -> Note:
 def _find(graph: Graph, wanted: str) -> tuple[str, str, str]:
     """The path, blob and anchor that a path or a link's target names."""
     if link := re.fullmatch(r"!?\[\[([^|]+?)(\|.*)?\]\]", wanted.strip()):
-        wanted = link[1]
+        wanted = link[1].removesuffix("\\")
     # A file name may hold a # itself, as in "C#.md", so the longest name is tried first.
     marks = [len(wanted), *(i for i in range(len(wanted) - 1, 0, -1) if wanted[i] == "#")]
     for mark in marks:

@@ -1,11 +1,13 @@
 """The five reads. Each pins one commit, then hands it to its view."""
 
+import re
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from functools import lru_cache
 
 from journal.errors import VaultError
+from journal.request import INVALID_TEXT
 from projector.clock import Budget
 from projector.mirror import Mirror
 from projector.snapshot import Snapshot
@@ -34,7 +36,7 @@ class Reader:
     def list(
         self, folder: str | None = None, commit: str | None = None, cursor: str | None = None
     ) -> listing.Listing:
-        at, snapshot = self._pin(commit, cursor)
+        at, snapshot = self._pin(commit, cursor, "list", _folder(folder))
         return listing.listing(at, snapshot, self._index().facts, _folder(folder), self._page)
 
     def search(
@@ -59,7 +61,7 @@ class Reader:
     ) -> read.Reading:
         if isinstance(paths, str) or not paths:
             raise VaultError("invalid_request", "paths must be a list of at least one path.")
-        at, snapshot = self._pin(commit, cursor)
+        at, snapshot = self._pin(commit, cursor, "read", *paths)
         index = self._index()
         if not self._paged:
             index.build(snapshot)
@@ -76,8 +78,8 @@ class Reader:
         cursor: str | None = None,
         limit: int = history.ROWS,
     ) -> history.Commits:
-        at, snapshot = self._pin(commit, cursor)
-        return history.history(at, snapshot, self._mirror, _folder(path), limit, self._page)
+        at, snapshot = self._pin(commit, cursor, "history", _path(path))
+        return history.history(at, snapshot, self._mirror, _path(path), limit, self._page)
 
     def diff(
         self,
@@ -86,9 +88,9 @@ class Reader:
         path: str | None = None,
         cursor: str | None = None,
     ) -> diff.Diff:
-        at, snapshot = self._pin(commit, cursor)
+        at, snapshot = self._pin(commit, cursor, "diff", since or "", _path(path))
         since = find_commit(self._mirror, self._patience, since) if since else None
-        return diff.diff(at, snapshot, since, _folder(path), self._page)
+        return diff.diff(at, snapshot, since, _path(path), self._page)
 
     def close(self) -> None:
         self._closing = True
@@ -102,8 +104,12 @@ class Reader:
     def _patience(self) -> float:
         return Budget(self._mirror.clock, self._timeout).patience
 
-    def _pin(self, commit: str | None, cursor: str | None = None) -> tuple[Pin, Snapshot]:
-        at = pin(self._mirror, self._patience, commit, cursor)
+    def _pin(
+        self, commit: str | None, cursor: str | None = None, *call: str
+    ) -> tuple[Pin, Snapshot]:
+        if any(re.search(r"[\ud800-\udfff]", argument) for argument in call):
+            raise VaultError("invalid_text", INVALID_TEXT)
+        at = pin(self._mirror, self._patience, commit, cursor, call)
         return at, self._snapshot(self._mirror.store, at.commit)
 
     def _index(self) -> Index:
@@ -141,6 +147,11 @@ class Reader:
             ) from None
 
 
-def _folder(path: str | None) -> str:
-    path = (path or "").replace("\\", "/").removeprefix("./").strip("/")
+def _path(path: str | None) -> str:
+    """Keeps a closing slash, which tells a folder from a note of the same name."""
+    path = (path or "").replace("\\", "/").removeprefix("./").lstrip("/")
     return "" if path == "." else path
+
+
+def _folder(path: str | None) -> str:
+    return _path(path).rstrip("/")

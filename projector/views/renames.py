@@ -1,14 +1,19 @@
 """The notes that differ between two commits, with moves recognised."""
 
+import re
 from typing import NamedTuple
 
 from journal.paths import is_note
 from journal.text import folded
+from projector.git.objects import make_blob
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
+from projector.notes.resolve import resolve
+from projector.snapshot import Snapshot
 
 # Comparing contents costs every removed note times every added one.
 _MAX_COMPARED = 2500
+_EMPTY = make_blob(b"").id
 
 
 class Changed(NamedTuple):
@@ -34,12 +39,13 @@ def changed_notes(store: Store, old: str | None, new: str) -> list[Changed]:
 
 
 def with_moves(store: Store, changes: list[Changed]) -> list[Changed]:
-    """Pairs a deleted note with an added one that has the same text, or half of its lines."""
+    """Pairs a deleted note with an added one that has the same text, or half of its body."""
     deleted = {c.path: c.before for c in changes if c.before and not c.after}
     added = {c.path: c.after for c in changes if c.after and not c.before}
     by_blob: dict[str, list[str]] = {}
     for path, blob in sorted(deleted.items(), reverse=True):
-        by_blob.setdefault(blob, []).append(path)
+        if blob != _EMPTY:
+            by_blob.setdefault(blob, []).append(path)
     origins = {
         path: by_blob[blob].pop() for path, blob in sorted(added.items()) if by_blob.get(blob)
     }
@@ -47,12 +53,8 @@ def with_moves(store: Store, changes: list[Changed]) -> list[Changed]:
     gone, come = deleted.keys() - set(origins.values()), added.keys() - origins.keys()
     if 0 < len(gone) * len(come) <= _MAX_COMPARED:
         blobs = deleted | added
-        lines = {p: set(store.get(blobs[p]).data.splitlines()) - {b""} for p in gone | come}
-        shares = [
-            (len(lines[old] & lines[new]) / max(len(lines[old]), len(lines[new]), 1), old, new)
-            for old in gone
-            for new in come
-        ]
+        lines = {p: _body_lines(store.get(blobs[p]).data) for p in gone | come}
+        shares = [(_likeness(lines[old], lines[new]), old, new) for old in gone for new in come]
         for share, old, new in sorted(shares, reverse=True):
             if share >= 0.5 and old in gone and new not in origins:
                 origins[new] = old
@@ -68,10 +70,30 @@ def with_moves(store: Store, changes: list[Changed]) -> list[Changed]:
     )
 
 
+def full_path(snapshot: Snapshot, path: str) -> str:
+    """The path of the one note that a link's target names; anything else as it is."""
+    target = path.removeprefix("[[").removesuffix("]]")
+    if not target or target.endswith("/") or snapshot.locate(target):
+        return target
+    found = resolve("", target, True, lambda name: snapshot.names.get(name, ()))
+    return found[0] if len(found) == 1 and not target.endswith(".md") else target
+
+
+def names(path: str, note: str) -> bool:
+    """Whether `path` is the note or a folder above it, in any letter case."""
+    path, note = folded(path), folded(note)
+    return not path or note in (path, f"{path}.md") or note.startswith(f"{path.rstrip('/')}/")
+
+
 def concerns(change: Changed, path: str) -> bool:
-    """Whether `path` is the note, under its old name or its new one, or a folder above it."""
-    wanted = folded(path)
-    names = [folded(name) for name in (change.path, change.old_path) if name]
-    return not path or any(
-        n in (wanted, f"{wanted}.md") or n.startswith(f"{wanted}/") for n in names
-    )
+    return any(names(path, note) for note in (change.path, change.old_path) if note)
+
+
+def _body_lines(content: bytes) -> set[bytes]:
+    """Without the frontmatter, which notes from one template share."""
+    body = re.sub(rb"(?s)\A(?:\xef\xbb\xbf)?---\r?\n.*?\n---", b"", content)
+    return set(body.splitlines())
+
+
+def _likeness(old: set[bytes], new: set[bytes]) -> float:
+    return sum(map(len, old & new)) / max(sum(map(len, old)), sum(map(len, new)), 1)

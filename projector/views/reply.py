@@ -64,21 +64,27 @@ def clip(text: str, size: int) -> str:
 
 @dataclass(frozen=True)
 class Cursor:
-    """A place in a reply. It names its commit, so that pages never mix two states of the vault."""
+    """A place in a reply. It names its commit and its call, so that pages always fit together."""
 
     commit: str
+    call: str
     item: int = 0
     offset: int = 0
 
-    def __str__(self) -> str:
-        return f"{self.commit}:{self.item}:{self.offset}"
+    def to(self, item: int, offset: int = 0) -> str:
+        return f"{self.commit}:{self.call}:{item}:{offset}"
 
     @classmethod
-    def parse(cls, text: str) -> "Cursor":
-        found = re.fullmatch(r"([0-9a-f]{40}):([0-9]{1,9}):([0-9]{1,9})", text.strip())
+    def parse(cls, text: str, call: str) -> "Cursor":
+        found = re.fullmatch(
+            rf"([0-9a-f]{{40}}):{call}:([0-9]{{1,9}}):([0-9]{{1,9}})", text.strip()
+        )
         if not found:
-            raise VaultError("invalid_request", "cursor must be copied from a reply that was cut.")
-        return cls(found[1], int(found[2]), int(found[3]))
+            raise VaultError(
+                "invalid_request",
+                "cursor must come from a cut reply of this tool, with its arguments unchanged.",
+            )
+        return cls(found[1], call, int(found[2]), int(found[3]))
 
 
 class _HasText(Protocol):
@@ -94,6 +100,6 @@ def paged(place: Cursor, rows: Iterable[_Row], page: int) -> tuple[list[_Row], s
     fitting: list[_Row] = []
     for row in rows:
         if (page := page - size_of(row.text)) < 0 and fitting:
-            return fitting, str(Cursor(place.commit, place.item + len(fitting)))
+            return fitting, place.to(place.item + len(fitting))
         fitting.append(row)
     return fitting, None

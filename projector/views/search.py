@@ -33,9 +33,9 @@ class Search:
         limit = DEFAULT_LIMIT if limit is None else limit
         if not 1 <= limit <= MAX_LIMIT:
             raise VaultError("invalid_request", f"limit must be from 1 to {MAX_LIMIT}.")
-        tag = tag_key(tag or "")
-        folder = UNPRINTABLE.sub(" ", folder)
-        return cls(parse_query(query if query.strip() else tag), folder, tag, limit)
+        if tag and not tag_key(tag):
+            raise VaultError("invalid_request", "tag has no name. Give one, or leave it out.")
+        return cls(parse_query(query), UNPRINTABLE.sub(" ", folder), tag_key(tag or ""), limit)
 
 
 class Excerpt(Frozen):
@@ -68,7 +68,7 @@ class Hits(Reply):
 
 def search(pin: Pin, snapshot: Snapshot, index: Index, wanted: Search, page: int) -> Hits:
     query = wanted.query
-    if query is None:
+    if query is None and not wanted.tag:
         return Hits(**pin.heading, result="no_hits", hits=(), note="The query has no words.")
     found = index.search(query, wanted.folder, wanted.tag, wanted.limit + 1)
     if not found and wanted.folder and not under(snapshot, wanted.folder):
@@ -81,7 +81,7 @@ def search(pin: Pin, snapshot: Snapshot, index: Index, wanted: Search, page: int
         facts = index.facts_at(path)
         text = "" if path in unreadable else snapshot.store.get(blob).data.decode()
         found = []
-        for line, words in excerpts(text, query.marks):
+        for line, words in excerpts(text, query.marks) if query else ():
             above = bisect(facts.headings, line, key=lambda heading: heading[0])
             heading = one_line(facts.headings[above - 1][1], 100) if above else None
             found.append(Excerpt(line=line, heading=heading, text=words))
@@ -97,7 +97,7 @@ def search(pin: Pin, snapshot: Snapshot, index: Index, wanted: Search, page: int
     notes = []
     if result == "cut":
         notes.append(
-            f"These are the best {len(hits)}. For others, pass this commit and narrow by folder, "
+            f"These are the best {len(hits)}. For others, keep this commit and narrow by folder, "
             f"tag or a quoted phrase, or raise limit (at most {MAX_LIMIT})."
         )
     if unreadable:

@@ -100,7 +100,7 @@ def test_a_change_that_cannot_apply_is_refused_with_its_cause(vault, person):
         (replace("a.md", text), "no_change", ""),
         (edit("y", ""), "passage_not_found", "a.md"),
         (edit("x", ""), "ambiguous_passage", "2"),
-        (append("x", "plna.md"), "note_not_found", "Near names: plan.md"),
+        (append("x", "plna.md"), "note_not_found", 'Near names: "plan.md"'),
         (append("x", heading="Z"), "heading_not_found", "'A'"),
         (append("x" * (1 << 20)), "too_large", "a.md"),
         (section("B", "x"), "ambiguous_heading", "B[2]"),

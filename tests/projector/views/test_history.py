@@ -73,3 +73,29 @@ def test_a_long_diff_is_paged_and_a_path_narrows_it(vault, person):
         "complete",
         "not_found",
     )
+
+
+def test_history_has_edits_made_on_both_sides_of_a_move(vault, person):
+    base = person.commit({"a.md": TEXT}, "add")
+    edit = person.commit({"a.md": TEXT + "more\n"}, "edit")
+    person.git("checkout", "-q", "-b", "side", base)
+    person.git("mv", "a.md", "b.md")
+    person.git("commit", "-m", "move")
+    person.git("merge", edit, "-m", "merge")
+    person.git("push", "origin", "HEAD:main")
+    assert {row.reason for row in vault.history("b.md").commits} == {"add", "edit", "move", "merge"}
+
+
+def test_notes_from_one_template_are_no_move(vault, person):
+    person.commit({"1.md": "---\ntags: [daily]\n---\nA", "empty.md": ""})
+    person.commit(
+        {"1.md": None, "empty.md": None, "2.md": "---\ntags: [daily]\n---\nB", "3.md": ""}
+    )
+    assert "moved" not in vault.history().text + vault.history("2.md").text
+
+
+def test_history_takes_the_names_that_other_reads_take(vault, person):
+    inner = person.commit({"Dec/x.md": "x"})
+    beside = person.commit({"Dec.md": "y"})
+    for path, commit in {"dec/": inner, "x": inner, "[[X]]": inner, "dec.md": beside}.items():
+        assert [row.commit for row in vault.history(path).commits] == [commit]

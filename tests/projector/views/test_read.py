@@ -8,7 +8,8 @@ from tests.support.replies import frames, pages
 from tests.support.requests import create, save
 
 NOTES = {
-    "결정/db.md": "---\naliases: [저장소]\nsee: '[[plan]]'\n---\n# DB\n\n## 이유\n\n가볍다. ^why\n\n"
+    "결정/db.md": "---\naliases: [저장소]\nsee: '[[plan]]'\n---\n"
+    "# DB\n\n## 이유\n\n가볍다. ^why\n\n"
     "[[plan#Steps]] [[plan#Gone]] ![[plan#^nope]]\n\n## 대안\n\n[[twin]] [[nowhere]] ![[a.png]] "
     "[p](../my%20notes/plan.md) `[[code]]`\n",
     "my notes/plan.md": "# Plan\n\n## Steps\n\nSee [[저장소|the choice]].\n",
@@ -165,3 +166,26 @@ def test_a_long_listing_is_paged(vault, person):
     rows = [row for text in texts for row in frames(text)[0].split("\n")]
     assert len(texts) > 1
     assert [row.partition(" | ")[0] for row in rows] == list(files)
+
+
+def test_many_backlinks_are_counted_and_can_be_paged_through(vault, person):
+    sources = {f"{'긴 이름 ' * 8}{n:03}.md": "[[hub]]" for n in range(400)}
+    person.commit({"hub.md": "hub", **sources})
+    together = vault.read(["hub.md", "README.md"])
+    hub = together.notes[0]
+    assert (together.result, len(hub.backlinks) + hub.unlisted) == ("partial", 400)
+    texts = pages(lambda cursor: vault.read(["hub.md"], cursor=cursor).text)
+    rows = [row for text in texts for frame in frames(text) for row in frame.split("\n")]
+    assert rows == ["hub", *(f"backlink: {path}" for path in sources)]
+
+
+def test_a_cursor_fits_only_its_own_call(vault, person):
+    person.commit({"long.md": "line\n" * 9000})
+    cursor = vault.read(["README.md", "long.md"]).cursor
+    with pytest.raises(VaultError, match="arguments unchanged"):
+        vault.read(["long.md"], cursor=cursor)
+
+
+def test_frontmatter_with_lone_carriage_returns_is_read(vault, person):
+    person.commit({"a.md": "---\rtags: [🔥]\r---\r# Title\r"})
+    assert [hit.title for hit in vault.search("", tag="🔥").hits] == ["Title"]
