@@ -58,7 +58,7 @@ def corrupt(path: Path, cause: object) -> VaultError:
     return VaultError(
         "journal_corrupt",
         f"The journal {path} is corrupt ({cause}). Committed notes are safe on the remote. "
-        "Stop the servers and move that file away, with its -wal and -shm files.",
+        "Run `journal rebuild`.",
     )
 
 

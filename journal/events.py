@@ -95,6 +95,28 @@ class Concluded(Event):
     head: str | None = None
 
 
+class Adopted(Event):
+    """A landed write, taken from its receipt. The contents that `files` names are stored too."""
+
+    type = "adopted"
+    digest: str
+    base_commit: str
+    reason: str
+    client: str
+    requested_at: datetime
+    files: tuple[FileChange, ...]
+    commit: str
+    """Where it first landed."""
+
+
+class ReplayAttempted(Event):
+    """Appended before a replay's push. The `observed` that follows says how it went."""
+
+    type = "replay_attempted"
+    vault: str
+    commit: str
+
+
 EVENT_TYPES: dict[tuple[str, int], type[Event]] = {
     (kind.type, kind.version): kind for kind in Event.__subclasses__()
 }

@@ -7,12 +7,14 @@ from functools import reduce
 
 from journal.events import (
     Acknowledged,
+    Adopted,
     Attempted,
     Concluded,
     Entry,
     FileChange,
     Observed,
     Refused,
+    ReplayAttempted,
     Requested,
     Unanswered,
     Unsent,
@@ -43,6 +45,8 @@ class State:
     """The place of the last final refusal."""
     acknowledged: str | None = None
     observed: Observed | None = None
+    first_commit: str | None = None
+    """Where it first landed, whatever became of that commit."""
     progress_seq: int = 0
     """The place of the last event that a fetch begun before it cannot be judged against."""
     concluded: Concluded | None = None
@@ -90,6 +94,7 @@ def advance(state: State, entry: Entry) -> State:
                 state,
                 in_doubt=state.in_doubt - {event.attempt},
                 acknowledged=event.commit,
+                first_commit=state.first_commit or event.commit,
                 progress_seq=entry.seq,
             )
         case Refused():
@@ -104,7 +109,22 @@ def advance(state: State, entry: Entry) -> State:
         case Unanswered():
             return replace(state, trouble=event.detail)
         case Observed():
-            return replace(state, observed=event, progress_seq=entry.seq)
+            first = state.first_commit or event.commit
+            return replace(state, observed=event, first_commit=first, progress_seq=entry.seq)
+        case Adopted():
+            return replace(
+                state,
+                digest=event.digest,
+                base=event.base_commit,
+                reason=event.reason,
+                client=event.client,
+                time=event.requested_at,
+                files=event.files,
+                first_commit=state.first_commit or event.commit,
+                progress_seq=entry.seq,
+            )
+        case ReplayAttempted():
+            return state
         case Concluded():
             return replace(state, concluded=event)
     raise TypeError(f"no rule for {event.type}")

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
 from sqlalchemy import Connection, Engine, Row, bindparam, text
 from sqlalchemy.exc import DBAPIError
 
@@ -31,6 +30,9 @@ _UNSETTLED = text(
         OR type = 'observed' AND coalesce(json_extract(payload, '$.code'), 'reverted') = 'reverted'
     )) ORDER BY seq"""
 ).bindparams(bindparam("landed", ["acknowledged", "observed"], expanding=True))
+_ANY_LANDED = text(
+    f"SELECT 1 FROM events WHERE {_ON_BRANCH} AND type IN ('acknowledged', 'observed') LIMIT 1"
+)
 _APPEND = text(
     "INSERT INTO events (branch, request_id, type, version, time, payload) "
     "VALUES (:branch, :id, :type, :version, :time, :payload)"
@@ -89,6 +91,13 @@ class Journal:
         with self.reading() as transaction:
             return transaction.entries(request_id)
 
+    def has_landed(self) -> bool:
+        """Whether any request ever reached the remote."""
+        if not self.path.exists():
+            return False
+        with self.reading() as transaction:
+            return transaction.has_landed()
+
     def close(self) -> None:
         if self._engine:
             self._engine.dispose()
@@ -123,6 +132,8 @@ class Journal:
 class Transaction:
     def __init__(self, journal: Journal, connection: Connection, branches: tuple[str, str]) -> None:
         self._journal = journal
+        self.connection = connection
+        self.branches = branches
         self._run = connection.execute
         self._scope = {"branch": branches[0], "alias": branches[1]}
 
@@ -145,6 +156,9 @@ class Transaction:
     def possibly_unsettled(self) -> list[str]:
         """Requests whose last event is neither a verdict nor a sighting of their commit."""
         return list(self._run(_UNSETTLED, self._scope).scalars())
+
+    def has_landed(self) -> bool:
+        return self._run(_ANY_LANDED, self._scope).first() is not None
 
     def content(self, blob: str) -> bytes:
         content: bytes | None = self._run(_CONTENT, {"id": blob}).scalar()
@@ -176,8 +190,11 @@ class Transaction:
             if kind is None:
                 raise too_new(self._journal.path)
             try:
-                event = kind.model_validate_json(row.payload)
-            except ValidationError:
+                event, time = (
+                    kind.model_validate_json(row.payload),
+                    datetime.fromisoformat(row.time),
+                )
+            except (ValueError, TypeError):
                 raise corrupt(self._journal.path, f"event {row.seq} is unreadable") from None
-            entries.append(Entry(row.seq, row.request_id, datetime.fromisoformat(row.time), event))
+            entries.append(Entry(row.seq, row.request_id, time, event))
         return entries

@@ -5,7 +5,7 @@ from typing import Any
 
 from journal.store import Journal
 from mcp_server import credentials
-from mcp_server.settings import Settings, load_settings
+from mcp_server.settings import Settings, load_settings, store_settings
 from mcp_server.vault import Vault
 from projector.branch import Branch
 from projector.clock import Clock
@@ -34,16 +34,34 @@ def wire(settings: Settings) -> Vault:
     cache = settings.home / "cache" / key
     journals = settings.home / "journals"
     branch = Branch(settings.branch, journals / f"{key}.branch")
-    remote: Remote
-    if key == EMBEDDED:
-        remote = embedded_vault(
-            Path(address.path), branch.name, lambda: any(cache.glob("mirror.git/refs/*/*"))
-        )
-    else:
-        remote = _remote(address, settings)
     clock = Clock()
     journal = Journal(journals / f"{key}.db", branch.journal_names, clock.now)
+
+    def was_used() -> bool:
+        return any(cache.glob("mirror.git/refs/*/*")) or journal.has_landed()
+
+    remote = (
+        embedded_vault(Path(address.path), branch.name, was_used)
+        if key == EMBEDDED
+        else _remote(address, settings)
+    )
     return Vault(settings, journal, Mirror(cache, remote, branch, clock))
+
+
+def settings_for(settings: Settings, remote: str) -> Settings:
+    """The same launch on another remote. The GitHub API carries over only to the same host."""
+    other, own = parse_address(remote, settings.github_api), address_of(settings)
+    same_host = (other.host, other.port) == (own.host, own.port)
+    api = settings.github_api if same_host or own.scheme == "file" else None
+    return settings.model_copy(update={"remote": other.url, "github_api": api})
+
+
+def store_remote(settings: Settings) -> None:
+    """Makes the launch's remote the home's default."""
+    address = address_of(settings)
+    remote = address.url if address.scheme == "ssh" else address.name
+    stored = {"branch": settings.branch, "github_api": settings.github_api}
+    store_settings(settings.config_file, {"remote": remote if settings.remote else None, **stored})
 
 
 def address_of(settings: Settings) -> Address:

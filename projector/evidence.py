@@ -1,6 +1,8 @@
 """Reads from the mirror the facts that reconciliation needs about one request."""
 
+from journal.events import Adopted, Entry
 from journal.state import State
+from journal.store import Transaction
 from projector.history import Touch
 from projector.mirror import Mirror
 from projector.receipts import Receipt, receipt_path
@@ -9,16 +11,16 @@ from projector.reconcile import Landing, Position, Sighting
 
 def sight(mirror: Mirror, head: str | None, request_id: str, state: State) -> Sighting:
     landings = _landings(mirror, head, request_id, state) if head else ()
-    displaced = None if landings else displaced_commit(mirror, request_id, state)
+    displaced = None if landings else commit_in(mirror, mirror.displaced(), request_id, state)
     if head is None:
         return Sighting(None, "behind", displaced=displaced)
     position = _position(mirror, head, state.base)
     return Sighting(head, position, landings, mirror.store.commit(head).time, displaced)
 
 
-def displaced_commit(mirror: Mirror, request_id: str, state: State) -> str | None:
-    """The request's commit in history that the branch has left behind."""
-    for head in mirror.displaced():
+def commit_in(mirror: Mirror, heads: list[str], request_id: str, state: State) -> str | None:
+    """The request's commit in the history of any of `heads`."""
+    for head in heads:
         for found in _landings(mirror, head, request_id, state):
             if found.intact and found.digest == state.digest:
                 return found.commit
@@ -60,3 +62,23 @@ def _position(mirror: Mirror, head: str, base: str | None) -> Position:
 def first_receipt(mirror: Mirror, head: str, request_id: str) -> Receipt | None:
     touches = mirror.history.touches(head, receipt_path(request_id))
     return next(filter(None, map(mirror.receipt, touches)), None)
+
+
+def adopt(transaction: Transaction, mirror: Mirror, receipt: Receipt, commit: str) -> Entry:
+    """Journals a write that another journal sent, with its contents, so that it can be replayed."""
+    event = Adopted(
+        digest=receipt.digest,
+        base_commit=receipt.base_commit,
+        reason=receipt.reason,
+        client=receipt.client,
+        requested_at=receipt.time,
+        files=receipt.files,
+        commit=receipt.replay_of or commit,
+    )
+    contents = {f.after: mirror.store.get(f.after).data for f in receipt.files if f.after}
+    return transaction.append(receipt.request_id, event, contents)
+
+
+def receipt_in(mirror: Mirror, commit: str, request_id: str) -> Receipt | None:
+    path = receipt_path(request_id)
+    return mirror.receipt(Touch(commit, path, None, mirror.blob(commit, path)))

@@ -3,8 +3,9 @@
 import os
 import threading
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from filelock import FileLock
 
@@ -14,6 +15,7 @@ from projector.clock import LAG_PAUSES, Clock
 from projector.files import write_atomically
 from projector.git.store import Store, create_bare
 from projector.git.trees import blob_at
+from projector.git.walk import new_commits
 from projector.history import History, Touch
 from projector.receipts import Receipt, read_receipt
 from projector.remotes.remote import Remote
@@ -73,6 +75,18 @@ class Mirror:
             self.history.add(head)  # The index alone may have been deleted.
         return heads
 
+    def heads(self) -> list[str]:
+        """The head and the displaced heads, latest first."""
+        head, folder = self.head(), self._ref("displaced")
+        displaced = sorted(self.displaced(), key=lambda name: -(folder / name).stat().st_mtime_ns)
+        return [head, *displaced] if head else displaced
+
+    def recall_branch(self) -> None:
+        """If the default branch's name was lost with the journal, takes the mirror's only one."""
+        names = {unquote(ref.name) for ref in self._repository.glob("refs/*/*")}
+        if len(names) == 1:
+            self.branch.learn(names.pop())
+
     def fetch(self, timeout: float) -> str | None:
         """The remote's head now, or None if it lacks the branch. Raises Unreachable."""
         before = self.head()
@@ -89,6 +103,12 @@ class Mirror:
             self.clock.sleep(pause)
         self._move_head(before, head)
         return head
+
+    def commits_beyond(self, head: str, base: str | None) -> list[str]:
+        """What `head` reaches and `base` does not, parents first."""
+        if base is None or not self.history.has(base):
+            return new_commits(self.store, head, lambda _: False)
+        return new_commits(self.store, head, partial(self.history.reaches, base))
 
     def knows(self, commit: str) -> bool:
         return self.history.has(commit) and self.store.has(commit)

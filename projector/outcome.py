@@ -8,10 +8,9 @@ from journal.events import RATE_LIMITED, STALE_HEAD, Status
 from journal.request import REQUEST_ID, Frozen
 from journal.state import State
 from journal.text import UNPRINTABLE, counted, folded, one_line, quoted
+from projector.evidence import receipt_in
 from projector.git.trees import compare
-from projector.history import Touch
 from projector.mirror import Mirror
-from projector.receipts import receipt_path
 from projector.reconcile import Sighting, Verdict
 from projector.snapshot import blob_diff
 
@@ -166,8 +165,7 @@ def _fitting(paths: list[str]) -> tuple[str, ...]:
 def _diff(mirror: Mirror, request_id: str, commit: str) -> str | None:
     if not mirror.knows(commit):
         return None
-    path = receipt_path(request_id)
-    receipt = mirror.receipt(Touch(commit, path, None, mirror.blob(commit, path)))
+    receipt = receipt_in(mirror, commit, request_id)
     parents = mirror.store.commit(commit).parents
     diff = ""
     for file in receipt.files if receipt else ():

@@ -45,10 +45,9 @@ def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None
     look = checker.look(timeout)
     with journal.reading() as transaction:
         recent = [entry.request_id for entry in reversed(transaction.latest(RECENT * 10))]
-    rows = []
-    for request_id in {*unsettled_ids(journal), *list(dict.fromkeys(recent))[:RECENT]}:
-        finding = checker.check(request_id, timeout, look)
-        rows.append(_summary(checker.outcome(finding, with_diff=False), finding.state))
+    request_ids = sorted({*unsettled_ids(journal), *list(dict.fromkeys(recent))[:RECENT]})
+    findings = checker.check_all(request_ids, timeout, look)
+    rows = [_summary(checker.outcome(found, with_diff=False), found.state) for found in findings]
     rows.sort(key=lambda r: (r.status == "undetermined", str(r.time), r.request_id), reverse=True)
     unsettled = sum(row.status == "undetermined" for row in rows)
     message = [

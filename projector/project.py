@@ -22,15 +22,15 @@ from journal.events import (
 )
 from journal.permissions import Permissions
 from journal.request import Request
-from journal.state import State
+from journal.state import State, advance
 from journal.store import Journal
 from journal.text import one_line
 from projector.clock import Budget
-from projector.evidence import displaced_commit
+from projector.evidence import commit_in
 from projector.mirror import Mirror
 from projector.outcome import Outcome, turned_away
 from projector.plan import LOCAL_FAULTS, Plan, make_plan
-from projector.receipts import FORMAT, Receipt, receipt_path
+from projector.receipts import Receipt, receipt_of, receipt_path
 from projector.reconcile import Verdict
 from projector.remotes.remote import Answer, Draft, Landed, NoAnswer, NotSent, Refusal
 from projector.status import Checker, Finding
@@ -107,7 +107,9 @@ class Projector:
         call.at_base = (
             mirror.head() == request.base_commit
             and not mirror.history.touches(request.base_commit, receipt_path(request.request_id))
-            and not displaced_commit(mirror, request.request_id, State(digest=request.digest))
+            and not commit_in(
+                mirror, mirror.displaced(), request.request_id, State(digest=request.digest)
+            )
         )
         pause: float | None = None
 
@@ -172,16 +174,7 @@ class Projector:
                 request.request_id, Attempted(files=plan.files), plan.contents
             )
         # From here until an answer is appended, a crash leaves the attempt in doubt.
-        receipt = Receipt(
-            format=FORMAT,
-            request_id=request.request_id,
-            digest=request.digest,
-            base_commit=request.base_commit,
-            reason=request.reason,
-            client=state.client,
-            time=state.time or attempt.time,
-            files=plan.files,
-        )
+        receipt = receipt_of(request.request_id, advance(state, attempt))
         draft = draft_of(receipt, plan.contents, request.base_commit, attempt.time)
         call.attempts += 1
         call.answer = self._mirror.remote.write(

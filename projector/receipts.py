@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from journal.errors import VaultError
 from journal.events import FileChange
+from journal.state import State
 from journal.text import one_line
 
 FORMAT = 1
@@ -29,6 +30,8 @@ class Receipt(_Versioned):
     client: str
     time: datetime
     files: tuple[FileChange, ...]
+    replay_of: str | None = None
+    """The commit in which a replayed write first landed."""
 
     @property
     def path(self) -> str:
@@ -44,7 +47,22 @@ class Receipt(_Versioned):
         return f"Request-Id: {self.request_id}\nClient: {one_line(self.client)}"
 
     def encode(self) -> bytes:
-        return self.model_dump_json(indent=2, exclude_unset=True).encode() + b"\n"
+        return self.model_dump_json(indent=2, exclude_defaults=True).encode() + b"\n"
+
+
+def receipt_of(request_id: str, state: State) -> Receipt:
+    """For a request that the journal holds."""
+    assert state.digest and state.base and state.time
+    return Receipt(
+        format=FORMAT,
+        request_id=request_id,
+        digest=state.digest,
+        base_commit=state.base,
+        reason=state.reason,
+        client=state.client,
+        time=state.time,
+        files=state.files,
+    )
 
 
 def receipt_path(request_id: str) -> str:

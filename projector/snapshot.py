@@ -77,8 +77,7 @@ def note_text(path: str, content: bytes) -> str:
     if len(content) > MAX_NOTE_BYTES:
         raise VaultError(
             "too_large",
-            f"{quoted(path)} has {len(content):,} bytes, over the 1 MiB limit for a note. "
-            "Split it in an editor.",
+            f"{quoted(path)} is over the 1 MiB limit for a note. Split it in an editor.",
         )
     try:
         text = content.decode()

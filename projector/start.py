@@ -6,6 +6,7 @@ from pathlib import Path
 
 from journal.errors import VaultError
 from journal.events import STALE_HEAD
+from journal.store import Journal
 from projector.git.store import Store, create_bare
 from projector.mirror import Mirror
 from projector.remotes.local import LocalRemote
@@ -16,11 +17,11 @@ stops that write from being repeated. Leave them as they are.
 """
 
 
-def start(mirror: Mirror, timeout: float) -> tuple[str, bool]:
+def start(journal: Journal, mirror: Mirror, timeout: float) -> tuple[str, bool]:
     """The head, and whether the branch had to be started."""
     branch, head = mirror.remote.fetch(mirror.branch.name, mirror.open()[0], [], timeout)
     if head is None:
-        if mirror.head() or mirror.displaced():
+        if mirror.heads() or journal.has_landed():
             raise VaultError("vault_lost", _lost(mirror.remote))
         default, other = mirror.remote.fetch(None, mirror.store, [], timeout)
         if other and default != branch:
@@ -56,9 +57,12 @@ def embedded_vault(path: Path, branch: str | None, was_used: Callable[[], bool])
     return remote
 
 
+def first_draft(time: datetime) -> Draft:
+    return Draft(None, "Start the vault", "", {".journal/README.md": _README}, time)
+
+
 def _push_first(remote: Remote, branch: str, store: Store, timeout: float) -> None:
-    first = Draft(None, "Start the vault", "", {".journal/README.md": _README}, datetime.now(UTC))
-    answer = remote.write(branch, first, store, timeout)
+    answer = remote.write(branch, first_draft(datetime.now(UTC)), store, timeout)
     cause = answer.cause if isinstance(answer, Refusal) else "unreachable"
     # A stale head means that someone else started it first, which is as good.
     if not isinstance(answer, Landed) and cause != STALE_HEAD:

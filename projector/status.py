@@ -1,12 +1,13 @@
 """Finds a request's status: fetch, reconcile, record. Never writes to the remote."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from journal.errors import VaultError, file_error
 from journal.state import State, advance
-from journal.store import Journal
+from journal.store import Journal, Transaction
 from projector.clock import LAG_PAUSES
-from projector.evidence import sight
+from projector.evidence import adopt, receipt_in, sight
 from projector.mirror import Mirror
 from projector.outcome import Outcome, describe
 from projector.reconcile import Sighting, Verdict, consequence, reconcile
@@ -59,16 +60,23 @@ class Checker:
         while True:
             look = look or self.look(timeout)
             with self._journal.deciding() as transaction:
-                state = transaction.state(request_id)
-                finding = self.judge(look, request_id, state)
+                finding = self.judge(look, request_id, transaction.state(request_id))
                 lagging = pauses and _base_unseen(finding)
                 if not lagging and not _outdated(look, finding):
-                    if event := consequence(state, finding.verdict, look.head):
-                        state = advance(state, transaction.append(request_id, event))
-                    return replace(finding, state=state)
+                    return self._record(transaction, finding)
             if lagging:
                 self._mirror.clock.sleep(pauses.pop(0))
             look = None
+
+    def check_all(self, request_ids: Sequence[str], timeout: float, look: Look) -> list[Finding]:
+        """`check` for many requests, with one fetch and one transaction wherever those will do."""
+        findings = {}
+        with self._journal.deciding() as transaction:
+            for request_id in request_ids:
+                finding = self.judge(look, request_id, transaction.state(request_id))
+                if not _base_unseen(finding) and not _outdated(look, finding):
+                    findings[request_id] = self._record(transaction, finding)
+        return [findings.get(i) or self.check(i, timeout) for i in request_ids]
 
     def judge(self, look: Look, request_id: str, state: State) -> Finding:
         """Records nothing."""
@@ -90,6 +98,23 @@ class Checker:
             finding.failure,
             with_diff,
         )
+
+    def _record(self, transaction: Transaction, finding: Finding) -> Finding:
+        request_id, state, verdict = finding.request_id, finding.state, finding.verdict
+        event = consequence(state, verdict, finding.sighting.head if finding.sighting else None)
+        if event is None:
+            return finding
+        # Another machine landed it. Without its contents, this journal could not replay it.
+        if (
+            verdict.commit
+            and not state.files
+            and verdict.row != 2
+            and self._mirror.knows(verdict.commit)
+        ):
+            receipt = receipt_in(self._mirror, verdict.commit, request_id)
+            if receipt:
+                state = advance(state, adopt(transaction, self._mirror, receipt, verdict.commit))
+        return replace(finding, state=advance(state, transaction.append(request_id, event)))
 
 
 def _base_unseen(finding: Finding) -> bool:

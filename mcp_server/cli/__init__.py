@@ -8,16 +8,23 @@ import typer
 
 from mcp_server import __version__
 from mcp_server.cli import (
+    backup,
     diff,
+    export,
     history,
+    importing,
     init,
     listing,
     log,
     read,
+    rebuild,
+    replay,
+    restore,
     resume,
     search,
     serve,
     status,
+    verify,
     write,
 )
 from mcp_server.cli.command import register
@@ -62,6 +69,13 @@ for command in (
     read.read,
     history.history,
     diff.diff,
+    importing.import_notes,
+    export.export,
+    backup.backup,
+    restore.restore,
+    replay.replay,
+    rebuild.rebuild,
+    verify.verify,
     init.init,
 ):
     register(app, command)

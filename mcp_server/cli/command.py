@@ -20,9 +20,19 @@ if TYPE_CHECKING:
     from projector.views.reader import Reader
 
 EXIT_CODES = {"committed": 0, "rejected": 1, "conflict": 3, "undetermined": 4, "not_found": 5}
-_ERROR_EXIT_CODES = {"usage": 2, "invalid_settings": 2, "commit_not_found": 5}
+_ERROR_EXIT_CODES = {
+    "usage": 2,
+    "invalid_settings": 2,
+    "stale_base": 3,
+    "in_doubt": 4,
+    "commit_not_found": 5,
+    "request_not_found": 5,
+}
+
+CLIENT = "journal-cli"
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Apply = Annotated[bool, Option("--apply", help="Do it, instead of previewing.")]
 Commit = Annotated[
     str | None, Option("--commit", metavar="COMMIT", help="Use this commit instead of the head.")
 ]

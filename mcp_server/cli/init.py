@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from journal.errors import VaultError
 from mcp_server.cli.command import Json, open_vault
-from mcp_server.settings import Settings, store_settings
+from mcp_server.settings import Settings
 
 
 def init(
@@ -28,7 +28,7 @@ def init(
       journal init D:/vaults/work.git
     """
     from mcp_server.cli.show import say, show_json
-    from mcp_server.wiring import address_of
+    from mcp_server.wiring import address_of, store_remote
     from projector.git.store import create_bare
     from projector.start import start
 
@@ -49,13 +49,9 @@ def init(
                 f"{vault.name} is public, so anyone could read your notes. Make it private, or "
                 "pass --allow-public.",
             )
-        head, started = start(vault.mirror, vault.patience)
+        head, started = start(vault.journal, vault.mirror, vault.patience)
         branch = vault.mirror.branch.name
-    remote = (where.url if where.scheme == "ssh" else where.name) if settings.remote else None
-    store_settings(
-        settings.config_file,
-        {"remote": remote, "branch": settings.branch, "github_api": settings.github_api},
-    )
+    store_remote(settings)
     if as_json:
         show_json(
             {"vault": vault.name, "branch": branch, "head": head, "started": started}

@@ -79,6 +79,10 @@ def _detail(event: "Event") -> str:
             return event.detail
         case events.Observed():
             return f"commit {event.commit[:10]} {event.code or 'fetched and checked'}"
+        case events.Adopted():
+            return f"{one_line(event.reason, 80)} (by {event.client}, from its receipt)"
+        case events.ReplayAttempted():
+            return f"commit {event.commit[:10]} for {event.vault}"
         case events.Concluded():
             return f"{event.status} ({event.code}) {event.detail}"
     return ""

@@ -8,13 +8,11 @@ from typer import Argument, Option
 
 from journal.errors import VaultError
 from journal.request import MAX_NOTE_BYTES, MAX_REQUEST_BYTES, check_request_id
-from mcp_server.cli.command import Json, open_vault
+from mcp_server.cli.command import CLIENT, Json, open_vault
 from mcp_server.settings import Settings
 
 if TYPE_CHECKING:
     from mcp_server.vault import Vault
-
-CLIENT = "journal-cli"
 
 
 def write(

@@ -12,6 +12,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -40,6 +41,15 @@ _Packed = tuple[bytes, bytes]
 
 def write_pack(folder: Path, objects: Iterable[Object]) -> None:
     _write(folder, map(_pack, objects))
+
+
+def stream_pack(file: BinaryIO, count: int, objects: Iterable[Object]) -> None:
+    """A pack without an index, as a bundle holds it."""
+    checksum = hashlib.sha1()
+    for data in chain([_header(count)], (_pack(item)[1] for item in objects)):
+        checksum.update(data)
+        file.write(data)
+    file.write(checksum.digest())
 
 
 def receive_pack(folder: Path, download: Callable[[BinaryIO], object]) -> None:
@@ -135,6 +145,10 @@ def _relocatable(entry: bytes, offset: int, ids: dict[int, bytes]) -> bytes:
     return first + entry[1:size_end] + ids[offset - distance] + entry[end + 1 :]
 
 
+def _header(count: int) -> bytes:
+    return struct.pack(">4sII", b"PACK", 2, count)
+
+
 def _pack(item: Object) -> _Packed:
     header = pack_object_header(item.type, None, len(item.data), SHA1)
     return bytes.fromhex(item.id), bytes(header) + zlib.compress(item.data, 1)
@@ -150,7 +164,7 @@ def _write(folder: Path, entries: Iterable[_Packed]) -> Path | None:
         if not index:
             return None
         file.seek(0)
-        file.write(struct.pack(">4sII", b"PACK", 2, len(index)))
+        file.write(_header(len(index)))
         file.seek(0)
         checksum = hashlib.file_digest(file, "sha1").digest()
         file.write(checksum)

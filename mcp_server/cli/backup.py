@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from journal.text import counted
+from mcp_server.cli.command import Json, open_vault
+from mcp_server.cli.progress import ProgressLine
+from mcp_server.settings import Settings
+
+
+def backup(
+    settings: Settings,
+    file: Annotated[Path, Argument(help="A new file; it is a zip.")],
+    as_json: Json = False,
+) -> int:
+    """Save the vault's whole history and the journal in one file, proved by a trial restore.
+
+    It is safe while clients write. It holds no token, and is not encrypted.
+
+    \b
+    Examples:
+      journal backup D:/backups/vault-2026-03.zip
+    """
+    from mcp_server.cli.show import say, show_json
+    from projector.recovery import backup as recovery
+
+    with open_vault(settings) as vault:
+        made = recovery.backup(vault.journal, vault.mirror, file, vault.patience, ProgressLine())
+    if as_json:
+        show_json(made)
+    else:
+        holds = f"{counted(made.commits, 'commit')} and {counted(made.requests, 'request')}"
+        say(f"{made.file} holds {holds}, and passed a trial restore.")
+        say(f"commit: {made.head} ({made.freshness})")
+    return 0

@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from journal.text import counted
+from mcp_server.cli.command import CLIENT, EXIT_CODES, Apply, Json, open_vault
+from mcp_server.cli.progress import ProgressLine
+from mcp_server.settings import Settings
+
+
+def import_notes(
+    settings: Settings,
+    folder: Annotated[Path, Argument(metavar="DIR", help="The Obsidian vault's root.")],
+    exclude: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Leave these out. Repeatable.")
+    ] = None,
+    apply: Apply = False,
+    as_json: Json = False,
+) -> int:
+    """Bring a folder's notes into the vault, byte for byte. Previews unless --apply is given.
+
+    It never replaces a note, so it is safe to run again.
+
+    \b
+    Examples:
+      journal import C:/Users/me/Obsidian
+      journal import C:/Users/me/Obsidian --exclude Templates --apply
+    """
+    from mcp_server.cli.show import say, show_json, show_outcome, show_table
+    from projector.recovery.importing import import_folder
+
+    with open_vault(settings) as vault:
+        result = import_folder(
+            folder,
+            vault.mirror,
+            lambda request: vault.write(request.model_dump(), client=CLIENT),
+            settings.permissions,
+            vault.patience,
+            exclude=exclude or [],
+            apply=apply,
+            progress=ProgressLine(),
+        )
+    if as_json:
+        show_json(result)
+    else:
+        show_table(["goes in"], ([path] for path in (() if apply else result.notes)))
+        show_table(["left out", "why"], ([item.path, item.why] for item in result.left_out))
+        notes = counted(len(result.notes), "note")
+        done = f"Imported and read back {result.imported:,} of" if apply else "This would import"
+        say(f"{done} {notes}; {result.present:,} already there, {len(result.left_out):,} left out.")
+        if result.stopped_by:
+            show_outcome(result.stopped_by, as_json)
+            say("Run the same import again to go on.")
+        elif result.notes and not apply:
+            say("Add --apply to go ahead.")
+    return EXIT_CODES[result.stopped_by.status] if result.stopped_by else 0

@@ -1,0 +1,34 @@
+from journal.text import counted
+from mcp_server.cli.command import Json, open_vault
+from mcp_server.cli.progress import ProgressLine
+from mcp_server.settings import Settings
+
+
+def rebuild(settings: Settings, as_json: Json = False) -> int:
+    """Rebuild a lost or corrupt journal from the receipts in history.
+
+    On a sound journal it takes in other machines' writes, so that replay can bring those back too.
+    A corrupt journal is renamed, never deleted. Nothing is written to the remote.
+
+    \b
+    Examples:
+      journal rebuild
+    """
+    from mcp_server.cli.show import say, show_json
+    from projector.recovery import rebuild as recovery
+
+    with open_vault(settings) as vault:
+        result = recovery.rebuild(vault.journal, vault.mirror, vault.patience, ProgressLine())
+    if as_json:
+        show_json(result)
+        return 0
+    if result.warning:
+        say(result.warning)
+    if result.set_aside:
+        say(
+            f"The corrupt journal is now {result.set_aside}. Its unsent requests are not recovered."
+        )
+    say(f"Took in {counted(result.adopted, 'write')}; the journal already had {result.known:,}.")
+    for commit in result.left_out:
+        say(f"Left out {commit}: its receipt is altered, or its ID is another request's here.")
+    return 0

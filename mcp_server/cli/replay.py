@@ -1,0 +1,70 @@
+from contextlib import ExitStack
+from typing import Annotated
+
+from typer import Option
+
+from journal.text import counted
+from mcp_server.cli.command import EXIT_CODES, Apply, Json, open_vault
+from mcp_server.cli.progress import ProgressLine
+from mcp_server.settings import Settings
+
+
+def replay(
+    settings: Settings,
+    to: Annotated[str | None, Option(metavar="REMOTE", help="Replay onto another remote.")] = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="ID", help="Only this one. Repeatable.")
+    ] = None,
+    skip: Annotated[
+        list[str] | None, Option(metavar="ID", help="Not this one. Repeatable.")
+    ] = None,
+    apply: Apply = False,
+    as_json: Json = False,
+) -> int:
+    """Bring back writes that the remote has lost. Previews unless --apply is given.
+
+    It restores the original commits if the mirror has them and they still fit, and otherwise makes
+    new ones from the journal. A request whose notes have changed since is held, with exit code 3.
+
+    \b
+    Examples:
+      journal replay
+      journal replay --skip leaked-key --apply
+      journal replay --to github:me/new-vault --apply
+    """
+    from mcp_server.cli.show import say, show_json, show_table
+    from mcp_server.wiring import settings_for
+    from projector.recovery import replay as recovery
+
+    if apply:
+        settings.permissions.check_paths([])
+    with ExitStack() as stack:
+        vault = stack.enter_context(open_vault(settings))
+        source = target = recovery.Side(vault.journal, vault.mirror)
+        if to:
+            other = stack.enter_context(open_vault(settings_for(settings, to)))
+            if other.journal.path != vault.journal.path:
+                target = recovery.Side(other.journal, other.mirror)
+        result = recovery.replay(
+            source,
+            target,
+            settings.timeout,
+            only=only or (),
+            skip=skip or (),
+            apply=apply,
+            progress=ProgressLine(),
+        )
+    if as_json:
+        show_json(result)
+    else:
+        say(("vault ", "dim"), result.vault)
+        rows = ([s.action, s.request_id, s.reason, s.why or _notes(s.paths)] for s in result.steps)
+        show_table(["action", "request", "reason", "notes"], rows)
+        say(result.message)
+        if result.applied and target is not source:
+            say(f"To make it this home's vault, run: journal init {to}")
+    return EXIT_CODES["conflict"] if result.held else 0
+
+
+def _notes(paths: tuple[str, ...]) -> str:
+    return paths[0] if len(paths) == 1 else counted(len(paths), "note")

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from journal.text import counted
+from mcp_server.cli.command import Json, open_vault
+from mcp_server.cli.progress import ProgressLine
+from mcp_server.settings import Settings
+
+
+def restore(
+    settings: Settings,
+    file: Annotated[Path, Argument(help="Made by `journal backup`.")],
+    as_json: Json = False,
+) -> int:
+    """Fill an empty remote and this home's empty journal from a backup.
+
+    \b
+    Examples:
+      journal restore vault-2026-03.zip --remote github:me/new-vault
+      journal restore vault-2026-03.zip --home D:/scratch
+    """
+    from mcp_server.cli.show import say, show_json
+    from mcp_server.wiring import store_remote
+    from projector.recovery import backup as recovery
+
+    settings.permissions.check_paths([])
+    with open_vault(settings) as vault:
+        made = recovery.restore(vault.journal, vault.mirror, file, settings.timeout, ProgressLine())
+    if settings.remote and not settings.config_file.exists():
+        store_remote(settings)
+    if as_json:
+        show_json(made)
+    else:
+        holds = f"{counted(made.commits, 'commit')} and {counted(made.requests, 'request')}"
+        say(f"Restored {holds} to {made.vault}, and fetched back its head, {made.head}.")
+    return 0

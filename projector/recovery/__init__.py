@@ -1,0 +1,1 @@
+"""Getting a vault back, checking it, and moving notes in and out."""

@@ -1,0 +1,126 @@
+"""Makes a backup and proves it by restoring it; restores one."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from journal import upkeep
+from journal.errors import VaultError
+from journal.request import Frozen
+from journal.store import Journal
+from projector.branch import Branch
+from projector.git.walk import new_commits, new_object_ids
+from projector.mirror import Mirror
+from projector.recovery import archive
+from projector.recovery.progress import Progress, silent
+from projector.recovery.target import head_of, push_once
+from projector.remotes.local import LocalRemote
+from projector.views.pin import pin
+
+
+class Backup(Frozen):
+    file: str
+    vault: str
+    branch: str
+    head: str
+    commits: int
+    requests: int
+    freshness: str | None = None
+    """Of the head, when the backup was made."""
+
+
+def backup(
+    journal: Journal, mirror: Mirror, file: Path, timeout: float, progress: Progress = silent
+) -> Backup:
+    if file.exists():
+        raise VaultError(
+            "file_exists", f"{file} exists, and a backup replaces nothing. Pick a new name."
+        )
+    partial = file.with_name(f"{file.name}.partial")
+    with _scratch(mirror) as folder:
+        # The journal goes first, so the bundle has every commit that the copy calls saved.
+        upkeep.check_integrity(journal)
+        upkeep.snapshot(journal, folder / archive.JOURNAL)
+        at = pin(mirror, timeout, None)
+        branch = mirror.branch.name or "main"
+        archive.write_bundle(folder / archive.BUNDLE, mirror.store, branch, at.commit, progress)
+        manifest = archive.Manifest(
+            format=archive.FORMAT,
+            created=journal.now(),
+            vault=mirror.remote.name,
+            branch=branch,
+            journal_branches=mirror.branch.journal_names(),
+            head=at.commit,
+            sha256=archive.checksums(folder),
+        )
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            archive.pack(partial, folder, manifest)
+            proved = _trial(partial, folder / "trial", mirror, timeout, progress)
+            partial.rename(file)
+        finally:
+            partial.unlink(missing_ok=True)
+    return proved.model_copy(
+        update={"file": str(file), "vault": at.vault, "freshness": at.freshness}
+    )
+
+
+def restore(
+    journal: Journal, mirror: Mirror, file: Path, timeout: float, progress: Progress = silent
+) -> Backup:
+    """The journal is filled last, so an interrupted restore still looks empty and can go on."""
+    with _scratch(mirror) as folder:
+        manifest = archive.unpack(file, folder)
+        with closing(Journal(folder / archive.JOURNAL, lambda: manifest.journal_branches)) as saved:
+            requests = upkeep.check_integrity(saved)
+            with journal.reading() as transaction:
+                if transaction.last_seq():
+                    raise upkeep.not_empty(journal)
+            head = head_of(mirror, timeout)
+            if head not in (None, manifest.head):
+                raise VaultError(
+                    "not_empty",
+                    f"{mirror.remote.name} already has commits. Restore to a new, empty repository "
+                    "with --remote, without running `journal init` on it; `journal replay --to` "
+                    "can then carry missing writes over to this one.",
+                )
+            store = mirror.open()[0]
+            archive.read_bundle(folder / archive.BUNDLE, store)
+            commits = new_commits(store, manifest.head, lambda _: False)
+            if not all(map(store.has, new_object_ids(store, commits))):
+                raise archive.damaged(file, "its bundle lacks objects")
+            mirror.branch.learn(manifest.branch)
+            if head is None:
+                push_once(mirror, None, manifest.head, timeout, progress)
+            upkeep.fill(journal, saved)
+    return Backup(
+        file=str(file),
+        vault=mirror.remote.name,
+        branch=mirror.branch.name or manifest.branch,
+        head=manifest.head,
+        commits=len(commits),
+        requests=requests,
+    )
+
+
+def _trial(file: Path, home: Path, like: Mirror, timeout: float, progress: Progress) -> Backup:
+    remote = LocalRemote(home / "vault.git", "the trial restore")
+    mirror = Mirror(home / "cache", remote, Branch(None, home / "branch"), like.clock)
+    with closing(mirror), closing(Journal(home / "journal.db")) as journal:
+        return restore(journal, mirror, file, timeout, progress)
+
+
+@contextmanager
+def _scratch(mirror: Mirror) -> Iterator[Path]:
+    """Under `cache/`, like every other copy of the notes. A killed run's is cleared by the next."""
+    mirror.open()
+    folder = mirror.folder / "scratch"
+    with FileLock(mirror.folder / "scratch.lock"):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="", dir=folder, ignore_cleanup_errors=True) as name:
+            yield Path(name)

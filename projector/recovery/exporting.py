@@ -1,0 +1,93 @@
+"""Copies one commit's files into a folder."""
+
+import errno
+import os
+import shutil
+from pathlib import Path
+
+from journal.errors import VaultError
+from journal.paths import windows_fault
+from journal.request import Frozen
+from journal.text import folded, one_line
+from projector.git.objects import Node, is_file
+from projector.git.trees import compare
+from projector.recovery.progress import Progress, silent, tracked
+from projector.snapshot import Snapshot
+
+MARKER = "Exported from commit"
+_STAGING = ".unfinished-export"
+
+
+class LeftOut(Frozen):
+    path: str
+    why: str
+
+
+class Export(Frozen):
+    folder: str
+    vault: str
+    commit: str
+    files: int
+    marker: str
+    left_out: tuple[LeftOut, ...]
+
+
+def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = silent) -> Export:
+    if folder.exists() and any(entry.name != _STAGING for entry in folder.iterdir()):
+        raise VaultError("not_empty", f"{folder} is not empty. Name a new or empty folder.")
+    # Written out of sight first, so an interrupted export is never taken for a whole one.
+    staging = folder / _STAGING
+    if staging.exists():
+        shutil.rmtree(staging)
+    staging.mkdir(parents=True)
+
+    entries = compare(snapshot.store.tree, None, snapshot.tree)
+    files = sorted((p, node) for p, _, node in entries if node and not p.startswith(".journal/"))
+    left_out = []
+    for path, node in tracked(progress, "Writing files", files):
+        if why := _fault(path, node) or _write(staging / path, snapshot.store.get(node[1]).data):
+            left_out.append(LeftOut(path=one_line(path), why=why))
+    marker = f"{MARKER} {snapshot.commit[:12]}.md"
+    text = (
+        f"# Exported copy\n\nThis folder is a copy of commit `{snapshot.commit}` of {vault}.\n"
+        "Changes made here do not reach the vault.\n"
+    )
+    (staging / marker).write_bytes(text.encode())
+    for entry in sorted(staging.iterdir(), key=lambda entry: entry.name == marker):
+        entry.rename(folder / entry.name)
+    staging.rmdir()
+    return Export(
+        folder=str(folder),
+        vault=vault,
+        commit=snapshot.commit,
+        files=len(files) - len(left_out),
+        marker=marker,
+        left_out=tuple(left_out),
+    )
+
+
+def _fault(path: str, node: Node) -> str | None:
+    """No link is ever made and no name climbs, so nothing can be written outside the folder."""
+    if not is_file(node):
+        return "it is a symbolic link or a submodule"
+    for name in path.split("/"):
+        if folded(name) in ("", ".", "..", ".git", _STAGING) or "\\" in name:
+            return "its path could lead outside the folder, or into Git's own"
+        if os.name == "nt" and (fault := windows_fault(name)):
+            return fault
+    return None
+
+
+def _write(file: Path, content: bytes) -> str | None:
+    """Why it could not be written, if the name is at fault."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("xb") as output:
+            output.write(content)
+    except (FileExistsError, NotADirectoryError):
+        return "this file system takes it for another file's name"
+    except OSError as error:
+        if error.errno not in (errno.ENAMETOOLONG, errno.ENOENT, errno.EILSEQ):
+            raise
+        return "its path is too long or not legal for this file system"
+    return None

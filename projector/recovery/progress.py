@@ -1,0 +1,29 @@
+"""How long work reports that it is moving."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+Progress = Callable[[str, int, int], None]
+"""Takes what is being done, how many are done, and of how many."""
+
+_Item = TypeVar("_Item")
+
+
+def silent(label: str, done: int, total: int) -> None:
+    """For callers that show nothing."""
+
+
+def tracked(progress: Progress, label: str, items: Sequence[_Item]) -> Iterator[_Item]:
+    for done, item in enumerate(items):
+        progress(label, done, len(items))
+        yield item
+    progress(label, len(items), len(items))
+
+
+def batches(
+    progress: Progress, label: str, items: Sequence[_Item], size: int = 250
+) -> Iterator[Sequence[_Item]]:
+    for start in range(0, len(items), size):
+        progress(label, start, len(items))
+        yield items[start : start + size]
+    progress(label, len(items), len(items))

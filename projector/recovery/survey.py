@@ -1,0 +1,109 @@
+"""Sorts the files of a folder into those that an import takes and those that it leaves out."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from journal.errors import VaultError
+from journal.paths import path_fault
+from journal.permissions import Permissions, matches
+from journal.request import MAX_NOTE_BYTES
+from journal.text import composed, folded, one_line
+from projector.git.objects import make_blob
+from projector.git.trees import compare
+from projector.mirror import Mirror
+from projector.recovery.exporting import MARKER, LeftOut
+from projector.recovery.progress import Progress, tracked
+from projector.snapshot import Snapshot, note_text
+
+
+@dataclass
+class Survey:
+    new: dict[str, Path] = field(default_factory=dict)
+    """Files by their path in the vault."""
+    present: int = 0
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+def survey(
+    folder: Path,
+    mirror: Mirror,
+    head: str,
+    exclude: list[str],
+    permissions: Permissions,
+    progress: Progress,
+) -> Survey:
+    snapshot, found = Snapshot(mirror.store, head), Survey()
+    # How the vault spells each file and folder, and will once the new notes are in.
+    spellings: dict[str, str] = {}
+    for path, _, _ in compare(mirror.store.tree, None, snapshot.tree):
+        _claim(spellings, composed(path))
+
+    for path, file, why in tracked(progress, "Reading files", list(_walk(folder, exclude))):
+        try:
+            if why is None:
+                blob = make_blob(read_note(path, file).encode()).id
+                if existing := snapshot.note(path):
+                    found.present += existing[1] == blob
+                    why = None if existing[1] == blob else "the vault has a different note there"
+                elif mirror.history.touches(head, path):
+                    why = "the vault had this note, and it was deleted or moved since"
+                else:
+                    permissions.check_paths([path])
+                    if not (why := _claim(spellings, path)):
+                        found.new[path] = file
+        except VaultError as error:
+            why = error.message
+        except OSError as error:
+            why = f"it cannot be read: {error.strerror}"
+        if why:
+            found.left_out.append(LeftOut(path=one_line(path), why=why))
+    return found
+
+
+def read_note(path: str, file: Path) -> str:
+    with file.open("rb") as source:
+        return note_text(path, source.read(MAX_NOTE_BYTES + 1))
+
+
+def _walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | None]]:
+    """Paths in the vault, files, and why each is left out if its name alone decides that."""
+    pending = [(root, "")]
+    while pending:
+        folder, prefix = pending.pop()
+        for file in sorted(folder.iterdir()):
+            path, status = composed(prefix + file.name), file.lstat()
+            is_folder = stat.S_ISDIR(status.st_mode)
+            shown = path + "/" * is_folder
+            # A Windows junction looks like a folder. OneDrive's files have other tags.
+            junction = getattr(status, "st_reparse_tag", 0) == 0xA0000003
+            if any(matches(path, glob) for glob in exclude):
+                yield shown, file, "it is excluded"
+            elif file.name.startswith("."):
+                yield shown, file, "its name starts with a dot"
+            elif junction or not (is_folder or stat.S_ISREG(status.st_mode)):
+                yield shown, file, "it is a link or a special file"
+            elif is_folder and os.access(file, os.R_OK):
+                pending.append((file, shown))
+            elif is_folder:
+                yield shown, file, "it cannot be read"
+            elif not path.endswith(".md"):
+                yield path, file, "it is an attachment: only .md files are notes"
+            elif path.startswith(f"{MARKER} "):
+                yield path, file, "it is the note that an export adds"
+            else:
+                yield path, file, path_fault(path)
+
+
+def _claim(spellings: dict[str, str], path: str) -> str | None:
+    """Reserves the path's names, or says which other name is in the way."""
+    names = path.split("/")
+    wanted = ["/".join(names[:depth]) + "/" for depth in range(1, len(names))] + [path]
+    for spelling in wanted:
+        other = spellings.get(folded(spelling).rstrip("/"))
+        if other and (other != spelling or spelling == path):
+            return f"Windows could not tell it from {one_line(other)}"
+    spellings.update({folded(spelling).rstrip("/"): spelling for spelling in wanted})
+    return None

@@ -1,0 +1,74 @@
+"""A remote that recovery fills: it may be empty, or on this machine and not there at all."""
+
+from pathlib import Path
+
+from journal.errors import VaultError
+from journal.events import STALE_HEAD
+from projector.clock import LAG_PAUSES
+from projector.git.objects import Object
+from projector.git.store import create_bare
+from projector.git.walk import new_object_ids
+from projector.mirror import Mirror
+from projector.recovery.progress import Progress
+from projector.remotes.local import LocalRemote
+from projector.remotes.remote import Cargo, Landed, NoAnswer, Refusal, Unreachable
+
+
+def head_of(mirror: Mirror, timeout: float) -> str | None:
+    """None if there is nothing there yet."""
+    if _missing_path(mirror):
+        return None
+    try:
+        return mirror.fetch(timeout)
+    except Unreachable as error:
+        if error.code != "repository_not_found" or isinstance(mirror.remote, LocalRemote):
+            raise
+        advice = "If it was deleted, create it again, private and empty, with no README."
+        raise Unreachable(f"{error.message} {advice}", error.code) from None
+
+
+def push_once(mirror: Mirror, old: str | None, new: str, timeout: float, progress: Progress) -> str:
+    """Moves the branch from exactly `old` to `new`, which the mirror's store holds.
+
+    Returns the head of a later fetch, which reaches `new`.
+    """
+    store, branch = mirror.store, mirror.branch.name
+    assert branch is not None
+    ids = list(new_object_ids(store, mirror.commits_beyond(new, old)))
+    places = {object_id: done for done, object_id in enumerate(ids, 1)}
+
+    def send(object_id: str) -> Object:
+        progress("Pushing objects", places[object_id], len(ids))
+        return store.get(object_id)
+
+    if path := _missing_path(mirror):
+        create_bare(path, branch)
+    answer = mirror.remote.push(branch, old, new, Cargo(ids, send), timeout)
+    # Whatever the answer, only a fetch says what happened.
+    for pause in (0, *LAG_PAUSES) if isinstance(answer, Landed | NoAnswer) else ():
+        mirror.clock.sleep(pause)
+        try:
+            head = mirror.fetch(timeout)
+        except Unreachable:
+            continue
+        if head and mirror.history.reaches(head, new):
+            return head
+    if isinstance(answer, Landed | NoAnswer):
+        raise VaultError(
+            "in_doubt",
+            "The push was sent, but no fetch shows it yet. Run the same command again: it "
+            "repeats nothing.",
+        )
+    if isinstance(answer, Refusal) and answer.cause == STALE_HEAD:
+        raise VaultError(
+            "stale_base", "The branch moved meanwhile, so nothing changed. Run it again."
+        )
+    cause = answer.cause if isinstance(answer, Refusal) else "unreachable"
+    raise VaultError(cause, f"Nothing was pushed. {answer.detail}")
+
+
+def _missing_path(mirror: Mirror) -> Path | None:
+    remote = mirror.remote
+    return (
+        remote.path if isinstance(remote, LocalRemote) and not any(remote.path.glob("*")) else None
+    )

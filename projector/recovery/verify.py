@@ -1,0 +1,140 @@
+"""Checks the journal, the receipts and history against one another."""
+
+from journal.errors import VaultError
+from journal.request import Frozen
+from journal.store import Journal
+from journal.text import one_line
+from journal.upkeep import check_integrity
+from projector.evidence import holds_blobs
+from projector.history import Touch, touches_of
+from projector.mirror import Mirror
+from projector.recovery.progress import Progress, batches, silent, tracked
+from projector.recovery.rebuild import first_receipts
+from projector.status import Checker, Look
+
+_LOOK_AT_IT = (
+    "See what it changed with `journal diff`, and correct the notes with a new write if need be."
+)
+
+
+class Fault(Frozen):
+    code: str
+    subject: str
+    """A request ID, a commit or a file."""
+    cure: str
+
+
+class Unsettled(Frozen):
+    request_id: str
+    code: str | None
+
+
+class Outside(Frozen):
+    commit: str
+    author: str
+    reason: str
+
+
+class Verification(Frozen):
+    vault: str
+    head: str | None = None
+    unreachable: str | None = None
+    """Why history was not checked."""
+    requests: int = 0
+    receipts: int = 0
+    not_in_journal: int = 0
+    """Receipts of other machines' writes."""
+    faults: tuple[Fault, ...] = ()
+    unsettled: tuple[Unsettled, ...] = ()
+    outside: tuple[Outside, ...] = ()
+    """Commits that hold no receipt."""
+
+
+def verify(
+    journal: Journal, mirror: Mirror, timeout: float, progress: Progress = silent
+) -> Verification:
+    vault = mirror.remote.name
+    try:
+        requests = check_integrity(journal)
+    except VaultError as error:
+        if error.code != "journal_corrupt":
+            raise
+        fault = Fault(code=error.code, subject=str(journal.path), cure=error.message)
+        return Verification(vault=vault, faults=(fault,))
+    with journal.reading() as transaction:
+        request_ids = transaction.request_ids()
+    checker = Checker(journal, mirror)
+    look = checker.look(timeout)
+    if look.failure:
+        lost = look.failure.code in ("vault_lost", "repository_not_found")
+        cure = "It cannot be found. If it is gone, `journal replay` brings it back."
+        faults = [Fault(code=look.failure.code, subject=vault, cure=cure)] * lost
+        return Verification(
+            vault=vault, unreachable=look.failure.message, requests=requests, faults=tuple(faults)
+        )
+
+    faults, unsettled = _check_outcomes(checker, request_ids, look, timeout, progress)
+    if look.head is None:
+        cure = "Bring it back with `journal replay`, or start it with `journal init`."
+        faults.append(Fault(code="branch_not_found", subject=vault, cure=cure))
+    touches = first_receipts(mirror, look.head) if look.head else []
+    known, not_in_journal = set(request_ids), 0
+    for touch in tracked(progress, "Checking receipts", touches):
+        receipt = mirror.receipt(touch)
+        not_in_journal += bool(receipt and receipt.request_id not in known)
+        if problem := _receipt_fault(mirror, touch):
+            faults.append(
+                Fault(code="altered", subject=touch.commit, cure=f"{problem} {_LOOK_AT_IT}")
+            )
+    journaled = {touch.commit for touch in touches}
+    commits = mirror.history.commits(look.head) if look.head else ()
+    others = (mirror.store.commit(commit) for commit in commits if commit not in journaled)
+    return Verification(
+        vault=vault,
+        head=look.head,
+        requests=requests,
+        receipts=len(touches),
+        not_in_journal=not_in_journal,
+        faults=tuple(faults),
+        unsettled=tuple(unsettled),
+        outside=tuple(
+            Outside(commit=c.id, author=one_line(c.author, 60), reason=one_line(c.message, 80))
+            for c in others
+            if c.parents or any(touches_of(mirror.store, c))  # The vault's own start is no edit.
+        ),
+    )
+
+
+def _check_outcomes(
+    checker: Checker, request_ids: list[str], look: Look, timeout: float, progress: Progress
+) -> tuple[list[Fault], list[Unsettled]]:
+    faults, unsettled = [], []
+    for batch in batches(progress, "Checking requests", request_ids):
+        for finding in checker.check_all(batch, timeout, look):
+            request_id, code = finding.request_id, finding.verdict.code
+            if finding.failure:
+                raise finding.failure
+            if code == "missing_from_history":
+                cure = "It was saved and history no longer has it. `journal replay` brings it back."
+                faults.append(Fault(code=code, subject=request_id, cure=cure))
+            elif code == "altered":
+                cure = f"Commit {finding.verdict.commit} is not what was sent. {_LOOK_AT_IT}"
+                faults.append(Fault(code=code, subject=request_id, cure=cure))
+            elif finding.verdict.status == "undetermined":
+                unsettled.append(Unsettled(request_id=request_id, code=code))
+    return faults, unsettled
+
+
+def _receipt_fault(mirror: Mirror, touch: Touch) -> str | None:
+    receipt = mirror.receipt(touch)
+    if receipt is None:
+        return f"Its receipt {touch.path} is unreadable."
+    if not holds_blobs(mirror, touch.commit, receipt):
+        return "It does not hold the contents that its receipt names."
+    commit = mirror.store.commit(touch.commit)
+    # A replayed or rebased commit stands on another parent, where other blobs came before.
+    if commit.parents == (receipt.base_commit,) and not receipt.replay_of:
+        changed = {t[1:] for t in touches_of(mirror.store, commit) if t.path != touch.path}
+        if changed != {(file.path, file.before, file.after) for file in receipt.files}:
+            return "It changes other notes than its receipt names."
+    return None
