@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from journal.store import Journal
+from projector.mirror import Mirror
 from projector.receipts import Receipt, receipt_of
 from projector.recovery.progress import Progress, tracked
 
@@ -14,22 +15,25 @@ class Write:
     """Where it first landed."""
 
 
-def landed_writes(journal: Journal, progress: Progress) -> list[Write]:
-    writes = []
+def landed_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[Write]:
+    writes: list[Write] = []
+    by_commit: dict[str, Write] = {}
     with journal.reading() as transaction:
         for request_id in tracked(progress, "Reading the journal", transaction.request_ids()):
             state = transaction.state(request_id)
             if state.first_commit:
                 writes.append(Write(receipt_of(request_id, state), state.first_commit))
-    return _first_order(writes)
+                by_commit[state.first_commit] = writes[-1]
+                if state.observed:  # After a replay, later writes stand on its new commit.
+                    by_commit.setdefault(state.observed.commit, writes[-1])
+    return _first_order(writes, by_commit, mirror)
 
 
-def _first_order(writes: list[Write]) -> list[Write]:
+def _first_order(writes: list[Write], by_commit: dict[str, Write], mirror: Mirror) -> list[Write]:
     """A request is made after its base and lands directly on it, so request times give the order.
 
-    Machines' clocks differ, so a write also waits for the one whose commit is its base.
+    Machines' clocks differ, so a write also waits for the nearest one beneath its base.
     """
-    waiting = {write.commit: write for write in writes}
     ordered: list[Write] = []
     placed: set[str] = set()
     for write in sorted(writes, key=lambda write: write.receipt.time.timestamp()):
@@ -38,6 +42,19 @@ def _first_order(writes: list[Write]) -> list[Write]:
         while step and step.receipt.request_id not in placed:
             placed.add(step.receipt.request_id)
             chain.append(step)
-            step = waiting.get(step.receipt.base_commit)
+            step = _beneath(step.receipt.base_commit, by_commit, mirror)
         ordered += reversed(chain)
     return ordered
+
+
+def _beneath(base: str, by_commit: dict[str, Write], mirror: Mirror) -> Write | None:
+    """Only the mirror can see through people's commits."""
+    if base in by_commit or not mirror.knows(base):
+        return by_commit.get(base)
+    found: list[str] = []
+    pending, seen = [base], {base}
+    while pending:
+        for parent in set(mirror.store.commit(pending.pop()).parents) - seen:
+            seen.add(parent)
+            (found if parent in by_commit else pending).append(parent)
+    return by_commit[max(found, key=mirror.history.age)] if found else None

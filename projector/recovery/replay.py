@@ -13,6 +13,7 @@ from projector.evidence import commit_in, first_receipt
 from projector.git.walk import new_objects
 from projector.history import touches_of
 from projector.mirror import Mirror
+from projector.receipts import receipt_path
 from projector.recovery.landed import Write, landed_writes
 from projector.recovery.progress import Progress, batches, silent, tracked
 from projector.recovery.rebuild import take_in
@@ -20,7 +21,7 @@ from projector.recovery.run import Run, Step
 from projector.recovery.stack import Stack
 from projector.recovery.target import head_of, push_once
 from projector.snapshot import Snapshot
-from projector.status import Checker, Look
+from projector.status import Checker, Finding, Look
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def replay(
     mirror.branch.learn(source.mirror.branch.name or "main")
     _record_what_the_mirror_saw(source)
 
-    writes = landed_writes(source.journal, progress)
+    writes = landed_writes(source.journal, source.mirror, progress)
     if unknown := sorted({*only, *skip} - {write.receipt.request_id for write in writes}):
         raise VaultError(
             "request_not_found",
@@ -118,15 +119,20 @@ def replay(
 
 def _record_what_the_mirror_saw(side: Side) -> None:
     """A write whose reply was lost may have landed in history that is now gone."""
-    heads = side.mirror.heads()
+    mirror = side.mirror
+    head, heads = mirror.head(), mirror.heads()
     with side.journal.deciding() as transaction:
         for request_id in transaction.possibly_unsettled():
             state = transaction.state(request_id)
-            if not state.first_commit and (
-                commit := commit_in(side.mirror, heads, request_id, state)
-            ):
-                seen = Observed(code="missing_from_history", commit=commit, head=None)
-                transaction.append(request_id, seen)
+            if state.first_commit or not (commit := commit_in(mirror, heads, request_id, state)):
+                continue
+            if not (head and mirror.history.reaches(head, commit)):
+                seen = Observed(code="missing_from_history", commit=commit, head=head)
+            elif mirror.blob(head, receipt_path(request_id)):
+                seen = Observed(code=None, commit=commit, head=head)
+            else:
+                seen = Observed(code="reverted", commit=commit, head=head)
+            transaction.append(request_id, seen)
 
 
 def _has(mirror: Mirror, head: str | None, write: Write) -> bool:
@@ -167,11 +173,24 @@ def _verify(target: Side, head: str, pushed: list[str], timeout: float, progress
         ]
     checker, expected = Checker(journal, target.mirror), set(pushed)
     for batch in batches(progress, "Verifying", list(dict.fromkeys([*pushed, *unsettled]))):
-        for finding in checker.check_all(batch, timeout, look):
+        findings = checker.check_all(batch, timeout, look)
+        _close_attempts(journal, findings, head)
+        for finding in findings:
             if finding.request_id in expected and finding.verdict.row > 2:
                 raise VaultError(
                     "in_doubt", f"{finding.request_id} did not come back. Run `journal verify`."
                 )
+
+
+def _close_attempts(journal: Journal, findings: list[Finding], head: str) -> None:
+    """A commit restored with its ID looks unchanged to a check, which then records nothing."""
+    with journal.deciding() as transaction:
+        for finding in findings:
+            seen, request_id = finding.state.observed, finding.request_id
+            if not seen or finding.verdict.row != 1:
+                continue
+            if isinstance(transaction.entries(request_id)[-1].event, ReplayAttempted):
+                transaction.append(request_id, seen.model_copy(update={"head": head}))
 
 
 def _stranded(mirror: Mirror, base: str | None) -> str | None:

@@ -1,0 +1,199 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from projector.recovery import replay
+from tests.support.requests import change, create, replace, save
+
+
+def lose_three(site, edit=None):
+    """Loses a chain of two writes and an independent one; `edit` is then committed by hand."""
+    start = site.head()
+    commits = {
+        "one": site.save("one", create("a.md", "one\n")),
+        "two": site.save("two", replace("a.md", "two\n")),
+        "other": site.save("other", create("b.md")),
+    }
+    site.rewind(start)
+    if edit:
+        site.person.commit(edit)
+    return commits
+
+
+def actions(result):
+    return [(step["request_id"], step["action"]) for step in result["steps"]]
+
+
+def save_unanswered(site, request_id):
+    with site.open() as vault, pytest.raises(KeyboardInterrupt):
+        send = vault.mirror.remote.write
+
+        def die(*arguments):
+            send(*arguments)
+            raise KeyboardInterrupt
+
+        vault.mirror.remote.write = die
+        save(vault, create(), request_id=request_id)
+
+
+@pytest.mark.parametrize("edit", [None, {"hand.md": "x"}])
+def test_a_preview_writes_nothing(plain, edit):
+    lose_three(plain, edit)
+    before = plain.head(), plain.git("count-objects", "-v"), plain.events()
+    result = plain.run("replay")
+    assert result.exit_code == 0 and "--apply" in result.output and "b.md" in result.output
+    assert (plain.head(), plain.git("count-objects", "-v"), plain.events()) == before
+
+
+def test_original_commits_come_back_and_the_replay_is_journaled(plain):
+    commits = lose_three(plain)
+    assert actions(plain.json("replay", "--apply")) == [(i, "restore") for i in commits]
+    assert plain.git("rev-list", "--reverse", "main").split()[1:] == list(commits.values())
+    assert [event.type for event in plain.events("one")[-2:]] == ["replay_attempted", "observed"]
+
+
+def test_a_replayed_write_keeps_its_receipt_and_names_its_first_commit(plain):
+    start = plain.head()
+    commit = plain.save("one", create())
+    receipt = plain.receipt("one")
+    for attempt in range(2):
+        plain.rewind(start)
+        plain.person.commit({"hand.md": str(attempt)})
+        plain.json("replay", "--apply")
+        assert plain.receipt("one") == {**receipt, "replay_of": commit}
+        assert plain.json("status", "one")["commit"] == plain.head()
+
+
+@pytest.mark.parametrize("between", ["nothing", "a person's commit"])
+def test_first_order_survives_a_slow_clock_on_another_machine(plain, between):
+    start = plain.head()
+    plain.save("one", create("a.md", "one\n"))
+    if between != "nothing":
+        plain.person.commit({"hand.md": "x"})
+    with plain.other_machine().open() as vault:
+        vault.journal.now = lambda: datetime(2001, 1, 1, tzinfo=UTC)
+        save(vault, replace("a.md", "two\n"), request_id="two")
+    plain.save("three", replace("a.md", "three\n"))
+    assert plain.json("rebuild")["adopted"] == 1
+    plain.rewind(start)
+    plain.person.commit({"newer.md": "x"})
+    if between == "nothing":
+        plain.delete("cache")
+    plain.json("replay", "--apply")
+    assert (plain.request_ids(), plain.notes()["a.md"]) == (["one", "two", "three"], "three\n")
+
+
+@pytest.mark.parametrize("path", ["a.md", "A.md", "a.md/inside.md"])
+def test_newer_work_holds_a_write_and_those_that_build_on_it(plain, path):
+    lose_three(plain, {path: "newer\n"})
+    result = plain.json("replay", "--apply", exits=3)
+    assert actions(result) == [("one", "hold"), ("two", "hold"), ("other", "project")]
+    assert path.split("/")[0] in result["steps"][0]["why"]
+    assert "builds on one" in result["steps"][1]["why"]
+    assert (plain.notes()[path], plain.request_ids()) == ("newer\n", ["other"])
+    assert not plain.json("replay", "--apply", exits=3)["applied"]
+
+
+def test_a_note_that_already_has_the_written_text_is_no_obstacle(plain):
+    commits = lose_three(plain, {"a.md": "one\n"})
+    plain.json("replay", "--apply")
+    assert plain.request_ids() == list(commits)
+
+
+def test_a_skipped_write_never_reaches_the_remote(plain):
+    commits = lose_three(plain)
+    result = plain.json("replay", "--skip", "one", "--apply", exits=3)
+    assert actions(result) == [("one", "skip"), ("two", "hold"), ("other", "project")]
+    assert plain.request_ids() == ["other"]
+    assert commits["one"] not in plain.git("cat-file", "--batch-all-objects", "--batch-check")
+
+
+def test_only_leaves_out_all_others_and_an_unknown_id_is_refused(plain):
+    lose_three(plain)
+    assert plain.run("replay", "--skip", "typo", "--apply").exit_code != 0
+    assert plain.request_ids() == []
+    plain.json("replay", "--only", "other", "--apply")
+    assert plain.request_ids() == ["other"]
+
+
+def test_another_remote_keeps_its_own_notes_and_the_source_is_untouched(plain, hosted):
+    head = plain.save("one", create())
+    own = hosted.person.commit({"own.md": "own\n"})
+    plain.json("replay", "--to", hosted.hub.url, "--apply")
+    assert (hosted.git("rev-parse", "main~"), hosted.request_ids()) == (own, ["one"])
+    assert plain.head() == head
+
+
+def test_a_preview_does_not_create_the_other_remote(plain):
+    plain.save("one", create())
+    plain.json("replay", "--to", plain.folder / "new.git")
+    assert not (plain.folder / "new.git").exists()
+
+
+def test_moves_and_deletes_are_replayed(plain):
+    start = plain.save("make", create("a.md"), create("b.md", "[[a]]\n"), create("old/c.md"))
+    plain.save("move", change("move", "a.md", to="new/d.md"))
+    plain.save("delete", change("delete", "old/c.md"))
+    notes = plain.notes()
+    plain.rewind(start)
+    plain.person.commit({"hand.md": "x"})
+    plain.json("replay", "--apply")
+    assert plain.notes() == {**notes, "hand.md": "x"}
+
+
+def test_the_journal_alone_bridges_an_edit_by_hand(plain):
+    plain.save("one", create("a.md", "one\n"))
+    plain.person.commit({"a.md": "by hand\n", "hand.md": "x"})
+    plain.save("two", change("append", "a.md", content="two\n"))
+    last = plain.notes()["a.md"]
+    plain.delete_remote()
+    plain.delete("cache")
+    assert plain.json("replay", "--apply")["partial"]
+    assert plain.notes() == {"a.md": last}
+
+
+def test_a_write_whose_reply_was_lost_is_not_called_missing(plain):
+    save_unanswered(plain, "lost")
+    assert plain.json("replay")["steps"] == []
+    assert plain.events("lost")[-1].code is None
+
+
+def test_a_reverted_write_stays_reverted(plain):
+    head = plain.person.revert(plain.save("one", create()))
+    assert plain.json("replay", "--apply")["steps"] == []
+    assert plain.head() == head
+
+
+def test_github_gets_one_push_and_no_mutation(hosted):
+    commits = lose_three(hosted, {"hand.md": "x"})
+    hosted.hub.requests.clear()
+    hosted.hub.documents.clear()
+    hosted.json("replay", "--apply")
+    posts = [path for method, path in hosted.hub.requests if method == "POST"]
+    assert sum(path.endswith("git-receive-pack") for path in posts) == 1
+    assert not any("mutation" in document for document in hosted.hub.documents)
+    assert hosted.request_ids() == list(commits)
+
+
+def test_a_branch_that_moves_meanwhile_is_not_overwritten(site, monkeypatch):
+    lose_three(site)
+    push_once, newer = replay.push_once, []
+
+    def overtaken(*arguments):
+        newer.append(site.person.commit({"newer.md": "x"}))
+        return push_once(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(replay, "push_once", overtaken)
+        result = site.run("replay", "--apply")
+    assert result.exit_code != 0 and "Run it again" in result.output
+    assert [site.head()] == newer
+    site.json("replay", "--apply")
+    assert [site.git("rev-parse", "main~3")] == newer
+
+
+def test_read_only_previews_but_refuses_to_apply(plain):
+    lose_three(plain)
+    assert plain.json("replay", "--read-only")["steps"]
+    assert plain.run("replay", "--read-only", "--apply").exit_code == 1
+    assert plain.request_ids() == []
