@@ -10,13 +10,14 @@ class ProgressLine:
     def __init__(self) -> None:
         self._next = time.monotonic() + _QUIET_SECONDS
         self._terminal = sys.stderr.isatty()
-        self._open = False
+        self._width = 0
+        """Of the terminal's unfinished line, which the next must cover."""
 
     def __call__(self, label: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if now >= self._next or (self._open and done == total):
+        if now >= self._next or (self._width and done == total):
             # A terminal's line is redrawn; a log gets a new line now and then.
             self._next = now + (0.1 if self._terminal else 2)
-            self._open = self._terminal and done < total
-            end = "\r" if self._open else "\n"
-            print(f"{label}: {done:,} of {total:,}", end=end, file=sys.stderr, flush=True)
+            line = f"{label}: {done:,} of {total:,}".ljust(self._width)
+            self._width = len(line) if self._terminal and done < total else 0
+            print(line, end="\r" if self._width else "\n", file=sys.stderr, flush=True)

@@ -1,6 +1,8 @@
 """The backup file: a zip of a Git bundle, a journal and a manifest. See docs/formats.md."""
 
+import errno
 import hashlib
+import lzma
 import os
 import shutil
 import zipfile
@@ -8,9 +10,11 @@ import zlib
 from datetime import datetime
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from dulwich.refs import Ref, check_ref_format
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from journal.errors import VaultError
+from journal.text import one_line
 from projector.git import packs
 from projector.git.store import Store
 from projector.git.walk import new_commits, new_object_ids
@@ -31,14 +35,25 @@ class Manifest(_Versioned):
     branch: str
     journal_branches: tuple[str, str]
     """The names under which the journal has this branch's events."""
-    head: str
+    head: str = Field(pattern="^[0-9a-f]{40}$")
     sha256: dict[str, str]
+
+    @field_validator("branch")
+    @classmethod
+    def _legal(cls, branch: str) -> str:
+        if not check_ref_format(Ref(f"refs/heads/{branch}".encode())):
+            raise ValueError("Git does not allow this branch name")
+        return branch
+
+
+def _bundle_header(branch: str, head: str) -> bytes:
+    return f"# v2 git bundle\n{head} refs/heads/{branch}\n{head} HEAD\n\n".encode()
 
 
 def write_bundle(path: Path, store: Store, branch: str, head: str, progress: Progress) -> None:
     ids = list(new_object_ids(store, new_commits(store, head, lambda _: False)))
     with path.open("wb") as file:
-        file.write(f"# v2 git bundle\n{head} refs/heads/{branch}\n{head} HEAD\n\n".encode())
+        file.write(_bundle_header(branch, head))
         packs.stream_pack(file, len(ids), map(store.get, tracked(progress, "Bundling", ids)))
 
 
@@ -75,9 +90,7 @@ def unpack(archive: Path, folder: Path) -> Manifest:
                 with zipped.open(MANIFEST) as member:
                     text = member.read(_MAX_MANIFEST_BYTES).decode("utf-8-sig")
                 if _Versioned.model_validate_json(text).format > FORMAT:
-                    raise VaultError(
-                        "backup_too_new", f"{archive} was made by a newer vault-journal. Upgrade."
-                    )
+                    raise too_new(archive)
                 manifest = Manifest.model_validate_json(text)
                 zipped.extractall(folder, [BUNDLE, JOURNAL])
         except ValidationError:
@@ -85,15 +98,33 @@ def unpack(archive: Path, folder: Path) -> Manifest:
         except (
             zipfile.BadZipFile,
             zlib.error,
+            lzma.LZMAError,
+            OverflowError,
             KeyError,
             EOFError,
             ValueError,
             RuntimeError,
         ) as error:
-            raise damaged(archive, str(error).strip("\"'")) from None
+            raise damaged(
+                archive, one_line(str(error).strip("\"'"), 120) or "it ends early"
+            ) from None
+        except OSError as error:
+            # A wrong offset or compression method. Any other error is the disk's.
+            if error.errno not in (None, errno.EINVAL):
+                raise
+            raise damaged(archive, "its table of contents is wrong") from None
     if checksums(folder) != manifest.sha256:
         raise damaged(archive, "its checksums do not match")
+    # No checksum covers the manifest itself.
+    header = _bundle_header(manifest.branch, manifest.head)
+    with (folder / BUNDLE).open("rb") as bundle:
+        if bundle.read(len(header)) != header:
+            raise damaged(archive, "its manifest and its bundle name different heads")
     return manifest
+
+
+def too_new(archive: Path) -> VaultError:
+    return VaultError("backup_too_new", f"{archive} was made by a newer vault-journal. Upgrade.")
 
 
 def damaged(archive: Path, cause: str) -> VaultError:

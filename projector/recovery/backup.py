@@ -1,5 +1,6 @@
 """Makes a backup and proves it by restoring it; restores one."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ from projector.recovery.target import head_of, push_once
 from projector.remotes.local import LocalRemote
 from projector.views.pin import pin
 
+_OF_THIS_MACHINE = ("disk_full", "file_error", "journal_unavailable")
+
 
 class Backup(Frozen):
     file: str
@@ -36,10 +39,7 @@ class Backup(Frozen):
 def backup(
     journal: Journal, mirror: Mirror, file: Path, timeout: float, progress: Progress = silent
 ) -> Backup:
-    if file.exists():
-        raise VaultError(
-            "file_exists", f"{file} exists, and a backup replaces nothing. Pick a new name."
-        )
+    _check_free(file)
     partial = file.with_name(f"{file.name}.partial")
     with _scratch(mirror) as folder:
         # The journal goes first, so the bundle has every commit that the copy calls saved.
@@ -61,6 +61,7 @@ def backup(
             file.parent.mkdir(parents=True, exist_ok=True)
             archive.pack(partial, folder, manifest)
             proved = _trial(partial, folder / "trial", mirror, timeout, progress)
+            _check_free(file)
             partial.rename(file)
         finally:
             partial.unlink(missing_ok=True)
@@ -76,7 +77,8 @@ def restore(
     with _scratch(mirror) as folder:
         manifest = archive.unpack(file, folder)
         with closing(Journal(folder / archive.JOURNAL, lambda: manifest.journal_branches)) as saved:
-            requests = upkeep.check_integrity(saved)
+            with _blaming(file, "its journal is corrupt"):
+                requests = upkeep.check_integrity(saved)
             with journal.reading() as transaction:
                 if transaction.last_seq():
                     raise upkeep.not_empty(journal)
@@ -89,10 +91,11 @@ def restore(
                     "can then carry missing writes over to this one.",
                 )
             store = mirror.open()[0]
-            archive.read_bundle(folder / archive.BUNDLE, store)
-            commits = new_commits(store, manifest.head, lambda _: False)
-            if not all(map(store.has, new_object_ids(store, commits))):
-                raise archive.damaged(file, "its bundle lacks objects")
+            with _blaming(file, "its bundle is unreadable or lacks objects"):
+                archive.read_bundle(folder / archive.BUNDLE, store)
+                commits = new_commits(store, manifest.head, lambda _: False)
+                if not all(map(store.has, new_object_ids(store, commits))):
+                    raise archive.damaged(file, "its bundle lacks objects")
             mirror.branch.learn(manifest.branch)
             if head is None:
                 push_once(mirror, None, manifest.head, timeout, progress)
@@ -107,11 +110,44 @@ def restore(
     )
 
 
+def _check_free(file: Path) -> None:
+    if os.path.lexists(file):
+        raise VaultError(
+            "file_exists", f"{file} exists, and a backup replaces nothing. Pick a new name."
+        )
+
+
+@contextmanager
+def _blaming(file: Path, cause: str) -> Iterator[None]:
+    """The cures for this home's own journal and mirror do not apply to a backup's."""
+    try:
+        yield
+    except VaultError as error:
+        if error.code == "journal_too_new":
+            raise archive.too_new(file) from None
+        if error.code in _OF_THIS_MACHINE:
+            raise
+        raise archive.damaged(file, cause) from None
+    except OSError:
+        raise
+    except Exception:  # Dulwich reports a bad pack with many types, assertions among them.
+        raise archive.damaged(file, cause) from None
+
+
 def _trial(file: Path, home: Path, like: Mirror, timeout: float, progress: Progress) -> Backup:
     remote = LocalRemote(home / "vault.git", "the trial restore")
     mirror = Mirror(home / "cache", remote, Branch(None, home / "branch"), like.clock)
     with closing(mirror), closing(Journal(home / "journal.db")) as journal:
-        return restore(journal, mirror, file, timeout, progress)
+        try:
+            return restore(journal, mirror, file, timeout, progress)
+        except VaultError as error:
+            if error.code in _OF_THIS_MACHINE:
+                raise
+            raise VaultError(
+                "backup_failed",
+                f"No backup was made, because its trial restore failed ({error.code}). Run "
+                "`journal verify`, check the disk, and try again.",
+            ) from error
 
 
 @contextmanager

@@ -2,7 +2,9 @@
 
 import errno
 import os
+import re
 import shutil
+import unicodedata
 from pathlib import Path
 
 from journal.errors import VaultError
@@ -14,7 +16,7 @@ from projector.git.trees import compare
 from projector.recovery.progress import Progress, silent, tracked
 from projector.snapshot import Snapshot
 
-MARKER = "Exported from commit"
+MARKER = re.compile(r"Exported from commit [0-9a-f]{12}\.md")
 _STAGING = ".unfinished-export"
 
 
@@ -33,13 +35,21 @@ class Export(Frozen):
 
 
 def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = silent) -> Export:
-    if folder.exists() and any(entry.name != _STAGING for entry in folder.iterdir()):
-        raise VaultError("not_empty", f"{folder} is not empty. Name a new or empty folder.")
+    marker = f"Exported from commit {snapshot.commit[:12]}.md"
     # Written out of sight first, so an interrupted export is never taken for a whole one.
     staging = folder / _STAGING
-    if staging.exists():
+    moved = {entry.name for entry in folder.glob("*")} - {_STAGING}
+    # The marker is written last and moved last, so one that waits means that moving had begun.
+    if moved and not (staging / marker).is_file():
+        raise VaultError("not_empty", f"{folder} is not empty. Name a new or empty folder.")
+    if staging.exists() and not moved:
         shutil.rmtree(staging)
-    staging.mkdir(parents=True)
+    staging.mkdir(parents=True, exist_ok=True)
+    for entry in staging.iterdir():
+        if entry.is_dir():
+            shutil.rmtree(entry)
+        elif entry.name != marker:
+            entry.unlink()
 
     entries = compare(snapshot.store.tree, None, snapshot.tree)
     files = sorted((p, node) for p, _, node in entries if node and not p.startswith(".journal/"))
@@ -47,15 +57,15 @@ def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = si
     for path, node in tracked(progress, "Writing files", files):
         if why := _fault(path, node) or _write(staging / path, snapshot.store.get(node[1]).data):
             left_out.append(LeftOut(path=one_line(path), why=why))
-    marker = f"{MARKER} {snapshot.commit[:12]}.md"
     text = (
         f"# Exported copy\n\nThis folder is a copy of commit `{snapshot.commit}` of {vault}.\n"
         "Changes made here do not reach the vault.\n"
     )
     (staging / marker).write_bytes(text.encode())
     for entry in sorted(staging.iterdir(), key=lambda entry: entry.name == marker):
-        entry.rename(folder / entry.name)
-    staging.rmdir()
+        if entry.name not in moved:
+            entry.rename(folder / entry.name)
+    shutil.rmtree(staging)
     return Export(
         folder=str(folder),
         vault=vault,
@@ -71,7 +81,9 @@ def _fault(path: str, node: Node) -> str | None:
     if not is_file(node):
         return "it is a symbolic link or a submodule"
     for name in path.split("/"):
-        if folded(name) in ("", ".", "..", ".git", _STAGING) or "\\" in name:
+        # macOS ignores format characters, so they could disguise ".git".
+        visible = "".join(c for c in name if unicodedata.category(c) != "Cf")
+        if folded(visible) in ("", ".", "..", ".git", _STAGING) or "\\" in name:
             return "its path could lead outside the folder, or into Git's own"
         if os.name == "nt" and (fault := windows_fault(name)):
             return fault

@@ -1,7 +1,8 @@
 """Saves a folder's notes as ordinary journaled writes, in batches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from journal.errors import VaultError
@@ -12,7 +13,7 @@ from projector.mirror import Mirror
 from projector.outcome import Outcome
 from projector.recovery.exporting import LeftOut
 from projector.recovery.progress import Progress, silent
-from projector.recovery.survey import read_note, survey
+from projector.recovery.survey import read_note, sort_files, survey
 from projector.snapshot import Snapshot
 from projector.views.pin import pin
 
@@ -49,44 +50,55 @@ def import_folder(
     if apply:
         permissions.check_paths([])
     head = pin(mirror, timeout, None).commit
-    found = survey(folder, mirror, head, exclude, replace(permissions, read_only=False), progress)
-    imported, stopped_by = 0, None
-    for batch in _batches(found.new) if apply else ():
-        progress("Importing", imported, len(found.new))
-        for _ in range(_MAX_CONFLICTS):
-            outcome = write(_request(head, batch))
-            head = outcome.head or head
-            if outcome.status != "conflict":
-                break
-        if outcome.status != "committed" or outcome.commit is None:
+    permissions = replace(permissions, read_only=False)
+    found = survey(folder, mirror, head, exclude, permissions, progress)
+    waiting, saved = found.new, list[str]()
+    conflicts, stopped_by = 0, None
+    while apply and waiting and stopped_by is None:
+        progress("Importing", len(saved), len(saved) + len(waiting))
+        batch = _next_batch(waiting)
+        outcome = write(_request(head, batch))
+        if outcome.status == "committed" and outcome.commit:
+            _read_back(Snapshot(mirror.store, outcome.commit), batch)
+            head, conflicts = outcome.commit, 0
+            saved.extend(batch)
+            for path in batch:
+                del waiting[path]
+        elif outcome.status == "conflict" and conflicts < _MAX_CONFLICTS:
+            conflicts += 1
+        else:
             stopped_by = outcome
-            break
-        _read_back(Snapshot(mirror.store, outcome.commit), batch)
-        imported += len(batch)
-        progress("Importing", imported, len(found.new))
+        if stopped_by is None and outcome.head and outcome.head != head:
+            # Someone else wrote, and may have made or deleted a note that is still waiting.
+            head = outcome.head
+            files = [(path, file, None) for path, file in waiting.items()]
+            again = sort_files(files, mirror, head, permissions, silent)
+            waiting = again.new
+            found.present += again.present
+            found.left_out += again.left_out
+    if saved and not waiting:
+        progress("Importing", len(saved), len(saved))
     return Import(
         vault=mirror.remote.name,
         head=head,
-        notes=tuple(found.new),
-        imported=imported,
+        notes=(*saved, *waiting),
+        imported=len(saved),
         present=found.present,
         left_out=tuple(found.left_out),
         stopped_by=stopped_by,
     )
 
 
-def _batches(files: dict[str, Path]) -> Iterator[dict[str, str]]:
+def _next_batch(files: dict[str, Path]) -> dict[str, str]:
     batch: dict[str, str] = {}
     size = 0
-    for path, file in files.items():
+    for path, file in islice(files.items(), MAX_CHANGES):
         text = read_note(path, file)
-        length = len(text.encode())
-        if len(batch) == MAX_CHANGES or size + length > MAX_REQUEST_BYTES:
-            yield batch
-            batch, size = {}, 0
-        batch[path], size = text, size + length
-    if batch:
-        yield batch
+        size += len(text.encode())
+        if size > MAX_REQUEST_BYTES:
+            break
+        batch[path] = text
+    return batch
 
 
 def _request(base: str, batch: dict[str, str]) -> Request:

@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,20 +36,31 @@ def survey(
     permissions: Permissions,
     progress: Progress,
 ) -> Survey:
+    return sort_files(list(_walk(folder, exclude)), mirror, head, permissions, progress)
+
+
+def sort_files(
+    files: Sequence[tuple[str, Path, str | None]],
+    mirror: Mirror,
+    head: str,
+    permissions: Permissions,
+    progress: Progress,
+) -> Survey:
+    """Judges against `head` the files that their names have not already ruled out."""
     snapshot, found = Snapshot(mirror.store, head), Survey()
     # How the vault spells each file and folder, and will once the new notes are in.
     spellings: dict[str, str] = {}
     for path, _, _ in compare(mirror.store.tree, None, snapshot.tree):
         _claim(spellings, composed(path))
 
-    for path, file, why in tracked(progress, "Reading files", list(_walk(folder, exclude))):
+    for path, file, why in tracked(progress, "Reading files", files):
         try:
             if why is None:
                 blob = make_blob(read_note(path, file).encode()).id
                 if existing := snapshot.note(path):
                     found.present += existing[1] == blob
                     why = None if existing[1] == blob else "the vault has a different note there"
-                elif mirror.history.touches(head, path):
+                elif any(mirror.history.touches(head, form) for form in _forms(path, file)):
                     why = "the vault had this note, and it was deleted or moved since"
                 else:
                     permissions.check_paths([path])
@@ -68,6 +80,11 @@ def read_note(path: str, file: Path) -> str:
         return note_text(path, source.read(MAX_NOTE_BYTES + 1))
 
 
+def _forms(path: str, file: Path) -> set[str]:
+    """How Git may have spelled the path: composed, decomposed, or as the folder does."""
+    return {path, unicodedata.normalize("NFD", path), "/".join(file.parts[-path.count("/") - 1 :])}
+
+
 def _walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | None]]:
     """Paths in the vault, files, and why each is left out if its name alone decides that."""
     pending = [(root, "")]
@@ -85,13 +102,13 @@ def _walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | Non
                 yield shown, file, "its name starts with a dot"
             elif junction or not (is_folder or stat.S_ISREG(status.st_mode)):
                 yield shown, file, "it is a link or a special file"
-            elif is_folder and os.access(file, os.R_OK):
+            elif is_folder and os.access(file, os.R_OK | os.X_OK):
                 pending.append((file, shown))
             elif is_folder:
                 yield shown, file, "it cannot be read"
             elif not path.endswith(".md"):
                 yield path, file, "it is an attachment: only .md files are notes"
-            elif path.startswith(f"{MARKER} "):
+            elif MARKER.fullmatch(path):
                 yield path, file, "it is the note that an export adds"
             else:
                 yield path, file, path_fault(path)
