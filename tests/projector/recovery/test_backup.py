@@ -237,6 +237,7 @@ def test_a_remote_or_journal_that_is_not_empty_is_refused(place, made, vaults, t
     assert not place.refs()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["github"], indirect=True)
 def test_an_unsettled_request_can_be_resumed_after_a_restore(place, vaults, fresh, file):
     place.hub.inject(*["bad_gateway"] * 4)

@@ -123,7 +123,12 @@ def test_what_a_person_does_in_mid_import_stands(place, folder, tmp_path, monkey
 @pytest.mark.usefixtures("small_batches")
 @pytest.mark.parametrize("place", ["github"], indirect=True)
 @pytest.mark.parametrize(
-    ("fault", "code"), [("drop_reply", 0), ("drop_reply_then_down", 4), ("ruleset", 1)]
+    ("fault", "code"),
+    [
+        ("drop_reply", 0),
+        ("ruleset", 1),
+        pytest.param("drop_reply_then_down", 4, marks=pytest.mark.slow),
+    ],
 )
 def test_a_lost_reply_or_a_refusal_saves_no_batch_twice(place, folder, fault, code):
     command = "import", folder(numbered(3)), "--apply", *place.flags
