@@ -10,7 +10,7 @@ from journal.request import Frozen
 from journal.store import Journal
 from journal.text import counted, quoted
 from projector.evidence import commit_in, first_receipt
-from projector.git.walk import new_objects
+from projector.git.walk import new_object_ids, new_objects
 from projector.history import touches_of
 from projector.mirror import Mirror
 from projector.receipts import receipt_path
@@ -93,6 +93,7 @@ def replay(
         else:
             run.project(write)
 
+    stranded = _stranded(source.mirror, base)
     new = run.stack.head
     pushing = bool(apply and new and new != head)
     if new and pushing:
@@ -102,7 +103,9 @@ def replay(
                 for request_id, commit in batch:
                     event = ReplayAttempted(vault=mirror.remote.name, commit=commit)
                     transaction.append(request_id, event)
-        head = push_once(mirror, head, new, timeout, progress)
+        older = mirror.commits_beyond(base, head) if base else []
+        ids = list(dict.fromkeys([*new_object_ids(mirror.store, older), *run.stack.made]))
+        head = push_once(mirror, head, new, timeout, progress, ids)
     if apply and head:
         _verify(target, head, list(run.commits) if pushing else [], timeout, progress)
     partial = run.partial and any(step.action == "project" for step in run.steps)
@@ -113,7 +116,7 @@ def replay(
         restored_commits=restored,
         partial=partial,
         steps=tuple(run.steps),
-        message=_message(run.steps, restored, pushing, partial, _stranded(source.mirror, base)),
+        message=_message(run.steps, restored, pushing, partial, stranded),
     )
 
 

@@ -17,11 +17,14 @@ class Stack:
 
     def __init__(self, store: Store, head: str | None) -> None:
         self.head = head
+        self.made: list[str] = []
+        """The IDs of the new objects."""
         self._store = store
         self._root = store.commit(head).tree if head else None
         self._held: dict[str, Object] = {}
         self._size = 0
-        self._tree = lru_cache(512)(self._read_tree)
+        self._tree = lru_cache(256)(self._read_tree)
+        self._folded = lru_cache(1 << 16)(folded)
 
     def blob(self, path: str) -> str | None:
         return blob_at(self._tree, self._root, path) if self._root else None
@@ -33,7 +36,8 @@ class Stack:
         *folders, name = path.split("/")
         for part in (*folders, name):
             if part not in entries:
-                twins = (prefix + other for other in entries if folded(other) == folded(part))
+                wanted = folded(part)
+                twins = (prefix + other for other in entries if self._folded(other) == wanted)
                 return next((twin for twin in twins if twin not in removed), None)
             if prefix + part == path:
                 return None if is_file(entries[part]) else path
@@ -47,6 +51,7 @@ class Stack:
         objects = replace(draft, base=self.head).build(self._tree, self._root)
         self._root, self.head = objects[-2].id, objects[-1].id
         self._held |= {item.id: item for item in objects}
+        self.made += (item.id for item in objects)
         self._size += sum(len(item.data) for item in objects)
         if self._size > _HELD_BYTES:
             self.flush()

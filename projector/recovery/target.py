@@ -27,14 +27,22 @@ def head_of(mirror: Mirror, timeout: float) -> str | None:
         raise Unreachable(f"{error.message} {advice}", error.code) from None
 
 
-def push_once(mirror: Mirror, old: str | None, new: str, timeout: float, progress: Progress) -> str:
+def push_once(
+    mirror: Mirror,
+    old: str | None,
+    new: str,
+    timeout: float,
+    progress: Progress,
+    ids: list[str] | None = None,
+) -> str:
     """Moves the branch from exactly `old` to `new`, which the mirror's store holds.
 
+    A caller that knows the `ids` of the objects to send saves a walk through every commit.
     Returns the head of a later fetch, which reaches `new`.
     """
     store, branch = mirror.store, mirror.branch.name
     assert branch is not None
-    ids = list(new_object_ids(store, mirror.commits_beyond(new, old)))
+    ids = ids or list(new_object_ids(store, mirror.commits_beyond(new, old)))
     places = {object_id: done for done, object_id in enumerate(ids, 1)}
 
     def send(object_id: str) -> Object:
