@@ -57,8 +57,8 @@ def too_new(path: Path) -> VaultError:
 def corrupt(path: Path, cause: object) -> VaultError:
     return VaultError(
         "journal_corrupt",
-        f"The journal {path} is corrupt ({cause}). Committed notes are safe on the remote. "
-        "Run `journal rebuild`.",
+        f"The journal {path} is corrupt ({cause}). Run `journal rebuild`, which keeps "
+        "what is readable and takes the rest from history.",
     )
 
 

@@ -47,6 +47,8 @@ class State:
     observed: Observed | None = None
     first_commit: str | None = None
     """Where it first landed, whatever became of that commit."""
+    reverted: bool = False
+    """When it was last seen in history, a later commit had undone it."""
     progress_seq: int = 0
     """The place of the last event that a fetch begun before it cannot be judged against."""
     concluded: Concluded | None = None
@@ -110,7 +112,11 @@ def advance(state: State, entry: Entry) -> State:
             return replace(state, trouble=event.detail)
         case Observed():
             first = state.first_commit or event.commit
-            return replace(state, observed=event, first_commit=first, progress_seq=entry.seq)
+            gone = event.code == "missing_from_history"
+            reverted = state.reverted if gone else event.code == "reverted"
+            return replace(
+                state, observed=event, first_commit=first, reverted=reverted, progress_seq=entry.seq
+            )
         case Adopted():
             return replace(
                 state,

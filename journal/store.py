@@ -1,5 +1,6 @@
 """The journal: appends events durably and reads them back."""
 
+import hashlib
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -42,6 +43,10 @@ _KEEP = text(
     "WHERE NOT EXISTS (SELECT 1 FROM blobs WHERE id = :id)"
 )
 _CONTENT = text("SELECT content FROM blobs WHERE id = :id")
+
+
+def blob_id(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
 
 
 def utc_now() -> datetime:
@@ -90,6 +95,10 @@ class Journal:
             return []
         with self.reading() as transaction:
             return transaction.entries(request_id)
+
+    def beside(self, path: Path) -> "Journal":
+        """Another file, seen from the same branch."""
+        return Journal(path, self._branches, self.now)
 
     def has_landed(self) -> bool:
         """Whether any request ever reached the remote."""
@@ -162,17 +171,21 @@ class Transaction:
 
     def content(self, blob: str) -> bytes:
         content: bytes | None = self._run(_CONTENT, {"id": blob}).scalar()
-        if content is None:
-            raise corrupt(self._journal.path, f"the content {blob} is missing")
+        if not isinstance(content, bytes) or blob_id(content) != blob:
+            raise corrupt(self._journal.path, f"the content {blob} is missing or changed")
         return content
 
     def append(
-        self, request_id: str, event: Event, contents: Mapping[str, bytes] | None = None
+        self,
+        request_id: str,
+        event: Event,
+        contents: Mapping[str, bytes] | None = None,
+        time: datetime | None = None,
     ) -> Entry:
         """Appends `event`, and keeps the `contents` that it names by their blob IDs."""
         if contents:
             self._run(_KEEP, [{"id": blob, "content": data} for blob, data in contents.items()])
-        time = self._journal.now()
+        time = time or self._journal.now()
         row = {
             "branch": self._scope["branch"],
             "id": request_id,

@@ -1,14 +1,14 @@
 """Work on a journal as a whole: checking it, copying it, and setting a corrupt one aside."""
 
-import hashlib
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from journal.database import corrupt
 from journal.errors import VaultError
-from journal.store import Journal
+from journal.state import fold
+from journal.store import Journal, blob_id
 
 _TRIGGERS = 6
 
@@ -30,7 +30,7 @@ def check_integrity(journal: Journal) -> int:
             blobs = set()
             for blob, content in run("SELECT id, CAST(content AS BLOB) FROM blobs"):
                 blobs.add(blob)
-                if hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest() != blob:
+                if blob_id(content) != blob:
                     yield f"the content {blob} was changed"
             for request_id in transaction.request_ids():
                 state = transaction.state(request_id)
@@ -102,3 +102,31 @@ def set_aside(journal: Journal) -> Path:
             "journal_unavailable", f"{journal.path} is in use. Close the clients and try again."
         ) from None
     return kept
+
+
+def salvage(journal: Journal, damaged: Path) -> int:
+    """Copies each request that can be read whole from a journal that was set aside."""
+    copied = 0
+    with closing(journal.beside(damaged)) as old:
+        request_ids: list[str] = []
+        with suppress(VaultError), old.reading() as reading:
+            request_ids = reading.request_ids()
+        for request_id in request_ids:
+            try:
+                with old.reading() as reading:
+                    entries = reading.entries(request_id)
+                    state = fold(entries)
+                    contents = {f.after: reading.content(f.after) for f in state.files if f.after}
+            except VaultError:
+                continue
+            if state.digest is None or (state.request and state.request.digest != state.digest):
+                continue
+            with journal.deciding() as writing:
+                places: dict[int, int] = {}
+                for entry in entries:
+                    event = entry.event
+                    if attempt := getattr(event, "attempt", None):
+                        event = event.model_copy(update={"attempt": places.get(attempt, 0)})
+                    places[entry.seq] = writing.append(request_id, event, contents, entry.time).seq
+            copied += 1
+    return copied

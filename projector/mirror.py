@@ -54,7 +54,8 @@ class Mirror:
                 self.folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
                 create_bare(self._repository)
             if self._opened is None:
-                cure = f"Stop the servers and move {self.folder} away; it is fetched again."
+                cure = f"Stop the servers and move {self.folder} away; it is fetched again. "
+                cure += "If the remote is gone too, keep that copy, and run `journal replay`."
                 store = Store(self._repository, cure)
                 self._opened = store, History(self.folder, store)
             return self._opened

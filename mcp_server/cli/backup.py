@@ -33,4 +33,7 @@ def backup(
         holds = f"{counted(made.commits, 'commit')} and {counted(made.requests, 'request')}"
         say(f"{made.file} holds {holds}, and passed a trial restore.")
         say(f"commit: {made.head} ({made.freshness})")
+        if made.lost_commits:
+            lost = counted(made.lost_commits, "commit")
+            say(f"It lacks {lost} that the branch has dropped. See `journal replay`.")
     return 0

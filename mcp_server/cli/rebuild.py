@@ -25,10 +25,11 @@ def rebuild(settings: Settings, as_json: Json = False) -> int:
     if result.warning:
         say(result.warning)
     if result.set_aside:
-        say(
-            f"The corrupt journal is now {result.set_aside}. Its unsent requests are not recovered."
-        )
+        saved = counted(result.salvaged, "request")
+        say(f"The corrupt journal is now {result.set_aside}; {saved} could be copied from it.")
     say(f"Took in {counted(result.adopted, 'write')}; the journal already had {result.known:,}.")
+    if result.lost:
+        say(f"The remote lacks {counted(result.lost, 'write')} that the mirror has: journal replay")
     for commit in result.left_out:
         say(f"Left out {commit}: its receipt is altered, or its ID is another request's here.")
     return 0

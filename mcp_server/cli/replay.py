@@ -16,7 +16,7 @@ def replay(
         list[str] | None, Option(metavar="ID", help="Only this one. Repeatable.")
     ] = None,
     skip: Annotated[
-        list[str] | None, Option(metavar="ID", help="Not this one. Repeatable.")
+        list[str] | None, Option(metavar="ID", help="Not this request or commit. Repeatable.")
     ] = None,
     apply: Apply = False,
     as_json: Json = False,
@@ -58,8 +58,11 @@ def replay(
         show_json(result)
     else:
         say(("vault ", "dim"), result.vault)
-        rows = ([s.action, s.request_id, s.reason, s.why or _notes(s.paths)] for s in result.steps)
-        show_table(["action", "request", "reason", "notes"], rows)
+        rows = (
+            [s.action, s.request_id or s.commit[:12], s.reason, s.why or _notes(s.paths)]
+            for s in result.steps
+        )
+        show_table(["action", "request or commit", "reason", "notes"], rows)
         say(result.message)
         if result.applied and target is not source:
             say(f"To make it this home's vault, run: journal init {to}")

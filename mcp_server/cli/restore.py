@@ -28,11 +28,14 @@ def restore(
     settings.permissions.check_paths([])
     with open_vault(settings) as vault:
         made = recovery.restore(vault.journal, vault.mirror, file, settings.timeout, ProgressLine())
-    if settings.remote and not settings.config_file.exists():
+    configured = settings.config_file.exists()
+    if settings.remote and not configured:
         store_remote(settings)
     if as_json:
         show_json(made)
     else:
         holds = f"{counted(made.commits, 'commit')} and {counted(made.requests, 'request')}"
         say(f"Restored {holds} to {made.vault}, and fetched back its head, {made.head}.")
+        if settings.remote and configured:
+            say(f"If it is not this home's vault yet, run: journal init {settings.remote}")
     return 0

@@ -1,12 +1,12 @@
 """Git objects as plain values. IDs are hex strings throughout the product."""
 
 import hashlib
-from collections.abc import Mapping
+import re
+from bisect import insort
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
-
-from dulwich.objects import parse_tree
 
 COMMIT, TREE, BLOB = 1, 2, 3
 _TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob"}
@@ -17,7 +17,6 @@ AUTHOR = "vault-journal <vault-journal@localhost>"
 
 Node = tuple[int, str]
 """A tree entry's mode and object ID."""
-Tree = Mapping[str, Node]
 
 
 class Object(NamedTuple):
@@ -36,6 +35,53 @@ class Commit:
     message: str
 
 
+_ROW = re.compile(rb"(?=[0-7]+ ([^\0]*))([^\0]*\0.{20})", re.S)
+
+
+class Tree(Mapping[str, Node]):
+    """A tree's entries, left as Git's bytes until asked for: a write touches one among hundreds."""
+
+    def __init__(self, data: bytes) -> None:
+        self._rows: dict[bytes, bytes] = dict(_ROW.findall(data))
+
+    def __getitem__(self, name: str) -> Node:
+        row = self._rows[name.encode(errors="surrogateescape")]
+        return int(row[: row.index(b" ")], 8), row[-20:].hex()
+
+    def __iter__(self) -> Iterator[str]:
+        # One decoding for all: no name holds a NUL.
+        names = b"\0".join(self._rows).decode(errors="surrogateescape")
+        return iter(names.split("\0") if self._rows else ())
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def differing(self, other: "Tree") -> list[str]:
+        names = {name for name, _ in self._rows.items() ^ other._rows.items()}
+        return [name.decode(errors="surrogateescape") for name in sorted(names)]
+
+    def edited(self, changes: Mapping[str, Node | None]) -> bytes:
+        """The data of this tree with entries set or, for None, removed."""
+        kept, added = dict(self._rows), []
+        for name, node in changes.items():
+            raw = name.encode(errors="surrogateescape")
+            kept.pop(raw, None)
+            if node:
+                added.append(b"%o %b\0%b" % (node[0], raw, bytes.fromhex(node[1])))
+        rows = list(kept.values())
+        for row in added:
+            insort(rows, row, key=_git_order)
+        return b"".join(rows)
+
+
+def _git_order(row: bytes) -> bytes:
+    mode, _, name = row[:-21].partition(b" ")
+    return name + b"/" if int(mode, 8) == FOLDER else name
+
+
+EMPTY_TREE = Tree(b"")
+
+
 def is_file(node: Node) -> bool:
     """False for folders, symbolic links and submodules."""
     return node[0] & 0o170000 == 0o100000
@@ -50,13 +96,8 @@ def make_blob(content: bytes) -> Object:
     return make_object(BLOB, content)
 
 
-def make_tree(tree: Tree) -> Object:
-    rows = []
-    for name, (mode, object_id) in tree.items():
-        raw = name.encode(errors="surrogateescape")
-        order = raw + b"/" if mode == FOLDER else raw
-        rows.append((order, b"%o %b\0%b" % (mode, raw, bytes.fromhex(object_id))))
-    return make_object(TREE, b"".join(row for _, row in sorted(rows)))
+def make_tree(entries: Mapping[str, Node]) -> Object:
+    return make_object(TREE, EMPTY_TREE.edited(entries))
 
 
 def make_commit(tree: str, parent: str | None, message: str, time: datetime) -> Object:
@@ -64,13 +105,6 @@ def make_commit(tree: str, parent: str | None, message: str, time: datetime) -> 
     parents = f"parent {parent}\n" if parent else ""
     text = f"tree {tree}\n{parents}author {signature}\ncommitter {signature}\n\n{message}\n"
     return make_object(COMMIT, text.encode())
-
-
-def read_tree(data: bytes) -> Tree:
-    return {
-        name.decode(errors="surrogateescape"): (mode, object_id.decode())
-        for name, mode, object_id in parse_tree(data, 20)
-    }
 
 
 def read_commit(commit_id: str, data: bytes) -> Commit:

@@ -28,7 +28,7 @@ from dulwich.pack import (
 from filelock import FileLock, Timeout
 
 from projector.files import sync_folder, temporary, write_atomically
-from projector.git.objects import Object
+from projector.git.objects import TREE, Object
 
 MERGE_AT = 16
 LARGE_PACK_BYTES = 32 << 20
@@ -151,7 +151,8 @@ def _header(count: int) -> bytes:
 
 def _pack(item: Object) -> _Packed:
     header = pack_object_header(item.type, None, len(item.data), SHA1)
-    return bytes.fromhex(item.id), bytes(header) + zlib.compress(item.data, 1)
+    level = 0 if item.type == TREE else 1  # Trees are mostly hashes, which do not compress.
+    return bytes.fromhex(item.id), bytes(header) + zlib.compress(item.data, level)
 
 
 def _write(folder: Path, entries: Iterable[_Packed]) -> Path | None:

@@ -19,9 +19,12 @@ from dulwich.objects import ObjectID
 from journal.errors import VaultError
 from projector.files import temporary
 from projector.git import packs
-from projector.git.objects import Commit, Object, Tree, read_commit, read_tree
+from projector.git.objects import Commit, Object, Tree, read_commit
 
 log = logging.getLogger(__name__)
+
+# Packs are mapped into memory, and what was read stays resident until they are closed.
+_MAPPED_BYTES = 24 << 20
 
 _DAMAGE = (
     struct.error,
@@ -67,9 +70,10 @@ class Store:
         self._packs = repository / "objects" / "pack"
         self._objects = DiskObjectStore(repository / "objects")
         self._lock = threading.RLock()
+        self._read = 0
         # dulwich prints tracebacks for packs that are still open when the interpreter exits.
         weakref.finalize(self, _release, self._objects)
-        self.tree: Callable[[str], Tree] = lru_cache(256)(self._tree)
+        self.tree: Callable[[str], Tree] = lru_cache(512)(self._tree)
         self.commit: Callable[[str], Commit] = lru_cache(256)(self._commit)
 
     def has(self, object_id: str) -> bool:
@@ -82,9 +86,13 @@ class Store:
     def get(self, object_id: str) -> Object:
         with self._lock:
             try:
-                return Object(object_id, *self._objects.get_raw(ObjectID(object_id.encode())))
+                found = Object(object_id, *self._objects.get_raw(ObjectID(object_id.encode())))
             except _DAMAGE as error:
                 raise self._damaged(object_id) from error
+            self._read += len(found.data)
+            if self._read > _MAPPED_BYTES:
+                self.close()
+            return found
 
     def add(self, objects: Iterable[Object]) -> None:
         packs.write_pack(self._packs, objects)
@@ -98,6 +106,7 @@ class Store:
         """Releases the pack files. They open again on demand."""
         with self._lock:
             _release(self._objects)
+            self._read = 0
 
     def _compact(self) -> None:
         try:
@@ -106,7 +115,7 @@ class Store:
             log.warning("Packs were left unmerged: %s", error)
 
     def _tree(self, tree_id: str) -> Tree:
-        return read_tree(self.get(tree_id).data)
+        return Tree(self.get(tree_id).data)
 
     def _commit(self, commit_id: str) -> Commit:
         return read_commit(commit_id, self.get(commit_id).data)

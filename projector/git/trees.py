@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from projector.git.objects import FILE, FOLDER, Node, Object, Tree, is_file, make_tree
+from projector.git.objects import (
+    EMPTY_TREE,
+    FILE,
+    FOLDER,
+    TREE,
+    Node,
+    Object,
+    Tree,
+    is_file,
+    make_object,
+)
 
 Trees = Callable[[str], Tree]
 """Gives the entries of the tree with this ID."""
@@ -41,8 +51,8 @@ def compare(
         prefix, old, new = pending.pop()
         if old == new:
             continue
-        left, right = trees(old) if old else {}, trees(new) if new else {}
-        for name in sorted({name for name, _ in left.items() ^ right.items()}):
+        left, right = trees(old) if old else EMPTY_TREE, trees(new) if new else EMPTY_TREE
+        for name in left.differing(right):
             before, after = left.get(name), right.get(name)
             old_folder = before[1] if before and before[0] == FOLDER else None
             new_folder = after[1] if after and after[0] == FOLDER else None
@@ -61,25 +71,26 @@ def rewrite(
 
     New trees are added to `made`.
     """
-    entries = dict(trees(root)) if root else {}
+    tree = trees(root) if root else EMPTY_TREE
+    entries: dict[str, Node | None] = {}
     inner: dict[str, dict[str, str | None]] = {}
     for path, blob in blobs.items():
         name, _, rest = path.partition("/")
         if rest:
             inner.setdefault(name, {})[rest] = blob
         elif blob is None:
-            entries.pop(name, None)
+            entries[name] = None
         else:
-            old = entries.get(name)
+            old = tree.get(name)
             entries[name] = (old[0] if old and is_file(old) else FILE, blob)
     for name, changes in inner.items():
-        old = entries.get(name)
+        old = tree.get(name)
         old_folder = old[1] if old and old[0] == FOLDER else None
         if folder := rewrite(trees, old_folder, changes, made):
             entries[name] = (FOLDER, folder)
         elif old_folder:
-            del entries[name]
-    if not entries:
+            entries.setdefault(name, None)
+    if not (data := tree.edited(entries)):
         return None
-    made.append(make_tree(entries))
+    made.append(make_object(TREE, data))
     return made[-1].id

@@ -34,6 +34,8 @@ class Backup(Frozen):
     requests: int
     freshness: str | None = None
     """Of the head, when the backup was made."""
+    lost_commits: int = 0
+    """Commits that the branch has dropped, which are in the mirror but not in the backup."""
 
 
 def backup(
@@ -65,8 +67,14 @@ def backup(
             partial.rename(file)
         finally:
             partial.unlink(missing_ok=True)
+    lost = {c for head in mirror.displaced() for c in mirror.commits_beyond(head, at.commit)}
     return proved.model_copy(
-        update={"file": str(file), "vault": at.vault, "freshness": at.freshness}
+        update={
+            "file": str(file),
+            "vault": at.vault,
+            "freshness": at.freshness,
+            "lost_commits": len(lost),
+        }
     )
 
 

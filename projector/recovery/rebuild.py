@@ -4,7 +4,7 @@ from journal.errors import VaultError
 from journal.events import Observed
 from journal.request import REQUEST_ID, Frozen
 from journal.store import Journal
-from journal.upkeep import check_integrity, set_aside
+from journal.upkeep import check_integrity, salvage, set_aside
 from projector.evidence import adopt, holds_blobs
 from projector.history import Touch
 from projector.mirror import Mirror
@@ -15,12 +15,16 @@ from projector.remotes.remote import Unreachable
 
 class Rebuilt(Frozen):
     vault: str
-    head: str
+    head: str | None
     adopted: int
     known: int
     """Receipts that the journal already had."""
     left_out: tuple[str, ...]
     """Commits whose receipt is altered, or whose ID this journal has for another request."""
+    lost: int
+    """Writes taken from history that only the mirror still has."""
+    salvaged: int
+    """Requests copied from the corrupt journal."""
     set_aside: str | None
     warning: str | None
 
@@ -28,22 +32,28 @@ class Rebuilt(Frozen):
 def rebuild(
     journal: Journal, mirror: Mirror, timeout: float, progress: Progress = silent
 ) -> Rebuilt:
-    head, warning = _head(mirror, timeout)
-    kept = None
+    kept, salvaged = None, 0
     try:
         check_integrity(journal)
     except VaultError as error:
         if error.code != "journal_corrupt":
             raise
-        kept = str(set_aside(journal))
-    adopted, known, left_out = take_in(journal, mirror, head, progress)
+        kept = set_aside(journal)
+        salvaged = salvage(journal, kept)
+    head, warning = _head(mirror, timeout)
+    if head is None and not kept:
+        raise VaultError("unreachable", warning or "")
+    adopted, known, left_out = take_in(journal, mirror, head, progress) if head else (0, 0, [])
+    lost = take_in_lost(journal, mirror, progress)
     return Rebuilt(
         vault=mirror.remote.name,
         head=head,
         adopted=adopted,
         known=known,
         left_out=tuple(left_out),
-        set_aside=kept,
+        lost=lost,
+        salvaged=salvaged,
+        set_aside=str(kept) if kept else None,
         warning=warning,
     )
 
@@ -87,7 +97,29 @@ def take_in(
     return adopted, known, left_out
 
 
-def _head(mirror: Mirror, timeout: float) -> tuple[str, str | None]:
+def take_in_lost(journal: Journal, mirror: Mirror, progress: Progress) -> int:
+    """Records the writes that only the mirror still has, so that replay can offer them."""
+    head, count = mirror.head(), 0
+    for lost in mirror.displaced():
+        touches = first_receipts(mirror, lost)
+        touches = [t for t in touches if not (head and mirror.history.touches(head, t.path))]
+        for batch in batches(progress, "Reading lost receipts", touches):
+            with journal.deciding() as transaction:
+                for touch in batch:
+                    receipt = mirror.receipt(touch)
+                    if not receipt or not REQUEST_ID.fullmatch(receipt.request_id):
+                        continue
+                    state = transaction.state(receipt.request_id)
+                    new = state.digest in (None, receipt.digest) and not state.first_commit
+                    if new and holds_blobs(mirror, touch.commit, receipt):
+                        adopt(transaction, mirror, receipt, touch.commit)
+                        gone = Observed(code="missing_from_history", commit=touch.commit, head=head)
+                        transaction.append(receipt.request_id, gone)
+                        count += 1
+    return count
+
+
+def _head(mirror: Mirror, timeout: float) -> tuple[str | None, str | None]:
     """With the remote gone too, the mirror's last head is the best that there is."""
     mirror.recall_branch()
     try:
@@ -98,4 +130,4 @@ def _head(mirror: Mirror, timeout: float) -> tuple[str, str | None]:
         cause = error.message
     if heads := mirror.heads():
         return heads[0], f"{cause} The mirror's last head was used instead."
-    raise VaultError("unreachable", f"{cause} There is no history to rebuild from.")
+    return None, f"{cause} There is no history to rebuild from; see `journal replay` and `restore`."

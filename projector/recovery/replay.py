@@ -4,23 +4,24 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from journal.errors import VaultError
-from journal.events import Observed, ReplayAttempted
+from journal.events import ReplayAttempted
 from journal.paths import is_note
-from journal.request import Frozen
+from journal.request import COMMIT_PREFIX, Frozen
 from journal.store import Journal
 from journal.text import counted, quoted
-from projector.evidence import commit_in, first_receipt
+from projector.evidence import first_receipt
 from projector.git.walk import new_object_ids, new_objects
 from projector.history import touches_of
 from projector.mirror import Mirror
 from projector.receipts import receipt_path
+from projector.reconcile import consequence
 from projector.recovery.landed import Write, landed_writes
+from projector.recovery.original import before_skipped, original_head, own_edits
 from projector.recovery.progress import Progress, batches, silent, tracked
-from projector.recovery.rebuild import take_in
+from projector.recovery.rebuild import take_in, take_in_lost
 from projector.recovery.run import Run, Step
 from projector.recovery.stack import Stack
 from projector.recovery.target import head_of, push_once
-from projector.snapshot import Snapshot
 from projector.status import Checker, Finding, Look
 
 
@@ -58,31 +59,33 @@ def replay(
     """`target` is `source`, or another remote. Without `apply`, the remote is only read."""
     mirror = target.mirror
     source.mirror.recall_branch()
-    if target is not source and source.mirror.heads():
-        Checker(source.journal, source.mirror).look(timeout)  # It may be alive, and have moved on.
+    # Another remote's source may be alive. Then what it dropped is not carried over unasked.
+    checker = Checker(source.journal, source.mirror)
+    alive = checker.look(timeout).head if target is not source and source.mirror.heads() else None
     head = head_of(mirror, timeout)
     mirror.branch.learn(source.mirror.branch.name or "main")
-    _record_what_the_mirror_saw(source)
+    take_in_lost(source.journal, source.mirror, progress)
+    _settle_by_the_mirror(source)
 
     writes = landed_writes(source.journal, source.mirror, progress)
-    if unknown := sorted({*only, *skip} - {write.receipt.request_id for write in writes}):
-        raise VaultError(
-            "request_not_found",
-            f"The journal has no saved request {quoted(unknown[0])}. `journal replay` lists them; "
-            "`journal rebuild` takes in other machines' requests.",
-        )
+    skipped_commits = _commits_named(source.mirror, writes, only, skip)
     missing = [w for w in writes if not _has(mirror, head, w)]
     left_out = {
         i for w in missing if (i := w.receipt.request_id) in skip or (only and i not in only)
     }
-    original = None if left_out or only else _original_head(source.mirror, head)
+    heads = [] if only else [alive] if alive else source.mirror.heads()
+    if original := original_head(source.mirror, heads, head):
+        touches = (source.mirror.history.touches(original, receipt_path(i)) for i in left_out)
+        skipped_commits += [found[0].commit for found in touches if found]
+        original = before_skipped(source.mirror, original, head, skipped_commits)
     restored = _copy_history(source.mirror, mirror, head, original) if original else 0
 
-    base = original or head
+    base, indexed = original or head, source.mirror if original else mirror
     run = Run(
-        source.journal, Stack(mirror.store, base), not original and _has_no_notes(mirror, base)
+        source.journal, Stack(mirror.store, base), not original and _holds_no_work(mirror, base)
     )
-    indexed = source.mirror if original else mirror
+    for edit, paths in own_edits(source.mirror, original, head) if original else ():
+        run.restore_edit(edit, paths)
     for write in tracked(progress, "Replaying", missing):
         if original and _has(indexed, original, write):
             run.restore(write, original)
@@ -90,10 +93,12 @@ def replay(
             run.leave_out(write, "skip")
         elif base and first_receipt(indexed, base, write.receipt.request_id):
             run.leave_out(write, "hold", "Another request has landed under its ID.")
+        elif not (only or run.partial) and (why := _undone(source.mirror, indexed, base, write)):
+            run.leave_out(write, "hold", f"{why} To bring it back anyway, name it with --only.")
         else:
             run.project(write)
 
-    stranded = _stranded(source.mirror, base)
+    stranded = next((h for h in source.mirror.heads() if own_edits(source.mirror, h, base)), None)
     new = run.stack.head
     pushing = bool(apply and new and new != head)
     if new and pushing:
@@ -107,7 +112,7 @@ def replay(
         ids = list(dict.fromkeys([*new_object_ids(mirror.store, older), *run.stack.made]))
         head = push_once(mirror, head, new, timeout, progress, ids)
     if apply and head:
-        _verify(target, head, list(run.commits) if pushing else [], timeout, progress)
+        _verify(target, head, run.steps if pushing else [], timeout, progress)
     partial = run.partial and any(step.action == "project" for step in run.steps)
     return Replay(
         vault=mirror.remote.name,
@@ -120,22 +125,53 @@ def replay(
     )
 
 
-def _record_what_the_mirror_saw(side: Side) -> None:
-    """A write whose reply was lost may have landed in history that is now gone."""
-    mirror = side.mirror
-    head, heads = mirror.head(), mirror.heads()
-    with side.journal.deciding() as transaction:
-        for request_id in transaction.possibly_unsettled():
-            state = transaction.state(request_id)
-            if state.first_commit or not (commit := commit_in(mirror, heads, request_id, state)):
-                continue
-            if not (head and mirror.history.reaches(head, commit)):
-                seen = Observed(code="missing_from_history", commit=commit, head=head)
-            elif mirror.blob(head, receipt_path(request_id)):
-                seen = Observed(code=None, commit=commit, head=head)
-            else:
-                seen = Observed(code="reverted", commit=commit, head=head)
-            transaction.append(request_id, seen)
+def _settle_by_the_mirror(side: Side) -> None:
+    """A write whose reply was lost may have landed, with the remote now gone."""
+    if head := side.mirror.head():
+        checker = Checker(side.journal, side.mirror)
+        with side.journal.deciding() as transaction:
+            for request_id in transaction.possibly_unsettled():
+                state = transaction.state(request_id)
+                verdict = checker.judge(Look(0, head), request_id, state).verdict
+                if (
+                    verdict.row == 1
+                    and not state.first_commit
+                    and (seen := consequence(state, verdict, head))
+                ):
+                    transaction.append(request_id, seen)
+
+
+def _commits_named(
+    mirror: Mirror, writes: list[Write], only: Collection[str], skip: Collection[str]
+) -> list[str]:
+    """What `skip` names that is no request. Raises for a name that is neither."""
+    commits = []
+    for name in sorted({*only, *skip} - {write.receipt.request_id for write in writes}):
+        is_commit = name not in only and COMMIT_PREFIX.fullmatch(name)
+        found = mirror.history.starting_with(name.lower()) if is_commit else []
+        if len(found) != 1:
+            raise VaultError(
+                "request_not_found",
+                f"The journal has no saved request {quoted(name)}. `journal replay` lists them; "
+                "`journal rebuild` takes in other machines' requests.",
+            )
+        commits += found
+    return commits
+
+
+def _undone(source: Mirror, target: Mirror, head: str | None, write: Write) -> str | None:
+    """Why the write is unwanted, though its notes stand as they did just before it."""
+    receipt = write.receipt
+    lost = (source.history.touches(h, receipt.path) for h in source.displaced())
+    if write.reverted or any(touches and not touches[-1].after for touches in lost):
+        return "It had been reverted."
+    if head and target.knows(receipt.base_commit):
+        for file in receipt.files:
+            for last in target.history.touches(head, file.path)[-1:]:
+                deleted = not file.before and not last.after
+                if deleted and not target.history.reaches(receipt.base_commit, last.commit):
+                    return f"{quoted(file.path)} has been deleted since."
+    return None
 
 
 def _has(mirror: Mirror, head: str | None, write: Write) -> bool:
@@ -145,27 +181,24 @@ def _has(mirror: Mirror, head: str | None, write: Write) -> bool:
     return any(receipt is None or receipt.digest == write.receipt.digest for receipt in receipts)
 
 
-def _original_head(mirror: Mirror, head: str | None) -> str | None:
-    """The latest head in the mirror that only adds to the target's."""
-    best = head
-    for known in mirror.heads():
-        if best is None or mirror.history.reaches(known, best):
-            best = known
-    return None if best == head else best
-
-
 def _copy_history(source: Mirror, target: Mirror, head: str | None, original: str) -> int:
     """Returns how many commits the target's remote lacks."""
     target.store.add(new_objects(source.store, original, target.store.has))
     return len(source.commits_beyond(original, head))
 
 
-def _has_no_notes(mirror: Mirror, head: str | None) -> bool:
-    """Hosts start a new repository with a README."""
-    return head is None or all(p == "README.md" for p, _ in Snapshot(mirror.store, head).walk())
+def _holds_no_work(mirror: Mirror, head: str | None) -> bool:
+    """Whether history has only replays, and the README that hosts start a repository with."""
+    for commit in mirror.history.commits(head) if head else ():
+        touches = list(touches_of(mirror.store, mirror.store.commit(commit)))
+        receipts = (mirror.receipt(touch) for touch in touches if not is_note(touch.path))
+        replayed = any(receipt and receipt.replay_of for receipt in receipts)
+        if not replayed and any(touch.path != "README.md" for touch in touches):
+            return False
+    return True
 
 
-def _verify(target: Side, head: str, pushed: list[str], timeout: float, progress: Progress) -> None:
+def _verify(target: Side, head: str, steps: list[Step], timeout: float, progress: Progress) -> None:
     """Also finishes a replay that was interrupted after its push."""
     journal = target.journal
     take_in(journal, target.mirror, head, progress)
@@ -174,12 +207,15 @@ def _verify(target: Side, head: str, pushed: list[str], timeout: float, progress
         unsettled = [
             i for i in transaction.possibly_unsettled() if transaction.state(i).first_commit
         ]
-    checker, expected = Checker(journal, target.mirror), set(pushed)
+    checker = Checker(journal, target.mirror)
+    # An original commit comes back as it was, even if someone had altered it.
+    rows = {"project": 1, "restore": 2}
+    pushed = {s.request_id: rows[s.action] for s in steps if s.request_id and s.action in rows}
     for batch in batches(progress, "Verifying", list(dict.fromkeys([*pushed, *unsettled]))):
         findings = checker.check_all(batch, timeout, look)
         _close_attempts(journal, findings, head)
         for finding in findings:
-            if finding.request_id in expected and finding.verdict.row > 2:
+            if finding.verdict.row > pushed.get(finding.request_id, finding.verdict.row):
                 raise VaultError(
                     "in_doubt", f"{finding.request_id} did not come back. Run `journal verify`."
                 )
@@ -194,16 +230,6 @@ def _close_attempts(journal: Journal, findings: list[Finding], head: str) -> Non
                 continue
             if isinstance(transaction.entries(request_id)[-1].event, ReplayAttempted):
                 transaction.append(request_id, seen.model_copy(update={"head": head}))
-
-
-def _stranded(mirror: Mirror, base: str | None) -> str | None:
-    """A lost head that holds edits which no journal has."""
-    for lost in mirror.heads():
-        for commit in mirror.commits_beyond(lost, base):
-            paths = [touch.path for touch in touches_of(mirror.store, mirror.store.commit(commit))]
-            if paths and all(map(is_note, paths)):
-                return lost
-    return None
 
 
 def _message(
@@ -221,7 +247,7 @@ def _message(
     else:
         parts = [
             f"This would bring back {' and '.join(work)}. If history was rewritten on purpose, "
-            "--skip what was removed. Add --apply to go ahead."
+            "--skip the request or commit that was removed. Add --apply to go ahead."
         ]
     if partial:
         parts.append(

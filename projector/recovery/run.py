@@ -7,6 +7,7 @@ from journal.paths import is_note, path_fault
 from journal.request import Frozen
 from journal.store import Journal
 from journal.text import one_line, quoted
+from projector.git.objects import Commit
 from projector.project import draft_of
 from projector.receipts import Receipt
 from projector.recovery.landed import Write
@@ -17,7 +18,10 @@ Action = Literal["restore", "project", "hold", "skip"]
 
 
 class Step(Frozen):
-    request_id: str
+    request_id: str | None
+    """None for a commit made outside the journal."""
+    commit: str
+    """Where it first landed."""
     action: Action
     reason: str
     paths: tuple[str, ...]
@@ -40,6 +44,13 @@ class Run:
     def restore(self, write: Write, head: str) -> None:
         self.commits[write.receipt.request_id] = head
         self._note(write, "restore")
+
+    def restore_edit(self, commit: Commit, paths: list[str]) -> None:
+        reason = one_line(f"{commit.message} (by {commit.author})", 120)
+        shown = tuple(map(one_line, paths))
+        self.steps.append(
+            Step(request_id=None, commit=commit.id, action="restore", reason=reason, paths=shown)
+        )
 
     def leave_out(self, write: Write, action: Action, why: str | None = None) -> None:
         for file in write.receipt.files:
@@ -89,5 +100,12 @@ class Run:
         receipt = write.receipt
         paths, reason = tuple(file.path for file in receipt.files), one_line(receipt.reason, 120)
         self.steps.append(
-            Step(request_id=receipt.request_id, action=action, reason=reason, paths=paths, why=why)
+            Step(
+                request_id=receipt.request_id,
+                commit=write.commit,
+                action=action,
+                reason=reason,
+                paths=paths,
+                why=why,
+            )
         )

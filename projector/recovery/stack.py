@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 from journal.text import folded
-from projector.git.objects import FOLDER, Object, Tree, is_file, read_tree
+from projector.git.objects import EMPTY_TREE, FOLDER, Object, Tree, is_file
 from projector.git.store import Store
 from projector.git.trees import blob_at
 from projector.remotes.remote import Draft
 
-_HELD_BYTES = 16 << 20
+_HELD_BYTES = 24 << 20
 
 
 class Stack:
@@ -23,21 +23,22 @@ class Stack:
         self._root = store.commit(head).tree if head else None
         self._held: dict[str, Object] = {}
         self._size = 0
-        self._tree = lru_cache(256)(self._read_tree)
-        self._folded = lru_cache(1 << 16)(folded)
+        self._tree = lru_cache(1024)(self._read_tree)
 
     def blob(self, path: str) -> str | None:
         return blob_at(self._tree, self._root, path) if self._root else None
 
     def obstacle(self, path: str, removed: set[str]) -> str | None:
         """What stands where a new note would go, or differs from its path by letter case alone."""
-        entries: Tree = self._tree(self._root) if self._root else {}
+        entries = self._tree(self._root) if self._root else EMPTY_TREE
         prefix = ""
         *folders, name = path.split("/")
         for part in (*folders, name):
             if part not in entries:
-                wanted = folded(part)
-                twins = (prefix + other for other in entries if self._folded(other) == wanted)
+                names, wanted = "\0".join(entries), folded(part)
+                if wanted not in folded(names):
+                    return None
+                twins = (prefix + other for other in entries if folded(other) == wanted)
                 return next((twin for twin in twins if twin not in removed), None)
             if prefix + part == path:
                 return None if is_file(entries[part]) else path
@@ -62,4 +63,4 @@ class Stack:
         self._held, self._size = {}, 0
 
     def _read_tree(self, tree: str) -> Tree:
-        return read_tree((self._held.get(tree) or self._store.get(tree)).data)
+        return Tree((self._held.get(tree) or self._store.get(tree)).data)

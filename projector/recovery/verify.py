@@ -115,7 +115,10 @@ def _check_outcomes(
             if finding.failure:
                 raise finding.failure
             if code == "missing_from_history":
-                cure = "It was saved and history no longer has it. `journal replay` brings it back."
+                cure = (
+                    "It was saved and history no longer has it. Unless it was removed on purpose, "
+                    "`journal replay` brings it back or says why it cannot."
+                )
                 faults.append(Fault(code=code, subject=request_id, cure=cure))
             elif code == "altered":
                 cure = f"Commit {finding.verdict.commit} is not what was sent. {_LOOK_AT_IT}"

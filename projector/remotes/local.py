@@ -126,8 +126,8 @@ class LocalRemote(Remote):
         check_bare(self.path)
         if not (self.path / "HEAD").is_file() or not (self.path / "objects").is_dir():
             raise Unreachable(
-                f"There is no bare Git repository at {self.path}. Check the path, or start a "
-                "new vault there with `journal init`.",
+                f"There is no bare Git repository at {self.path}. Check the path. For a lost "
+                "vault, see `journal replay`; for a new one, `journal init`.",
                 "repository_not_found",
                 lasting=True,
             )

@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -197,3 +199,53 @@ def test_read_only_previews_but_refuses_to_apply(plain):
     assert plain.json("replay", "--read-only")["steps"]
     assert plain.run("replay", "--read-only", "--apply").exit_code == 1
     assert plain.request_ids() == []
+
+
+def test_a_changed_content_is_never_replayed_and_the_rest_is_salvaged(plain):
+    base = plain.head()
+    plain.save("bad", create("a.md", "A"))
+    plain.save("good", create("b.md", "B"))
+    plain.rewind(base)
+    plain.delete("cache")
+    with closing(sqlite3.connect(plain.journal_file)) as db:
+        db.executescript(
+            "DROP TRIGGER blobs_no_update; UPDATE blobs SET content = x'5a' WHERE content = x'41'"
+        )
+    assert plain.json("replay", "--apply", exits=1)["code"] == "journal_corrupt"
+    assert plain.json("rebuild")["salvaged"] == 1
+    plain.json("replay", "--apply")
+    assert plain.request_ids() == ["good"]
+
+
+def test_writes_that_only_the_mirror_has_are_replayed(plain):
+    base = plain.head()
+    plain.save("a", create("a.md"))
+    plain.rewind(base)
+    plain.person.commit({"new.md": "new"})
+    plain.delete("journals")
+    assert plain.json("rebuild")["lost"] == 1
+    plain.json("replay", "--apply")
+    assert {"a.md", "new.md"} <= set(plain.notes())
+
+
+def test_a_persons_commit_is_listed_and_can_be_skipped_without_losing_earlier_ones(plain):
+    plain.person.commit({"image.png": "kept"})
+    secret = plain.person.commit({"secret.md": "key"})
+    plain.save("later", create("a.md"))
+    plain.delete_remote()
+    assert (secret, ["secret.md"]) in [
+        (s["commit"], s["paths"]) for s in plain.json("replay")["steps"]
+    ]
+    plain.json("replay", "--skip", secret[:12], "--apply")
+    assert set(plain.notes()) == {"README.md", "image.png", "a.md"}
+
+
+def test_a_reverted_write_is_held_unless_it_is_named(plain):
+    base = plain.person.commit({"mine.md": "mine"})
+    plain.person.revert(plain.save("bad", create("a.md")))
+    plain.json("list")
+    plain.rewind(base)
+    plain.person.commit({"new.md": "new"})
+    assert "reverted" in plain.json("replay", "--apply", exits=3)["steps"][0]["why"]
+    plain.json("replay", "--only", "bad", "--apply")
+    assert "a.md" in plain.notes()
