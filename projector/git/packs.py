@@ -123,7 +123,7 @@ def _entries(packs: list[Path]) -> Iterator[_Packed]:
         with closing(load_pack_index(pack.with_suffix(".idx"), SHA1)) as index:
             ids = {offset: bytes(raw_id) for raw_id, offset, _ in index.iterentries()}
         data = pack.read_bytes()
-        if hashlib.sha1(data[:-20]).digest() != data[-20:]:
+        if hashlib.sha1(memoryview(data)[:-20]).digest() != data[-20:]:
             raise OSError(f"{pack} is damaged")
         offsets = sorted(ids)
         for start, end in zip(offsets, [*offsets[1:], len(data) - 20], strict=False):

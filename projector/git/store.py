@@ -24,7 +24,8 @@ from projector.git.objects import Commit, Object, Tree, read_commit
 log = logging.getLogger(__name__)
 
 # Packs are mapped into memory, and what was read stays resident until they are closed.
-_MAPPED_BYTES = 24 << 20
+_MAPPED_BYTES = 32 << 20
+_MAPPED_PER_READ = 16 << 10
 
 _DAMAGE = (
     struct.error,
@@ -73,7 +74,7 @@ class Store:
         self._read = 0
         # dulwich prints tracebacks for packs that are still open when the interpreter exits.
         weakref.finalize(self, _release, self._objects)
-        self.tree: Callable[[str], Tree] = lru_cache(512)(self._tree)
+        self.tree: Callable[[str], Tree] = lru_cache(1280)(self._tree)
         self.commit: Callable[[str], Commit] = lru_cache(256)(self._commit)
 
     def has(self, object_id: str) -> bool:
@@ -89,7 +90,7 @@ class Store:
                 found = Object(object_id, *self._objects.get_raw(ObjectID(object_id.encode())))
             except _DAMAGE as error:
                 raise self._damaged(object_id) from error
-            self._read += len(found.data)
+            self._read += len(found.data) + _MAPPED_PER_READ
             if self._read > _MAPPED_BYTES:
                 self.close()
             return found

@@ -110,6 +110,7 @@ def replay(
                     transaction.append(request_id, event)
         older = mirror.commits_beyond(base, head) if base else []
         ids = list(dict.fromkeys([*new_object_ids(mirror.store, older), *run.stack.made]))
+        run.stack.forget()
         head = push_once(mirror, head, new, timeout, progress, ids)
     if apply and head:
         _verify(target, head, run.steps if pushing else [], timeout, progress)

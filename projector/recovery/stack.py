@@ -9,7 +9,7 @@ from projector.git.store import Store
 from projector.git.trees import blob_at
 from projector.remotes.remote import Draft
 
-_HELD_BYTES = 24 << 20
+_HELD_BYTES = 16 << 20
 
 
 class Stack:
@@ -23,7 +23,7 @@ class Stack:
         self._root = store.commit(head).tree if head else None
         self._held: dict[str, Object] = {}
         self._size = 0
-        self._tree = lru_cache(1024)(self._read_tree)
+        self._tree = lru_cache(1280)(self._read_tree)
 
     def blob(self, path: str) -> str | None:
         return blob_at(self._tree, self._root, path) if self._root else None
@@ -61,6 +61,10 @@ class Stack:
     def flush(self) -> None:
         self._store.add(self._held.values())
         self._held, self._size = {}, 0
+
+    def forget(self) -> None:
+        """Frees the trees that were kept for the next commit."""
+        self._tree.cache_clear()
 
     def _read_tree(self, tree: str) -> Tree:
         return Tree((self._held.get(tree) or self._store.get(tree)).data)
