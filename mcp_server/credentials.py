@@ -1,8 +1,82 @@
-"""Where tokens come from."""
+"""Tokens: JOURNAL_TOKEN if it is set, else the operating system's keyring. Never a file."""
 
+import logging
 import os
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Literal
+
+from journal.errors import VaultError
+
+if TYPE_CHECKING:
+    from keyring.backend import KeyringBackend
+
+log = logging.getLogger(__name__)
+
+SERVICE = "vault-journal"
+Access = Literal["read", "write"]
 
 
-def token(access: Literal["read", "write"]) -> str | None:
+def variable_token() -> str | None:
     return os.environ.get("JOURNAL_TOKEN", "").strip() or None
+
+
+class Credentials:
+    """One vault's tokens. Nothing is cached, so a running server uses a renewed token at once."""
+
+    def __init__(self, vault_key: str, read_only: bool) -> None:
+        self._key = vault_key
+        self._read_only = read_only
+
+    def token(self, access: Access) -> str | None:
+        # A launch that may write reads with the same token, so only one has to stay valid.
+        kinds: list[Access] = [] if self._read_only else ["write"]
+        if access == "read":
+            kinds.append("read")
+        try:
+            return variable_token() or next(filter(None, map(self.stored, kinds)), None)
+        except VaultError:
+            log.warning("The keyring is unavailable")
+            return None
+
+    def stored(self, access: Access) -> str | None:
+        with _keyring() as backend:
+            return backend.get_password(*self._entry(access))
+
+    def store(self, access: Access, token: str) -> None:
+        with _keyring() as backend:
+            backend.set_password(*self._entry(access), token)
+
+    def remove(self, access: Access) -> bool:
+        """False if there was none."""
+        if self.stored(access) is None:
+            return False
+        with _keyring() as backend:
+            backend.delete_password(*self._entry(access))
+        return True
+
+    def _entry(self, access: Access) -> tuple[str, str]:
+        # A service each: under a shared one, Windows' backend reads other entries to find ours.
+        return f"{SERVICE}:{self._key}:{access}", "token"
+
+
+@contextmanager
+def _keyring() -> Iterator["KeyringBackend"]:
+    import keyring
+
+    try:
+        backend = keyring.get_keyring()
+        backend = next(iter(getattr(backend, "backends", ())), backend)
+        # Below 1 are the backends that keep plain files. They are used only if named.
+        if backend.priority <= 0 or (
+            backend.priority < 1 and not os.environ.get("PYTHON_KEYRING_BACKEND")
+        ):
+            raise LookupError
+        yield backend
+    except Exception as error:  # Each backend has its own errors, whose text may hold the token.
+        raise VaultError(
+            "no_keyring",
+            f"No keyring is available, or it is locked ({type(error).__name__}), and a token is "
+            "never kept in a file. Unlock it, or set JOURNAL_TOKEN in the environment that starts "
+            "your clients.",
+        ) from None

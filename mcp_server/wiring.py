@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from journal.store import Journal
-from mcp_server import credentials
+from mcp_server.credentials import Credentials
 from mcp_server.settings import Settings, load_settings, store_settings
 from mcp_server.vault import Vault
 from projector.branch import Branch
@@ -12,7 +12,7 @@ from projector.clock import Clock
 from projector.mirror import Mirror
 from projector.remotes.address import GITHUB_API, Address, parse_address, parse_url
 from projector.remotes.local import LocalRemote, check_bare
-from projector.remotes.remote import Remote
+from projector.remotes.remote import Remote, Tokens
 from projector.start import embedded_vault
 
 EMBEDDED = "embedded"
@@ -27,7 +27,8 @@ def open_vault(**settings: Any) -> Vault:
     return wire(load_settings(settings))
 
 
-def wire(settings: Settings) -> Vault:
+def wire(settings: Settings, tokens: Tokens | None = None) -> Vault:
+    """`tokens` stands in for the stored ones."""
     address = address_of(settings)
     # A fixed key lets a home move together with its embedded vault.
     key = EMBEDDED if address == _embedded(settings) else address.key
@@ -43,7 +44,7 @@ def wire(settings: Settings) -> Vault:
     remote = (
         embedded_vault(Path(address.path), branch.name, was_used)
         if key == EMBEDDED
-        else _remote(address, settings)
+        else _remote(address, settings, tokens)
     )
     return Vault(settings, journal, Mirror(cache, remote, branch, clock))
 
@@ -70,11 +71,24 @@ def address_of(settings: Settings) -> Address:
     return parse_address(settings.remote, settings.github_api)
 
 
+def credentials_for(settings: Settings) -> Credentials:
+    return Credentials(address_of(settings).key, settings.read_only)
+
+
+def needs_token(settings: Settings) -> bool:
+    address = address_of(settings)
+    return address.scheme != "file" and (address.scheme != "ssh" or bool(_api(address, settings)))
+
+
+def _api(address: Address, settings: Settings) -> str | None:
+    return settings.github_api or (GITHUB_API if address.host == "github.com" else None)
+
+
 def _embedded(settings: Settings) -> Address:
     return Address("file", str((settings.home / "vault.git").resolve()))
 
 
-def _remote(address: Address, settings: Settings) -> Remote:
+def _remote(address: Address, settings: Settings, tokens: Tokens | None) -> Remote:
     if address.scheme == "file":
         check_bare(Path(address.path))
         return LocalRemote(Path(address.path), address.name)
@@ -85,7 +99,7 @@ def _remote(address: Address, settings: Settings) -> Remote:
     from projector.remotes.ssh import SshRemote
     from projector.remotes.web import Web
 
-    web = Web(credentials.token)
+    web = Web(tokens or credentials_for(settings).token)
     git = SshRemote(address) if address.scheme == "ssh" else HttpRemote(address, web)
-    api = settings.github_api or (GITHUB_API if address.host == "github.com" else None)
+    api = _api(address, settings)
     return GitHubRemote(address, parse_url(api).geturl(), git, web) if api else git

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -15,6 +17,8 @@ def write_atomically(path: Path, content: bytes, staging: Path | None = None) ->
     draft = temporary(staging or path.parent)
     try:
         with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)  # A private file stays private.
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

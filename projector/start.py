@@ -10,7 +10,17 @@ from journal.store import Journal
 from projector.git.store import Store, create_bare
 from projector.mirror import Mirror
 from projector.remotes.local import LocalRemote
-from projector.remotes.remote import Draft, Landed, Refusal, Remote, Unreachable
+from projector.remotes.remote import (
+    Cargo,
+    Declined,
+    Draft,
+    Landed,
+    NoAnswer,
+    NotSent,
+    Refusal,
+    Remote,
+    Unreachable,
+)
 
 _README = b"""This folder belongs to vault-journal. Each file under receipts/ proves one write, and
 stops that write from being repeated. Leave them as they are.
@@ -35,6 +45,16 @@ def start(journal: Journal, mirror: Mirror, timeout: float) -> tuple[str, bool]:
     if fetched is None:
         raise Unreachable("The first commit was pushed, but no fetch shows it yet. Try again.")
     return fetched, head is None
+
+
+def check_push_access(mirror: Mirror, head: str, timeout: float) -> None:
+    """Raises Declined if the token may not push. Branch rules show only on a real write."""
+    # The host checks the token first, and no branch stands at this ID, so nothing is pushed.
+    answer = mirror.remote.push(mirror.branch.name or "", "f" * 40, head, Cargo.of([]), timeout)
+    if isinstance(answer, Refusal) and answer.cause != STALE_HEAD:
+        raise Declined(answer.detail, answer.cause)
+    if isinstance(answer, NotSent | NoAnswer):
+        raise Unreachable(answer.detail)
 
 
 def embedded_vault(path: Path, branch: str | None, was_used: Callable[[], bool]) -> LocalRemote:

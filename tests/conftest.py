@@ -19,12 +19,14 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
-    """No test, and no process that one starts, sees the developer's settings or keyring."""
+    """No test, nor any process of one, sees the developer's settings, clients or keyring."""
     for name in [name for name in os.environ if name.startswith("JOURNAL_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("JOURNAL_HOME", str(tmp_path / "default home"))
     for module in ("mirror", "status"):
         monkeypatch.setattr(f"projector.{module}.LAG_PAUSES", (0, 0, 0))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
 
 

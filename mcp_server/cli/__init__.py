@@ -10,12 +10,15 @@ from mcp_server import __version__
 from mcp_server.cli import (
     backup,
     diff,
+    doctor,
     export,
     history,
     importing,
     init,
+    install,
     listing,
     log,
+    login,
     read,
     rebuild,
     replay,
@@ -59,6 +62,12 @@ def journal(
 
 
 for command in (
+    init.init,
+    login.login,
+    login.logout,
+    install.install,
+    install.uninstall,
+    doctor.doctor,
     serve.serve,
     write.write,
     status.status,
@@ -76,7 +85,6 @@ for command in (
     replay.replay,
     rebuild.rebuild,
     verify.verify,
-    init.init,
 ):
     register(app, command)
 

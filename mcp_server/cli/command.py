@@ -13,6 +13,7 @@ import typer
 from typer import Option
 
 from journal.errors import VaultError, file_error
+from mcp_server.logs import start_logging
 from mcp_server.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -82,7 +83,9 @@ def register(app: typer.Typer, command: Callable[..., int]) -> None:
         try:
             given = {flag: arguments.pop(flag) for flag in flags}
             given["remote"] = arguments.get("remote_argument") or given["remote"]
-            code = command(load_settings(given), **arguments)
+            settings = load_settings(given)
+            start_logging(settings.home)
+            code = command(settings, **arguments)
         except BrokenPipeError:
             raise  # Typer ends quietly when the reader has gone.
         except VaultError as error:

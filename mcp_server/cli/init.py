@@ -28,8 +28,9 @@ def init(
       journal init D:/vaults/work.git
     """
     from mcp_server.cli.show import say, show_json
-    from mcp_server.wiring import address_of, store_remote
+    from mcp_server.wiring import address_of, credentials_for, needs_token, store_remote
     from projector.git.store import create_bare
+    from projector.remotes.remote import Declined
     from projector.start import start
 
     settings.permissions.check_paths([])
@@ -49,7 +50,12 @@ def init(
                 f"{vault.name} is public, so anyone could read your notes. Make it private, or "
                 "pass --allow-public.",
             )
-        head, started = start(vault.journal, vault.mirror, vault.patience)
+        try:
+            head, started = start(vault.journal, vault.mirror, vault.patience)
+        except Declined:
+            if not needs_token(settings) or credentials_for(settings).token("write"):
+                raise
+            head, started = None, False  # `journal login` finishes the work.
         branch = vault.mirror.branch.name
     store_remote(settings)
     if as_json:
@@ -57,9 +63,11 @@ def init(
             {"vault": vault.name, "branch": branch, "head": head, "started": started}
             | {"public": public, "config": settings.config_file}
         )
+    elif head is None:
+        say(f"Stored {vault.name} in {settings.config_file}. It needs a token. Next: journal login")
     else:
         say(
             "Started " if started else "Connected to ", f"{vault.name}, branch {branch}, at {head}."
         )
-        say(f"Settings are in {settings.config_file}.")
+        say(f"Settings are in {settings.config_file}. Next: journal install")
     return 0

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from typing import TYPE_CHECKING, Annotated, Any
 
 from mcp.types import CallToolResult, TextContent
@@ -9,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from journal.errors import VaultError, file_error
 from journal.request import Frozen, describe_faults
-from journal.text import quoted
+from journal.text import one_line, quoted
 from mcp_server.settings import Settings
 
 if TYPE_CHECKING:
@@ -68,6 +69,15 @@ class Calls:
         self._opening = threading.Lock()
 
     def call(self, name: str, arguments: dict[str, Any], client: str) -> CallToolResult:
+        began = time.monotonic()
+        result = self._guarded(name, arguments, client)
+        outcome = result.structured_content or {}
+        said = [outcome.get(field) for field in ("request_id", "status", "code")]
+        summary = " ".join(filter(None, said)) or ("failed" if result.is_error else "answered")
+        log.info("%s %s in %.3f s", one_line(name, 30), summary, time.monotonic() - began)
+        return result
+
+    def _guarded(self, name: str, arguments: dict[str, Any], client: str) -> CallToolResult:
         try:
             return self._dispatch(name, arguments, client)
         except VaultError as error:
@@ -75,8 +85,8 @@ class Calls:
         except OSError as error:
             return _failed(file_error(error))
         except Exception as error:
-            log.exception("%s failed", name)
-            advice = "If it was a write, it may be saved: ask vault_status. Please report this."
+            log.exception("A call failed")
+            advice = "If it was a write, it may be saved: ask vault_status. See the log."
             return _failed(VaultError("internal_error", f"{type(error).__name__}. {advice}"))
 
     def _dispatch(self, name: str, arguments: dict[str, Any], client: str) -> CallToolResult:
@@ -129,4 +139,5 @@ def _structured(result: BaseModel, is_error: bool) -> CallToolResult:
 
 
 def _failed(error: VaultError) -> CallToolResult:
+    log.warning("Failure: %s", error.code)
     return _text(f"result: failed ({error.code}). {error.message}", is_error=True)

@@ -11,9 +11,10 @@ from mcp.server.stdio import stdio_server
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult
 
 from mcp_server import __version__
+from mcp_server.instructions import INSTRUCTIONS
 from mcp_server.settings import Settings
 from mcp_server.tools.calls import Calls
-from mcp_server.tools.catalog import INSTRUCTIONS, catalog
+from mcp_server.tools.catalog import catalog
 from mcp_server.tools.inbox import Inbox
 
 

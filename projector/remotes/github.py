@@ -14,6 +14,7 @@ from projector.remotes.github_errors import classify
 from projector.remotes.remote import (
     Answer,
     Cargo,
+    Declined,
     Draft,
     Landed,
     NoAnswer,
@@ -22,7 +23,6 @@ from projector.remotes.remote import (
     Remote,
     Unreachable,
 )
-from projector.remotes.smart import Declined
 from projector.remotes.web import CONNECT_ERRORS, LOGIN_ADVICE, Web
 
 # Selects only the ID: resolving anything more can fail after the commit was made.

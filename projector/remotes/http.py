@@ -9,8 +9,8 @@ from dulwich.client import AbstractHttpGitClient, GitClient
 
 from journal.events import RATE_LIMITED
 from projector.remotes.address import Address
-from projector.remotes.remote import Unreachable
-from projector.remotes.smart import Declined, SmartRemote
+from projector.remotes.remote import Declined, Unreachable
+from projector.remotes.smart import SmartRemote
 from projector.remotes.web import LOGIN_ADVICE, Web, retry_after
 
 

@@ -23,6 +23,14 @@ class Unreachable(VaultError):
         self.lasting = lasting
 
 
+class Declined(Unreachable):
+    """The server turned a request away before looking at it."""
+
+    def __init__(self, message: str, code: str, retry_after: float | None = None) -> None:
+        super().__init__(message, code, lasting=True)
+        self.retry_after = retry_after
+
+
 @dataclass(frozen=True)
 class Draft:
     """A commit to be made: whole contents by path, None to delete."""

@@ -21,6 +21,7 @@ from projector.git.store import Store
 from projector.remotes.remote import (
     Answer,
     Cargo,
+    Declined,
     Landed,
     NoAnswer,
     NotSent,
@@ -49,14 +50,6 @@ _LOST_RACE = re.compile(
 
 class _HeadMoved(Exception):
     pass
-
-
-class Declined(Unreachable):
-    """The server turned a request away before looking at it."""
-
-    def __init__(self, message: str, code: str, retry_after: float | None = None) -> None:
-        super().__init__(message, code, lasting=True)
-        self.retry_after = retry_after
 
 
 class SmartRemote(Remote):

@@ -11,10 +11,12 @@ import httpx
 import truststore
 
 from journal.text import one_line
-from projector.remotes.remote import Tokens
-from projector.remotes.smart import Declined
+from projector.remotes.remote import Declined, Tokens
 
-LOGIN_ADVICE = "Give a valid token with `journal login` or in JOURNAL_TOKEN."
+LOGIN_ADVICE = (
+    "Give a valid token with `journal login` (for a read-only launch, `journal login --read-only`) "
+    "or in JOURNAL_TOKEN."
+)
 # Raised before any byte of the request is written.
 CONNECT_ERRORS = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.PoolTimeout)
 

@@ -1,0 +1,39 @@
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from mcp_server.cli.command import Json, open_vault
+from mcp_server.settings import Settings
+
+if TYPE_CHECKING:
+    from mcp_server.doctor import Check
+
+_COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
+
+
+def doctor(settings: Settings, as_json: Json = False) -> int:
+    """Check the settings, token, remote, journal and clients. Each failure names its fix.
+
+    It starts each registered command, as the client would. Exits 1 if a check fails.
+
+    \b
+    Examples:
+      journal doctor
+    """
+    from mcp_server.doctor import examine
+
+    with open_vault(settings) as vault:
+        return _report(examine(vault), as_json)
+
+
+def _report(checks: Iterable["Check"], as_json: bool) -> int:
+    from mcp_server.cli.show import say, show_json
+
+    done = []
+    for check in checks:
+        done.append(check)
+        if not as_json:
+            say((f"{check.result:<9}", _COLOURS[check.result]), f"{check.name:<11}{check.message}")
+    failed = any(check.result == "failed" for check in done)
+    if as_json:
+        show_json({"ok": not failed, "checks": done})
+    return int(failed)

@@ -1,0 +1,123 @@
+import getpass
+import re
+import sys
+from typing import TYPE_CHECKING
+
+from journal.errors import VaultError
+from mcp_server.cli.command import Json
+from mcp_server.credentials import Access, Credentials, variable_token
+from mcp_server.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from mcp_server.vault import Vault
+
+_MAX_TOKEN_CHARACTERS = 1000
+_HOW = """Make a fine-grained token for {vault}
+at https://github.com/settings/personal-access-tokens/new (on another host, in its settings):
+  Repository access   Only select repositories: this one
+  Permissions         Contents: {permission}. Nothing else."""
+
+
+def login(settings: Settings, as_json: Json = False) -> int:
+    """Check a token and keep it in the system's keyring. It comes from a hidden prompt or stdin.
+
+    With --read-only it is kept as the read token, the only one that a read-only server loads.
+
+    \b
+    Examples:
+      journal login
+      journal login --read-only
+    """
+    from mcp_server.cli.show import remark, say, show_json
+    from mcp_server.wiring import address_of, wire
+
+    credentials = _credentials(settings)
+    access: Access = "read" if settings.read_only else "write"
+    credentials.stored(access)  # Fails now if there is no keyring, before a token is made.
+    permission = "Read-only" if settings.read_only else "Read and write"
+    remark(_HOW.format(vault=address_of(settings).name, permission=permission))
+    token = _ask()
+    with wire(settings, lambda _: token) as vault:
+        head, notes = _try_out(vault)
+        credentials.store(access, token)
+    if variable_token():
+        notes.append("JOURNAL_TOKEN is set, and is used instead until you unset it.")
+    message = " ".join([f"The {access} token for {vault.name} is in the keyring.", *notes])
+    if as_json:
+        show_json({"vault": vault.name, "access": access, "head": head, "message": message})
+    else:
+        say(message)
+    return 0
+
+
+def logout(settings: Settings, as_json: Json = False) -> int:
+    """Remove this vault's tokens from the keyring; with --read-only, only the read token.
+
+    \b
+    Examples:
+      journal logout
+    """
+    from mcp_server.cli.show import say, show_json
+
+    credentials = _credentials(settings)
+    kinds: list[Access] = ["read"] if settings.read_only else ["read", "write"]
+    removed = [access for access in kinds if credentials.remove(access)]
+    if as_json:
+        show_json({"removed": removed})
+    elif removed:
+        say(f"Removed the {' and the '.join(removed)} token. It stays valid until you revoke it.")
+    else:
+        say("The keyring has no token for this vault.")
+    return 0
+
+
+def _credentials(settings: Settings) -> Credentials:
+    from mcp_server.wiring import credentials_for, needs_token
+
+    if not needs_token(settings):
+        raise VaultError(
+            "usage",
+            "This vault needs no token. For GitHub, run `journal init github:OWNER/REPO` first.",
+        )
+    return credentials_for(settings)
+
+
+def _ask() -> str:
+    if sys.stdin.isatty():
+        token = getpass.getpass("Token (hidden; paste it and press Enter): ")
+    else:
+        token = sys.stdin.buffer.read(4 * _MAX_TOKEN_CHARACTERS).decode("utf-8-sig", "replace")
+    if not re.fullmatch(rf"[!-~]{{1,{_MAX_TOKEN_CHARACTERS}}}", token := token.strip()):
+        raise VaultError(
+            "invalid_token",
+            "That is not a token, which is one line of plain ASCII. If Ctrl+V did not paste, "
+            "right-click instead.",
+        )
+    return token
+
+
+def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
+    """The head, and what to tell the user. Also finishes an `init` that had no token yet."""
+    from mcp_server.wiring import address_of
+    from projector.remotes.remote import Declined, Unreachable
+    from projector.start import check_push_access, start
+
+    mirror, settings = vault.mirror, vault.settings
+    try:
+        head = mirror.fetch(vault.patience)
+        if mirror.remote.is_public(vault.patience):
+            return head, ["The repository is public: anyone can read it. Make it private."]
+        if head and not settings.read_only:
+            check_push_access(mirror, head, vault.patience)
+    except Declined as error:
+        raise VaultError(error.code, f"The token was not kept. {error.message}") from None
+    except Unreachable as error:
+        return None, [f"It could not be checked. {error.message}"]
+    if head:
+        return head, ["It works. Next: journal install"]
+    initialised = address_of(load_settings({"home": settings.home})).key == address_of(settings).key
+    if settings.read_only or not initialised or mirror.heads() or vault.journal.has_landed():
+        return None, ["The repository is empty. Next: journal init, restore or replay"]
+    return start(vault.journal, mirror, vault.patience)[0], [
+        "Started the vault. Next: journal install"
+    ]

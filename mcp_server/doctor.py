@@ -1,0 +1,124 @@
+"""Checks a set-up from the settings to each client, and names the fix for each failure."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from journal.errors import VaultError, file_error
+from journal.request import Frozen
+from journal.text import counted
+from journal.upkeep import check_integrity
+from mcp_server.credentials import variable_token
+from mcp_server.hosts import claude, codex
+from mcp_server.hosts.launch import Registration
+from mcp_server.hosts.probe import probe
+from mcp_server.vault import Vault
+from mcp_server.wiring import credentials_for, needs_token
+from projector.start import check_push_access
+
+Result = Literal["ok", "warning", "failed", "skipped"]
+_Finding = tuple[Result, str]
+
+_START_SECONDS = 60
+
+
+class Check(Frozen):
+    name: str
+    result: Result
+    message: str
+
+
+def run_check(name: str, check: Callable[[], _Finding]) -> Check:
+    try:
+        result, message = check()
+    except VaultError as error:
+        result, message = "failed", error.message
+    except OSError as error:
+        result, message = "failed", file_error(error).message
+    return Check(name=name, result=result, message=message)
+
+
+def examine(vault: Vault) -> Iterator[Check]:
+    yield Check(name="settings", result="ok", message=f"{vault.name}; home {vault.settings.home}")
+    yield run_check("keyring", lambda: _keyring(vault))
+    yield (remote := run_check("remote", lambda: _remote(vault)))
+    if remote.result == "ok":
+        yield run_check("privacy", lambda: _privacy(vault))
+    else:
+        yield Check(name="privacy", result="skipped", message="The remote must work first.")
+    yield run_check(
+        "journal", lambda: ("ok", f"{counted(check_integrity(vault.journal), 'request')}, intact.")
+    )
+    yield run_check("unsettled", lambda: _unsettled(vault))
+    yield run_check("claude", lambda: _client("claude", claude.registration(), vault))
+    yield run_check("codex", lambda: _client("codex", codex.registration(), vault))
+
+
+def _keyring(vault: Vault) -> _Finding:
+    settings = vault.settings
+    if not needs_token(settings):
+        return "skipped", "This remote needs no token."
+    if variable_token():
+        return (
+            "ok",
+            "JOURNAL_TOKEN is set, and is used instead. Desktop apps must be started with it.",
+        )
+    access: Literal["read", "write"] = "read" if settings.read_only else "write"
+    if credentials_for(settings).stored(access):
+        return "ok", f"It has a {access} token."
+    return (
+        "failed",
+        f"It has no {access} token. Run `journal login{' --read-only' * settings.read_only}`.",
+    )
+
+
+def _remote(vault: Vault) -> _Finding:
+    mirror = vault.mirror
+    head = mirror.fetch(vault.patience)
+    if head is None or mirror.branch.name is None:
+        return "failed", "The branch does not exist. Check --branch, or run `journal init`."
+    found = f"Branch {mirror.branch.name} is at {head[:10]}."
+    if vault.settings.read_only or not needs_token(vault.settings):
+        return "ok", found
+    check_push_access(mirror, head, vault.patience)
+    return "ok", f"{found} The token may push; branch rules were not checked."
+
+
+def _privacy(vault: Vault) -> _Finding:
+    public = vault.mirror.remote.is_public(vault.patience)
+    if public is None:
+        return "skipped", "Only GitHub can be asked."
+    if public:
+        return "failed", "Anyone can read this repository. Make it private in its settings."
+    return "ok", "The repository is private."
+
+
+def _unsettled(vault: Vault) -> _Finding:
+    if count := vault.overview().unsettled:
+        return (
+            "warning",
+            f"{counted(count, 'request')} unsettled. See `journal status`, then `journal resume`.",
+        )
+    return "ok", "No request is unsettled."
+
+
+def _client(name: str, registration: Registration | None, vault: Vault) -> _Finding:
+    install = f"Run `journal install {name}`."
+    if registration is None:
+        return "warning", f"The vault is not registered. {install}"
+    if registration.faults:
+        return "failed", " ".join([*registration.faults, install])
+    try:
+        tools, overview = probe(registration, _START_SECONDS + vault.settings.timeout)
+    except VaultError as error:
+        return "failed", f"{error.message} {install}"
+    if overview["head"] is None:
+        login = "journal login" + " --read-only" * ("vault_write" not in tools)
+        advice = f"Its token comes from `{login}`." if needs_token(vault.settings) else ""
+        return (
+            "failed",
+            f"It starts, but cannot read the vault. {overview['message']} {advice}".strip(),
+        )
+    if overview["vault"] != vault.name:
+        return "warning", f"It works, but on another vault: {overview['vault']}. {install}"
+    access = "read and write" if "vault_write" in tools else "read"
+    return "ok", f"It starts, reaches the vault, and has {len(tools)} tools, to {access}."

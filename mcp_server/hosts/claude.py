@@ -1,0 +1,68 @@
+"""Claude Code's user config, which its CLI and its desktop app share."""
+
+import os
+from pathlib import Path
+
+from mcp_server.hosts.config_file import ConfigFile
+from mcp_server.hosts.launch import SERVER_NAME, Registration, check_free, is_ours
+
+# Claude Code asks before every tool that is not allowed, read-only ones too.
+ALLOW_RULE = f"mcp__{SERVER_NAME}"
+
+
+def config_files() -> tuple[ConfigFile, ConfigFile]:
+    """The file with the servers, and the one with the permissions and hooks."""
+    folder = os.environ.get("CLAUDE_CONFIG_DIR")
+    return (
+        ConfigFile(Path(folder or Path.home()) / ".claude.json"),
+        ConfigFile(Path(folder or Path.home() / ".claude") / "settings.json"),
+    )
+
+
+def register(command: list[str], force: bool) -> list[ConfigFile]:
+    state, settings = config_files()
+    document = state.json()
+    servers = state.member(document, "mcpServers", dict)
+    check_free(servers, state.path, force)
+    kept = servers[SERVER_NAME] if is_ours(servers.get(SERVER_NAME)) else {}
+    servers[SERVER_NAME] = kept | {"type": "stdio", "command": command[0], "args": command[1:]}
+    state.set_json(document)
+
+    document = settings.json()
+    allowed = settings.member(settings.member(document, "permissions", dict), "allow", list)
+    if ALLOW_RULE not in allowed:
+        allowed.append(ALLOW_RULE)
+    settings.set_json(document)
+    return [state, settings]
+
+
+def unregister() -> list[ConfigFile]:
+    state, settings = config_files()
+    document = state.json()
+    servers = state.member(document, "mcpServers", dict)
+    if SERVER_NAME in servers and not is_ours(servers[SERVER_NAME]):
+        return [state, settings]
+    if servers.pop(SERVER_NAME, None):
+        state.set_json(document)
+
+    document = settings.json()
+    allowed = settings.member(settings.member(document, "permissions", dict), "allow", list)
+    if ALLOW_RULE in allowed:
+        allowed.remove(ALLOW_RULE)
+        settings.set_json(document)
+    return [state, settings]
+
+
+def registration() -> Registration | None:
+    state, settings = config_files()
+    entry = state.member(state.json(), "mcpServers", dict).get(SERVER_NAME)
+    if not is_ours(entry):
+        return None
+    permissions = settings.member(settings.json(), "permissions", dict)
+    faults = []
+    if ALLOW_RULE not in settings.member(permissions, "allow", list):
+        faults.append(f"{settings.path} does not allow the tools.")
+    if ALLOW_RULE in settings.member(permissions, "deny", list):
+        faults.append(f"{settings.path} denies {ALLOW_RULE}; remove that rule.")
+    environment = {**os.environ, **state.member(entry, "env", dict)}
+    return Registration([str(entry.get("command")), *entry["args"]], environment, faults)

@@ -1,0 +1,69 @@
+"""Another program's text file, changed in memory and then replaced atomically."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from journal.errors import VaultError
+from projector.files import write_atomically
+
+
+class ConfigFile:
+    """`text` has LF endings and no BOM. Saving restores the file's own. Empty means absent."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._stored = self._read()
+        try:
+            raw = self._stored.decode()
+        except UnicodeDecodeError:
+            raise self.invalid("it is not UTF-8") from None
+        self._bom = "\ufeff" * raw.startswith("\ufeff")
+        self._crlf = "\r\n" in raw
+        self.text = self._original = raw.removeprefix("\ufeff").replace("\r\n", "\n")
+
+    @property
+    def changed(self) -> bool:
+        return self.text != self._original
+
+    def json(self) -> dict[str, Any]:
+        try:
+            document = json.loads(self.text) if self.text.strip() else {}
+        except ValueError as error:
+            raise self.invalid(f"it is not valid JSON: {error}") from None
+        if not isinstance(document, dict):
+            raise self.invalid("it is not a JSON object")
+        return document
+
+    def set_json(self, document: dict[str, Any]) -> None:
+        if document != self.json():
+            self.text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+
+    def member(self, parent: Any, key: str, kind: type[Any]) -> Any:
+        """`parent[key]`, added if missing."""
+        value = parent.setdefault(key, kind())
+        if not isinstance(value, kind):
+            raise self.invalid(f"its {key} has an unexpected type")
+        return value
+
+    def save(self) -> None:
+        if self._read() != self._stored:
+            raise VaultError(
+                "file_changed", f"{self.path} changed meanwhile. Run the command again."
+            )
+        target = self.path.resolve()  # A link into a dotfiles folder stays a link.
+        if not self.text:
+            target.unlink(missing_ok=True)
+            return
+        text = self._bom + (self.text.replace("\n", "\r\n") if self._crlf else self.text)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # JSON may hold an escaped lone surrogate, and this writes it back as that escape.
+        write_atomically(target, text.encode(errors="backslashreplace"))
+
+    def invalid(self, fault: str) -> VaultError:
+        return VaultError(
+            "invalid_config", f"{self.path} was left alone: {fault}. Correct it first."
+        )
+
+    def _read(self) -> bytes:
+        return self.path.read_bytes() if self.path.exists() else b""

@@ -1,0 +1,51 @@
+"""The command by which a host starts vault-journal."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from journal.errors import VaultError
+from mcp_server.settings import Settings
+from mcp_server.wiring import address_of
+
+SERVER_NAME = "vault"
+# -P keeps the project's folder off the import path, where it could shadow our packages.
+_MODULE = ["-P", "-m", "mcp_server"]
+
+
+@dataclass(frozen=True)
+class Registration:
+    """What a client's config says of the server."""
+
+    command: list[str]
+    environment: dict[str, str]
+    faults: list[str] = field(default_factory=list)
+    """What else in the config would keep the tools from a model."""
+
+
+def command_line(settings: Settings, command: str = "serve") -> list[str]:
+    """Absolute and explicit, because a client may have another PATH and strip the environment."""
+    address = address_of(settings)
+    arguments = [command, "--home", str(settings.home), "--remote", address.url]
+    if settings.timeout != Settings.model_fields["timeout"].default:
+        arguments += ["--timeout", f"{settings.timeout:g}"]
+    valued = [("--branch", settings.branch), ("--github-api", settings.github_api)]
+    valued += [("--writable", glob) for glob in settings.writable]
+    valued += [("--protect", glob) for glob in settings.protect]
+    arguments += [part for flag, value in valued if value for part in (flag, value)]
+    arguments += ["--read-only"] * settings.read_only
+    arguments += ["--allow-restructure"] * settings.allow_restructure
+    return [sys.executable, *_MODULE, *arguments]
+
+
+def is_ours(entry: object) -> bool:
+    return isinstance(entry, Mapping) and list(entry.get("args") or ())[:3] == _MODULE
+
+
+def check_free(servers: Mapping[str, Any], where: object, replace: bool) -> None:
+    if SERVER_NAME in servers and not is_ours(servers[SERVER_NAME]) and not replace:
+        raise VaultError(
+            "name_taken",
+            f"{where} has another server named {SERVER_NAME}. Pass --force to replace it.",
+        )

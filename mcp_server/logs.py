@@ -1,0 +1,60 @@
+"""The log under the home. It gets IDs, codes and timings: never a token, a query or note text."""
+
+import logging
+import traceback
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+
+MAX_BYTES = 1 << 20
+OLD_FILES = 3
+
+
+def start_logging(home: Path) -> None:
+    """Touches no file until there is something to log."""
+    for name in ("journal", "projector", "mcp_server"):
+        logger = logging.getLogger(name)
+        logger.handlers = [SharedLog(home / "logs" / "journal.log")]
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+
+
+class SharedLog(logging.Handler):
+    """Holds the file only while it appends, under a lock, so any process can rotate it."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__()
+        self._file = file
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from filelock import FileLock
+
+        with suppress(OSError):  # A log must never fail the work that it describes.
+            self._file.parent.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self._file.parent.mkdir(exist_ok=True)
+            with FileLock(self._file.with_suffix(".lock"), timeout=2, poll_interval=0.002):
+                with self._file.open("ab") as file:
+                    file.write(_line(record).encode(errors="backslashreplace"))
+                    full = file.tell() > MAX_BYTES
+                if full:
+                    self._rotate()
+
+    def _rotate(self) -> None:
+        files = [
+            self._file,
+            *(self._file.with_suffix(f".{n}.log") for n in range(1, OLD_FILES + 1)),
+        ]
+        for newer, older in reversed(list(pairwise(files))):
+            if newer.exists():
+                newer.replace(older)
+
+
+def _line(record: logging.LogRecord) -> str:
+    time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+    line = f"{time} {record.process} {record.levelname} {record.getMessage()}\n"
+    if record.exc_info and record.exc_info[0]:
+        # Where and of what type, but not the exception's text, which may quote a note.
+        kind, _, trace = record.exc_info
+        line += "".join(traceback.format_tb(trace)) + f"{kind.__name__}\n"
+    return line
