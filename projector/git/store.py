@@ -61,6 +61,14 @@ def create_bare(
         shutil.rmtree(draft, ignore_errors=True)
 
 
+class _Objects(DiskObjectStore):
+    def _mark_pack_used(self, pack_hash: str) -> None:
+        """Puts the pack first for the next lookup, since objects are read near one another."""
+        packs = self._pack_cache
+        if pack_hash in packs and next(iter(packs)) != pack_hash:
+            self._pack_cache = {pack_hash: packs[pack_hash]} | packs
+
+
 class Store:
     """Objects arrive a pack at a time, so a commit that is here has its whole history here."""
 
@@ -69,7 +77,7 @@ class Store:
         self.repository = repository
         self._cure = cure
         self._packs = repository / "objects" / "pack"
-        self._objects = DiskObjectStore(repository / "objects")
+        self._objects = _Objects(repository / "objects")
         self._lock = threading.RLock()
         self._read = 0
         # dulwich prints tracebacks for packs that are still open when the interpreter exits.
