@@ -1,0 +1,109 @@
+"""The real Codex and Claude Code CLIs, each in a scratch home and talking to a mock model.
+
+Neither is looked up on the PATH or inherits a variable, so a developer's own copy, settings and
+credentials stay out of reach.
+"""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from tests.support.client import COMMAND, DEADLINE
+from tests.support.mock_model import MockModel
+from tests.support.service import program
+
+CLIENTS = Path(__file__).resolve().parents[2] / ".tools" / "clients"
+KEY = "made-up-key"
+
+
+def npm_program(name):
+    """The command for a program that .ci/tools has installed."""
+    if not (CLIENTS / name).exists():
+        raise RuntimeError(f"{name} is not in {CLIENTS}; `. .ci/tools` installs it.")
+    return [program("node"), str((CLIENTS / name).resolve())]
+
+
+def claude_program():
+    import claude_agent_sdk
+
+    name = "claude.exe" if os.name == "nt" else "claude"
+    return Path(claude_agent_sdk.__file__).parent / "_bundled" / name
+
+
+class Account:
+    """A scratch user: a home folder, a project folder and next to no environment."""
+
+    def __init__(self, folder):
+        self.home, self.project = Path(folder) / "user home", Path(folder) / "project"
+        temporary = Path(folder) / "tmp"
+        for path in (self.home, self.project, temporary):
+            path.mkdir(parents=True, exist_ok=True)
+        self.environment = {
+            "HOME": str(self.home),
+            "PATH": os.defpath,
+            "TMPDIR": str(temporary),
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+        }
+
+    def run(self, *command, env=None, code=0):
+        """Returns what the command printed. Fails unless it exits with `code`."""
+        result = subprocess.run(
+            list(map(str, command)),
+            cwd=self.project,
+            env=self.environment | (env or {}),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=DEADLINE,
+            check=False,
+        )
+        assert result.returncode == code, f"{result.returncode}: {result.stdout}{result.stderr}"
+        return result.stdout
+
+
+class Agent(Account):
+    name: str
+
+    def install(self, *flags):
+        self.run(*COMMAND, "install", self.name, *flags)
+
+    def converse(self, *steps, prompt="Go on.", flags=(), env=None):
+        """Holds a new conversation with a model that follows `steps`, and returns that model."""
+        with MockModel(*steps) as model:
+            command, variables = self.launch(model.url, prompt, flags)
+            self.run(*command, env=variables | (env or {}))
+        return model
+
+
+class ClaudeCode(Agent):
+    name = "claude"
+
+    def launch(self, url, prompt, flags):
+        variables = {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        return [claude_program(), "-p", prompt, *flags], variables
+
+
+class Codex(Agent):
+    name = "codex"
+
+    def launch(self, url, prompt, flags):
+        # On the command line, so that config.toml holds only what `journal install` wrote.
+        settings = {
+            "model_provider": "mock",
+            "model_providers.mock.name": "mock",
+            "model_providers.mock.base_url": f"{url}/v1",
+            "model_providers.mock.env_key": "MOCK_KEY",
+            "model_providers.mock.wire_api": "responses",
+            "check_for_update_on_startup": False,
+            "analytics.enabled": False,
+            "features.plugins": False,
+            "features.apps": False,
+        }
+        overrides = [f"--config={key}={json.dumps(value)}" for key, value in settings.items()]
+        command = [*npm_program("codex"), "exec", "--skip-git-repo-check", *overrides, *flags]
+        return [*command, prompt], {"MOCK_KEY": KEY}
