@@ -32,6 +32,8 @@ def run_check(name: str, check: Callable[[], _Finding]) -> Check:
         result, message = check()
     except VaultError as error:
         result, message = "failed", error.message
+        if error.code == "unreachable":
+            message += " Check the address, the network, HTTPS_PROXY and the system's certificates."
     except OSError as error:
         result, message = "failed", file_error(error).message
     return Check(name=name, result=result, message=message)

@@ -41,10 +41,9 @@ class SharedLog(logging.Handler):
                     self._rotate()
 
     def _rotate(self) -> None:
-        files = [
-            self._file,
-            *(self._file.with_suffix(f".{n}.log") for n in range(1, OLD_FILES + 1)),
-        ]
+        # First, because Windows refuses while a viewer has it, and then no old file may be lost.
+        full = self._file.replace(self._file.with_suffix(".0.log"))
+        files = [full, *(self._file.with_suffix(f".{n}.log") for n in range(1, OLD_FILES + 1))]
         for newer, older in reversed(list(pairwise(files))):
             if newer.exists():
                 newer.replace(older)

@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from journal.errors import VaultError
 from mcp_server.cli.command import Json, open_vault
+from mcp_server.credentials import variable_token
 from mcp_server.settings import Settings
 
 
@@ -30,7 +31,7 @@ def init(
     from mcp_server.cli.show import say, show_json
     from mcp_server.wiring import address_of, credentials_for, needs_token, store_remote
     from projector.git.store import create_bare
-    from projector.remotes.remote import Declined
+    from projector.remotes.remote import Declined, Unreachable
     from projector.start import start
 
     settings.permissions.check_paths([])
@@ -43,17 +44,21 @@ def init(
             raise VaultError(
                 "not_empty", f"{path} holds other files. Name a new folder or a bare repository."
             )
-        public = vault.mirror.remote.is_public(vault.patience)
-        if public and not allow_public:
-            raise VaultError(
-                "public_repository",
-                f"{vault.name} is public, so anyone could read your notes. Make it private, or "
-                "pass --allow-public.",
-            )
+        public = None
         try:
+            public = vault.mirror.remote.is_public(vault.patience)
+            if public and not allow_public:
+                raise VaultError(
+                    "public_repository",
+                    f"{vault.name} is public, so anyone could read your notes. Make it private, "
+                    "or pass --allow-public.",
+                )
             head, started = start(vault.journal, vault.mirror, vault.patience)
-        except Declined:
-            if not needs_token(settings) or credentials_for(settings).token("write"):
+        except Unreachable as error:
+            if not needs_token(settings) or variable_token():
+                raise
+            missing = isinstance(error, Declined) and not credentials_for(settings).token("write")
+            if not missing and error.code != "unauthorized":
                 raise
             head, started = None, False  # `journal login` finishes the work.
         branch = vault.mirror.branch.name

@@ -105,19 +105,22 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
     mirror, settings = vault.mirror, vault.settings
     try:
         head = mirror.fetch(vault.patience)
-        if mirror.remote.is_public(vault.patience):
-            return head, ["The repository is public: anyone can read it. Make it private."]
+        public = mirror.remote.is_public(vault.patience)
         if head and not settings.read_only:
             check_push_access(mirror, head, vault.patience)
     except Declined as error:
         raise VaultError(error.code, f"The token was not kept. {error.message}") from None
     except Unreachable as error:
         return None, [f"It could not be checked. {error.message}"]
+    if public:
+        return head, ["The repository is public: anyone can read it. Make it private."]
     if head:
         return head, ["It works. Next: journal install"]
     initialised = address_of(load_settings({"home": settings.home})).key == address_of(settings).key
     if settings.read_only or not initialised or mirror.heads() or vault.journal.has_landed():
         return None, ["The repository is empty. Next: journal init, restore or replay"]
-    return start(vault.journal, mirror, vault.patience)[0], [
-        "Started the vault. Next: journal install"
-    ]
+    try:
+        head = start(vault.journal, mirror, vault.patience)[0]
+    except VaultError as error:
+        raise VaultError(error.code, f"The token was not kept. {error.message}") from None
+    return head, ["Started the vault. Next: journal install"]

@@ -62,7 +62,8 @@ def registration() -> Registration | None:
     faults = []
     if ALLOW_RULE not in settings.member(permissions, "allow", list):
         faults.append(f"{settings.path} does not allow the tools.")
-    if ALLOW_RULE in settings.member(permissions, "deny", list):
-        faults.append(f"{settings.path} denies {ALLOW_RULE}; remove that rule.")
+    for rule in settings.member(permissions, "deny", list):
+        if rule in (ALLOW_RULE, f"{ALLOW_RULE}__*"):
+            faults.append(f"{settings.path} denies {rule}; remove that rule.")
     environment = {**os.environ, **state.member(entry, "env", dict)}
     return Registration([str(entry.get("command")), *entry["args"]], environment, faults)

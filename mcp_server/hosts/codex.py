@@ -1,13 +1,15 @@
 """Codex's user config, which its CLI and its desktop app share."""
 
+import io
 import os
-import re
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from mcp_server.hosts.config_file import ConfigFile
 from mcp_server.hosts.launch import SERVER_NAME, Registration, check_free, is_ours
@@ -16,7 +18,7 @@ from mcp_server.hosts.launch import SERVER_NAME, Registration, check_free, is_ou
 _VARIABLES = [
     *("JOURNAL_TOKEN", "PYTHON_KEYRING_BACKEND", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"),
     *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"),
-    *("SSH_AUTH_SOCK", "GIT_SSH_COMMAND"),
+    *("ALL_PROXY", "all_proxy", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND"),
 ]
 # Without the first, Codex waits a second for the server and then silently goes on without it.
 # Without the second, it cancels vault_write wherever it cannot ask.
@@ -32,23 +34,30 @@ def register(command: list[str], force: bool) -> list[ConfigFile]:
     servers = _servers(file)
     check_free(servers, file.path, force)
     kept = servers[SERVER_NAME] if is_ours(servers.get(SERVER_NAME)) else {}
-    own = kept.get("env_vars", [])
+    own = file.member(dict(kept), "env_vars", list)
     wanted = {"command": command[0], "args": command[1:], **_NEEDED}
     wanted["env_vars"] = [*own, *(name for name in _VARIABLES if name not in own)]
     wanted["startup_timeout_sec"] = kept.get("startup_timeout_sec", 60)
     if "enabled" in kept:
         wanted["enabled"] = True
 
+    entry = kept | wanted
+    if entry == kept:
+        return [file]
     document: Any = tomlkit.parse(file.text)
-    if "mcp_servers" not in document:
-        document["mcp_servers"] = tomlkit.table(is_super_table=True)
-    if kept:
-        for key, value in wanted.items():
-            if kept.get(key) != value:
-                document["mcp_servers"][SERVER_NAME][key] = value
-    else:
-        document["mcp_servers"][SERVER_NAME] = wanted
-    return [_checked(file, tomlkit.dumps(document), servers | {SERVER_NAME: kept | wanted})]
+    with suppress(ValueError, TOMLKitError):
+        if kept:
+            for key, value in wanted.items():
+                if kept.get(key) != value:
+                    document["mcp_servers"][SERVER_NAME][key] = value
+        elif "mcp_servers" in document:
+            document["mcp_servers"][SERVER_NAME] = wanted
+    rest = _without_entry(file.text)
+    appended = rest.removesuffix("\n") + "\n\n" if rest else ""
+    appended += tomlkit.dumps({"mcp_servers": {SERVER_NAME: entry}})
+    # Ours is edited where it stands. A new one goes last, unless mcp_servers is an inline table.
+    texts = [tomlkit.dumps(document), appended] if kept else [appended, tomlkit.dumps(document)]
+    return [_checked(file, texts, servers | {SERVER_NAME: entry})]
 
 
 def unregister() -> list[ConfigFile]:
@@ -57,15 +66,9 @@ def unregister() -> list[ConfigFile]:
     if not is_ours(servers.pop(SERVER_NAME, None)):
         return [file]
     document: Any = tomlkit.parse(file.text)
-    # TOML attaches the comments that follow a table to it, though they introduce the next one.
-    comments = _trailing_comments(document["mcp_servers"][SERVER_NAME].as_string())
-    del document["mcp_servers"][SERVER_NAME]
-    text = tomlkit.dumps(document)
-    if comments:
-        at = len(os.path.commonprefix([file.text, text]))  # noqa: RUF071
-        at = text.rfind("\n", 0, at) + 1
-        text = text[:at] + comments + text[at:]
-    return [_checked(file, text, servers)]
+    with suppress(TOMLKitError):
+        del document["mcp_servers"][SERVER_NAME]  # For an inline table, which has no lines to drop.
+    return [_checked(file, [_without_entry(file.text), tomlkit.dumps(document)], servers)]
 
 
 def registration() -> Registration | None:
@@ -78,15 +81,42 @@ def registration() -> Registration | None:
     ]
     if entry.get("enabled") is False:
         faults.append(f"{file.path} disables the server.")
-    passed = {name: os.environ[name] for name in entry.get("env_vars", ()) if name in os.environ}
-    return Registration(
-        [str(entry.get("command")), *entry["args"]], passed | entry.get("env", {}), faults
-    )
+    listed = file.member(entry, "env_vars", list)
+    passed = {name: value for name, value in os.environ.items() if name in listed}
+    environment = passed | file.member(entry, "env", dict)
+    return Registration([str(entry.get("command")), *entry["args"]], environment, faults)
 
 
-def _trailing_comments(table: str) -> str:
-    found = re.search(r"(?m)(?:^[ \t]*#.*\n\s*?)+\Z", table)
-    return found[0] if found else ""
+def _without_entry(text: str) -> str:
+    """By statement, because tomlkit would drop the comments that introduce the next table."""
+    kept: list[str] = []
+    table: list[str] = []
+    for statement, key in _statements(text):
+        header = statement.lstrip().startswith("[")
+        if header:
+            table = key
+        if not key or (key if header else table + key)[:2] != ["mcp_servers", SERVER_NAME]:
+            kept.append(statement)
+        elif header and kept and not kept[-1].strip():
+            kept.pop()
+    return "".join(kept)
+
+
+def _statements(text: str) -> Iterator[tuple[str, list[str]]]:
+    """Each header, assignment, comment or blank line, with the parts of its key."""
+    statement = ""
+    for line in io.StringIO(text):
+        statement += line
+        try:
+            value = tomllib.loads(statement)
+        except tomllib.TOMLDecodeError:
+            continue  # The value goes on in the next line.
+        key = []
+        while isinstance(value, dict) and len(value) == 1:
+            ((part, value),) = value.items()
+            key.append(part)
+        yield statement, key
+        statement = ""
 
 
 def _servers(file: ConfigFile) -> dict[str, Any]:
@@ -97,11 +127,12 @@ def _servers(file: ConfigFile) -> dict[str, Any]:
     return servers
 
 
-def _checked(file: ConfigFile, text: str, servers: dict[str, Any]) -> ConfigFile:
-    """Takes the new text only if a second parser finds that nothing but our entry changed."""
+def _checked(file: ConfigFile, texts: list[str], servers: dict[str, Any]) -> ConfigFile:
+    """Takes the first text in which a second parser finds that nothing but our entry changed."""
     expected = tomllib.loads(file.text) | {"mcp_servers": servers}
-    with suppress(tomllib.TOMLDecodeError):
-        if {"mcp_servers": {}} | tomllib.loads(text) == expected:
-            file.text = text
-            return file
+    for text in texts:
+        with suppress(tomllib.TOMLDecodeError):
+            if {"mcp_servers": {}} | tomllib.loads(text) == expected:
+                file.text = text
+                return file
     raise file.invalid("its mcp_servers cannot be edited safely; write them as [mcp_servers.NAME]")

@@ -1,6 +1,7 @@
 """Another program's text file, changed in memory and then replaced atomically."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from projector.files import write_atomically
 
 
 class ConfigFile:
-    """`text` has LF endings and no BOM. Saving restores the file's own. Empty means absent."""
+    """`text` has no BOM, and LF if every line had CRLF. Saving restores both. Empty is absent."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -19,8 +20,9 @@ class ConfigFile:
         except UnicodeDecodeError:
             raise self.invalid("it is not UTF-8") from None
         self._bom = "\ufeff" * raw.startswith("\ufeff")
-        self._crlf = "\r\n" in raw
-        self.text = self._original = raw.removeprefix("\ufeff").replace("\r\n", "\n")
+        self._crlf = 0 < raw.count("\r\n") == raw.count("\n")
+        raw = raw.removeprefix("\ufeff")
+        self.text = self._original = raw.replace("\r\n", "\n") if self._crlf else raw
 
     @property
     def changed(self) -> bool:
@@ -37,7 +39,9 @@ class ConfigFile:
 
     def set_json(self, document: dict[str, Any]) -> None:
         if document != self.json():
-            self.text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+            found = re.search(r'(?m)^[ \t]+(?=")', self.text)
+            indent = found[0] if found else "  "
+            self.text = json.dumps(document, indent=indent, ensure_ascii=False) + "\n"
 
     def member(self, parent: Any, key: str, kind: type[Any]) -> Any:
         """`parent[key]`, added if missing."""

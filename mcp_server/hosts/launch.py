@@ -40,7 +40,8 @@ def command_line(settings: Settings, command: str = "serve") -> list[str]:
 
 
 def is_ours(entry: object) -> bool:
-    return isinstance(entry, Mapping) and list(entry.get("args") or ())[:3] == _MODULE
+    arguments = entry.get("args") if isinstance(entry, Mapping) else None
+    return isinstance(arguments, list) and arguments[:3] == _MODULE
 
 
 def check_free(servers: Mapping[str, Any], where: object, replace: bool) -> None:

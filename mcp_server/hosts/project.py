@@ -8,7 +8,7 @@ from mcp_server.hosts.config_file import ConfigFile
 from mcp_server.instructions import INSTRUCTIONS
 
 _START, _END = "<!-- vault-journal:start -->", "<!-- vault-journal:end -->"
-_BLOCK = re.compile(rf"{_START}.*?{_END}\n?", re.S)
+_BLOCK = re.compile(rf"{_START}.*?{_END}\r?\n?", re.S)
 
 
 def add_instructions(folder: Path) -> list[ConfigFile]:
