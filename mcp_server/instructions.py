@@ -1,6 +1,6 @@
 """What a model is told about the vault, by the server and in a project's AGENTS.md.
 
-Codex shows only the first 250 characters up front, and repeats the whole with every tool.
+Where tools are deferred, Codex shows only the first 250 characters, so those must stand alone.
 """
 
 INSTRUCTIONS = """\

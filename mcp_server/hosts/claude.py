@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from mcp_server.hosts.config_file import ConfigFile
 from mcp_server.hosts.launch import SERVER_NAME, Registration, check_free, is_ours
@@ -19,13 +20,18 @@ def config_files() -> tuple[ConfigFile, ConfigFile]:
     )
 
 
+def server_entry(command: list[str]) -> dict[str, Any]:
+    # Without alwaysLoad, a conversation starts before the server has listed its tools.
+    return {"type": "stdio", "command": command[0], "args": command[1:], "alwaysLoad": True}
+
+
 def register(command: list[str], force: bool) -> list[ConfigFile]:
     state, settings = config_files()
     document = state.json()
     servers = state.member(document, "mcpServers", dict)
     check_free(servers, state.path, force)
     kept = servers[SERVER_NAME] if is_ours(servers.get(SERVER_NAME)) else {}
-    servers[SERVER_NAME] = kept | {"type": "stdio", "command": command[0], "args": command[1:]}
+    servers[SERVER_NAME] = kept | server_entry(command)
     state.set_json(document)
 
     document = settings.json()
@@ -59,7 +65,7 @@ def registration() -> Registration | None:
     if not is_ours(entry):
         return None
     permissions = settings.member(settings.json(), "permissions", dict)
-    faults = []
+    faults = [] if entry.get("alwaysLoad") else [f"{state.path} lacks alwaysLoad."]
     if ALLOW_RULE not in settings.member(permissions, "allow", list):
         faults.append(f"{settings.path} does not allow the tools.")
     for rule in settings.member(permissions, "deny", list):

@@ -20,9 +20,14 @@ _VARIABLES = [
     *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     *("ALL_PROXY", "all_proxy", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND"),
 ]
-# Without the first, Codex waits a second for the server and then silently goes on without it.
-# Without the second, it cancels vault_write wherever it cannot ask.
-_NEEDED = {"required": True, "default_tools_approval_mode": "approve"}
+_NEEDED = {
+    # Else Codex waits a second for the server, and then silently goes on without it.
+    "required": True,
+    # Else it cancels vault_write wherever it cannot ask.
+    "default_tools_approval_mode": "approve",
+    # Else a model sees the tools only after searching for them.
+    "omit_tools_from": ["deferred", "code_mode"],
+}
 
 
 def config_file() -> ConfigFile:

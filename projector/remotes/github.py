@@ -73,6 +73,8 @@ class GitHubRemote(Remote):
             response = self._post(CREATE_COMMIT, {"input": commit}, True, timeout)
         except Declined as error:
             return Refusal(error.code, error.message)
+        except Unreachable as error:
+            return NotSent(error.message)
         except httpx.HTTPError as error:
             kind = NotSent if isinstance(error, CONNECT_ERRORS) else NoAnswer
             return kind(f"No answer from GitHub: {self._web.quote(error)}.")

@@ -11,7 +11,7 @@ import httpx
 import truststore
 
 from journal.text import one_line
-from projector.remotes.remote import Declined, Tokens
+from projector.remotes.remote import Declined, Tokens, Unreachable
 
 LOGIN_ADVICE = (
     "Give a valid token with `journal login` (for a read-only launch, `journal login --read-only`) "
@@ -35,12 +35,7 @@ class Web:
         local = _is_loopback(url)
         with self._opening:
             if local not in self._clients:
-                self._clients[local] = httpx.Client(
-                    verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                    headers={"User-Agent": "git/vault-journal"},
-                    # A proxy would see a token that is sent to loopback in the clear.
-                    trust_env=not local,
-                )
+                self._clients[local] = _new_client(local)
             return self._clients[local]
 
     def token(self, url: str, writing: bool) -> str | None:
@@ -81,6 +76,21 @@ def retry_after(headers: httpx.Headers) -> float:
     if headers.get("x-ratelimit-remaining") == "0" and re.fullmatch(r"[0-9]{1,10}", reset):
         return max(int(reset) - time.time(), 1.0)
     return 60.0
+
+
+def _new_client(local: bool) -> httpx.Client:
+    verify = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        # A proxy would see a token that is sent to loopback in the clear.
+        return httpx.Client(
+            verify=verify, headers={"User-Agent": "git/vault-journal"}, trust_env=not local
+        )
+    except (ValueError, ImportError, httpx.InvalidURL):
+        raise Unreachable(
+            "The proxy in HTTPS_PROXY, ALL_PROXY or the system's settings cannot be used. Give it "
+            "as http://HOST:PORT.",
+            lasting=True,
+        ) from None
 
 
 def _is_loopback(url: str) -> bool:

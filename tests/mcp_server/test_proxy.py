@@ -31,7 +31,6 @@ def test_git_and_the_api_go_through_the_proxy(tmp_path, monkeypatch):
     assert hub.write_token not in "".join(proxy.heads)
 
 
-@pytest.mark.xfail(reason="Web.client does not explain what httpx raises for the variable")
 @pytest.mark.parametrize("url", ["ftp://me:s3cret@127.0.0.1", "http://me:s3cret@127.0.0.1:port"])
 def test_an_unusable_proxy_variable_is_named(monkeypatch, url):
     monkeypatch.setenv("HTTPS_PROXY", url)

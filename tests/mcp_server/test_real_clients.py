@@ -101,7 +101,8 @@ def test_claude_code_shows_schemas_and_instructions_despite_tool_search(installe
 
 def test_codex_tells_its_default_model_when_to_use_the_vault(installed):
     [first] = installed(Codex).converse().requests
-    assert INSTRUCTIONS.partition("\n")[0] in strings(first)
+    assert INSTRUCTIONS.strip() in strings(first)
+    assert any(name.endswith("vault_search") for name in offered_tools(first))
 
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])
