@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from journal.errors import VaultError
+    from mcp_server.hosts.agent import agent_options as agent_options
     from mcp_server.vault import Vault
     from mcp_server.wiring import open_vault
     from projector.outcome import Outcome
 
+# `agent_options` is public too, but `import *` must not need its optional extra.
 __all__ = ["Outcome", "Vault", "VaultError", "open_vault"]
 __version__ = "0.1.0"
 
@@ -16,6 +18,7 @@ _HOMES = {
     "Outcome": "projector.outcome",
     "Vault": "mcp_server.vault",
     "VaultError": "journal.errors",
+    "agent_options": "mcp_server.hosts.agent",
     "open_vault": "mcp_server.wiring",
 }
 

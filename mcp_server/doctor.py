@@ -55,6 +55,23 @@ def examine(vault: Vault) -> Iterator[Check]:
     yield run_check("codex", lambda: _client("codex", codex.registration(), vault))
 
 
+def examine_isolation(vault: Vault) -> Iterator[Check]:
+    yield run_check("isolation", lambda: _isolation(vault))
+
+
+def _isolation(vault: Vault) -> _Finding:
+    from mcp_server.hosts.guard import CANARIES, check_isolation
+
+    found = check_isolation(vault)
+    fix = "Upgrade vault-journal, or go back to an SDK that passed."
+    if found.verdict == "leaking":
+        return "failed", f"leaking: the adapter loaded {', '.join(found.adapter)}. {fix}"
+    if found.verdict == "blind":
+        unseen = ", ".join(canary for canary in CANARIES if canary not in found.control)
+        return "failed", f"blind: even the SDK's defaults did not load {unseen}. {fix}"
+    return "ok", "isolated: the SDK's defaults loaded all five canaries, and the adapter none."
+
+
 def _keyring(vault: Vault) -> _Finding:
     settings = vault.settings
     if not needs_token(settings):

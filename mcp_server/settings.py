@@ -33,6 +33,16 @@ def _globs(value: object) -> object:
 Globs = Annotated[tuple[str, ...], BeforeValidator(_globs)]
 
 
+class Bootstrap(Frozen):
+    notes: Globs = ()
+    budget: int | None = None
+
+
+class Project(Frozen):
+    folder: Path | None = None
+    notes: Globs = ()
+
+
 class Settings(Frozen):
     home: Path
     remote: str | None = None
@@ -43,6 +53,9 @@ class Settings(Frozen):
     allow_restructure: bool = False
     writable: Globs = ()
     protect: Globs = ()
+    model: str | None = None
+    context: Bootstrap = Bootstrap()
+    projects: dict[str, Project] = Field(default_factory=dict)
 
     @property
     def permissions(self) -> Permissions:
@@ -55,7 +68,8 @@ class Settings(Frozen):
 
 def load_settings(flags: Mapping[str, Any]) -> Settings:
     """A flag that is None was not given."""
-    variables = {name: os.environ.get(f"JOURNAL_{name.upper()}") for name in Settings.model_fields}
+    names = Settings.model_fields.keys() - {"context", "projects"}
+    variables = {name: os.environ.get(f"JOURNAL_{name.upper()}") for name in names}
     given: dict[str, Any] = {name: value for name, value in variables.items() if value}
     given |= {name: value for name, value in flags.items() if value is not None}
     given["home"] = Path(os.path.expanduser(given.get("home") or "~/.vault-journal")).resolve()  # noqa: PTH111

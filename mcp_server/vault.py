@@ -1,11 +1,13 @@
 """The operations that the tools, the commands and other programs share."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 from journal.errors import VaultError
 from journal.request import check_request_id, parse_request
 from journal.store import Journal
+from mcp_server.context import build_context
 from mcp_server.settings import Settings
 from projector.clock import Budget
 from projector.mirror import Mirror
@@ -13,6 +15,7 @@ from projector.outcome import Outcome, turned_away
 from projector.overview import Overview, overview
 from projector.project import Projector
 from projector.status import Checker
+from projector.views.context import Context
 from projector.views.diff import Diff
 from projector.views.history import Commits
 from projector.views.listing import Listing
@@ -104,6 +107,31 @@ class Vault:
         cursor: str | None = None,
     ) -> Diff:
         return self._reader.diff(commit, since, path, cursor)
+
+    def context(
+        self,
+        *,
+        notes: Sequence[str] | None = None,
+        project: str | None = None,
+        folder: Path | None = None,
+        commit: str | None = None,
+        budget: int | None = None,
+        wait: float | None = None,
+    ) -> Context:
+        """The bootstrap notes, then a project's: by name, else by `folder` or the working one.
+
+        `budget` is in characters. After `wait` seconds on the remote, the last known head is used.
+        """
+        return build_context(
+            self.settings,
+            self.mirror,
+            notes=[notes] if isinstance(notes, str) else notes,
+            project=project,
+            folder=folder,
+            commit=commit,
+            budget=budget,
+            wait=self.patience if wait is None else wait,
+        )
 
     def close(self) -> None:
         self._reader.close()

@@ -8,7 +8,9 @@ import typer
 
 from mcp_server import __version__
 from mcp_server.cli import (
+    ask,
     backup,
+    context,
     diff,
     doctor,
     export,
@@ -42,6 +44,13 @@ app = typer.Typer(
 )
 
 
+def _write_utf8() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would use its code page for a pipe, and turn every LF into CRLF.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
 def _version(asked: bool) -> None:
     if asked:
         print(f"vault-journal {__version__}")
@@ -59,6 +68,7 @@ def journal(
     Exit codes: 0 committed or fine, 1 rejected or failed, 2 usage, 3 conflict, 4 undetermined,
     5 not found.
     """
+    _write_utf8()  # Also for callers that run `app` with streams of their own.
 
 
 for command in (
@@ -85,14 +95,13 @@ for command in (
     replay.replay,
     rebuild.rebuild,
     verify.verify,
+    context.context,
+    ask.ask,
 ):
     register(app, command)
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # Windows would use its code page for a pipe, and turn every LF into CRLF.
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    _write_utf8()
     # Click would expand `--protect "rules/*"` against the working folder on Windows.
     app(prog_name="journal", windows_expand_args=False)

@@ -1,5 +1,7 @@
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from mcp_server.cli.command import Json, open_vault
 from mcp_server.settings import Settings
@@ -10,7 +12,13 @@ if TYPE_CHECKING:
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
 
 
-def doctor(settings: Settings, as_json: Json = False) -> int:
+def doctor(
+    settings: Settings,
+    isolation: Annotated[
+        bool, Option("--isolation", help="Instead, test the app channel's isolation.")
+    ] = False,
+    as_json: Json = False,
+) -> int:
     """Check the settings, token, remote, journal and clients. Each failure names its fix.
 
     It starts each registered command, as the client would. Exits 1 if a check fails.
@@ -18,11 +26,12 @@ def doctor(settings: Settings, as_json: Json = False) -> int:
     \b
     Examples:
       journal doctor
+      journal doctor --isolation
     """
-    from mcp_server.doctor import examine
+    from mcp_server.doctor import examine, examine_isolation
 
     with open_vault(settings) as vault:
-        return _report(examine(vault), as_json)
+        return _report((examine_isolation if isolation else examine)(vault), as_json)
 
 
 def _report(checks: Iterable["Check"], as_json: bool) -> int:

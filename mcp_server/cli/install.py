@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from journal.errors import VaultError
 from mcp_server.cli.command import Json, open_vault
 from mcp_server.settings import Settings
 
@@ -28,6 +29,9 @@ def install(
     settings: Settings,
     clients: Clients = None,
     project: Project = None,
+    context: Annotated[
+        bool, Option("--context", help="Also give Claude Code the standing context at each start.")
+    ] = False,
     force: Annotated[bool, Option("--force", help="Replace another server named vault.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
@@ -39,6 +43,7 @@ def install(
     \b
     Examples:
       journal install
+      journal install claude --context
       journal install codex --read-only --dry-run
       journal install claude --protect "rules/*" --project .
     """
@@ -49,8 +54,15 @@ def install(
     open_vault(settings).close()  # Settings that cannot work are not registered.
     command = command_line(settings)
     files = add_instructions(project) if project else []
-    for client in dict.fromkeys(clients or Client):
-        files += (claude if client == Client.claude else codex).register(command, force)
+    chosen = clients or list(Client)
+    if Client.claude in chosen:
+        files += claude.register(
+            command, force, [*command_line(settings, "context"), "--hook"], context
+        )
+    elif context:
+        raise VaultError("usage", "--context is for Claude Code: journal install claude --context")
+    if Client.codex in chosen:
+        files += codex.register(command, force)
     closing = (
         f"Command: {shlex.join(command)}\nRestart the clients, then check with: journal doctor"
     )

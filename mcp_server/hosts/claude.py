@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mcp_server.hosts.config_file import ConfigFile
+from mcp_server.hosts.hook import has_hook, set_hook
 from mcp_server.hosts.launch import SERVER_NAME, Registration, check_free, is_ours
 
 # Claude Code asks before every tool that is not allowed, read-only ones too.
@@ -25,7 +26,8 @@ def server_entry(command: list[str]) -> dict[str, Any]:
     return {"type": "stdio", "command": command[0], "args": command[1:], "alwaysLoad": True}
 
 
-def register(command: list[str], force: bool) -> list[ConfigFile]:
+def register(command: list[str], force: bool, hook: list[str], add_hook: bool) -> list[ConfigFile]:
+    """A hook that is there already is kept, and follows the new settings."""
     state, settings = config_files()
     document = state.json()
     servers = state.member(document, "mcpServers", dict)
@@ -39,11 +41,14 @@ def register(command: list[str], force: bool) -> list[ConfigFile]:
     if ALLOW_RULE not in allowed:
         allowed.append(ALLOW_RULE)
     settings.set_json(document)
+    if add_hook or has_hook(settings):
+        set_hook(settings, hook)
     return [state, settings]
 
 
 def unregister() -> list[ConfigFile]:
     state, settings = config_files()
+    set_hook(settings, None)
     document = state.json()
     servers = state.member(document, "mcpServers", dict)
     if SERVER_NAME in servers and not is_ours(servers[SERVER_NAME]):

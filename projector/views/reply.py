@@ -42,10 +42,10 @@ class Reply(Frozen):
         raise NotImplementedError
 
 
-def framed(data: str) -> str:
+def framed(data: str, kind: str = "data") -> str:
     """Fences the vault's text. The fence holds the text's own hash, so no note can contain it."""
     tag = hashlib.sha256(data.encode()).hexdigest()[:16]
-    return f"<data-{tag}>\n{data}\n</data-{tag}>"
+    return f"<{kind}-{tag}>\n{data}\n</{kind}-{tag}>"
 
 
 def size_of(text: str) -> int:

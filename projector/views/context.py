@@ -1,0 +1,115 @@
+"""Assembles chosen notes into one text for the start of a conversation."""
+
+from collections.abc import Sequence
+
+from journal.errors import VaultError
+from journal.permissions import matches
+from journal.request import Frozen
+from journal.text import named
+from projector.snapshot import UNREADABLE, Snapshot, note_text
+from projector.views.reply import framed
+
+MIN_BUDGET = 1000
+_LIST_SHARE = 5
+"""Each list of names takes at most one part in this many of a budget."""
+
+
+class Context(Frozen):
+    commit: str
+    project: str | None
+    notes: tuple[str, ...]
+    left_out: tuple[str, ...]
+    """Whole notes that did not fit the budget."""
+    missing: tuple[str, ...]
+    """Paths and globs that name no note."""
+    unreadable: tuple[str, ...]
+    warning: str | None
+    text: str
+    """The same bytes for the same commit and choice, so that prompt caches hit."""
+
+
+def assemble(
+    snapshot: Snapshot,
+    patterns: Sequence[str],
+    project: str | None,
+    budget: int | None,
+    warning: str | None,
+) -> Context:
+    """Earlier patterns come first, and have first claim on the budget."""
+    if budget is not None and budget < MIN_BUDGET:
+        raise VaultError("usage", f"The budget must be at least {MIN_BUDGET} characters.")
+    blocks, missing, unreadable = _collect(snapshot, patterns)
+    room = budget // _LIST_SHARE if budget else None
+    opening = [f"commit: {snapshot.commit}", *filter(None, [warning])]
+    if blocks:
+        opening.append("The user chose these notes from their vault as your standing context.")
+
+    def closing(left_out: Sequence[str]) -> list[str]:
+        lists = {
+            "Left out for length; get them with vault_read at this commit": left_out,
+            "Chosen, but not found in the vault": missing,
+            "Chosen, but not UTF-8 or over 1 MiB": unreadable,
+        }
+        return [_listed(label, names, room) for label, names in lists.items() if names]
+
+    left_out: list[str] = []
+    if budget and _length([*opening, *blocks.values(), *closing([])]) > budget:
+        used, paths = _length(opening), list(blocks)
+        for index, path in enumerate(paths):
+            size = _length([blocks[path]])
+            # Room is kept for naming every later note too, in case none of them fits.
+            if used + size + _length(closing([*left_out, *paths[index + 1 :]])) <= budget:
+                used += size
+            else:
+                left_out.append(path)
+    kept = [path for path in blocks if path not in set(left_out)]
+    return Context(
+        commit=snapshot.commit,
+        project=project,
+        notes=tuple(kept),
+        left_out=tuple(left_out),
+        missing=tuple(missing),
+        unreadable=tuple(unreadable),
+        warning=warning,
+        text="\n".join([*opening, *(blocks[path] for path in kept), *closing(left_out), ""]),
+    )
+
+
+def _collect(
+    snapshot: Snapshot, patterns: Sequence[str]
+) -> tuple[dict[str, str], list[str], list[str]]:
+    chosen: dict[str, str] = {}
+    missing, unreadable, blocks = [], [], {}
+    for pattern in dict.fromkeys(patterns):
+        exact = snapshot.note(pattern) or snapshot.note(f"{pattern}.md")
+        found = [exact] if exact else [n for n in snapshot.notes.items() if matches(n[0], pattern)]
+        chosen |= found
+        if not found:
+            missing.append(pattern)
+    for path, blob in chosen.items():
+        try:
+            text = note_text(path, snapshot.store.get(blob).data)
+        except VaultError as error:
+            if error.code not in UNREADABLE:
+                raise
+            unreadable.append(path)
+        else:
+            # Saving a note with other line endings must not cost the prompt cache.
+            text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+            blocks[path] = f"\nnote: {named(path)}\n{framed(text, 'context')}"
+    return blocks, missing, unreadable
+
+
+def _listed(label: str, names: Sequence[str], room: int | None) -> str:
+    line = f"\n{label}:"
+    for shown, name in enumerate(names):
+        rest = f" and {len(names) - shown:,} more"
+        if room and _length([line + rest, named(name)]) > room:
+            return line + rest
+        line += f" {named(name)}"
+    return line
+
+
+def _length(lines: Sequence[str]) -> int:
+    """In UTF-16 units, as Claude Code counts, with each line's end."""
+    return sum(len(line.encode("utf-16-le", "surrogatepass")) // 2 + 1 for line in lines)
