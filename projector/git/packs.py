@@ -76,6 +76,7 @@ def compact(folder: Path, release: Callable[[], None]) -> None:
         packs = _mergeable(folder)
         merged = _write(folder, _entries(packs)) if len(packs) >= MERGE_AT // 2 else None
         if merged:
+            merged.with_suffix(".merged").unlink(missing_ok=True)  # It may equal an earlier pack.
             for pack in packs:
                 if pack != merged:
                     pack.with_suffix(".merged").touch()

@@ -1,6 +1,7 @@
 """The objects of one bare repository, shared safely between threads."""
 
 import logging
+import os
 import shutil
 import struct
 import threading
@@ -15,6 +16,7 @@ from typing import BinaryIO
 from dulwich.errors import ChecksumMismatch, FileFormatException
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import ObjectID
+from dulwich.pack import Pack
 
 from journal.errors import VaultError
 from projector.files import temporary
@@ -67,6 +69,20 @@ class _Objects(DiskObjectStore):
         packs = self._pack_cache
         if pack_hash in packs and next(iter(packs)) != pack_hash:
             self._pack_cache = {pack_hash: packs[pack_hash]} | packs
+
+    def _update_pack_cache(self) -> list[Pack]:
+        """Lets go of merged packs, or on Windows two servers would keep each other's alive."""
+        # Markers first: the scan that follows then sees the pack that replaced each marked one.
+        try:
+            names = os.listdir(self.pack_dir)  # noqa: PTH208
+        except FileNotFoundError:
+            return []
+        merged = [name.removesuffix(".merged") for name in names if name.endswith(".merged")]
+        found = super()._update_pack_cache()
+        for name in self._pack_cache.keys() & merged:
+            self._evict_pack(self._pack_cache[name])
+        kept = set(map(id, self._pack_cache.values()))
+        return [pack for pack in found if id(pack) in kept]
 
 
 class Store:
