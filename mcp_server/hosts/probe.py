@@ -1,7 +1,7 @@
 """Starts a registered command as its client would, and asks it about the vault."""
 
 import tempfile
-from typing import Any
+from typing import Any, TextIO, cast
 
 import anyio
 from mcp import ClientSession, StdioServerParameters
@@ -23,7 +23,7 @@ def probe(registration: Registration, timeout: float) -> tuple[list[str], dict[s
         async def ask() -> tuple[list[str], Any]:
             with anyio.fail_after(timeout):
                 async with (
-                    stdio_client(server, stderr) as streams,
+                    stdio_client(server, cast("TextIO", stderr)) as streams,
                     ClientSession(*streams) as session,
                 ):
                     await session.initialize()
