@@ -54,18 +54,26 @@ class _Isolated(ClaudeAgentOptions):
     """Checks every assignment, and so `dataclasses.replace` too."""
 
     def __setattr__(self, name: str, value: Any) -> None:
-        fixed = isolation()
-        if (
-            (name in fixed and value != fixed[name])
-            or (name == "env" and not ENVIRONMENT.items() <= value.items())
-            or (name == "model" and not value)
-            or (
-                name == "system_prompt"
-                and not (isinstance(value, dict) and value.get("type") == "file")
-            )
-        ):
-            raise _undoes(name)
-        super().__setattr__(name, value)
+        super().__setattr__(name, _checked(name, value))
+
+    def __getattribute__(self, name: str) -> Any:
+        # A list or dict that was changed in place is caught when the SDK reads it.
+        return _checked(name, super().__getattribute__(name))
+
+
+def _checked(name: str, value: Any) -> Any:
+    fixed = isolation()
+    if (
+        (name in fixed and value != fixed[name])
+        or (name == "env" and not ENVIRONMENT.items() <= (value or {}).items())
+        or (name == "model" and not value)
+        or (
+            name == "system_prompt"
+            and not (isinstance(value, dict) and value.get("type") == "file")
+        )
+    ):
+        raise _undoes(name)
+    return value
 
 
 def agent_options(

@@ -56,22 +56,25 @@ def assemble(
     if budget and _length([*opening, *blocks.values(), *closing([])]) > budget:
         used, paths = _length(opening), list(blocks)
         for index, path in enumerate(paths):
-            size = _length([blocks[path]])
+            grown = used + _length([blocks[path]])
             # Room is kept for naming every later note too, in case none of them fits.
-            if used + size + _length(closing([*left_out, *paths[index + 1 :]])) <= budget:
-                used += size
+            if grown < budget and (
+                grown + _length(closing([*left_out, *paths[index + 1 :]])) <= budget
+            ):
+                used = grown
             else:
                 left_out.append(path)
-    kept = [path for path in blocks if path not in set(left_out)]
+    for path in left_out:
+        del blocks[path]
     return Context(
         commit=snapshot.commit,
         project=project,
-        notes=tuple(kept),
+        notes=tuple(blocks),
         left_out=tuple(left_out),
         missing=tuple(missing),
         unreadable=tuple(unreadable),
         warning=warning,
-        text="\n".join([*opening, *(blocks[path] for path in kept), *closing(left_out), ""]),
+        text="\n".join([*opening, *blocks.values(), *closing(left_out), ""]),
     )
 
 
