@@ -88,6 +88,12 @@ def describe(
     if verdict.status == "conflict" and head and state.base and mirror.knows(state.base):
         changed, overlap, summary = _changes_since(mirror, state, state.base, head)
         message.append(summary)
+    stuck = verdict.row == 6 and sighting and (sighting.position != "at" or state.concluded)
+    if stuck or (sighting and verdict.row == 5):
+        message.append(
+            "If this lasts, the branch was rewound: the next commit settles it, or the user can "
+            "restore the branch with `journal replay`."
+        )
     if sighting and head is None:
         message.append("The branch does not exist on the remote; see `journal init --help`.")
     if verdict.invites_attempt and verdict.status == "undetermined":

@@ -51,6 +51,9 @@ def serve(settings: Settings) -> None:
             inbox.reply = outgoing.send
             await server.run(incoming, outgoing, server.create_initialization_options())
 
+    # A call gives up the interpreter at every file access. While the index is being built in
+    # another thread, it would wait the default 5 ms each time to get it back.
+    sys.setswitchinterval(0.0002)
     anyio.run(run)
 
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from journal.text import folded
 
@@ -17,6 +18,11 @@ _ATTACHMENT = re.compile(
 )
 
 
+# A note with many backlinks has the same few paths resolved again and again.
+_folded = lru_cache(8192)(folded)
+
+
+@lru_cache(8192)
 def name_of(path: str) -> str:
     """The key under which a note, or a link's target, is looked up."""
     return folded(path).rpartition("/")[2].removesuffix(".md")
@@ -42,7 +48,7 @@ def resolve(
     if not target:
         return [source]
     wanted = folded(target).removesuffix(".md") + ".md"
-    candidates = [(folded(path), path) for path in named(name_of(target))]
+    candidates = [(_folded(path), path) for path in named(name_of(target))]
     beside = posixpath.normpath(posixpath.join(posixpath.dirname(folded(source)), wanted))
     if wanted.startswith(("./", "../", "/")):
         places, ending = [beside.lstrip("/")], None

@@ -1,0 +1,188 @@
+"""No input makes a parser raise anything but a VaultError, or work much harder than its size."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from journal.errors import VaultError
+from journal.paths import is_note, path_fault
+from journal.request import parse_request
+from projector.notes.diff import unified_diff
+from projector.notes.document import parse
+from projector.notes.excerpts import excerpts
+from projector.notes.facts import facts_of
+from projector.notes.links import find_links
+from projector.notes.properties import set_properties
+from projector.notes.resolve import by_name, resolve
+from projector.notes.sections import find_section
+from projector.notes.terms import indexed, parse_query
+from projector.receipts import read_receipt, receipt_path
+from tests.support.requests import create, request
+
+EXAMPLES = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 100)))
+PIECES = [
+    *("[", "]", "[[", "]]", "(", ")", "](", "]: ", "!", "<", ">", "|", "#", "^", "\\", "`", "```"),
+    *(
+        "\n",
+        "\r\n",
+        "\r",
+        " ",
+        "\t",
+        "    ",
+        "- ",
+        "1. ",
+        "> ",
+        "# ",
+        "===",
+        "---\n",
+        "<!--",
+        "<p>",
+    ),
+    *("a: ", "&a ", "*a", "'", '"', "{", "? ", "tags: ", "%", "%ED", "../", "/", ".md", "a", "가"),
+    *("\u1100\u1161", "合", "\ufeff", "\x85", "\u2028", "😀", "İ", "NEAR", "*"),
+]
+texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=40).map("".join)
+notes = texts | st.builds("---\n{}\n---\n{}".format, texts, texts)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+
+
+@EXAMPLES
+@given(notes, texts)
+def test_any_note_parses_and_its_links_lie_inside_it(note, heading):
+    document, names = parse(note), by_name(["a.md", "가/a.md"])
+    for link in find_links(document):
+        assert 0 <= link.start <= link.end <= len(note)
+        assert set(resolve("a.md", link.target, link.wiki, names.__getitem__)) <= {
+            "a.md",
+            "가/a.md",
+        }
+    assert "\n" not in facts_of(note).title
+    with suppress(VaultError):
+        assert find_section(document, heading).end <= len(note)
+    with suppress(VaultError):
+        assert parse(set_properties(note, {"key": "value"})).frontmatter.values("key") == ["value"]
+
+
+@EXAMPLES
+@given(texts | st.text(st.characters()))
+def test_a_writable_path_is_a_note_that_stays_inside_the_vault(stem):
+    if path_fault(path := f"{stem}.md") is None:
+        assert is_note(path)
+        assert os.path.normpath(path).replace(os.sep, "/") == path
+
+
+def test_any_query_is_answered(vault):
+    head = vault.write(request(vault.head(), create(content="".join(PIECES)))).commit
+
+    @EXAMPLES
+    @given(texts, texts)
+    def check(query, folder):
+        assert vault.search(query, folder=folder[:2], commit=head).commit == head
+
+    check()
+
+
+@EXAMPLES
+@given(st.binary() | st.none(), st.sampled_from(["format", "request_id", "time", "files"]), values)
+def test_any_receipt_is_read_or_ignored(junk, field, value):
+    fields = dict.fromkeys(["request_id", "digest", "base_commit", "reason", "client"], "a")
+    fields |= {"format": 1, "time": "2026-01-01T00:00:00Z", "files": [], field: value}
+    with suppress(VaultError):
+        receipt = read_receipt(receipt_path("a"), junk or json.dumps(fields).encode())
+        assert receipt is None or read_receipt(receipt.path, receipt.encode()) == receipt
+
+
+@EXAMPLES
+@given(values, st.sampled_from(["op", "path", "properties", "other"]))
+def test_any_request_is_refused_or_survives_the_journal(value, field):
+    change = {"op": "properties", "path": "a.md", "properties": {"key": value}}
+    for sent in (change, change | {field: value}):
+        with suppress(VaultError):
+            parsed = parse_request(request("a" * 40, sent))
+            assert parsed.model_validate_json(parsed.model_dump_json()).digest == parsed.digest
+
+
+PATHOLOGICAL = [
+    *(
+        "[",
+        "[[",
+        "[a](",
+        "[a][",
+        "![[a",
+        "`",
+        "` ``",
+        "\\",
+        "<",
+        "#a ",
+        "^",
+        "*a ",
+        " ",
+        "가",
+        "\n",
+    ),
+    *(
+        ">",
+        "> a\nb\n",
+        "- ",
+        "- a\n  ",
+        "# a\n",
+        "a\n=\n",
+        "```\n",
+        "[a]: b\n",
+        "[a]: b '\n",
+        "<a>\n",
+    ),
+]
+
+
+def digest(text):
+    facts_of(text), indexed(text), excerpts(text, parse_query("a 가").marks)
+    unified_diff("a", text, "a", text[::2])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("piece", PATHOLOGICAL, ids=ascii)
+def test_pathological_markdown_takes_a_linear_number_of_calls(piece):
+    """Time inside one regular expression is not counted here; tests.benchmarks.parsing times it."""
+
+    def calls(size):
+        count = 0
+
+        def profile(*_):
+            nonlocal count
+            count += 1
+
+        sys.setprofile(profile)
+        try:
+            digest(piece * (size // len(piece)))
+        finally:
+            sys.setprofile(None)
+        return count
+
+    assert calls(32_000) < 6 * calls(8_000)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="needs an enforced RLIMIT_AS")
+@pytest.mark.parametrize("arguments", [["a.md", "--file"], ["--request"]])
+def test_a_huge_file_is_refused_under_a_memory_cap(tmp_path, arguments):
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(8 << 30)
+    capped = (
+        "import resource as r; r.setrlimit(r.RLIMIT_AS, [1 << 29] * 2); import mcp_server.__main__"
+    )
+    command = [sys.executable, "-c", capped, "write", *arguments, tmp_path / "huge", "--json"]
+    refused = subprocess.run(command, capture_output=True)
+    assert (refused.returncode, json.loads(refused.stdout)["code"]) == (1, "too_large")
