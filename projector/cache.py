@@ -22,7 +22,9 @@ class Cache:
         with self._explaining(), FileLock(path.with_suffix(".lock")):
             self._db = sqlite3.connect(path, 120, isolation_level=None, check_same_thread=False)
             try:
-                self._db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+                self._db.executescript(
+                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-12000"
+                )
                 if not self.rows("SELECT 1 FROM sqlite_master"):
                     self._db.executescript(f"BEGIN; {schema}; COMMIT")
             except sqlite3.Error:
@@ -30,8 +32,12 @@ class Cache:
                 raise
 
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
-        with self._lock, self._explaining():
-            return self._db.execute(query, parameters).fetchall()
+        with self._lock:
+            try:
+                return self._db.execute(query, parameters).fetchall()
+            except sqlite3.Error:
+                with self._explaining():
+                    raise
 
     @contextmanager
     def transaction(self, mode: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:

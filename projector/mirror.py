@@ -2,6 +2,7 @@
 
 import os
 import threading
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -63,7 +64,8 @@ class Mirror:
     def head(self) -> str | None:
         """The head as last fetched by any process."""
         self.open()
-        with self._refs_lock:
+        # Windows fails a rename that meets a read. Elsewhere the rename is enough.
+        with self._refs_lock if os.name == "nt" else nullcontext():
             return self._read_head()
 
     def fetched_at(self) -> datetime:
@@ -71,7 +73,8 @@ class Mirror:
 
     def displaced(self) -> list[str]:
         """Heads that a force-push, or a lagging fetch, moved the branch away from."""
-        heads = sorted(path.name for path in self._ref("displaced").glob("*"))
+        folder = self._ref("displaced")
+        heads = sorted(path.name for path in folder.iterdir()) if folder.exists() else []
         for head in heads:
             self.history.add(head)  # The index alone may have been deleted.
         return heads
@@ -97,12 +100,18 @@ class Mirror:
             if head is None:
                 break
             self.branch.learn(branch)
+            if head == before:
+                break
             self.history.add(head)
-            went_back = before and head != before and self.history.reaches(before, head)
+            went_back = before and self.history.reaches(before, head)
             if not went_back or pause is None:
                 break
             self.clock.sleep(pause)
-        self._move_head(before, head)
+        if head and head == before:
+            with suppress(OSError):
+                os.utime(self._head_file())  # Dates the last check.
+        else:
+            self._move_head(before, head)
         return head
 
     def commits_beyond(self, head: str, base: str | None) -> list[str]:
@@ -129,8 +138,6 @@ class Mirror:
         with self._refs_lock:
             current = self._read_head()
             if head == current:
-                if head:
-                    os.utime(self._head_file())
                 return
             if current and not (head and self.history.reaches(head, current)):
                 if current != before:
@@ -142,9 +149,10 @@ class Mirror:
                 self._head_file().unlink()
 
     def _read_head(self) -> str | None:
-        if self.branch.name is None or not self._head_file().exists():
+        try:
+            head = self._head_file().read_bytes().decode("latin-1").strip()
+        except FileNotFoundError:
             return None
-        head = self._head_file().read_text(encoding="latin-1").strip()
         if not COMMIT_ID.fullmatch(head):
             return None  # Torn by a power cut; the next fetch replaces it.
         if not self.history.has(head):
@@ -155,7 +163,7 @@ class Mirror:
         return self._ref("heads")
 
     def _ref(self, kind: str) -> Path:
-        return self._repository / "refs" / kind / quote(self.branch.name or "-", safe="")
+        return self._repository.joinpath("refs", kind, quote(self.branch.name or "-", safe=""))
 
     def _write_ref(self, path: Path, commit: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -64,6 +64,11 @@ class Index:
     @contextmanager
     def at(self, snapshot: Snapshot) -> Iterator[bool]:
         """Holds the index at `snapshot` and gives True, or gives False if that needs `build`."""
+        # Mostly it is there already, and then a read transaction holds it, with no file lock.
+        with self._cache.transaction("DEFERRED"):
+            if self._tree() == snapshot.tree:
+                yield True
+                return
         if not self._acquire():
             yield False
             return
@@ -132,11 +137,14 @@ class Index:
             f"WHERE terms MATCH ?{conditions} ORDER BY {_RANK}, path LIMIT ?"
         )
         found: dict[str, str] = {}
-        tiers = (
+        tiers = [
             f"names : {query.match_name}",
             f"names : ({query.match_all})",
             f"{{names title}} : ({query.match_all})",
-        )
+        ]
+        # Each tier is within the last, and mostly that is empty.
+        if not self._cache.rows("SELECT 1 FROM terms WHERE terms MATCH ? LIMIT 1", tiers[-1:]):
+            tiers = []
         # With the whole query added, the body counts towards the order within a tier.
         for match in (*(f"{tier} AND ({query.match})" for tier in tiers), query.match):
             if len(found) < limit:

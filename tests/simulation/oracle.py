@@ -20,8 +20,9 @@ class Call:
     kind: str
     machine: str
     request: dict | None
-    began: int
-    launch: str = "plain"
+    launch: str
+    began: int | None = None
+    """The step at which it reached the journal."""
     rewrites: int = 0
     """The host's force-pushes when it began."""
     fetched: str | None = None
@@ -46,6 +47,8 @@ class Witness:
     rows: list = field(default_factory=list)
     fetched: set = field(default_factory=set)
     sent: list = field(default_factory=list)
+    refused: dict = field(default_factory=dict)
+    """By ID, the step at which the token was last refused."""
 
 
 def receipt_path(request):
@@ -75,6 +78,9 @@ class Oracle:
             query = "SELECT request_id, type, payload, seq, time FROM events ORDER BY seq"
             rows = witness.journal.execute(query).fetchall()
             require(rows[: len(witness.rows)] == witness.rows, 1, "an event changed or vanished")
+            for request_id, _, payload, *_ in rows[len(witness.rows) :]:
+                if '"cause":"unauthorized"' in payload:
+                    witness.refused[request_id] = self.steps
             witness.rows = rows
         history = self.host.versions[self.host.head].ancestors
         ids = [p.call.request["request_id"] for c, p in self.landings.items() if c in history]
@@ -160,7 +166,10 @@ class Oracle:
                 require(
                     packet.call.machine != call.machine or rewound, 5, f"it landed, yet is {status}"
                 )
-            self.denials.append((call.machine, request["reason"], status, self.steps))
+            # A call that began after the refusal is a resend, even if this answer came later.
+            refused = self.machines[call.machine].refused.get(request["request_id"])
+            at = refused if code == "unauthorized" else self.steps
+            self.denials.append((call.machine, request["reason"], status, at))
 
     def _same(self, landed, request, call):
         if request is None:

@@ -35,6 +35,8 @@ class PausingJournal(Journal):
     @contextmanager
     def deciding(self):
         Task.pause()
+        if (call := Task.current().call).began is None:
+            call.began = self.oracle.steps
         with super().deciding() as transaction:
             yield transaction
 
@@ -107,6 +109,7 @@ class World:
         for name, file in files.items():
             branch = Branch("main", folder / "unused")
             journal = PausingJournal(file, branch.journal_names, self.clock.now)
+            journal.oracle = self.oracle
             self.parts[name] = (
                 journal,
                 Mirror(folder / name, FaultyRemote(self), branch, self.clock),
@@ -208,13 +211,13 @@ class World:
         vault = Vault(Settings(home=".", **LAUNCHES[launch]), *self.parts[machine])
 
         def work():
-            task.call.began, task.call.rewrites = self.oracle.steps, self.host.rewrites
+            task.call.rewrites = self.host.rewrites
             if kind == "read":
                 return self.read(vault)
             return vault.write(request) if kind == "write" else vault.status(request["request_id"])
 
         task = Task(work)
-        task.call = Call(kind, machine, request, self.oracle.steps, launch)
+        task.call = Call(kind, machine, request, launch)
         self.tasks.append(task)
         self.trace.append(f"{machine} ({launch}) starts {kind} {request}")
         return task
