@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -89,9 +89,9 @@ def register(app: typer.Typer, command: Callable[..., int]) -> None:
         except BrokenPipeError:
             raise  # Typer ends quietly when the reader has gone.
         except VaultError as error:
-            code = _report(error, arguments.get("as_json", False))
+            code = _report(error, arguments)
         except OSError as error:
-            code = _report(file_error(error), arguments.get("as_json", False))
+            code = _report(file_error(error), arguments)
         raise typer.Exit(code)
 
     parameters = [*own, *flags.values()]
@@ -118,8 +118,18 @@ def open_reader(settings: Settings) -> Iterator["Reader"]:
         yield reader
 
 
-def _report(error: VaultError, as_json: bool) -> int:
-    if as_json:
+def answer_hook(text: str) -> None:
+    output = {"hookEventName": "SessionStart", "additionalContext": text}
+    print(json.dumps({"hookSpecificOutput": output}), flush=True)
+
+
+def _report(error: VaultError, arguments: Mapping[str, Any]) -> int:
+    if arguments.get("hook"):  # The model is told, and the conversation starts all the same.
+        answer_hook(
+            f"The user's standing context could not be loaded from their vault: {error.message}"
+        )
+        return 0
+    if arguments.get("as_json"):
         print(json.dumps({"code": error.code, "message": error.message}, ensure_ascii=False))
     else:
         print(f"error: {error.message}", file=sys.stderr)

@@ -6,8 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from journal.errors import VaultError, file_error
-from mcp_server.cli.command import EXIT_CODES, Commit, Json, open_vault
+from mcp_server.cli.command import EXIT_CODES, Commit, Json, answer_hook, open_vault
 from mcp_server.settings import Settings
 
 # Beyond this, Claude Code gives the model a file's path instead of the text.
@@ -43,7 +42,7 @@ def context(
       journal context --project app --budget 20000
     """
     if hook:
-        _answer_hook(settings, notes, project, commit, budget)
+        answer_hook(_text_for_hook(settings, notes, project, commit, budget))
         return 0
     from mcp_server.cli.show import remark, show_json, show_text
 
@@ -58,37 +57,25 @@ def context(
     return EXIT_CODES["not_found"] if built.missing else int(bool(built.unreadable))
 
 
-def _answer_hook(
+def _text_for_hook(
     settings: Settings,
     notes: list[str] | None,
     project: str | None,
     commit: str | None,
     budget: int | None,
-) -> None:
-    """A failure is told to the model, and never stops the session."""
+) -> str:
     folder = None
     if not sys.stdin.isatty():
         with suppress(ValueError, LookupError, TypeError):
             folder = Path(json.loads(sys.stdin.buffer.read())["cwd"])
     budget = min(budget or settings.context.budget or HOOK_CHARACTERS, HOOK_CHARACTERS)
-    try:
-        # Not closed: an abandoned fetch may still be using it, and the process ends now.
-        text = (
-            open_vault(settings)
-            .context(
-                notes=notes,
-                project=project,
-                folder=folder,
-                commit=commit,
-                budget=budget,
-                wait=HOOK_WAIT_SECONDS,
-            )
-            .text
-        )
-    except (VaultError, OSError) as error:
-        failure = error if isinstance(error, VaultError) else file_error(error)
-        text = (
-            f"The user's standing context could not be loaded from their vault: {failure.message}"
-        )
-    output = {"hookEventName": "SessionStart", "additionalContext": text}
-    print(json.dumps({"hookSpecificOutput": output}), flush=True)
+    # Not closed: an abandoned fetch may still be using it, and the process ends now.
+    vault = open_vault(settings)
+    return vault.context(
+        notes=notes,
+        project=project,
+        folder=folder,
+        commit=commit,
+        budget=budget,
+        wait=HOOK_WAIT_SECONDS,
+    ).text

@@ -128,6 +128,14 @@ def test_the_hook_takes_the_folder_from_its_input_and_survives_any_other(home):
     assert "could not be loaded" in hook("--project=other")
 
 
+@pytest.mark.parametrize("config", [b"notes = [", b"timeout = -1", b"\xff"])
+def test_the_hook_tells_the_model_of_an_invalid_config(home, config):
+    (home / "config.toml").write_bytes(config)
+    code, failure = run_json("context")
+    assert (code, failure["code"]) == (2, "invalid_settings")
+    assert hook().endswith(f"could not be loaded from their vault: {failure['message']}")
+
+
 def test_a_silent_remote_gives_the_last_known_commit_and_its_age(hub, vaults, monkeypatch):
     vault = vaults(remote=hub.url, github_api=hub.api)
     commit, then = vault.context().commit, datetime(2020, 1, 2, 3, 4, tzinfo=UTC).timestamp()
