@@ -30,7 +30,7 @@ def open_database(path: Path) -> Engine:
         hide_parameters=True,
         max_overflow=-1,
     )
-    event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=FULL"))
+    event.listen(engine, "connect", _make_durable)
     try:
         # SQLite does not wait for a busy file when it switches to WAL, so openers take turns.
         with FileLock(path.with_suffix(".lock")), engine.connect() as connection:
@@ -73,6 +73,11 @@ def explain(path: Path, error: DBAPIError) -> VaultError:
         f"Cannot use the journal {path}: {error.orig}. Check that the disk is not full, that "
         "the file is writable, and that no other program holds it.",
     )
+
+
+def _make_durable(db: sqlite3.Connection, _: object) -> None:
+    db.execute("PRAGMA synchronous=FULL")
+    db.execute("PRAGMA fullfsync=ON")  # On macOS a plain fsync stops at the drive's cache.
 
 
 def _revision(connection: Connection) -> str | None:
