@@ -152,26 +152,42 @@ def digest(text):
     unified_diff("a", text, "a", text[::2])
 
 
+def calls(text):
+    """Time inside one regular expression is not counted here; tests.benchmarks.parsing times it."""
+    count = 0
+
+    def profile(*_):
+        nonlocal count
+        count += 1
+
+    digest(text[:100])  # Lazy imports would be counted, and hide growth.
+    sys.setprofile(profile)
+    try:
+        digest(text)
+    finally:
+        sys.setprofile(None)
+    return count
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("piece", PATHOLOGICAL, ids=ascii)
 def test_pathological_markdown_takes_a_linear_number_of_calls(piece):
-    """Time inside one regular expression is not counted here; tests.benchmarks.parsing times it."""
+    small, large = (calls(piece * (size // len(piece))) for size in (8_000, 32_000))
+    assert large < 6 * small
 
-    def calls(size):
-        count = 0
 
-        def profile(*_):
-            nonlocal count
-            count += 1
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "line",
+    ["k{n}: v", "k{n}: '[[a]]'", "k{n}: [", "k{n}: &a{n} [*a{before}, *a{before}]"],
+    ids=["keys", "links", "nesting", "aliases"],
+)
+def test_pathological_frontmatter_takes_a_linear_number_of_calls(line):
+    def note(count):
+        lines = (line.format(n=n + 1, before=n) for n in range(count))
+        return "\n".join(["---", "k0: &a0 v", *lines, f"tags: *a{count * ('&' in line)}", "---\n"])
 
-        sys.setprofile(profile)
-        try:
-            digest(piece * (size // len(piece)))
-        finally:
-            sys.setprofile(None)
-        return count
-
-    assert calls(32_000) < 6 * calls(8_000)
+    assert calls(note(800)) < 6 * calls(note(200))
 
 
 @pytest.mark.slow
