@@ -122,6 +122,10 @@ def test_a_kill_at_every_step_of_a_write_its_fetches_compaction_and_indexing(
         remote = settings["home"] / "vault.git"
         assert_sound(settings, remote)
         with vaults(**settings) as vault:
+            landed = git("rev-parse", "main", cwd=remote) != base
+            assert vault.status("a").status in (
+                ["committed"] if landed else ["undetermined", "not_found"]
+            )
             assert vault.write(sent).status == "committed"
             assert [hit.path for hit in vault.search("needle").hits] == ["0.md"]
             assert len(vault.search("text", limit=50).hits) == packs.MERGE_AT - 2
@@ -175,6 +179,6 @@ def test_five_hundred_kills_at_random_lose_and_repeat_nothing(vaults, home):
         lines = git("show", "main:log.md", cwd=remote).split()
         assert len(lines) == len(set(lines))
         assert set(acknowledged) - {None} <= set(lines)
-        if kill % 50 == 0:
+        if kill % 25 == 0:
             assert_sound({"home": home}, remote)
     assert len(lines) > 250

@@ -130,7 +130,7 @@ def _report(error: VaultError, arguments: Mapping[str, Any]) -> int:
         )
         return 0
     if arguments.get("as_json"):
-        print(json.dumps({"code": error.code, "message": error.message}, ensure_ascii=False))
+        print(json.dumps({"code": error.code, "message": error.message}))
     else:
         print(f"error: {error.message}", file=sys.stderr)
     return _ERROR_EXIT_CODES.get(error.code, 1)

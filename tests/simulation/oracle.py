@@ -47,6 +47,8 @@ class Witness:
     rows: list = field(default_factory=list)
     fetched: set = field(default_factory=set)
     sent: list = field(default_factory=list)
+    saved: set = field(default_factory=set)
+    """The reasons of its journal's requests that it was told are committed."""
     refused: dict = field(default_factory=dict)
     """By ID, the step at which the token was last refused."""
 
@@ -135,6 +137,7 @@ class Oracle:
 
     def on_read(self, commit, contents):
         files = self.host.versions[commit].files
+        require(contents, 8, "a read gave nothing")
         require(
             all(files[path] == text.encode() for path, text in contents.items()),
             8,
@@ -155,7 +158,14 @@ class Oracle:
                 6,
                 f"its receipt was fetched, yet it is {status}",
             )
+        witness = self.machines[call.machine]
+        if status == "not_found":
+            require(not self._journaled(call, "requested"), 5, "a journaled request is not_found")
+        if request and request["reason"] in witness.saved and not refused_unheard:
+            require(status in ("committed", "undetermined"), 5, f"it was committed, now {status}")
         if status == "committed":
+            if self._holds(call, request):
+                witness.saved.add(request["reason"])
             require(commit in own, 5, "committed names no commit of this request")
             checked = self.machines[call.machine].fetched if code == "not_rechecked" else seen
             require(commit in checked, 5, "committed was said of a commit that was not fetched")
@@ -178,6 +188,16 @@ class Oracle:
             request["request_id"],
             request["reason"],
         )
+
+    def on_settled(self, call, status, message):
+        """Only a force-push may leave a write undetermined, and then with a cure."""
+        if status == "undetermined":
+            require(self.host.rewrites, "of settling", f"with no force-push: {message}")
+            require("`journal replay`" in message, "of settling", f"no cure is named: {message}")
+
+    def _holds(self, call, request):
+        held = (json.loads(payload)["request"] for payload in self._journaled(call, "requested"))
+        return bool(request) and any(own["reason"] == request["reason"] for own in held)
 
     def _journaled(self, call, kind):
         query = "SELECT payload FROM events WHERE request_id = ? AND type = ?"

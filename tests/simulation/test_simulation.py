@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from projector import status
+from journal.permissions import Permissions
+from projector import project, status
 from projector.history import History
+from projector.notes import edits
 from projector.project import Projector
 from projector.remotes.remote import NoAnswer, Refusal
 from tests.simulation.oracle import Violation
@@ -57,23 +59,55 @@ def read_a_timeout_as_a_refusal(patch):
     patch.setattr(Projector, "_event", refused)
 
 
-def trust_an_acknowledgement(patch):
-    reconcile = status.reconcile
+def misreport(row, said):
+    def fault(patch):
+        reconcile = status.reconcile
 
-    def trusting(*facts):
-        verdict = reconcile(*facts)
-        return replace(verdict, status="committed", code=None) if verdict.row == 5 else verdict
+        def wrong(*facts):
+            verdict = reconcile(*facts)
+            return replace(verdict, status=said) if verdict.row == row else verdict
 
-    patch.setattr(status, "reconcile", trusting)
+        patch.setattr(status, "reconcile", wrong)
+
+    return fault
+
+
+def send_unjournaled(patch):
+    write = FaultyRemote.write
+    patch.setattr(FaultyRemote, "write", lambda *sent: write(*sent) and write(*sent))
+
+
+def leave_out_the_receipt(patch):
+    draft_of = project.draft_of
+
+    def bare(receipt, *rest):
+        draft = draft_of(receipt, *rest)
+        return replace(draft, files={p: c for p, c in draft.files.items() if p != receipt.path})
+
+    patch.setattr(project, "draft_of", bare)
+
+
+def ignore_permissions(patch):
+    patch.setattr(Permissions, "check_paths", lambda *_: None)
+
+
+def rewrite_line_endings(patch):
+    patch.setattr(edits, "append", lambda text, content, _: text.replace("\r", "") + content)
 
 
 @pytest.mark.parametrize(
     ("fault", "guarantee"),
     [
+        (send_unjournaled, "1"),
+        (leave_out_the_receipt, "2"),
+        (ignore_permissions, "7"),
+        (rewrite_line_endings, "8"),
+        (misreport(12, "not_found"), "5"),
+        (misreport(4, "conflict"), "5"),
         (skip_the_receipt_lookup, "[356]"),
         (drop_the_compare_and_swap, "4"),
         (read_a_timeout_as_a_refusal, "5"),
-        (trust_an_acknowledgement, "5"),
+        (misreport(5, "committed"), "5"),
     ],
 )
 def test_the_oracle_catches_a_broken_product_and_prints_the_seed(monkeypatch, fault, guarantee):

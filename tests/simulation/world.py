@@ -3,7 +3,7 @@
 import random
 import shutil
 from collections import Counter
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from journal.store import Journal
 from mcp_server.settings import Settings
@@ -13,7 +13,7 @@ from projector.git.objects import Object
 from projector.mirror import Mirror
 from projector.remotes.remote import Landed, NoAnswer, NotSent, Refusal, Remote, Unreachable
 from tests.simulation.host import Host
-from tests.simulation.oracle import Call, Oracle, Packet, require
+from tests.simulation.oracle import Call, Oracle, Packet
 from tests.simulation.scheduler import SimulatedClock, Task
 
 MACHINES = ("desk", "laptop")
@@ -142,12 +142,7 @@ class World:
                     task = self.start("write", machine, request, "plain")
                     while not task.done:
                         self.step(task)
-                    settled = task.result.status != "undetermined"
-                    require(
-                        settled or "`journal replay`" in task.result.message,
-                        "of settling",
-                        task.result,
-                    )
+                    self.oracle.on_settled(task.call, task.result.status, task.result.message)
 
     def close(self):
         for task in self.tasks:
@@ -223,13 +218,9 @@ class World:
         return task
 
     def read(self, vault):
-        try:
-            commit = vault.head()
-        except Unreachable:
-            return
-        with closing(vault._reader):
-            notes = vault.read(["a.md", "b.md"], commit=commit).notes
-        self.oracle.on_read(commit, {note.path: note.content for note in notes})
+        with closing(vault._reader), suppress(Unreachable):
+            reading = vault.read(["a.md", "b.md"])
+            self.oracle.on_read(reading.commit, {note.path: note.content for note in reading.notes})
 
     def step(self, task):
         task.step()
@@ -247,7 +238,11 @@ class World:
         if kind == "person":
             self.note(self.host.person_acts(rng))
         elif kind == "crash":
-            self.tasks.pop(rng.randrange(len(self.tasks))).kill()
+            killed = self.tasks.pop(rng.randrange(len(self.tasks)))
+            killed.kill()
+            if all(task.call.machine != killed.call.machine for task in self.tasks):
+                for part in self.parts[killed.call.machine]:
+                    part.close()  # The next call opens them from the disk.
             self.note("crash")
         elif kind == "arrive" and self.in_flight:
             if self.deliver(self.in_flight.pop(rng.randrange(len(self.in_flight)))):
