@@ -16,7 +16,6 @@ from filelock import FileLock, Timeout
 
 from journal.errors import VaultError
 from journal.paths import is_note
-from journal.request import MAX_NOTE_BYTES
 from journal.text import folded
 from projector.cache import Cache
 from projector.git.store import Store
@@ -45,11 +44,13 @@ CREATE VIRTUAL TABLE terms USING fts5 (
 _RANK = "bm25(terms, 10, 6, 2, 4, 1)"
 # The most for one transaction, and so the most that a read waits for.
 BATCH = 500
-BATCH_BYTES = 1_500_000
+BATCH_CHARACTERS = 1_500_000
 _WAIT_SECONDS = 3
 
 _Changes = Iterator[tuple[str, str | None]]
 """Paths and their new blobs."""
+_Batch = list[tuple[str, str | None, str | None]]
+"""The same with the blobs' texts."""
 
 
 class Index:
@@ -164,13 +165,14 @@ class Index:
                 break
         return False
 
-    def _batch(self, changes: _Changes) -> tuple[list[tuple[str, str | None]], bool]:
+    def _batch(self, changes: _Changes) -> tuple[_Batch, bool]:
         """The next changes, and whether they are known to be the last."""
         batch, size = [], 0
         for path, blob in changes:
-            batch.append((path, blob))
-            size += min(len(self.store.get(blob).data), MAX_NOTE_BYTES) if blob else 0
-            if len(batch) >= BATCH or size > BATCH_BYTES:
+            text = self._text(blob) if blob else None
+            batch.append((path, blob, text))
+            size += len(text or "")
+            if len(batch) >= BATCH or size > BATCH_CHARACTERS:
                 return batch, False
         return batch, True
 
@@ -187,11 +189,11 @@ class Index:
             yield from ((p, blob) for p, blob in snapshot.walk() if held.pop(p, None) != blob)
             yield from ((path, None) for path in held)
 
-    def _apply(self, changes: list[tuple[str, str | None]], tree: str | None) -> None:
+    def _apply(self, batch: _Batch, tree: str | None) -> None:
         # Parsed before the transaction, so that other threads can use the connection meanwhile.
-        added = [_Entry(path, blob, self._text(blob)) for path, blob in changes if blob]
+        added = [_Entry(path, blob, text) for path, blob, text in batch if blob]
         with self._cache.transaction() as db:
-            for path, _ in changes:
+            for path, _, _ in batch:
                 held = self._cache.rows("SELECT id, blob FROM notes WHERE path = ?", [path])
                 for note, blob in held:
                     _Entry(path, blob, self._text(blob), self.facts_at(path)).remove(db, note)

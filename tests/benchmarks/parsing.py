@@ -10,10 +10,12 @@ from journal.request import MAX_NOTE_BYTES
 from tests.test_fuzz import PATHOLOGICAL, digest
 
 MAX_RATIO = 16
+# Half a note of the first, then half of the second. These cost time inside the block parser.
+PAIRS = [("- ", "a\n"), ("> ", "a\n"), ('[a](b "', "a\n"), ("*a ", "b_ "), ("[", "](a)")]
 
 
-def seconds(piece, size):
-    text = piece * (size // len(piece.encode()))
+def seconds(pieces, size):
+    text = "".join(piece * (size // len(pieces) // len(piece.encode())) for piece in pieces)
     began = time.process_time()
     digest(text)
     return time.process_time() - began
@@ -21,9 +23,9 @@ def seconds(piece, size):
 
 def main():
     worst = 0
-    for piece in PATHOLOGICAL:
-        small, large = seconds(piece, MAX_NOTE_BYTES // 8), seconds(piece, MAX_NOTE_BYTES)
-        print(f"{piece!a:<16}{large:6.2f} s  ratio {large / small:.1f}", flush=True)
+    for pieces in [*zip(PATHOLOGICAL), *PAIRS]:
+        small, large = seconds(pieces, MAX_NOTE_BYTES // 8), seconds(pieces, MAX_NOTE_BYTES)
+        print(f"{pieces!a:<24}{large:6.2f} s  ratio {large / small:.1f}", flush=True)
         worst = max(worst, large / small)
     return int(worst > MAX_RATIO)
 
