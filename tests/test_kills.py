@@ -51,6 +51,8 @@ def die_before_step(number):
             os.kill(os.getpid(), signal.SIGKILL)
 
     def audit(event, arguments):
+        if event == "open" and isinstance(arguments[0], int):
+            return  # A descriptor: its file was counted when it was made.
         making = event == "os.mkdir" or (event == "open" and arguments[2] & os.O_CREAT)
         if making or event in ("os.rename", "os.remove"):
             exists = Path(os.fsdecode(arguments[0])).exists()
