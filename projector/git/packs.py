@@ -1,12 +1,13 @@
 """Writes and merges pack files.
 
 A pack exists for readers once its index does, and the index is renamed into place last. So a
-crash leaves either every object of a pack or none, plus temporary files that `compact` removes.
+crash leaves either every object of a pack or none. `compact` removes its temporary files.
 """
 
 import hashlib
 import io
 import os
+import secrets
 import struct
 import time
 import zlib
@@ -74,12 +75,10 @@ def compact(folder: Path, release: Callable[[], None]) -> None:
     # The lock only saves work: two merges of the same packs would both be complete.
     with suppress(Timeout), FileLock(folder.parent / "info" / "compact.lock", blocking=False):
         packs = _mergeable(folder)
-        merged = _write(folder, _entries(packs)) if len(packs) >= MERGE_AT // 2 else None
-        if merged:
-            merged.with_suffix(".merged").unlink(missing_ok=True)  # It may equal an earlier pack.
+        if len(packs) >= MERGE_AT // 2:
+            _write(folder, _entries(packs))
             for pack in packs:
-                if pack != merged:
-                    pack.with_suffix(".merged").touch()
+                pack.with_suffix(".merged").touch()
         _sweep(folder, release)
 
 
@@ -156,7 +155,7 @@ def _pack(item: Object) -> _Packed:
     return bytes.fromhex(item.id), bytes(header) + zlib.compress(item.data, level)
 
 
-def _write(folder: Path, entries: Iterable[_Packed]) -> Path | None:
+def _write(folder: Path, entries: Iterable[_Packed]) -> None:
     with _draft(folder) as (draft, file):
         index: _Index = []
         offset = file.write(bytes(12))
@@ -164,14 +163,14 @@ def _write(folder: Path, entries: Iterable[_Packed]) -> Path | None:
             index.append((raw_id, offset, zlib.crc32(entry)))
             offset += file.write(entry)
         if not index:
-            return None
+            return
         file.seek(0)
         file.write(_header(len(index)))
         file.seek(0)
         checksum = hashlib.file_digest(file, "sha1").digest()
         file.write(checksum)
         _close_durably(file)
-        return _install(draft, sorted(index), checksum)
+        _install(draft, sorted(index), checksum)
 
 
 @contextmanager
@@ -190,16 +189,12 @@ def _close_durably(file: BinaryIO) -> None:
     file.close()
 
 
-def _install(draft: Path, index: _Index, checksum: bytes) -> Path:
-    pack = draft.with_name(f"pack-{checksum.hex()}.pack")
+def _install(draft: Path, index: _Index, checksum: bytes) -> None:
+    # Not named by its checksum: two processes often fetch the same pack, and Windows would let
+    # neither replace the other's.
+    pack = draft.with_name(f"pack-{secrets.token_hex(20)}.pack")
     buffer = io.BytesIO()
     write_pack_index_v2(buffer, index, checksum)
-    try:
-        draft.replace(pack)
-        write_atomically(pack.with_suffix(".idx"), buffer.getvalue())
-    except PermissionError:
-        # On Windows: another process installed the same pack and has it open.
-        if not pack.with_suffix(".idx").exists():
-            raise
+    draft.replace(pack)
+    write_atomically(pack.with_suffix(".idx"), buffer.getvalue())
     sync_folder(pack.parent)
-    return pack

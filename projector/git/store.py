@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from dulwich.errors import ChecksumMismatch, FileFormatException
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import ObjectID
 from dulwich.pack import Pack
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from journal.errors import VaultError
 from projector.files import temporary
@@ -24,6 +25,8 @@ from projector.git import packs
 from projector.git.objects import Commit, Object, Tree, read_commit
 
 log = logging.getLogger(__name__)
+
+_T = TypeVar("_T")
 
 # Packs are mapped into memory, and what was read stays resident until they are closed.
 _MAPPED_BYTES = 32 << 20
@@ -64,6 +67,21 @@ def create_bare(
 
 
 class _Objects(DiskObjectStore):
+    def _lookup_in_packs(self, lookup: Callable[[Pack], _T]) -> _T:
+        try:
+            return super()._lookup_in_packs(lookup)
+        except PermissionError:
+            # Windows denies access for the moment in which another process deletes a merged pack.
+            self._update_pack_cache()
+            patient = Retrying(
+                retry=retry_if_exception_type(PermissionError),
+                stop=stop_after_attempt(50),
+                wait=wait_fixed(0.01),
+                reraise=True,
+            )
+            again = super()._lookup_in_packs
+            return patient(lambda: again(lookup))
+
     def _mark_pack_used(self, pack_hash: str) -> None:
         """Puts the pack first for the next lookup, since objects are read near one another."""
         packs = self._pack_cache

@@ -3,7 +3,9 @@ import shutil
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import DEFAULT, patch
 
+import dulwich.pack
 import pytest
 
 from projector.git import packs
@@ -83,6 +85,26 @@ def test_packs_that_windows_will_not_delete_are_not_merged_again(store, monkeypa
         assert pack_count(store) == packs.MERGE_AT + 3
     store.add([make_blob(b"last")])
     assert pack_count(store) < packs.MERGE_AT
+
+
+def test_a_pack_that_arrives_twice_replaces_no_file(store):
+    blob = make_blob(b"twice")
+    store.add([blob])
+    before = {path: path.stat().st_ino for path in store.repository.glob("objects/pack/*")}
+    store.add([blob])
+    assert {path: path.stat().st_ino for path in before} == before
+    assert store.get(blob.id) == blob
+
+
+@pytest.mark.parametrize("opener", ["PackData", "load_pack_index"])
+def test_a_pack_that_windows_denies_for_a_moment_is_read(store, opener):
+    blob = make_blob(b"denied")
+    store.add([blob])
+    real = getattr(dulwich.pack, opener)
+    denials = [PermissionError, PermissionError, DEFAULT]
+    with patch.object(dulwich.pack, opener, wraps=real, side_effect=denials) as opened:
+        assert store.get(blob.id) == blob
+    assert opened.call_count == len(denials)
 
 
 def test_a_reader_survives_another_process_compacting(store):
