@@ -43,6 +43,15 @@ def check_bare(path: Path) -> None:
         )
 
 
+class _Refs(DiskRefsContainer):
+    def _read_loose_ref_file(self, name: Ref) -> bytes | None:
+        """dulwich takes an unreadable ref for a missing one, and then trusts a stale packed ref."""
+        try:
+            return Path(os.fsdecode(self.refpath(name))).read_bytes().strip()
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+
+
 class LocalRemote(Remote):
     """Follows Git's own ref locking, so `git push` can share the repository. Runs no hooks."""
 
@@ -136,7 +145,7 @@ class LocalRemote(Remote):
 
     def _refs(self) -> DiskRefsContainer:
         # A fresh one each time: it caches packed refs, which `git gc` rewrites.
-        return DiskRefsContainer(self.path)
+        return _Refs(self.path)
 
     def _head(self, branch: str) -> str | None:
         head = self._refs().follow(_ref(branch))[1]

@@ -81,6 +81,22 @@ def test_a_packed_default_branch_is_found_and_moved(vaults, tmp_path, branch):
         assert save(vault, create(name)).commit == git("rev-parse", branch, cwd=remote)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a symbolic link")
+def test_an_unreadable_branch_is_not_taken_for_its_older_packed_value(vault, person, remote):
+    base = vault.head()
+    git("pack-refs", "--all", "--prune", cwd=remote)
+    newer = person.commit({"theirs.md": "text"})
+    ref, kept = remote / "refs/heads/main", remote / "kept"
+    ref.rename(kept)
+    ref.symlink_to(ref)  # Unlike a mode, a loop stops root too.
+    sent = request(base, create())
+    assert vault.write(sent).status == "undetermined"
+    assert ref.is_symlink()
+    kept.replace(ref)
+    assert vault.write(sent).status == "conflict"
+    assert git("rev-parse", "main", cwd=remote) == newer
+
+
 def test_git_finds_no_fault_after_many_writes_and_compaction(vault, remote):
     head = vault.head()
     for number in range(60):
