@@ -11,8 +11,11 @@ from pyromark import events_with_range
 _CONTAINERS = frozenset(["BlockQuote", "List", "Item"])
 _BLOCKS = _CONTAINERS | {"Paragraph", "Heading", "CodeBlock", "HtmlBlock", "Rule"}
 _TOO_DEEP = re.compile(rb"\n(?:[ \t>]|[-+*][ \t]|[0-9]{1,9}[.)][ \t]){100}")
-# The parser takes these two for spaces, which CommonMark does not.
-_ODD_SPACES = bytes.maketrans(b"\v\f", b"??")
+# What is not ASCII must become a character with no meaning, and `<?` opens HTML. So a real `?`
+# travels as NUL, which no note holds. The parser, unlike CommonMark, takes VT and FF for spaces.
+_NEUTRAL = bytes.maketrans(b"?\v\f\0", b"%%%?")
+# The parser knows these in lower case only.
+_END_TAG = re.compile(rb"</(?:pre|script|style|textarea)>", re.I)
 _DEFINITION = re.compile(r"^[-+*>0-9.) \t]*+\[(\^?)(?:[^\[\]\\]|\\.){0,999}+\]:", re.M | re.S)
 
 
@@ -54,10 +57,11 @@ def find_blocks(text: str) -> Iterator[Block]:
 
 def _outline(text: str) -> list[bytes]:
     """Lines with the same blocks. The parser counts bytes, so it gets one for each character."""
-    narrow = text.encode("ascii", "replace").translate(_ODD_SPACES)
+    narrow = text.replace("?", "\0").encode("ascii", "replace").translate(_NEUTRAL)
+    narrow = _END_TAG.sub(lambda tag: tag[0].lower(), narrow)
     narrow = b"".join([b"\n" + line.rstrip() for line in narrow.splitlines()])
     # Unbounded nesting and unclosed link titles would each cost the parser quadratic time.
-    narrow = _TOO_DEEP.sub(rb"\g<0>?", narrow).replace(b"](", b"]?(")
+    narrow = _TOO_DEEP.sub(rb"\g<0>%", narrow).replace(b"](", b"]%(")
     return (narrow[1:] + b"\n").splitlines(keepends=True)
 
 

@@ -1,4 +1,7 @@
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from projector.notes.document import parse
 
@@ -56,3 +59,28 @@ def test_what_is_nested_too_deeply_is_prose_and_hides_nothing_after_it(marker):
     document = parse(note)
     assert [heading.title for heading in document.headings] == ["after"]
     assert texts(note, document.paragraphs) == [note.splitlines(keepends=True)[0]]
+
+
+# No definitions or indented `>`: after those, markdown-it itself departs from CommonMark.
+LINES = st.tuples(
+    st.sampled_from(["", "", "", "> ", "- ", "1. "]),
+    st.sampled_from(["", "", "", "# ", "<", "</", "<!", "```", "~~~", "<!--", "<?", "[", "-", "1"]),
+    st.sampled_from(["", "a", "표 1", "\u3000", "\xa0", "?", "PRE", "div", "---", "===", "`"]),
+    st.sampled_from(["", "", ">", "-->", "?>", " b", "](c)"]),
+).map("".join)
+
+
+@settings(max_examples=300)
+@given(st.lists(LINES | st.just(""), max_size=8))
+@example(["<표 1> 매출", "", "## 결론"])
+@example(["<?php", "가>", "", "# code", "?>", "# heading"])
+@example(["<PRE>", "</PRE>", "", "# heading"])
+def test_sections_and_paragraphs_start_where_another_parser_finds_them(lines):
+    note = "\n".join(["", *lines, ""])
+    document, tokens = parse(note), MarkdownIt().parse(note)
+    assert [(heading.line - 1, heading.nested) for heading in document.headings] == [
+        (token.map[0], token.level > 0) for token in tokens if token.type == "heading_open"
+    ]
+    assert [note.count("\n", 0, start) for start, _ in document.paragraphs] == [
+        token.map[0] for token in tokens if token.type == "paragraph_open"
+    ]
