@@ -76,7 +76,7 @@ def compact(folder: Path, release: Callable[[], None]) -> None:
     with suppress(Timeout), FileLock(folder.parent / "info" / "compact.lock", blocking=False):
         packs = _mergeable(folder)
         if len(packs) >= MERGE_AT // 2:
-            _write(folder, _entries(packs))
+            _write(folder, _entries(packs), merging=True)
             for pack in packs:
                 pack.with_suffix(".merged").touch()
         _sweep(folder, release)
@@ -155,7 +155,7 @@ def _pack(item: Object) -> _Packed:
     return bytes.fromhex(item.id), bytes(header) + zlib.compress(item.data, level)
 
 
-def _write(folder: Path, entries: Iterable[_Packed]) -> None:
+def _write(folder: Path, entries: Iterable[_Packed], merging: bool = False) -> None:
     with _draft(folder) as (draft, file):
         index: _Index = []
         offset = file.write(bytes(12))
@@ -170,7 +170,7 @@ def _write(folder: Path, entries: Iterable[_Packed]) -> None:
         checksum = hashlib.file_digest(file, "sha1").digest()
         file.write(checksum)
         _close_durably(file)
-        _install(draft, sorted(index), checksum)
+        _install(draft, sorted(index), checksum, merging)
 
 
 @contextmanager
@@ -189,12 +189,21 @@ def _close_durably(file: BinaryIO) -> None:
     file.close()
 
 
-def _install(draft: Path, index: _Index, checksum: bytes) -> None:
-    # Not named by its checksum: two processes often fetch the same pack, and Windows would let
-    # neither replace the other's.
-    pack = draft.with_name(f"pack-{secrets.token_hex(20)}.pack")
-    buffer = io.BytesIO()
-    write_pack_index_v2(buffer, index, checksum)
-    draft.replace(pack)
-    write_atomically(pack.with_suffix(".idx"), buffer.getvalue())
-    sync_folder(pack.parent)
+def _install(draft: Path, index: _Index, checksum: bytes, merging: bool = False) -> None:
+    """Never replaces a file: processes often fetch the same pack, and Windows would refuse."""
+    folder, prefix = draft.parent, f"pack-{checksum.hex()}-"
+    alike = (Path(entry) for entry in os.scandir(folder) if entry.name.startswith(prefix))
+    copies = [path for path in alike if path.suffix == ".pack"]
+    # A merge can equal one of the packs that it is about to delete.
+    if merging or not any(copy.with_suffix(".idx").exists() for copy in copies):
+        pack = folder / f"{prefix}{secrets.token_hex(4)}.pack"
+        buffer = io.BytesIO()
+        write_pack_index_v2(buffer, index, checksum)
+        draft.replace(pack)
+        write_atomically(pack.with_suffix(".idx"), buffer.getvalue())
+    sync_folder(folder)
+    # Copies that a crash left without an index. Of two live writers, only one can see the other so.
+    for copy in copies:
+        with suppress(OSError):
+            if not copy.with_suffix(".idx").exists():
+                copy.unlink()

@@ -87,12 +87,30 @@ def test_packs_that_windows_will_not_delete_are_not_merged_again(store, monkeypa
     assert pack_count(store) < packs.MERGE_AT
 
 
-def test_a_pack_that_arrives_twice_replaces_no_file(store):
-    blob = make_blob(b"twice")
+def test_a_pack_that_arrives_twice_is_kept_once_and_replaces_no_file(store):
+    def files():
+        return {path: path.stat().st_ino for path in store.repository.glob("objects/pack/*")}
+
+    store.add([make_blob(b"twice")])
+    before = files()
+    store.add([make_blob(b"twice")])
+    assert files() == before
+
+
+def test_a_pack_left_without_its_index_goes_when_it_arrives_again(store):
+    blob = make_blob(b"interrupted")
+    with patch.object(packs, "write_atomically", side_effect=OSError), pytest.raises(OSError):
+        store.add([blob])
     store.add([blob])
-    before = {path: path.stat().st_ino for path in store.repository.glob("objects/pack/*")}
+    assert sorted(p.suffix for p in store.repository.glob("objects/pack/*")) == [".idx", ".pack"]
+    assert store.get(blob.id) == blob
+
+
+def test_a_merge_that_equals_one_of_its_packs_loses_nothing(store, monkeypatch):
+    monkeypatch.setattr(packs, "MERGE_AT", 2)
+    blob = make_blob(b"alone")
     store.add([blob])
-    assert {path: path.stat().st_ino for path in before} == before
+    store.add([make_blob(random.Random(0).randbytes(4000))])
     assert store.get(blob.id) == blob
 
 
