@@ -1,15 +1,12 @@
-"""Takes the writes that history's receipts prove into the journal."""
+"""Makes a lost or corrupt journal whole again from history."""
 
 from journal.errors import VaultError
-from journal.events import Observed
-from journal.request import REQUEST_ID, Frozen
+from journal.request import Frozen
 from journal.store import Journal
 from journal.upkeep import check_integrity, salvage, set_aside
-from projector.evidence import adopt, holds_blobs
-from projector.history import Touch
 from projector.mirror import Mirror
-from projector.receipts import RECEIPTS
-from projector.recovery.progress import Progress, batches, silent
+from projector.recovery.adoption import take_in, take_in_lost
+from projector.recovery.progress import Progress, silent
 from projector.remotes.remote import Unreachable
 
 
@@ -56,67 +53,6 @@ def rebuild(
         set_aside=str(kept) if kept else None,
         warning=warning,
     )
-
-
-def first_receipts(mirror: Mirror, head: str) -> list[Touch]:
-    """Where each receipt first came into history, oldest first."""
-    first: dict[str, Touch] = {}
-    for touch in mirror.history.touches_under(head, RECEIPTS):
-        if touch.after:
-            first.setdefault(touch.path, touch)
-    return list(first.values())
-
-
-def take_in(
-    journal: Journal, mirror: Mirror, head: str, progress: Progress
-) -> tuple[int, int, list[str]]:
-    """How many receipts were adopted, how many were known, and the commits left out."""
-    adopted, known, left_out = 0, 0, []
-    for touches in batches(progress, "Reading receipts", first_receipts(mirror, head)):
-        with journal.deciding() as transaction:
-            for touch in touches:
-                receipt = mirror.receipt(touch)
-                if not receipt or not REQUEST_ID.fullmatch(receipt.request_id):
-                    left_out.append(touch.commit)
-                    continue
-                state = transaction.state(receipt.request_id)
-                if state.digest == receipt.digest and state.files and state.observed:
-                    known += 1
-                elif state.digest in (None, receipt.digest) and holds_blobs(
-                    mirror, touch.commit, receipt
-                ):
-                    adopt(transaction, mirror, receipt, touch.commit)
-                    code = None if mirror.blob(head, touch.path) else "reverted"
-                    seen = Observed.model_validate(
-                        {"code": code, "commit": touch.commit, "head": head}
-                    )
-                    transaction.append(receipt.request_id, seen)
-                    adopted += 1
-                else:
-                    left_out.append(touch.commit)
-    return adopted, known, left_out
-
-
-def take_in_lost(journal: Journal, mirror: Mirror, progress: Progress) -> int:
-    """Records the writes that only the mirror still has, so that replay can offer them."""
-    head, count = mirror.head(), 0
-    for lost in mirror.displaced():
-        touches = first_receipts(mirror, lost)
-        touches = [t for t in touches if not (head and mirror.history.touches(head, t.path))]
-        for batch in batches(progress, "Reading lost receipts", touches):
-            with journal.deciding() as transaction:
-                for touch in batch:
-                    receipt = mirror.receipt(touch)
-                    if not receipt or not REQUEST_ID.fullmatch(receipt.request_id):
-                        continue
-                    state = transaction.state(receipt.request_id)
-                    new = state.digest in (None, receipt.digest) and not state.first_commit
-                    if new and holds_blobs(mirror, touch.commit, receipt):
-                        adopt(transaction, mirror, receipt, touch.commit)
-                        gone = Observed(code="missing_from_history", commit=touch.commit, head=head)
-                        transaction.append(receipt.request_id, gone)
-                        count += 1
-    return count
 
 
 def _head(mirror: Mirror, timeout: float) -> tuple[str | None, str | None]:

@@ -15,10 +15,10 @@ from projector.history import touches_of
 from projector.mirror import Mirror
 from projector.receipts import receipt_path
 from projector.reconcile import consequence
+from projector.recovery.adoption import take_in, take_in_lost
 from projector.recovery.landed import Write, landed_writes
 from projector.recovery.original import before_skipped, original_head, own_edits
 from projector.recovery.progress import Progress, batches, silent, tracked
-from projector.recovery.rebuild import take_in, take_in_lost
 from projector.recovery.run import Run, Step
 from projector.recovery.stack import Stack
 from projector.recovery.target import head_of, push_once

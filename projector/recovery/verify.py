@@ -8,8 +8,8 @@ from journal.upkeep import check_integrity
 from projector.evidence import holds_blobs
 from projector.history import Touch, touches_of
 from projector.mirror import Mirror
+from projector.recovery.adoption import first_receipts
 from projector.recovery.progress import Progress, batches, silent, tracked
-from projector.recovery.rebuild import first_receipts
 from projector.status import Checker, Look
 
 _LOOK_AT_IT = (
