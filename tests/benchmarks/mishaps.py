@@ -51,6 +51,7 @@ def _lose_ours(bench, path):
             server.send(request(server.head, replace(path, f"{text}\n{line}\n")))["status"]
             for server, line in zip((one, two), LINES, strict=True)
         ]
+    assert answers == ["committed", "conflict"] and LINES[0] in _committed(remote, path)
     return answers, _committed(remote, path)
 
 
@@ -80,6 +81,7 @@ def _resend_ours(bench, path):
         ours.read(path)
         asked = request(ours.head, change("append", path, content=LINES[0]))
         answers = [ours.send(asked)["status"] for _ in range(2)]
+    assert answers == ["committed"] * 2 and _committed(remote, path).count(LINES[0]) == 1
     return answers, _committed(remote, path)
 
 

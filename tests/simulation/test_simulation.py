@@ -8,6 +8,7 @@ from projector.history import History
 from projector.notes import edits
 from projector.project import Projector
 from projector.remotes.remote import NoAnswer, Refusal
+from tests.simulation import oracle
 from tests.simulation.oracle import Violation
 from tests.simulation.run import run_histories
 from tests.simulation.world import WRITE_FAULTS, FaultyRemote
@@ -46,6 +47,13 @@ def drop_the_compare_and_swap(patch):
         return write(self, branch, replace(draft, base=self.world.host.head), *rest)
 
     patch.setattr(FaultyRemote, "write", on_any_head)
+
+
+def land_duplicates(patch):
+    """Other guarantees break first, so only the third is checked."""
+    require = oracle.require
+    patch.setattr(oracle, "require", lambda holds, n, what: require(holds or n != 3, n, what))
+    skip_the_receipt_lookup(patch)
 
 
 def read_a_timeout_as_a_refusal(patch):
@@ -100,11 +108,12 @@ def rewrite_line_endings(patch):
     [
         (send_unjournaled, "1"),
         (leave_out_the_receipt, "2"),
+        (land_duplicates, "3"),
         (ignore_permissions, "7"),
         (rewrite_line_endings, "8"),
         (misreport(12, "not_found"), "5"),
         (misreport(4, "conflict"), "5"),
-        (skip_the_receipt_lookup, "[356]"),
+        (skip_the_receipt_lookup, "6"),
         (drop_the_compare_and_swap, "4"),
         (read_a_timeout_as_a_refusal, "5"),
         (misreport(5, "committed"), "5"),
