@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 OVERVIEW_ROWS = 30
+SLOW_SECONDS = 1
 
 Text = Annotated[str, Field(max_length=2000)]
 
@@ -74,7 +75,10 @@ class Calls:
         outcome = result.structured_content or {}
         said = [outcome.get(field) for field in ("request_id", "status", "code")]
         summary = " ".join(filter(None, said)) or ("failed" if result.is_error else "answered")
-        log.info("%s %s in %.3f s", one_line(name, 30), summary, time.monotonic() - began)
+        seconds = time.monotonic() - began
+        # Logging a quick read would cost as much again as the read.
+        if outcome or result.is_error or seconds > SLOW_SECONDS:
+            log.info("%s %s in %.3f s", one_line(name, 30), summary, seconds)
         return result
 
     def _guarded(self, name: str, arguments: dict[str, Any], client: str) -> CallToolResult:

@@ -4,12 +4,14 @@ The SDK would replace bytes that are not UTF-8, silently changing a note; report
 as a bare parse error; leave malformed JSON unanswered; and buffer a message of any size.
 """
 
+import asyncio
 import json
 import re
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from typing import BinaryIO
 
-import anyio
 from mcp.shared.message import SessionMessage
 from mcp.types import INVALID_PARAMS, PARSE_ERROR, ErrorData, JSONRPCError
 
@@ -35,7 +37,20 @@ class Inbox:
         self._source = source
 
     async def messages(self) -> AsyncIterator[str]:
-        while message := await anyio.to_thread.run_sync(self._next, abandon_on_cancel=True):
+        """Read ahead by a thread, so that a client never blocks while it sends."""
+        loop = asyncio.get_running_loop()
+        queue: asyncio.Queue[str | JSONRPCError] = asyncio.Queue()
+
+        def read() -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                try:
+                    for message in iter(self._next, ""):
+                        loop.call_soon_threadsafe(queue.put_nowait, message)
+                finally:
+                    loop.call_soon_threadsafe(queue.put_nowait, "")
+
+        threading.Thread(target=read, daemon=True).start()
+        while message := await queue.get():
             if isinstance(message, str):
                 yield message
             else:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 import anyio
 from mcp.server.context import ServerRequestContext
@@ -34,20 +34,23 @@ def build_server(settings: Settings) -> Server[Any]:
             calls.call, params.name, params.arguments or {}, client, abandon_on_cancel=True
         )
 
-    return Server(
+    server = Server(
         "vault-journal",
         version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    server.middleware.clear()  # The SDK's tracing, which nothing collects.
+    return server
 
 
 def serve(settings: Settings) -> None:
     async def run() -> None:
         server = build_server(settings)
         inbox = Inbox(_claim_stdin())
-        async with stdio_server(stdin=cast(Any, inbox.messages())) as (incoming, outgoing):
+        streams: tuple[Any, Any] = inbox.messages(), _Outbox(_claim_stdout())
+        async with stdio_server(*streams) as (incoming, outgoing):
             inbox.reply = outgoing.send
             await server.run(incoming, outgoing, server.create_initialization_options())
 
@@ -55,6 +58,29 @@ def serve(settings: Settings) -> None:
     # another thread, it would wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.0002)
     anyio.run(run)
+
+
+class _Outbox:
+    """Writes from the event loop, sparing each reply the SDK's two visits to a thread.
+
+    A full pipe stalls the loop, but cannot deadlock it: the inbox goes on reading.
+    """
+
+    def __init__(self, sink: BinaryIO) -> None:
+        self._sink = sink
+
+    async def write(self, line: str) -> None:
+        self._sink.write(line.encode())
+
+    async def flush(self) -> None:
+        self._sink.flush()
+
+
+def _claim_stdout() -> BinaryIO:
+    """Moves the protocol off the standard handle, so that stray output goes to stderr."""
+    private = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    return private
 
 
 def _claim_stdin() -> BinaryIO:

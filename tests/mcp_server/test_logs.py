@@ -68,6 +68,8 @@ def test_a_server_logs_no_token_query_or_note_text(home, hub):
         server.write(request | {"base_commit": server.head()})
         server.call("vault_search", query="private")
         server.call("vault_write", **request, private="private")
+        server.call("vault_search", query="private", limit=0)
     assert "r-1" in logged(home)
+    assert "vault_search failed" in logged(home)
     assert "private" not in logged(home)
     assert hub.write_token not in logged(home)

@@ -1,5 +1,10 @@
 """The handshake, the official client and the launch's permissions."""
 
+import json
+import sys
+import threading
+from subprocess import PIPE, Popen
+
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
@@ -75,3 +80,33 @@ def test_writable_and_protect_bound_what_is_written(home, remote, person):
             assert (outcome["status"], outcome["code"]) == ("rejected", code)
         saved = server.write(request(base, create("inbox/fine.md"), create("일지/오늘.md")))
     assert person.commits() == [saved["commit"], base]
+
+
+def test_a_client_that_sends_much_before_it_reads_gets_every_reply_and_nothing_else(home):
+    noisy = """
+import runpy
+from mcp_server.tools import server
+catalog = server.catalog
+server.catalog = lambda settings: print("stray", flush=True) or catalog(settings)
+runpy.run_module("mcp_server", run_name="__main__")
+"""
+    name = {"name": "test-client", "version": "1.0"}
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": name}
+    # Far more than a pipe holds, each way.
+    calls = [("initialize", hello), *[("tools/list", {"cursor": "x" * 20_000})] * 100]
+    command = [sys.executable, "-c", noisy, "serve", "--home", home]
+    with (
+        (home.parent / "stderr").open("w+b") as stderr,
+        Popen(command, stdin=PIPE, stdout=PIPE, stderr=stderr) as process,
+    ):
+        watchdog = threading.Timer(DEADLINE, process.kill)
+        watchdog.daemon = True
+        watchdog.start()
+        for number, (method, params) in enumerate(calls):
+            message = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+            process.stdin.write(json.dumps(message).encode() + b"\n")
+        process.stdin.flush()
+        replies = [json.loads(process.stdout.readline()) for _ in calls]
+        watchdog.cancel()
+    assert sorted(reply["id"] for reply in replies if "result" in reply) == list(range(len(calls)))
+    assert b"stray" in (home.parent / "stderr").read_bytes()
