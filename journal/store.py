@@ -1,6 +1,7 @@
 """The journal: appends events durably and reads them back."""
 
 import hashlib
+import json
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -26,7 +27,10 @@ _REQUEST_IDS = text(
 )
 # SQLite takes `type` and `payload` from the row that has the maximum.
 _UNSETTLED = text(
-    f"""SELECT request_id FROM events WHERE {_ON_BRANCH} GROUP BY request_id
+    f"""SELECT request_id FROM events WHERE {_ON_BRANCH} AND request_id IN (
+        SELECT request_id FROM events WHERE seq > :after
+        UNION ALL SELECT value FROM json_each(:open)
+    ) GROUP BY request_id
     HAVING NOT (max(seq) AND (type = 'concluded' AND count(*) FILTER (WHERE type IN :landed) = 0
         OR type = 'observed' AND coalesce(json_extract(payload, '$.code'), 'reverted') = 'reverted'
     )) ORDER BY seq"""
@@ -72,6 +76,8 @@ class Journal:
         self._engine: Engine | None = None
         self._inode: int | None = None
         self._opening = threading.Lock()
+        self.sifted: dict[tuple[str, str], tuple[Entry, str]] = {}
+        """By branch: the last event that `possibly_unsettled` saw, and its answer as JSON."""
 
     @contextmanager
     def reading(self) -> Iterator["Transaction"]:
@@ -164,7 +170,13 @@ class Transaction:
 
     def possibly_unsettled(self) -> list[str]:
         """Requests whose last event is neither a verdict nor a sighting of their commit."""
-        return list(self._run(_UNSETTLED, self._scope).scalars())
+        last, found = self._journal.sifted.get(self.branches, (None, "[]"))
+        # Only later events can change the last answer, unless the file was restored or rolled back.
+        after = last.seq if last and last in self.entries(last.request_id) else 0
+        ids = list(self._run(_UNSETTLED, {**self._scope, "after": after, "open": found}).scalars())
+        for last in self.latest(1):
+            self._journal.sifted[self.branches] = last, json.dumps(ids)
+        return ids
 
     def has_landed(self) -> bool:
         return self._run(_ANY_LANDED, self._scope).first() is not None

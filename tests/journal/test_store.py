@@ -13,10 +13,11 @@ from sqlalchemy import event
 
 from journal.database import REVISIONS
 from journal.errors import VaultError
-from journal.events import Acknowledged, Attempted
+from journal.events import Acknowledged, Attempted, Observed
 from journal.store import Journal
 
 ACK = Acknowledged(attempt=1, commit="c" * 40)
+SEEN = Observed(code=None, commit=ACK.commit, head=ACK.commit)
 
 
 @pytest.fixture
@@ -145,3 +146,27 @@ def test_branches_do_not_see_each_others_requests(journal):
         assert other.entries("a") == []
     with closing(Journal(journal.path, lambda: ("main", ""))) as same:
         assert len(same.entries("a")) == 1
+
+
+def unsettled(journal):
+    with journal.reading() as transaction:
+        return transaction.possibly_unsettled()
+
+
+def test_the_unsettled_requests_follow_later_events_and_a_restored_file(journal, tmp_path):
+    backup = journal.beside(tmp_path / "backup.db")
+    for request_id in "xyz":
+        append(backup, request_id)
+    append(journal, "a")
+    assert unsettled(journal) == ["a"]
+    append(journal, "b")
+    assert unsettled(journal) == unsettled(journal) == ["a", "b"]
+    append(journal, "a", SEEN)
+    assert unsettled(journal) == ["b"]
+    append(journal, "a")
+    assert unsettled(journal) == ["b", "a"]
+
+    backup.close()
+    with closing(sqlite3.connect(backup.path)) as old, closing(sqlite3.connect(journal.path)) as db:
+        old.backup(db)
+    assert unsettled(journal) == ["x", "y", "z"]
