@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
 # Packs are mapped into memory, and what was read stays resident until they are closed.
-_MAPPED_BYTES = 32 << 20
+_MAPPED_BYTES = 16 << 20
 _MAPPED_PER_READ = 16 << 10
 
 _DAMAGE = (
@@ -67,6 +67,9 @@ def create_bare(
 
 
 class _Objects(DiskObjectStore):
+    def get_midx(self) -> None:
+        """Each pack has its own index, and dulwich would look for this file at every read."""
+
     def _lookup_in_packs(self, lookup: Callable[[Pack], _T]) -> _T:
         try:
             return super()._lookup_in_packs(lookup)

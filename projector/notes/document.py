@@ -1,5 +1,6 @@
 """A note's structure as places in its text. Reading and editing both use this one parser."""
 
+import io
 import re
 from dataclasses import dataclass
 from itertools import accumulate
@@ -9,7 +10,6 @@ from projector.notes.frontmatter import Frontmatter, find_frontmatter
 
 Span = tuple[int, int]
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CLOSING_HASHES = re.compile(r"(?:^| )#++$")
 
 
@@ -41,7 +41,7 @@ class Document:
 
 def split_lines(text: str) -> list[str]:
     """With their endings. Unlike `str.splitlines`, only at the endings that Markdown knows."""
-    return _LINE.findall(text)
+    return io.StringIO(text, newline="").readlines()
 
 
 def body_start(text: str, frontmatter: Frontmatter | None) -> int:

@@ -17,8 +17,10 @@ _MAX_TERMS = 120
 _HAN = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 _CJK = f"\uac00-\ud7a3{_HAN}"
 _IS_CJK = re.compile(f"[{_CJK}]")
-# A pair, other text, a lone character, or the last of a Chinese run, which starts no pair.
-_PIECE = re.compile(f"(?=([{_CJK}]{{2}}|[^{_CJK}]+|(?<![{_CJK}]).|[{_HAN}]))(?:[^{_CJK}]+|.)")
+# Both begin with one plain character, to which `re` can skip ahead.
+_RUN = re.compile(f"([{_CJK}][{_CJK}]*)")
+# What ends one pair and starts the next. The last of a Chinese run is a term of its own.
+_SHARED = re.compile(f"([{_CJK}])(?<=[{_CJK}].)(?:(?=[{_CJK}])|(?<=[{_HAN}]))")
 # Hebrew, Arabic, Indic and Thai vowel signs belong to their words, though `\w` leaves them out.
 _SIGNS = "".join(c for c in map(chr, range(0x590, 0x1100)) if unicodedata.category(c)[0] == "M")
 _LETTERS = f"(?:[^\\W_{_CJK}][{_SIGNS}]*)+"
@@ -61,7 +63,7 @@ def normalised(text: str) -> str:
 
 def indexed(text: str) -> str:
     """`text` as the index gets it."""
-    return text if text.isascii() else " ".join(_PIECE.findall(normalised(text)))
+    return text if text.isascii() else _paired(normalised(text))
 
 
 def indexed_names(names: Iterable[str]) -> str:
@@ -104,6 +106,14 @@ def parse_query(text: str) -> Query | None:
     )
 
 
+def _paired(text: str) -> str:
+    """Sets runs apart and doubles their shared characters: "db결정문" gives "db 결정 정문"."""
+    parts = _SHARED.split(" ".join(_RUN.split(text)))
+    shared = parts[1::2]
+    parts[1::2] = map(" ".join, zip(shared, shared, strict=True))
+    return "".join(parts)
+
+
 def _unaccented(found: re.Match[str]) -> str:
     return (
         "" if unicodedata.category(found[0]) == "Mn" else unicodedata.normalize("NFD", found[0])[0]
@@ -123,7 +133,7 @@ def _terms(word: str, word_count: int) -> list[str]:
 
 
 def _phrase(words: str) -> str:
-    pieces = _PIECE.findall(words)
+    pieces = _paired(words).split()
     if len(pieces[-1]) == 1 and len(_IS_CJK.findall(words[-2:])) == 2:
         pieces.pop()  # In a note, the run may go on.
     lone = len(pieces[-1]) == 1 and _IS_CJK.match(pieces[-1])

@@ -1,8 +1,8 @@
 """A bare repository on this machine, the embedded vault included."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
 from pathlib import Path
 from urllib.parse import quote
 
@@ -68,12 +68,13 @@ class LocalRemote(Remote):
         try:
             if self._prepare:
                 self._prepare()
-            with self._open() as source:
-                # Windows fails a read that meets the rename of a ref.
-                with self._lock.acquire(timeout) if os.name == "nt" else nullcontext():
-                    branch = branch or self._default_branch()
-                    head = self._head(branch)
-                if head and head not in known and not store.has(head):
+            self._check()
+            # Windows fails a read that meets the rename of a ref.
+            with self._lock.acquire(timeout) if os.name == "nt" else nullcontext():
+                branch = branch or self._default_branch()
+                head = self._head(branch)
+            if head and head not in known and not store.has(head):
+                with self._open() as source:
                     store.add(new_objects(source, head, lambda c: c in known or store.has(c)))
         except OSError as error:
             raise Unreachable(file_error(error).message) from error
@@ -82,6 +83,7 @@ class LocalRemote(Remote):
     def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
         swapping = False
         try:
+            self._check()
             with self._open() as target, self._lock.acquire(timeout):
                 if self._head(branch) != old:
                     return _STALE
@@ -130,8 +132,7 @@ class LocalRemote(Remote):
             lambda: self._refs().set_if_equals(_ref(branch), expected, ObjectID(new.encode()))
         )
 
-    @contextmanager
-    def _open(self) -> Iterator[Store]:
+    def _check(self) -> None:
         check_bare(self.path)
         if not (self.path / "HEAD").is_file() or not (self.path / "objects").is_dir():
             raise Unreachable(
@@ -140,8 +141,9 @@ class LocalRemote(Remote):
                 "repository_not_found",
                 lasting=True,
             )
-        with closing(Store(self.path, "Check it with `git fsck`.")) as store:
-            yield store
+
+    def _open(self) -> closing[Store]:
+        return closing(Store(self.path, "Check it with `git fsck`."))
 
     def _refs(self) -> DiskRefsContainer:
         # A fresh one each time: it caches packed refs, which `git gc` rewrites.
