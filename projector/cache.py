@@ -23,7 +23,7 @@ class Cache:
             self._db = sqlite3.connect(path, 120, isolation_level=None, check_same_thread=False)
             try:
                 self._db.executescript(
-                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-12000"
+                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-6000"
                 )
                 if not self.rows("SELECT 1 FROM sqlite_master"):
                     self._db.executescript(f"BEGIN; {schema}; COMMIT")

@@ -5,9 +5,9 @@ other versions, its ranking is that of an index built fresh.
 """
 
 import json
-import sqlite3
 import unicodedata
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -21,10 +21,9 @@ from projector.cache import Cache
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
 from projector.notes.facts import Facts, facts_of
-from projector.notes.links import Link
-from projector.notes.resolve import name_of
-from projector.notes.terms import Query, indexed, indexed_names
+from projector.notes.terms import Query
 from projector.snapshot import UNREADABLE, Snapshot, note_text
+from projector.views.entries import Entry, add_all, decoded
 
 # `state` holds the indexed tree, and has no row while a build is unfinished. `terms` keeps no
 # text, so deleting from it needs the same terms again: the file's name pins what they depend on.
@@ -76,18 +75,24 @@ class Index:
         try:
             batch, last = self._batch(self._changes(snapshot))
             if last and self._tree() != snapshot.tree:
-                self._apply(batch, snapshot.tree)
+                self._apply(*_parsed(batch), snapshot.tree)
             yield last
         finally:
             self._lock.release()
 
     def build(self, snapshot: Snapshot, proceed: Callable[[], bool] = lambda: True) -> None:
         """Moves the index any distance. If interrupted, the next build carries on."""
-        with self._lock:
-            changes = self._changes(snapshot)
-            while proceed() and self._tree() != snapshot.tree:
-                batch, last = self._batch(changes)
-                self._apply(batch, snapshot.tree if last else None)
+        with self._lock, ThreadPoolExecutor(1) as writer:
+            changes, last, saving = self._changes(snapshot), self._tree() == snapshot.tree, None
+            while not last and proceed():
+                # One batch is parsed while the one before is saved, so each is half the size.
+                batch, last = self._batch(changes, share=0.5)
+                parsed = _parsed(batch)
+                if saving:
+                    saving.result()
+                saving = writer.submit(self._apply, *parsed, snapshot.tree if last else None)
+            if saving:
+                saving.result()
 
     def size(self) -> int:
         return int(self._cache.rows("SELECT count(*) FROM notes")[0][0])
@@ -103,11 +108,11 @@ class Index:
             "ON id = facts.note WHERE kind = 'link' AND label = ?",
             [name],
         )
-        return [(path, _decode(facts)) for path, facts in rows]
+        return [(path, decoded(facts)) for path, facts in rows]
 
     def facts_at(self, path: str) -> Facts:
         query = "SELECT json FROM notes JOIN facts ON id = note WHERE path = ?"
-        return _decode(self._cache.rows(query, [path])[0][0])
+        return decoded(self._cache.rows(query, [path])[0][0])
 
     def is_readable(self, snapshot: Snapshot, path: str) -> bool:
         found = snapshot.note(path)
@@ -165,14 +170,14 @@ class Index:
                 break
         return False
 
-    def _batch(self, changes: _Changes) -> tuple[_Batch, bool]:
+    def _batch(self, changes: _Changes, share: float = 1) -> tuple[_Batch, bool]:
         """The next changes, and whether they are known to be the last."""
         batch, size = [], 0
         for path, blob in changes:
             text = self._text(blob) if blob else None
             batch.append((path, blob, text))
             size += len(text or "")
-            if len(batch) >= BATCH or size > BATCH_CHARACTERS:
+            if len(batch) >= BATCH * share or size > BATCH_CHARACTERS * share:
                 return batch, False
         return batch, True
 
@@ -189,16 +194,14 @@ class Index:
             yield from ((p, blob) for p, blob in snapshot.walk() if held.pop(p, None) != blob)
             yield from ((path, None) for path in held)
 
-    def _apply(self, batch: _Batch, tree: str | None) -> None:
-        # Parsed before the transaction, so that other threads can use the connection meanwhile.
-        added = [_Entry(path, blob, text) for path, blob, text in batch if blob]
+    def _apply(self, paths: list[str], added: list[Entry], tree: str | None) -> None:
+        query = "SELECT id, path, blob FROM notes WHERE path IN (SELECT value FROM json_each(?))"
         with self._cache.transaction() as db:
-            for path, _, _ in batch:
-                held = self._cache.rows("SELECT id, blob FROM notes WHERE path = ?", [path])
-                for note, blob in held:
-                    _Entry(path, blob, self._text(blob), self.facts_at(path)).remove(db, note)
-            for entry in added:
-                entry.add(db)
+            for note, path, blob in self._cache.rows(
+                query, [json.dumps(paths, ensure_ascii=False)]
+            ):
+                Entry(path, blob, self._text(blob), self.facts_at(path)).remove(db, note)
+            add_all(db, added)
             db.execute("DELETE FROM state")
             if tree:
                 db.execute("INSERT INTO state VALUES (?)", [tree])
@@ -215,57 +218,6 @@ class Index:
         return facts_of(self._text(blob) or "")
 
 
-class _Entry:
-    """One note's rows. An unreadable note can still be found by its path."""
-
-    def __init__(self, path: str, blob: str, text: str | None, known: Facts | None = None) -> None:
-        self.row = (path, folded(path), blob, text is not None)
-        self.facts = facts = known or facts_of(text or "")
-        folder, _, name = path.removesuffix(".md").rpartition("/")
-        names = dict.fromkeys([name, *facts.aliases])
-        title = "" if facts.title in names else facts.title
-        others = [title, folder, " ".join(facts.tags), text or ""]
-        self.terms = [indexed_names(names), *map(indexed, others)]
-        nested = (tag.split("/") for tag in facts.tags)
-        self.labels = {
-            ("name", name_of(path)),
-            *(("alias", folded(alias)) for alias in facts.aliases),
-            *(("link", name_of(link.target)) for link in facts.links if link.target),
-            *(("tag", "/".join(t[:n])) for t in nested for n in range(1, min(len(t), 20) + 1)),
-        }
-
-    def add(self, db: sqlite3.Connection) -> None:
-        note = db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?)", self.row).lastrowid
-        db.execute("INSERT INTO facts VALUES (?, ?)", [note, json.dumps(self.facts)])
-        db.executemany("INSERT INTO labels VALUES (?, ?, ?)", [(*k, note) for k in self.labels])
-        db.execute(
-            "INSERT INTO terms (rowid, names, title, folder, tags, body) VALUES (?, ?, ?, ?, ?, ?)",
-            [note, *self.terms],
-        )
-
-    def remove(self, db: sqlite3.Connection, note: int) -> None:
-        db.execute("DELETE FROM notes WHERE id = ?", [note])
-        db.execute("DELETE FROM facts WHERE note = ?", [note])
-        db.executemany(
-            "DELETE FROM labels WHERE kind = ? AND label = ? AND note = ?",
-            [(*key, note) for key in self.labels],
-        )
-        db.execute(
-            "INSERT INTO terms (terms, rowid, names, title, folder, tags, body) "
-            "VALUES ('delete', ?, ?, ?, ?, ?, ?)",
-            [note, *self.terms],
-        )
-
-
-@lru_cache(1024)
-def _decode(stored: str) -> Facts:
-    title, description, aliases, tags, headings, anchors, links = json.loads(stored)
-    return Facts(
-        title,
-        description,
-        tuple(aliases),
-        tuple(tags),
-        tuple(map(tuple, headings)),
-        tuple(anchors),
-        tuple(Link(*link) for link in links),
-    )
+def _parsed(batch: _Batch) -> tuple[list[str], list[Entry]]:
+    """Done before a transaction, so that other threads can use the connection meanwhile."""
+    return [path for path, _, _ in batch], [Entry(p, blob, text) for p, blob, text in batch if blob]

@@ -18,7 +18,7 @@ def chart(rows):
     for number, row in enumerate(rows, 2):
         y, bar = number * LINE, round(TARGET * min(row.ratio / row.target, LONGEST))
         label = escape(f"{row.work} / {row.against}")
-        figure = f"{row.ratio:.2f} {'≤' if row.met else '&gt;'} {row.target:g}"
+        figure = f"{row.ratio:.3g} {'≤' if row.met else '&gt;'} {row.target:g}"
         colour = "#2b7bba" if row.met else "#d95f02"
         parts += [
             f'<text x="{LABELS - 8}" y="{y}" text-anchor="end">{label}</text>',

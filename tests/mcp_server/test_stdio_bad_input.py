@@ -124,6 +124,7 @@ def test_malformed_json_gets_a_parse_error(server):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on a process's files")
+@pytest.mark.slow
 def test_a_full_disk_saves_nothing_and_the_resend_works(home, remote, person, tmp_path):
     # Python imports this as it starts. The limit is real: the kernel refuses the writes.
     (tmp_path / "sitecustomize.py").write_text(

@@ -88,6 +88,7 @@ def test_a_stale_base_is_a_conflict_that_says_what_changed(server, hub, witness)
     assert tip(hub) == head
 
 
+@pytest.mark.slow
 def test_a_read_only_token_reads_but_cannot_write(hub, home):
     with Server(*on(hub, home), env={"JOURNAL_TOKEN": hub.read_token}) as server:
         base = server.head()
@@ -97,6 +98,7 @@ def test_a_read_only_token_reads_but_cannot_write(hub, home):
     assert tip(hub) == base
 
 
+@pytest.mark.slow
 def test_a_lost_reply_is_undetermined_until_the_network_is_back(server, hub, home, witness):
     sent = request(server.head(), create("회의.md", KOREAN))
     hub.inject("drop_reply_then_down")

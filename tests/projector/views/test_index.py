@@ -9,7 +9,7 @@ import pytest
 from journal.errors import VaultError
 from projector.notes.terms import parse_query
 from projector.snapshot import Snapshot
-from projector.views import index
+from projector.views import entries, index
 from projector.views.index import Index
 from projector.views.reader import Reader
 from tests.support.requests import create, replace, save
@@ -22,14 +22,15 @@ TEN = [create(f"{n}.md", f"fox {n} [[0]]\n") for n in range(10)]
 @pytest.fixture
 def parsed(monkeypatch):
     """The texts that have been parsed for the index."""
-    texts, facts_of = [], index.facts_of
-    monkeypatch.setattr(index, "facts_of", lambda text: texts.append(text) or facts_of(text))
+    texts, facts_of = [], entries.facts_of
+    for module in (entries, index):
+        monkeypatch.setattr(module, "facts_of", lambda text: texts.append(text) or facts_of(text))
     return texts
 
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(index, "BATCH", 2)
+    monkeypatch.setattr(index, "BATCH", 4)  # A build saves half as many at a time.
 
 
 def paths(vault, query, **options):
@@ -119,6 +120,24 @@ def test_an_interrupted_build_is_not_served_and_carries_on(vault, parsed, small_
     assert len(parsed) == len(set(parsed)) == 11
 
 
+@pytest.mark.parametrize("failing", [0, 5])
+def test_a_batch_that_cannot_be_saved_ends_the_build(vault, monkeypatch, small_batches, failing):
+    save(vault, *TEN)
+    batches = itertools.count()
+
+    def add_all(db, added):
+        if next(batches) == failing:
+            db.execute("INSERT INTO missing VALUES (1)")
+        entries.add_all(db, added)
+
+    monkeypatch.setattr(index, "add_all", add_all)
+    with closing(Index(vault.mirror.folder, vault.mirror.store)) as building:
+        with pytest.raises(VaultError, match="Cannot use the index"):
+            building.build(snapshot_of(vault))
+        assert building.size() == 2 * failing
+    assert len(paths(vault, "fox")) == 10
+
+
 def test_during_a_build_search_says_so_and_reads_answer(vault, monkeypatch, small_batches):
     save(vault, *TEN)
     snapshot, batches = snapshot_of(vault), itertools.count()
@@ -139,7 +158,7 @@ def test_during_a_build_search_says_so_and_reads_answer(vault, monkeypatch, smal
         build.add_done_callback(lambda _: paused.set())
         try:
             paused.wait()
-            with pytest.raises(VaultError, match="4 of 11 notes") as refusal:
+            with pytest.raises(VaultError, match=r"has [24] of 11 notes") as refusal:
                 reader.search("fox", commit=snapshot.commit)
             assert refusal.value.code == "index_building"
             assert "fox 7" in reader.read(["7.md"], snapshot.commit).text

@@ -1,0 +1,81 @@
+"""Notes as rows of the index."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+
+from journal.text import folded
+from projector.notes.facts import Facts, facts_of
+from projector.notes.links import Link
+from projector.notes.resolve import name_of
+from projector.notes.terms import indexed, indexed_names
+
+
+class Entry:
+    """One note's rows. An unreadable note can still be found by its path."""
+
+    def __init__(self, path: str, blob: str, text: str | None, known: Facts | None = None) -> None:
+        self.row = (path, folded(path), blob, text is not None)
+        self.facts = facts = known or facts_of(text or "")
+        folder, _, name = path.removesuffix(".md").rpartition("/")
+        names = dict.fromkeys([name, *facts.aliases])
+        title = "" if facts.title in names else facts.title
+        others = [title, folder, " ".join(facts.tags), text or ""]
+        self.terms = [indexed_names(names), *map(indexed, others)]
+        nested = (tag.split("/") for tag in facts.tags)
+        self.labels = {
+            ("name", name_of(path)),
+            *(("alias", folded(alias)) for alias in facts.aliases),
+            *(("link", name_of(link.target)) for link in facts.links if link.target),
+            *(("tag", "/".join(t[:n])) for t in nested for n in range(1, min(len(t), 20) + 1)),
+        }
+
+    def remove(self, db: sqlite3.Connection, note: int) -> None:
+        db.execute("DELETE FROM notes WHERE id = ?", [note])
+        db.execute("DELETE FROM facts WHERE note = ?", [note])
+        db.executemany(
+            "DELETE FROM labels WHERE kind = ? AND label = ? AND note = ?",
+            [(*key, note) for key in self.labels],
+        )
+        db.execute(
+            "INSERT INTO terms (terms, rowid, names, title, folder, tags, body) "
+            "VALUES ('delete', ?, ?, ?, ?, ?, ?)",
+            [note, *self.terms],
+        )
+
+
+def add_all(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
+    first = db.execute("SELECT coalesce(max(id), 0) + 1 FROM notes").fetchone()[0]
+    notes = list(enumerate(entries, first))
+    _insert(db, "notes", [(note, *entry.row) for note, entry in notes])
+    _insert(db, "facts", [(note, json.dumps(entry.facts)) for note, entry in notes])
+    _insert(db, "labels", [(*key, note) for note, entry in notes for key in entry.labels])
+    columns = "rowid, names, title, folder, tags, body"
+    _insert(db, f"terms ({columns})", [(note, *entry.terms) for note, entry in notes])
+
+
+def _insert(db: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]) -> None:
+    """Many rows to a statement: while one runs, another thread has the interpreter."""
+    start = 0
+    while left := len(rows) - start:
+        # Statements are cached by their text, so few sizes are used.
+        count = min(1 << left.bit_length() - 1, 128)
+        values = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * count)
+        db.execute(f"INSERT INTO {table} VALUES {values}", [*chain(*rows[start : start + count])])
+        start += count
+
+
+@lru_cache(1024)
+def decoded(stored: str) -> Facts:
+    title, description, aliases, tags, headings, anchors, links = json.loads(stored)
+    return Facts(
+        title,
+        description,
+        tuple(aliases),
+        tuple(tags),
+        tuple(map(tuple, headings)),
+        tuple(anchors),
+        tuple(Link(*link) for link in links),
+    )
