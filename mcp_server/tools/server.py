@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from typing import Any, BinaryIO
 
 import anyio
@@ -58,6 +59,11 @@ def serve(settings: Settings) -> None:
     # another thread, it would wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.0002)
     anyio.run(run)
+    # Calls outlive a client that hangs up. Once the main thread ends, Python would refuse them
+    # new threads and some imports.
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join()
 
 
 class _Outbox:
@@ -79,7 +85,8 @@ class _Outbox:
 def _claim_stdout() -> BinaryIO:
     """Moves the protocol off the standard handle, so that stray output goes to stderr."""
     private = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    if sys.stderr:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     return private
 
 

@@ -110,3 +110,13 @@ runpy.run_module("mcp_server", run_name="__main__")
         watchdog.cancel()
     assert sorted(reply["id"] for reply in replies if "result" in reply) == list(range(len(calls)))
     assert b"stray" in (home.parent / "stderr").read_bytes()
+
+
+def test_a_first_write_runs_to_its_end_though_the_client_hangs_up(home, remote, person):
+    sent = request(person.head(), create("a.md"))
+    with Server("--home", home, "--remote", remote) as server:
+        server.begin("vault_write", **sent)
+        server.result(server.send("ping"))
+        server.process.stdin.close()
+        assert server.process.wait(DEADLINE) == 0
+    assert person.head() != sent["base_commit"]
