@@ -17,12 +17,12 @@ from dulwich.errors import ChecksumMismatch, FileFormatException
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import ObjectID
 from dulwich.pack import Pack
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from journal.errors import VaultError
 from projector.files import temporary
 from projector.git import packs
 from projector.git.objects import Commit, Object, Tree, read_commit
+from projector.retry import retried
 
 log = logging.getLogger(__name__)
 
@@ -76,14 +76,8 @@ class _Objects(DiskObjectStore):
         except PermissionError:
             # Windows denies access for the moment in which another process deletes a merged pack.
             self._update_pack_cache()
-            patient = Retrying(
-                retry=retry_if_exception_type(PermissionError),
-                stop=stop_after_attempt(50),
-                wait=wait_fixed(0.01),
-                reraise=True,
-            )
             again = super()._lookup_in_packs
-            return patient(lambda: again(lookup))
+            return retried(lambda: again(lookup), PermissionError, pause=0.01)
 
     def _mark_pack_used(self, pack_hash: str) -> None:
         """Puts the pack first for the next lookup, since objects are read near one another."""

@@ -10,7 +10,6 @@ from dulwich.file import FileLocked
 from dulwich.objects import ObjectID
 from dulwich.refs import DiskRefsContainer, Ref
 from filelock import FileLock
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from journal.errors import VaultError, file_error
 from journal.events import STALE_HEAD
@@ -28,6 +27,7 @@ from projector.remotes.remote import (
     Unreachable,
     default_branch,
 )
+from projector.retry import retried
 
 _STALE = Refusal(STALE_HEAD, "The branch has moved.")
 
@@ -120,16 +120,12 @@ class LocalRemote(Remote):
         return Landed(new)
 
     def _set_ref(self, branch: str, old: str | None, new: str) -> bool:
-        # A live Git holds the lock for milliseconds.
-        patient = Retrying(
-            retry=retry_if_exception_type(FileLocked),
-            stop=stop_after_attempt(50),
-            wait=wait_fixed(0.02),
-            reraise=True,
-        )
         expected = ObjectID((old or "0" * 40).encode())
-        return patient(
-            lambda: self._refs().set_if_equals(_ref(branch), expected, ObjectID(new.encode()))
+        # A live Git holds the lock for milliseconds.
+        return retried(
+            lambda: self._refs().set_if_equals(_ref(branch), expected, ObjectID(new.encode())),
+            FileLocked,
+            pause=0.02,
         )
 
     def _check(self) -> None:
