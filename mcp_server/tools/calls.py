@@ -73,11 +73,11 @@ class Calls:
         began = time.monotonic()
         result = self._guarded(name, arguments, client)
         outcome = result.structured_content or {}
-        said = [outcome.get(field) for field in ("request_id", "status", "code")]
-        summary = " ".join(filter(None, said)) or ("failed" if result.is_error else "answered")
         seconds = time.monotonic() - began
         # Logging a quick read would cost as much again as the read.
         if outcome or result.is_error or seconds > SLOW_SECONDS:
+            said = [outcome.get(field) for field in ("request_id", "status", "code")]
+            summary = " ".join(filter(None, said)) or ("failed" if result.is_error else "answered")
             log.info("%s %s in %.3f s", one_line(name, 30), summary, seconds)
         return result
 

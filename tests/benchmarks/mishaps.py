@@ -51,8 +51,9 @@ def _lose_ours(bench, path):
             server.send(request(server.head, replace(path, f"{text}\n{line}\n")))["status"]
             for server, line in zip((one, two), LINES, strict=True)
         ]
-    assert answers == ["committed", "conflict"] and LINES[0] in _committed(remote, path)
-    return answers, _committed(remote, path)
+    saved = _committed(remote, path)
+    assert answers == ["committed", "conflict"] and LINES[0] in saved
+    return answers, saved
 
 
 def _lose_mcpvault(bench, path):
@@ -81,8 +82,9 @@ def _resend_ours(bench, path):
         ours.read(path)
         asked = request(ours.head, change("append", path, content=LINES[0]))
         answers = [ours.send(asked)["status"] for _ in range(2)]
-    assert answers == ["committed"] * 2 and _committed(remote, path).count(LINES[0]) == 1
-    return answers, _committed(remote, path)
+    saved = _committed(remote, path)
+    assert answers == ["committed"] * 2 and saved.count(LINES[0]) == 1
+    return answers, saved
 
 
 def _resend_mcpvault(bench, path):
