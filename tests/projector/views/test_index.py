@@ -143,22 +143,23 @@ def test_during_a_build_search_says_so_and_reads_answer(vault, monkeypatch, smal
     snapshot, batches = snapshot_of(vault), itertools.count()
     paused, resume = threading.Event(), threading.Event()
 
-    def proceed():
+    def add_all(db, added):
         if next(batches) == 2:
             paused.set()
             resume.wait()
-        return True
+        entries.add_all(db, added)
 
+    monkeypatch.setattr(index, "add_all", add_all)
     with (
         closing(Index(vault.mirror.folder, vault.mirror.store)) as building,
         closing(Reader(vault.mirror, timeout=0)) as reader,
         ThreadPoolExecutor() as pool,
     ):
-        build = pool.submit(building.build, snapshot, proceed)
+        build = pool.submit(building.build, snapshot)
         build.add_done_callback(lambda _: paused.set())
         try:
             paused.wait()
-            with pytest.raises(VaultError, match=r"has [24] of 11 notes") as refusal:
+            with pytest.raises(VaultError, match="4 of 11 notes") as refusal:
                 reader.search("fox", commit=snapshot.commit)
             assert refusal.value.code == "index_building"
             assert "fox 7" in reader.read(["7.md"], snapshot.commit).text
