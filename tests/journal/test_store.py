@@ -81,7 +81,6 @@ def test_the_listed_revisions_are_alembics():
     assert tuple(script.revision for script in scripts)[::-1] == REVISIONS
 
 
-@pytest.mark.slow
 def test_eight_processes_open_a_new_journal_at_once(journal):
     program = """if True:
         import sys, pathlib, alembic.command

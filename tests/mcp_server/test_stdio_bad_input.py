@@ -147,6 +147,7 @@ def test_a_full_disk_saves_nothing_and_the_resend_works(home, remote, person, tm
         assert server.write(sent)["commit"] == person.head()
 
 
+@pytest.mark.slow
 def test_a_corrupt_journal_is_named_and_left_untouched(home, remote, person, vault):
     first = request(vault.head(), create())
     commit = vault.write(first).commit

@@ -55,6 +55,7 @@ def test_the_handshake_touches_no_disk_network_or_heavy_library(kind, hub, home)
     assert hub.requests == []
 
 
+@pytest.mark.slow
 def test_a_read_only_launch_neither_lists_nor_accepts_a_write(home, remote, person):
     with Server("--home", home, "--remote", remote, "--read-only") as server:
         assert "vault_write" not in server.tools()
@@ -66,6 +67,7 @@ def test_a_read_only_launch_neither_lists_nor_accepts_a_write(home, remote, pers
     assert person.head() == sent["base_commit"]
 
 
+@pytest.mark.slow
 def test_writable_and_protect_bound_what_is_written(home, remote, person):
     limits = "--writable", "inbox/*", "--writable", "일지/*", "--protect", "inbox/rules/*"
     with Server("--home", home, "--remote", remote, *limits) as server:

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.client import Server
 from tests.support.commands import run, run_json
 from tests.support.replies import frames
@@ -8,6 +10,7 @@ from tests.support.requests import change, create, request
 NOTE = "# 배포 결정\r\n\r\n## 이유\r\n\r\n동시 쓰기의 충돌을 막는다.\r\n"
 
 
+@pytest.mark.slow
 def test_another_client_finds_a_note_and_changes_one_line(home, remote, person, tmp_path):
     with Server("--home", home, "--remote", remote) as first:
         saved = first.write(request(first.head(), create("결정/배포.md", NOTE), request_id="a"))

@@ -127,6 +127,7 @@ def test_a_401_after_a_timeout_is_no_rejection_as_the_attempt_may_land(fault, se
     assert (outcome["status"], outcome["commit"]) == ("committed", commit)
 
 
+@pytest.mark.slow
 def test_status_follows_a_merge_a_revert_and_a_force_push(server, hub, witness):
     sent = request(server.head(), create("회의.md", KOREAN))
     commit = server.write(sent)["commit"]
@@ -165,6 +166,7 @@ def test_a_cancelled_write_leaves_a_true_status(server, hub, witness):
     assert witness.commits() == [outcome["commit"], sent["base_commit"]]
 
 
+@pytest.mark.slow
 def test_a_write_whose_server_was_killed_lands_once(server, hub, home, witness):
     sent = request(server.head(), create("회의.md", KOREAN))
     hub.inject("hold")
