@@ -41,8 +41,10 @@ class Attempted(Event):
 
 
 class Acknowledged(Event):
+    """The remote says that the attempt landed. Only a fetch proves it."""
+
     type = "acknowledged"
-    attempt: int
+    attempt: int = 0
     commit: str
 
 
@@ -50,7 +52,7 @@ class Refused(Event):
     """The remote gave an answer known to mean that this attempt did not and will not land."""
 
     type = "refused"
-    attempt: int
+    attempt: int = 0
     cause: str
     detail: str
     retry_at: datetime | None = None
@@ -64,7 +66,7 @@ class Unsent(Event):
     """The attempt failed before any of the write left this machine."""
 
     type = "unsent"
-    attempt: int
+    attempt: int = 0
     detail: str
 
 
@@ -72,8 +74,12 @@ class Unanswered(Event):
     """Explains a doubt. An attempt with no event after it is just as much in doubt."""
 
     type = "unanswered"
-    attempt: int
+    attempt: int = 0
     detail: str
+
+
+Answer = Acknowledged | Refused | Unsent | Unanswered
+"""What a remote gives for an attempt. `attempt` is filled in when the answer is journaled."""
 
 
 class Observed(Event):

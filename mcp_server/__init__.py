@@ -8,14 +8,14 @@ if TYPE_CHECKING:
     from mcp_server.hosts.agent import agent_options as agent_options
     from mcp_server.vault import Vault
     from mcp_server.wiring import open_vault
-    from projector.outcome import Outcome
+    from projector.status.outcome import Outcome
 
 # `agent_options` is public too, but `import *` must not need its optional extra.
 __all__ = ["Outcome", "Vault", "VaultError", "open_vault"]
 __version__ = "0.1.0"
 
 _HOMES = {
-    "Outcome": "projector.outcome",
+    "Outcome": "projector.status.outcome",
     "Vault": "mcp_server.vault",
     "VaultError": "journal.errors",
     "agent_options": "mcp_server.hosts.agent",

@@ -8,9 +8,9 @@ from pathlib import Path
 from journal.errors import VaultError
 from journal.text import quoted
 from mcp_server.settings import Settings
-from projector.mirror import Mirror
+from projector.mirror.mirror import Mirror
+from projector.mirror.snapshot import Snapshot
 from projector.remotes.remote import Unreachable
-from projector.snapshot import Snapshot
 from projector.views.context import Context, assemble
 from projector.views.pin import find_commit
 

@@ -13,7 +13,7 @@ from mcp_server.hosts.launch import Registration
 from mcp_server.hosts.probe import probe
 from mcp_server.vault import Vault
 from mcp_server.wiring import credentials_for, needs_token
-from projector.start import check_push_access
+from projector.write.start import check_push_access
 
 Result = Literal["ok", "warning", "failed", "skipped"]
 _Finding = tuple[Result, str]

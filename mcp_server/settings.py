@@ -94,7 +94,7 @@ def store_settings(file: Path, values: Mapping[str, str | None]) -> None:
     """None removes a key. Comments and other keys stay."""
     import tomlkit
 
-    from projector.files import write_atomically
+    from projector.plumbing.files import write_atomically
 
     document = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
     for name, value in values.items():

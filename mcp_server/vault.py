@@ -9,12 +9,11 @@ from journal.request import check_request_id, parse_request
 from journal.store import Journal
 from mcp_server.context import build_context
 from mcp_server.settings import Settings
-from projector.clock import Budget
-from projector.mirror import Mirror
-from projector.outcome import Outcome, turned_away
-from projector.overview import Overview, overview
-from projector.project import Projector
-from projector.status import Checker
+from projector.mirror.mirror import Mirror
+from projector.plumbing.clock import Budget
+from projector.status.checker import Checker
+from projector.status.outcome import Outcome, turned_away
+from projector.status.overview import Overview, overview
 from projector.views.context import Context
 from projector.views.diff import Diff
 from projector.views.history import Commits
@@ -23,6 +22,7 @@ from projector.views.pin import pin
 from projector.views.read import Reading
 from projector.views.reader import Reader
 from projector.views.search import Hits
+from projector.write.project import Projector
 
 
 class Vault:

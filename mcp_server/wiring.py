@@ -7,13 +7,13 @@ from journal.store import Journal
 from mcp_server.credentials import Credentials
 from mcp_server.settings import Settings, load_settings, store_settings
 from mcp_server.vault import Vault
-from projector.branch import Branch
-from projector.clock import Clock
-from projector.mirror import Mirror
+from projector.mirror.branch import Branch
+from projector.mirror.mirror import Mirror
+from projector.plumbing.clock import Clock
 from projector.remotes.address import GITHUB_API, Address, parse_address, parse_url
 from projector.remotes.local import LocalRemote, check_bare
 from projector.remotes.remote import Remote, Tokens
-from projector.start import embedded_vault
+from projector.write.start import embedded_vault
 
 EMBEDDED = "embedded"
 

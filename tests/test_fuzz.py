@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from journal.errors import VaultError
 from journal.paths import is_note, path_fault
 from journal.request import parse_request
+from projector.mirror.receipts import read_receipt, receipt_path
 from projector.notes.diff import unified_diff
 from projector.notes.document import parse
 from projector.notes.excerpts import excerpts
@@ -22,7 +23,6 @@ from projector.notes.properties import set_properties
 from projector.notes.resolve import by_name, resolve
 from projector.notes.sections import find_section
 from projector.notes.terms import indexed, parse_query
-from projector.receipts import read_receipt, receipt_path
 from tests.support.requests import create, request
 
 EXAMPLES = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 100)))

@@ -15,7 +15,7 @@ import pytest
 
 from mcp_server import wiring
 from projector.git import packs
-from projector.views import index
+from projector.index import index
 from tests.support.commands import run_json
 from tests.support.person import Person, git
 from tests.support.requests import change, create, request, save

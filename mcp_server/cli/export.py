@@ -23,8 +23,8 @@ def export(
       journal export old-copy --commit 4f2a91c
     """
     from mcp_server.cli.show import say, show_json, show_table
-    from projector.recovery import exporting
-    from projector.snapshot import Snapshot
+    from projector.mirror.snapshot import Snapshot
+    from projector.transfer import exporting
     from projector.views.pin import pin
 
     with open_vault(settings) as vault:

@@ -28,7 +28,7 @@ def import_notes(
       journal import C:/Users/me/Obsidian --exclude Templates --apply
     """
     from mcp_server.cli.show import say, show_json, show_outcome, show_table
-    from projector.recovery.importing import import_folder
+    from projector.transfer.importing import import_folder
 
     with open_vault(settings) as vault:
         result = import_folder(

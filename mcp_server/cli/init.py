@@ -32,7 +32,7 @@ def init(
     from mcp_server.wiring import address_of, credentials_for, needs_token, store_remote
     from projector.git.store import create_bare
     from projector.remotes.remote import Declined, Unreachable
-    from projector.start import start
+    from projector.write.start import start
 
     settings.permissions.check_paths([])
     where = address_of(settings)

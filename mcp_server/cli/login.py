@@ -100,7 +100,7 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
     """The head, and what to tell the user. Also finishes an `init` that had no token yet."""
     from mcp_server.wiring import address_of
     from projector.remotes.remote import Declined, Unreachable
-    from projector.start import check_push_access, start
+    from projector.write.start import check_push_access, start
 
     mirror, settings = vault.mirror, vault.settings
     try:

@@ -21,7 +21,7 @@ def resume(
       journal resume 7f3c9d2e-decision
     """
     from mcp_server.cli.show import say, show_json, show_outcome
-    from projector.overview import unsettled_ids
+    from projector.status.overview import unsettled_ids
 
     with open_vault(settings) as vault:
         if request_id is not None:

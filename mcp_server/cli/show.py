@@ -16,7 +16,7 @@ from journal.text import one_line
 from mcp_server.cli.command import EXIT_CODES
 
 if TYPE_CHECKING:
-    from projector.outcome import Outcome
+    from projector.status.outcome import Outcome
     from projector.views.reply import Reply
 
 _COLOURS = {"committed": "green", "undetermined": "yellow", "conflict": "red", "rejected": "red"}

@@ -67,8 +67,8 @@ def _compose(
     vault: "Vault", path: str, content: str, request_id: str, reason: str | None, base: str | None
 ) -> dict[str, Any]:
     """A resend must spell the same request, so it takes the base that the first one had."""
-    from projector.evidence import first_receipt
-    from projector.snapshot import Snapshot
+    from projector.mirror.snapshot import Snapshot
+    from projector.status.evidence import first_receipt
     from projector.views.pin import find_commit
 
     path = path.replace("\\", "/").removeprefix("./")

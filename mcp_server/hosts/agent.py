@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from journal.errors import VaultError
 from mcp_server.hosts.claude import ALLOW_RULE, server_entry
 from mcp_server.hosts.launch import SERVER_NAME, command_line
-from projector.files import write_atomically
+from projector.plumbing.files import write_atomically
 
 try:
     from claude_agent_sdk import ClaudeAgentOptions

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from journal.errors import VaultError
-from projector.files import write_atomically
+from projector.plumbing.files import write_atomically
 
 
 class ConfigFile:

@@ -28,8 +28,8 @@ from dulwich.pack import (
 )
 from filelock import FileLock, Timeout
 
-from projector.files import sync_folder, temporary, write_atomically
 from projector.git.objects import TREE, Object
+from projector.plumbing.files import sync_folder, temporary, write_atomically
 
 MERGE_AT = 16
 LARGE_PACK_BYTES = 32 << 20

@@ -19,10 +19,10 @@ from dulwich.objects import ObjectID
 from dulwich.pack import Pack
 
 from journal.errors import VaultError
-from projector.files import temporary
 from projector.git import packs
 from projector.git.objects import Commit, Object, Tree, read_commit
-from projector.retry import retried
+from projector.plumbing.files import temporary
+from projector.plumbing.retry import retried
 
 log = logging.getLogger(__name__)
 

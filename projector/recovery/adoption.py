@@ -3,11 +3,11 @@
 from journal.events import Observed
 from journal.request import REQUEST_ID
 from journal.store import Journal
-from projector.evidence import adopt, holds_blobs
-from projector.history import Touch
-from projector.mirror import Mirror
-from projector.receipts import RECEIPTS
-from projector.recovery.progress import Progress, batches
+from projector.mirror.history import Touch
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import RECEIPTS
+from projector.plumbing.progress import Progress, batches
+from projector.status.evidence import adopt, holds_blobs
 
 
 def first_receipts(mirror: Mirror, head: str) -> list[Touch]:

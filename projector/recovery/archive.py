@@ -18,7 +18,7 @@ from journal.text import one_line
 from projector.git import packs
 from projector.git.store import Store
 from projector.git.walk import new_commits, new_object_ids
-from projector.recovery.progress import Progress, tracked
+from projector.plumbing.progress import Progress, tracked
 
 FORMAT = 1
 BUNDLE, JOURNAL, MANIFEST = "vault.bundle", "journal.db", "manifest.json"

@@ -13,11 +13,11 @@ from journal import upkeep
 from journal.errors import VaultError
 from journal.request import Frozen
 from journal.store import Journal
-from projector.branch import Branch
 from projector.git.walk import new_commits, new_object_ids
-from projector.mirror import Mirror
+from projector.mirror.branch import Branch
+from projector.mirror.mirror import Mirror
+from projector.plumbing.progress import Progress, silent
 from projector.recovery import archive
-from projector.recovery.progress import Progress, silent
 from projector.recovery.target import head_of, push_once
 from projector.remotes.local import LocalRemote
 from projector.views.pin import pin

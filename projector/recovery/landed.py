@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from journal.store import Journal
-from projector.mirror import Mirror
-from projector.receipts import Receipt, receipt_of
-from projector.recovery.progress import Progress, tracked
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import Receipt, receipt_of
+from projector.plumbing.progress import Progress, tracked
 
 
 @dataclass(frozen=True)

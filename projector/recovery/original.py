@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from projector.git.objects import Commit
 from projector.git.trees import compare
-from projector.history import touches_of
-from projector.mirror import Mirror
-from projector.receipts import RECEIPT_PATH
+from projector.mirror.history import touches_of
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import RECEIPT_PATH
 
 
 def original_head(mirror: Mirror, heads: list[str], target: str | None) -> str | None:

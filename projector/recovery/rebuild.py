@@ -4,9 +4,9 @@ from journal.errors import VaultError
 from journal.request import Frozen
 from journal.store import Journal
 from journal.upkeep import check_integrity, salvage, set_aside
-from projector.mirror import Mirror
+from projector.mirror.mirror import Mirror
+from projector.plumbing.progress import Progress, silent
 from projector.recovery.adoption import take_in, take_in_lost
-from projector.recovery.progress import Progress, silent
 from projector.remotes.remote import Unreachable
 
 

@@ -9,20 +9,20 @@ from journal.paths import is_note
 from journal.request import COMMIT_PREFIX, Frozen
 from journal.store import Journal
 from journal.text import counted, quoted
-from projector.evidence import first_receipt
 from projector.git.walk import new_object_ids, new_objects
-from projector.history import touches_of
-from projector.mirror import Mirror
-from projector.receipts import receipt_path
-from projector.reconcile import consequence
+from projector.mirror.history import touches_of
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import receipt_path
+from projector.plumbing.progress import Progress, batches, silent, tracked
 from projector.recovery.adoption import take_in, take_in_lost
 from projector.recovery.landed import Write, landed_writes
 from projector.recovery.original import before_skipped, original_head, own_edits
-from projector.recovery.progress import Progress, batches, silent, tracked
 from projector.recovery.run import Run, Step
 from projector.recovery.stack import Stack
 from projector.recovery.target import head_of, push_once
-from projector.status import Checker, Finding, Look
+from projector.status.checker import Checker, Finding, Look
+from projector.status.evidence import first_receipt
+from projector.status.reconcile import consequence
 
 
 @dataclass(frozen=True)

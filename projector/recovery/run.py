@@ -8,11 +8,11 @@ from journal.request import Frozen
 from journal.store import Journal
 from journal.text import one_line, quoted
 from projector.git.objects import Commit
-from projector.project import draft_of
-from projector.receipts import Receipt
+from projector.mirror.receipts import Receipt
 from projector.recovery.landed import Write
 from projector.recovery.stack import Stack
-from projector.start import first_draft
+from projector.write.project import draft_of
+from projector.write.start import first_draft
 
 Action = Literal["restore", "project", "hold", "skip"]
 

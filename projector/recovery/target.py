@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from journal.errors import VaultError
-from journal.events import STALE_HEAD
-from projector.clock import LAG_PAUSES
+from journal.events import STALE_HEAD, Acknowledged, Refused, Unanswered
 from projector.git.objects import Object
 from projector.git.store import create_bare
 from projector.git.walk import new_object_ids
-from projector.mirror import Mirror
-from projector.recovery.progress import Progress
+from projector.mirror.mirror import Mirror
+from projector.plumbing.clock import LAG_PAUSES
+from projector.plumbing.progress import Progress
 from projector.remotes.local import LocalRemote
-from projector.remotes.remote import Cargo, Landed, NoAnswer, Refusal, Unreachable
+from projector.remotes.remote import Cargo, Unreachable
 
 
 def head_of(mirror: Mirror, timeout: float) -> str | None:
@@ -53,7 +53,7 @@ def push_once(
         create_bare(path, branch)
     answer = mirror.remote.push(branch, old, new, Cargo(ids, send), timeout)
     # Whatever the answer, only a fetch says what happened.
-    for pause in (0, *LAG_PAUSES) if isinstance(answer, Landed | NoAnswer) else ():
+    for pause in (0, *LAG_PAUSES) if isinstance(answer, Acknowledged | Unanswered) else ():
         mirror.clock.sleep(pause)
         try:
             head = mirror.fetch(timeout)
@@ -61,17 +61,17 @@ def push_once(
             continue
         if head and mirror.history.reaches(head, new):
             return head
-    if isinstance(answer, Landed | NoAnswer):
+    if isinstance(answer, Acknowledged | Unanswered):
         raise VaultError(
             "in_doubt",
             "The push was sent, but no fetch shows it yet. Run the same command again: it "
             "repeats nothing.",
         )
-    if isinstance(answer, Refusal) and answer.cause == STALE_HEAD:
+    if isinstance(answer, Refused) and answer.cause == STALE_HEAD:
         raise VaultError(
             "stale_base", "The branch moved meanwhile, so nothing changed. Run it again."
         )
-    cause = answer.cause if isinstance(answer, Refusal) else "unreachable"
+    cause = answer.cause if isinstance(answer, Refused) else "unreachable"
     raise VaultError(cause, f"Nothing was pushed. {answer.detail}")
 
 

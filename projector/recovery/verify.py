@@ -5,12 +5,12 @@ from journal.request import Frozen
 from journal.store import Journal
 from journal.text import one_line
 from journal.upkeep import check_integrity
-from projector.evidence import holds_blobs
-from projector.history import Touch, touches_of
-from projector.mirror import Mirror
+from projector.mirror.history import Touch, touches_of
+from projector.mirror.mirror import Mirror
+from projector.plumbing.progress import Progress, batches, silent, tracked
 from projector.recovery.adoption import first_receipts
-from projector.recovery.progress import Progress, batches, silent, tracked
-from projector.status import Checker, Look
+from projector.status.checker import Checker, Look
+from projector.status.evidence import holds_blobs
 
 _LOOK_AT_IT = (
     "See what it changed with `journal diff`, and correct the notes with a new write if need be."

@@ -7,22 +7,12 @@ from typing import Any
 import httpx
 
 from journal.errors import VaultError
+from journal.events import Acknowledged, Answer, Refused, Unanswered, Unsent
 from journal.request import COMMIT_ID
 from projector.git.store import Store
 from projector.remotes.address import Address
 from projector.remotes.github_errors import classify
-from projector.remotes.remote import (
-    Answer,
-    Cargo,
-    Declined,
-    Draft,
-    Landed,
-    NoAnswer,
-    NotSent,
-    Refusal,
-    Remote,
-    Unreachable,
-)
+from projector.remotes.remote import Cargo, Declined, Draft, Remote, Unreachable
 from projector.remotes.web import CONNECT_ERRORS, LOGIN_ADVICE, Web
 
 # Selects only the ID: resolving anything more can fail after the commit was made.
@@ -72,15 +62,15 @@ class GitHubRemote(Remote):
         try:
             response = self._post(CREATE_COMMIT, {"input": commit}, True, timeout)
         except Declined as error:
-            return Refusal(error.code, error.message)
+            return Refused(cause=error.code, detail=error.message)
         except Unreachable as error:
-            return NotSent(error.message)
+            return Unsent(detail=error.message)
         except httpx.HTTPError as error:
-            kind = NotSent if isinstance(error, CONNECT_ERRORS) else NoAnswer
-            return kind(f"No answer from GitHub: {self._web.quote(error)}.")
+            kind = Unsent if isinstance(error, CONNECT_ERRORS) else Unanswered
+            return kind(detail=f"No answer from GitHub: {self._web.quote(error)}.")
         oid = _field(response, "createCommitOnBranch", "commit", "oid")
         if isinstance(oid, str) and COMMIT_ID.fullmatch(oid):
-            return Landed(oid)
+            return Acknowledged(commit=oid)
         return classify(response, self._web.quote)
 
     def commit_url(self, commit: str) -> str:
@@ -98,7 +88,7 @@ class GitHubRemote(Remote):
         if isinstance(private, bool):
             return not private
         failure = classify(response, self._web.quote)
-        cause = failure.cause if isinstance(failure, Refusal) else "unreachable"
+        cause = failure.cause if isinstance(failure, Refused) else "unreachable"
         raise Unreachable(failure.detail, cause)
 
     def close(self) -> None:

@@ -6,9 +6,8 @@ from collections.abc import Callable
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from journal.events import RATE_LIMITED, STALE_HEAD
-from projector.remotes.remote import NoAnswer, Refusal
-from projector.remotes.web import LOGIN_ADVICE, retry_after
+from journal.events import RATE_LIMITED, STALE_HEAD, Refused, Unanswered
+from projector.remotes.web import LOGIN_ADVICE, retry_at
 
 _RULES = "Allow direct commits to the branch, or use another branch."
 
@@ -50,7 +49,7 @@ class _Body(BaseModel):
     message: str = ""
 
 
-def classify(response: httpx.Response, quote: Callable[[object], str]) -> Refusal | NoAnswer:
+def classify(response: httpx.Response, quote: Callable[[object], str]) -> Refused | Unanswered:
     """For a response that holds no result."""
     try:
         body = _Body.model_validate_json(response.content)
@@ -60,15 +59,15 @@ def classify(response: httpx.Response, quote: Callable[[object], str]) -> Refusa
     said = quote("; ".join(e.message for e in body.errors) or body.message or f"HTTP {status}")
     detail = f"GitHub said: {said}."
     if status == 401:
-        return Refusal("unauthorized", f"{detail} {LOGIN_ADVICE}")
+        return Refused(cause="unauthorized", detail=f"{detail} {LOGIN_ADVICE}")
     if status == 429 or (status == 403 and re.search("rate limit|secondary rate", said, re.I)):
-        return Refusal(RATE_LIMITED, detail, retry_after(response.headers))
+        return Refused(cause=RATE_LIMITED, detail=detail, retry_at=retry_at(response.headers))
     known = [_recognise(error) for error in body.errors]
     if status == 200 and known and all(known):
         cause, advice = known[0] or ("", "")
-        wait = retry_after(response.headers) if cause == RATE_LIMITED else None
-        return Refusal(cause, f"{detail} {advice}".strip(), wait)
-    return NoAnswer(detail)
+        until = retry_at(response.headers) if cause == RATE_LIMITED else None
+        return Refused(cause=cause, detail=f"{detail} {advice}".strip(), retry_at=until)
+    return Unanswered(detail=detail)
 
 
 def _recognise(error: _Error) -> tuple[str, str] | None:

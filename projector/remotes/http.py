@@ -11,7 +11,7 @@ from journal.events import RATE_LIMITED
 from projector.remotes.address import Address
 from projector.remotes.remote import Declined, Unreachable
 from projector.remotes.smart import SmartRemote
-from projector.remotes.web import LOGIN_ADVICE, Web, retry_after
+from projector.remotes.web import LOGIN_ADVICE, Web, retry_at
 
 
 class HttpRemote(SmartRemote):
@@ -51,8 +51,8 @@ class HttpRemote(SmartRemote):
         if status == 401:
             raise Declined(f"{self.name} refused the token (401). {LOGIN_ADVICE}", "unauthorized")
         if status == 429 or (status == 403 and "retry-after" in response.headers):
-            wait = retry_after(response.headers)
-            raise Declined(f"{self.name} is limiting requests.", RATE_LIMITED, wait)
+            until = retry_at(response.headers)
+            raise Declined(f"{self.name} is limiting requests.", RATE_LIMITED, until)
         if status == 403:
             access = "write to" if writing else "read"
             raise Declined(

@@ -12,24 +12,14 @@ from dulwich.refs import DiskRefsContainer, Ref
 from filelock import FileLock
 
 from journal.errors import VaultError, file_error
-from journal.events import STALE_HEAD
-from projector.files import sync_folder
+from journal.events import STALE_HEAD, Acknowledged, Answer, Refused, Unanswered, Unsent
 from projector.git.store import Store
 from projector.git.walk import new_objects
-from projector.remotes.remote import (
-    Answer,
-    Cargo,
-    Landed,
-    NoAnswer,
-    NotSent,
-    Refusal,
-    Remote,
-    Unreachable,
-    default_branch,
-)
-from projector.retry import retried
+from projector.plumbing.files import sync_folder
+from projector.plumbing.retry import retried
+from projector.remotes.remote import Cargo, Remote, Unreachable, default_branch
 
-_STALE = Refusal(STALE_HEAD, "The branch has moved.")
+_STALE = Refused(cause=STALE_HEAD, detail="The branch has moved.")
 
 
 def check_bare(path: Path) -> None:
@@ -92,7 +82,7 @@ class LocalRemote(Remote):
                 return self._swap(branch, old, new)
         except (OSError, Unreachable) as error:
             detail = (file_error(error) if isinstance(error, OSError) else error).message
-            return NoAnswer(detail) if swapping else NotSent(detail)
+            return Unanswered(detail=detail) if swapping else Unsent(detail=detail)
 
     def close(self) -> None:
         """Nothing stays open between calls, so `git gc` can delete packs on Windows too."""
@@ -109,7 +99,10 @@ class LocalRemote(Remote):
         except FileLocked:
             if not crashed:
                 marker.unlink()
-                return Refusal("branch_locked", f"If no Git program is running, delete {ref_lock}.")
+                return Refused(
+                    cause="branch_locked",
+                    detail=f"If no Git program is running, delete {ref_lock}.",
+                )
             ref_lock.unlink(missing_ok=True)
             marker.unlink()
             return self._swap(branch, old, new)
@@ -117,7 +110,7 @@ class LocalRemote(Remote):
         if not swapped:
             return _STALE
         sync_folder(ref.parent)
-        return Landed(new)
+        return Acknowledged(commit=new)
 
     def _set_ref(self, branch: str, old: str | None, new: str) -> bool:
         expected = ObjectID((old or "0" * 40).encode())

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Literal
 
 from journal.errors import VaultError
+from journal.events import Answer
 from projector.git.objects import Object, make_blob, make_commit, make_tree
 from projector.git.store import Store
 from projector.git.trees import Trees, rewrite
@@ -26,9 +27,9 @@ class Unreachable(VaultError):
 class Declined(Unreachable):
     """The server turned a request away before looking at it."""
 
-    def __init__(self, message: str, code: str, retry_after: float | None = None) -> None:
+    def __init__(self, message: str, code: str, retry_at: datetime | None = None) -> None:
         super().__init__(message, code, lasting=True)
-        self.retry_after = retry_after
+        self.retry_at = retry_at
 
 
 @dataclass(frozen=True)
@@ -51,35 +52,6 @@ class Draft:
         message = f"{self.subject}\n\n{self.body}".rstrip()
         made.append(make_commit(made[-1].id, self.base, message, self.time))
         return list({item.id: item for item in made}.values())
-
-
-@dataclass(frozen=True)
-class Landed:
-    commit: str
-
-
-@dataclass(frozen=True)
-class Refusal:
-    """Only for answers known to mean that nothing landed and nothing will."""
-
-    cause: str
-    detail: str
-    retry_after: float | None = None
-
-
-@dataclass(frozen=True)
-class NotSent:
-    detail: str
-
-
-@dataclass(frozen=True)
-class NoAnswer:
-    """The write may have landed, or may yet."""
-
-    detail: str
-
-
-Answer = Landed | Refusal | NotSent | NoAnswer
 
 
 @dataclass(frozen=True)

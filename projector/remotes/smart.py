@@ -15,21 +15,10 @@ from dulwich.pack import UnpackedObject
 from dulwich.refs import Ref
 
 from journal.errors import file_error
-from journal.events import STALE_HEAD
+from journal.events import STALE_HEAD, Acknowledged, Answer, Refused, Unanswered, Unsent
 from journal.text import one_line
 from projector.git.store import Store
-from projector.remotes.remote import (
-    Answer,
-    Cargo,
-    Declined,
-    Landed,
-    NoAnswer,
-    NotSent,
-    Refusal,
-    Remote,
-    Unreachable,
-    default_branch,
-)
+from projector.remotes.remote import Cargo, Declined, Remote, Unreachable, default_branch
 
 _HEADS = b"refs/heads/"
 # What dulwich raises for a reply that is cut short or is not Git's.
@@ -115,15 +104,15 @@ class SmartRemote(Remote):
             with self.connect(True, timeout) as (client, path):
                 statuses = client.send_pack(path.encode(), update, pack).ref_status or {}
         except _HeadMoved:
-            return Refusal(STALE_HEAD, "The branch has moved.")
+            return Refused(cause=STALE_HEAD, detail="The branch has moved.")
         except Declined as error:
-            return Refusal(error.code, error.message, error.retry_after)
+            return Refused(cause=error.code, detail=error.message, retry_at=error.retry_at)
         except (Unreachable, OSError, *_GARBLED) as error:
             detail = error.message if isinstance(error, Unreachable) else self._garbled(error)
-            return NoAnswer(detail) if sending else NotSent(detail)
+            return Unanswered(detail=detail) if sending else Unsent(detail=detail)
         if ref not in statuses:
-            return NoAnswer(f"{self.name} did not report on the push.")
-        return Landed(new) if statuses[ref] is None else _classify(str(statuses[ref]))
+            return Unanswered(detail=f"{self.name} did not report on the push.")
+        return Acknowledged(commit=new) if statuses[ref] is None else _classify(str(statuses[ref]))
 
     def _garbled(self, error: Exception) -> str:
         return f"The exchange with {self.name} broke off: {one_line(str(error), 300)}"
@@ -140,9 +129,9 @@ def _branches(refs: Mapping[Ref, ObjectID]) -> dict[str, str]:
 def _classify(report: str) -> Answer:
     detail = f"The server said: {one_line(report, 300)}."
     if _LOST_RACE.search(report):
-        return Refusal(STALE_HEAD, detail)
+        return Refused(cause=STALE_HEAD, detail=detail)
     if "checked out" in report:
-        return Refusal("not_bare", f"{detail} Use a bare repository as the remote.")
+        return Refused(cause="not_bare", detail=f"{detail} Use a bare repository as the remote.")
     if re.search("declined|denied|prohibited|protected", report):
-        return Refusal("push_declined", f"{detail} Check its hooks and branch rules.")
-    return NoAnswer(detail)
+        return Refused(cause="push_declined", detail=f"{detail} Check its hooks and branch rules.")
+    return Unanswered(detail=detail)

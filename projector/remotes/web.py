@@ -4,7 +4,7 @@ import ipaddress
 import re
 import ssl
 import threading
-import time
+from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
 import httpx
@@ -68,14 +68,15 @@ class Web:
         self._clients.clear()
 
 
-def retry_after(headers: httpx.Headers) -> float:
-    """Seconds to stay away after a rate limit, by GitHub's documented order of preference."""
+def retry_at(headers: httpx.Headers) -> datetime:
+    """When a rate limit ends, by GitHub's documented order of preference."""
+    now = datetime.now(UTC)
     if re.fullmatch(r"[0-9]{1,8}", seconds := headers.get("retry-after", "")):
-        return float(seconds)
+        return now + timedelta(seconds=int(seconds))
     reset = headers.get("x-ratelimit-reset", "")
     if headers.get("x-ratelimit-remaining") == "0" and re.fullmatch(r"[0-9]{1,10}", reset):
-        return max(int(reset) - time.time(), 1.0)
-    return 60.0
+        return max(datetime.fromtimestamp(int(reset), UTC), now + timedelta(seconds=1))
+    return now + timedelta(seconds=60)
 
 
 def _new_client(local: bool) -> httpx.Client:

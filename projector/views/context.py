@@ -6,7 +6,7 @@ from journal.errors import VaultError
 from journal.permissions import matches
 from journal.request import Frozen
 from journal.text import named
-from projector.snapshot import UNREADABLE, Snapshot, note_text
+from projector.mirror.snapshot import UNREADABLE, Snapshot, note_text
 from projector.views.reply import framed
 
 MIN_BUDGET = 1000

@@ -1,11 +1,11 @@
 """What changed in the notes between two commits."""
 
 from journal.text import counted, quoted
+from projector.mirror.renames import changed_notes, concerns, full_path
+from projector.mirror.snapshot import Snapshot, blob_diff
 from projector.notes.near import suggestion
-from projector.snapshot import Snapshot, blob_diff
 from projector.views.listing import under
 from projector.views.pin import Pin
-from projector.views.renames import changed_notes, concerns, full_path
 from projector.views.reply import Reply, clip, framed, size_of
 
 

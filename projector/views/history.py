@@ -7,12 +7,12 @@ from journal.paths import is_note
 from journal.request import Frozen
 from journal.text import folded, one_line, quoted
 from projector.git.objects import Commit
-from projector.history import touches_of
-from projector.mirror import Mirror
+from projector.mirror.history import touches_of
+from projector.mirror.mirror import Mirror
+from projector.mirror.renames import Changed, changed_notes, concerns, full_path, names, with_moves
+from projector.mirror.snapshot import Snapshot
 from projector.notes.near import suggestion
-from projector.snapshot import Snapshot
 from projector.views.pin import Pin
-from projector.views.renames import Changed, changed_notes, concerns, full_path, names, with_moves
 from projector.views.reply import Reply, framed, paged
 
 ROWS = 50

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from journal.request import Frozen
 from journal.text import counted, folded, quoted
+from projector.mirror.snapshot import Snapshot
 from projector.notes.facts import Facts
 from projector.notes.near import suggestion
-from projector.snapshot import Snapshot
 from projector.views.pin import Pin
 from projector.views.reply import Reply, framed, paged
 

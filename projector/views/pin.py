@@ -7,7 +7,7 @@ from typing import TypedDict
 from journal.errors import VaultError
 from journal.request import COMMIT_PREFIX
 from journal.text import quoted
-from projector.mirror import Mirror
+from projector.mirror.mirror import Mirror
 from projector.remotes.remote import Unreachable
 from projector.views.reply import Cursor
 

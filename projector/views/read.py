@@ -8,12 +8,12 @@ from urllib.parse import unquote
 from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import named, one_line, quoted
+from projector.index.graph import Graph, Resolved
+from projector.mirror.snapshot import UNREADABLE, note_text
 from projector.notes.document import Span, parse
 from projector.notes.facts import block_span
 from projector.notes.near import suggestion
 from projector.notes.sections import find_section
-from projector.snapshot import UNREADABLE, note_text
-from projector.views.graph import Graph, Resolved
 from projector.views.pin import Pin
 from projector.views.reply import Reply, Result, clip, framed, size_of
 

@@ -8,12 +8,12 @@ from functools import lru_cache
 
 from journal.errors import VaultError
 from journal.request import INVALID_TEXT
-from projector.clock import Budget
-from projector.mirror import Mirror
-from projector.snapshot import Snapshot
+from projector.index.graph import Graph
+from projector.index.index import Index
+from projector.mirror.mirror import Mirror
+from projector.mirror.snapshot import Snapshot
+from projector.plumbing.clock import Budget
 from projector.views import diff, history, listing, read, search
-from projector.views.graph import Graph
-from projector.views.index import Index
 from projector.views.pin import Pin, find_commit, pin
 from projector.views.reply import PAGE_BYTES
 

@@ -7,11 +7,11 @@ from typing import Self
 from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import UNPRINTABLE, counted, one_line
+from projector.index.index import Index
+from projector.mirror.snapshot import Snapshot
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import tag_key
 from projector.notes.terms import Query, parse_query
-from projector.snapshot import Snapshot
-from projector.views.index import Index
 from projector.views.listing import no_folder, title_of, under
 from projector.views.pin import Pin
 from projector.views.reply import Reply, Result, framed, paged

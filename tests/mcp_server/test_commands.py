@@ -48,7 +48,7 @@ def test_exit_codes_follow_the_status(on_remote, person, remote, monkeypatch):
         arguments = json.dumps(request(base, create(f"{request_id}.md"), request_id=request_id))
         return run("write", "--request", "-", input="\ufeff" + arguments).exit_code
 
-    monkeypatch.setattr("projector.clock.Clock.sleep", lambda *_: None)
+    monkeypatch.setattr("projector.plumbing.clock.Clock.sleep", lambda *_: None)
     base = person.head()
     assert [send(base, "a"), send(base, "b"), send("main", "c")] == [0, 3, 1]
     assert [run("status", "never").exit_code, run("read", "no.md").exit_code] == [5, 5]

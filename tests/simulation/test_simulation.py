@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
+from journal.events import Refused, Unanswered
 from journal.permissions import Permissions
-from projector import project, status
-from projector.history import History
+from projector.mirror.history import History
 from projector.notes import edits
-from projector.project import Projector
-from projector.remotes.remote import NoAnswer, Refusal
+from projector.status import checker as status
+from projector.write import project
 from tests.simulation import oracle
 from tests.simulation.oracle import Violation
 from tests.simulation.run import run_histories
@@ -57,14 +57,13 @@ def land_duplicates(patch):
 
 
 def read_a_timeout_as_a_refusal(patch):
-    event = Projector._event
+    write = FaultyRemote.write
 
-    def refused(self, attempt, answer):
-        return event(
-            self, attempt, Refusal("timeout", "") if isinstance(answer, NoAnswer) else answer
-        )
+    def refused(*sent):
+        answer = write(*sent)
+        return Refused(cause="timeout", detail="") if isinstance(answer, Unanswered) else answer
 
-    patch.setattr(Projector, "_event", refused)
+    patch.setattr(FaultyRemote, "write", refused)
 
 
 def misreport(row, said):

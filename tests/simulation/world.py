@@ -4,14 +4,16 @@ import random
 import shutil
 from collections import Counter
 from contextlib import closing, contextmanager, suppress
+from datetime import timedelta
 
+from journal.events import Acknowledged, Refused, Unanswered, Unsent
 from journal.store import Journal
 from mcp_server.settings import Settings
 from mcp_server.vault import Vault
-from projector.branch import Branch
 from projector.git.objects import Object
-from projector.mirror import Mirror
-from projector.remotes.remote import Landed, NoAnswer, NotSent, Refusal, Remote, Unreachable
+from projector.mirror.branch import Branch
+from projector.mirror.mirror import Mirror
+from projector.remotes.remote import Remote, Unreachable
 from tests.simulation.host import Host
 from tests.simulation.oracle import Call, Oracle, Packet
 from tests.simulation.scheduler import SimulatedClock, Task
@@ -75,19 +77,27 @@ class FaultyRemote(Remote):
         fault = world.fault(WRITE_FAULTS)
         if fault == "expire" or call.machine in world.expired:
             world.expired.add(call.machine)
-            return Refusal("unauthorized", "Bad credentials.")
+            return Refused(cause="unauthorized", detail="Bad credentials.")
         if fault == "limit":
-            return Refusal("rate_limited", "Slow down.", world.rng.choice([1, 3600]))
+            return Refused(
+                cause="rate_limited",
+                detail="Slow down.",
+                retry_at=world.clock.now() + timedelta(seconds=world.rng.choice([1, 3600])),
+            )
         if fault == "offline":
-            return NotSent("No route.")
+            return Unsent(detail="No route.")
         if fault in ("late", "duplicate"):
             world.in_flight.append(packet)
         commit = None if fault in ("drop", "late") else world.deliver(packet)
         Task.pause()
         if fault in ("drop", "late", "lose reply"):
             world.clock.sleep(timeout)
-            return NoAnswer("Timed out.")
-        return Landed(commit) if commit else Refusal("stale_head", "The branch has moved.")
+            return Unanswered(detail="Timed out.")
+        return (
+            Acknowledged(commit=commit)
+            if commit
+            else Refused(cause="stale_head", detail="The branch has moved.")
+        )
 
     def push(self, *arguments):
         raise AssertionError("the write path never pushes to this remote")

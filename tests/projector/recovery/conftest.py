@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from mcp_server import open_vault
-from projector.receipts import receipt_path
+from projector.mirror.receipts import receipt_path
 from tests.support.commands import run, run_json
 from tests.support.person import Person, bare_repository, git, git_bytes, tree_paths
 from tests.support.requests import save

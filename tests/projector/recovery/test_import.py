@@ -29,7 +29,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr("projector.recovery.importing.MAX_CHANGES", 2)
+    monkeypatch.setattr("projector.transfer.importing.MAX_CHANGES", 2)
 
 
 def numbered(count):
@@ -158,7 +158,7 @@ def test_a_terminal_line_is_covered_by_the_next(capsys, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("step", ["project.draft_of", "project.Projector._event"])
+@pytest.mark.parametrize("step", ["write.project.draft_of", "remotes.local.LocalRemote.write"])
 def test_a_killed_import_can_be_run_again(place, folder, step):
     command = "import", folder(numbered(101)), "--apply", *place.flags
     kill_after(f"projector.{step}", *command)

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from projector.receipts import receipt_path
+from projector.mirror.receipts import receipt_path
 from tests.support.requests import create, request
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from projector.clock import Clock
+from projector.plumbing.clock import Clock
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from journal.events import STALE_HEAD
-from projector.receipts import receipt_path
-from projector.remotes.remote import Draft, Landed, Refusal
-from projector.start import start
+from journal.events import STALE_HEAD, Acknowledged, Refused
+from projector.mirror.receipts import receipt_path
+from projector.remotes.remote import Draft
+from projector.write.start import start
 from tests.support.gitea import Gitea
 from tests.support.github import GitHubStandIn
 from tests.support.person import Person, bare_repository, git, tree_paths
@@ -138,7 +138,7 @@ def swap(vault, base):
 
 
 def is_stale(answer):
-    return isinstance(answer, Refusal) and answer.cause == STALE_HEAD
+    return isinstance(answer, Refused) and answer.cause == STALE_HEAD
 
 
 @on()
@@ -190,7 +190,7 @@ def test_the_swap_needs_the_branch_at_exactly_the_base(vault, person):
     person.force_push(first)
     assert is_stale(swap(vault, second))
     assert person.head() == first
-    assert swap(vault, first) == Landed(person.head())
+    assert swap(vault, first) == Acknowledged(commit=person.head())
 
 
 @on()

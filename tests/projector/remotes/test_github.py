@@ -4,10 +4,11 @@ from datetime import UTC, datetime
 
 import httpx
 import pytest
+from freezegun import freeze_time
 
-from journal.events import RATE_LIMITED, STALE_HEAD
+from journal.events import RATE_LIMITED, STALE_HEAD, Acknowledged, Refused, Unanswered
 from projector.remotes.github_errors import classify
-from projector.remotes.remote import Draft, Landed, NoAnswer, Refusal, Unreachable
+from projector.remotes.remote import Draft, Unreachable
 from tests.support.person import git
 from tests.support.requests import create, request, save
 from tests.support.schema import validate_against_github, validate_variables
@@ -63,7 +64,7 @@ def test_a_known_error_is_a_refusal_only_alone_and_before_the_commit(kind, messa
         classified(200, known, error("UNHEARD_OF", "Something else")),
         classified(200, error(kind, message, ["createCommitOnBranch", "commit"])),
     ]:
-        assert isinstance(doubtful, NoAnswer)
+        assert isinstance(doubtful, Unanswered)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_a_known_error_is_a_refusal_only_alone_and_before_the_commit(kind, messa
     ],
 )
 def test_any_other_answer_leaves_doubt(response):
-    assert isinstance(classify(response, str), NoAnswer)
+    assert isinstance(classify(response, str), Unanswered)
 
 
 @pytest.mark.parametrize("status", [403, 429])
@@ -100,8 +101,10 @@ def test_any_other_answer_leaves_doubt(response):
     ],
 )
 def test_a_rate_limit_says_how_long_to_wait(status, headers, wait):
-    answer = classified(status, headers=headers, message="You hit a secondary rate limit.")
-    assert (answer.cause, answer.retry_after) == (RATE_LIMITED, wait)
+    with freeze_time("2026-03-16 09:00"):
+        answer = classified(status, headers=headers, message="You hit a secondary rate limit.")
+        assert (answer.retry_at - datetime.now(UTC)).total_seconds() == wait
+    assert answer.cause == RATE_LIMITED
 
 
 @pytest.mark.parametrize(
@@ -133,7 +136,7 @@ def test_what_is_missing_is_named(hub, github, vaults):
     def cause(vault, branch, files):
         draft = Draft(commits(hub)[0], "Subject", "", files, datetime.now(UTC))
         answer = vault.mirror.remote.write(branch, draft, vault.mirror.store, 30)
-        assert isinstance(answer, Refusal)
+        assert isinstance(answer, Refused)
         return answer.cause
 
     other = vaults(remote="github:owner/other", github_api=hub.api)
@@ -265,7 +268,7 @@ def test_privacy_is_asked_and_never_guessed(hub, github, monkeypatch):
 def test_every_request_satisfies_githubs_schema(hub, github):
     remote, saved = github.mirror.remote, save(github, create())
     deletion = Draft(saved.commit, "Delete", "", {"note.md": None}, datetime.now(UTC))
-    assert isinstance(remote.write("main", deletion, github.mirror.store, 30), Landed)
+    assert isinstance(remote.write("main", deletion, github.mirror.store, 30), Acknowledged)
     remote.is_public(30)
     assert len(hub.documents) == 3
     for document, variables in zip(hub.documents, hub.variables, strict=True):

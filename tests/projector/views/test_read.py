@@ -3,7 +3,7 @@ import json
 import pytest
 
 from journal.errors import VaultError
-from projector.receipts import receipt_path
+from projector.mirror.receipts import receipt_path
 from tests.support.replies import frames, pages
 from tests.support.requests import create, save
 

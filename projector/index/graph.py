@@ -5,11 +5,11 @@ from functools import cache
 
 from journal.request import Frozen
 from journal.text import folded, one_line
+from projector.index.index import Index
+from projector.mirror.snapshot import Snapshot
 from projector.notes.facts import Facts
 from projector.notes.links import Link
 from projector.notes.resolve import is_attachment, name_of, resolve
-from projector.snapshot import Snapshot
-from projector.views.index import Index
 
 
 class Resolved(Frozen):

@@ -3,10 +3,10 @@
 from journal.events import Adopted, Entry
 from journal.state import State
 from journal.store import Transaction
-from projector.history import Touch
-from projector.mirror import Mirror
-from projector.receipts import Receipt, receipt_path
-from projector.reconcile import Landing, Position, Sighting
+from projector.mirror.history import Touch
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import Receipt, receipt_path
+from projector.status.reconcile import Landing, Position, Sighting
 
 
 def sight(mirror: Mirror, head: str | None, request_id: str, state: State) -> Sighting:

@@ -13,8 +13,8 @@ from journal.request import Frozen
 from journal.text import folded, one_line
 from projector.git.objects import Node, is_file
 from projector.git.trees import compare
-from projector.recovery.progress import Progress, silent, tracked
-from projector.snapshot import Snapshot
+from projector.mirror.snapshot import Snapshot
+from projector.plumbing.progress import Progress, silent, tracked
 
 MARKER = re.compile(r"Exported from commit [0-9a-f]{12}\.md")
 _STAGING = ".unfinished-export"

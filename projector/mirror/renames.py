@@ -8,8 +8,8 @@ from journal.text import folded
 from projector.git.objects import make_blob
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
+from projector.mirror.snapshot import Snapshot
 from projector.notes.resolve import resolve
-from projector.snapshot import Snapshot
 
 # Comparing contents costs every removed note times every added one.
 _MAX_COMPARED = 2500

@@ -5,22 +5,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from journal.errors import VaultError
-from journal.events import STALE_HEAD
+from journal.events import STALE_HEAD, Acknowledged, Refused, Unanswered, Unsent
 from journal.store import Journal
 from projector.git.store import Store, create_bare
-from projector.mirror import Mirror
+from projector.mirror.mirror import Mirror
 from projector.remotes.local import LocalRemote
-from projector.remotes.remote import (
-    Cargo,
-    Declined,
-    Draft,
-    Landed,
-    NoAnswer,
-    NotSent,
-    Refusal,
-    Remote,
-    Unreachable,
-)
+from projector.remotes.remote import Cargo, Declined, Draft, Remote, Unreachable
 
 _README = b"""This folder belongs to vault-journal. Each file under receipts/ proves one write, and
 stops that write from being repeated. Leave them as they are.
@@ -51,9 +41,9 @@ def check_push_access(mirror: Mirror, head: str, timeout: float) -> None:
     """Raises Declined if the token may not push. Branch rules show only on a real write."""
     # The host checks the token first, and no branch stands at this ID, so nothing is pushed.
     answer = mirror.remote.push(mirror.branch.name or "", "f" * 40, head, Cargo.of([]), timeout)
-    if isinstance(answer, Refusal) and answer.cause != STALE_HEAD:
+    if isinstance(answer, Refused) and answer.cause != STALE_HEAD:
         raise Declined(answer.detail, answer.cause)
-    if isinstance(answer, NotSent | NoAnswer):
+    if isinstance(answer, Unsent | Unanswered):
         raise Unreachable(answer.detail)
 
 
@@ -83,9 +73,9 @@ def first_draft(time: datetime) -> Draft:
 
 def _push_first(remote: Remote, branch: str, store: Store, timeout: float) -> None:
     answer = remote.write(branch, first_draft(datetime.now(UTC)), store, timeout)
-    cause = answer.cause if isinstance(answer, Refusal) else "unreachable"
+    cause = answer.cause if isinstance(answer, Refused) else "unreachable"
     # A stale head means that someone else started it first, which is as good.
-    if not isinstance(answer, Landed) and cause != STALE_HEAD:
+    if not isinstance(answer, Acknowledged) and cause != STALE_HEAD:
         raise VaultError(cause, f"The first commit could not be pushed. {answer.detail}")
 
 

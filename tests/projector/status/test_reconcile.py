@@ -8,7 +8,7 @@ import pytest
 
 from journal.events import Concluded, Observed, Refused
 from journal.state import State
-from projector.reconcile import Landing, Sighting, consequence, reconcile
+from projector.status.reconcile import Landing, Sighting, consequence, reconcile
 
 EARLY, NOON, LATE = (datetime(2026, 3, 16, hour, tzinfo=UTC) for hour in (9, 12, 15))
 OURS = Landing("commit", "digest", intact=True, at_tip=True)

@@ -6,10 +6,10 @@ from journal.request import Frozen
 from journal.state import State
 from journal.store import Journal
 from journal.text import counted, one_line
-from projector.mirror import Mirror
-from projector.outcome import Outcome
-from projector.reconcile import reconcile
-from projector.status import Checker
+from projector.mirror.mirror import Mirror
+from projector.status.checker import Checker
+from projector.status.outcome import Outcome
+from projector.status.reconcile import reconcile
 
 RECENT = 10
 

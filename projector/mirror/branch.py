@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from projector.files import write_atomically
+from projector.plumbing.files import write_atomically
 
 
 class Branch:

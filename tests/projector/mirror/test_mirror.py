@@ -11,7 +11,7 @@ import pytest
 from projector.git import packs
 from projector.git.objects import make_blob, make_object, make_tree
 from projector.git.store import Store, create_bare
-from projector.history import History
+from projector.mirror.history import History
 from projector.remotes.remote import Draft
 from tests.support.person import git
 from tests.support.requests import create, save

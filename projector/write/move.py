@@ -8,7 +8,7 @@ from journal.request import Move, Request
 from journal.text import folded, quoted
 from projector.notes import relink
 from projector.notes.resolve import by_name, name_of
-from projector.workspace import Workspace
+from projector.write.workspace import Workspace
 
 
 class Mover:

@@ -6,8 +6,8 @@ from journal.request import check_note_size
 from journal.text import composed, folded, quoted
 from projector.git.objects import FOLDER, is_file, make_blob
 from projector.git.trees import blob_at, lookup
+from projector.mirror.snapshot import Snapshot, note_text
 from projector.notes.near import suggestion
-from projector.snapshot import Snapshot, note_text
 
 
 class Workspace:

@@ -9,12 +9,12 @@ from journal.errors import VaultError
 from journal.permissions import Permissions
 from journal.request import MAX_CHANGES, MAX_REQUEST_BYTES, Frozen, Request, parse_request
 from journal.text import counted
-from projector.mirror import Mirror
-from projector.outcome import Outcome
-from projector.recovery.exporting import LeftOut
-from projector.recovery.progress import Progress, silent
-from projector.recovery.survey import read_note, sort_files, survey
-from projector.snapshot import Snapshot
+from projector.mirror.mirror import Mirror
+from projector.mirror.snapshot import Snapshot
+from projector.plumbing.progress import Progress, silent
+from projector.status.outcome import Outcome
+from projector.transfer.exporting import LeftOut
+from projector.transfer.survey import read_note, sort_files, survey
 from projector.views.pin import pin
 
 _MAX_CONFLICTS = 5

@@ -8,11 +8,11 @@ from journal.events import RATE_LIMITED, STALE_HEAD, Status
 from journal.request import REQUEST_ID, Frozen
 from journal.state import State
 from journal.text import UNPRINTABLE, counted, folded, one_line, quoted
-from projector.evidence import receipt_in
 from projector.git.trees import compare
-from projector.mirror import Mirror
-from projector.reconcile import Sighting, Verdict
-from projector.snapshot import blob_diff
+from projector.mirror.mirror import Mirror
+from projector.mirror.snapshot import blob_diff
+from projector.status.evidence import receipt_in
+from projector.status.reconcile import Sighting, Verdict
 
 MAX_DIFF_BYTES = 10_000
 MAX_PATHS_BYTES = 4_000

@@ -17,13 +17,13 @@ from filelock import FileLock, Timeout
 from journal.errors import VaultError
 from journal.paths import is_note
 from journal.text import folded
-from projector.cache import Cache
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
+from projector.index.entries import Entry, add_all, decoded
+from projector.mirror.cache import Cache
+from projector.mirror.snapshot import UNREADABLE, Snapshot, note_text
 from projector.notes.facts import Facts, facts_of
 from projector.notes.terms import Query
-from projector.snapshot import UNREADABLE, Snapshot, note_text
-from projector.views.entries import Entry, add_all, decoded
 
 # `state` holds the indexed tree, and has no row while a build is unfinished. `terms` keeps no
 # text, so deleting from it needs the same terms again: the file's name pins what they depend on.

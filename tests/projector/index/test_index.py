@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 
 from journal.errors import VaultError
+from projector.index import entries, index
+from projector.index.index import Index
+from projector.mirror.snapshot import Snapshot
 from projector.notes.terms import parse_query
-from projector.snapshot import Snapshot
-from projector.views import entries, index
-from projector.views.index import Index
 from projector.views.reader import Reader
 from tests.support.requests import create, replace, save
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from journal.errors import VaultError, file_error
 from journal.state import State, advance
 from journal.store import Journal, Transaction
-from projector.clock import LAG_PAUSES
-from projector.evidence import adopt, receipt_in, sight
-from projector.mirror import Mirror
-from projector.outcome import Outcome, describe
-from projector.reconcile import Sighting, Verdict, consequence, reconcile
+from projector.mirror.mirror import Mirror
+from projector.plumbing.clock import LAG_PAUSES
 from projector.remotes.remote import Unreachable
+from projector.status.evidence import adopt, receipt_in, sight
+from projector.status.outcome import Outcome, describe
+from projector.status.reconcile import Sighting, Verdict, consequence, reconcile
 
 
 @dataclass(frozen=True)

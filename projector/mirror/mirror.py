@@ -11,14 +11,14 @@ from urllib.parse import quote, unquote
 from filelock import FileLock
 
 from journal.request import COMMIT_ID
-from projector.branch import Branch
-from projector.clock import LAG_PAUSES, Clock
-from projector.files import write_atomically
 from projector.git.store import Store, create_bare
 from projector.git.trees import blob_at
 from projector.git.walk import new_commits
-from projector.history import History, Touch
-from projector.receipts import Receipt, read_receipt
+from projector.mirror.branch import Branch
+from projector.mirror.history import History, Touch
+from projector.mirror.receipts import Receipt, read_receipt
+from projector.plumbing.clock import LAG_PAUSES, Clock
+from projector.plumbing.files import write_atomically
 from projector.remotes.remote import Remote
 
 

@@ -6,8 +6,8 @@ import unicodedata
 
 import pytest
 
-from projector.receipts import receipt_path
-from projector.remotes.remote import NoAnswer, Refusal
+from journal.events import Refused, Unanswered
+from projector.mirror.receipts import receipt_path
 from tests.support.person import bare_repository, git
 from tests.support.requests import create, replace, request, save
 
@@ -82,7 +82,9 @@ def test_a_refusal_forbids_attempts_to_a_call_that_was_already_running(
 ):
     sent = request(vault.head(), create())
     other = vaults(remote=remote)
-    monkeypatch.setattr(other.mirror.remote, "write", lambda *_: Refusal("forbidden", "No."))
+    monkeypatch.setattr(
+        other.mirror.remote, "write", lambda *_: Refused(cause="forbidden", detail="No.")
+    )
     head, told = vault.mirror.head, []
 
     def interleave():
@@ -115,8 +117,8 @@ def test_a_narrower_launch_does_not_call_a_doubtful_request_rejected(
     vault, vaults, remote, monkeypatch
 ):
     sent = request(vault.head(), create())
-    monkeypatch.setattr(vault.mirror.remote, "write", lambda *_: NoAnswer("Lost."))
-    monkeypatch.setattr("projector.clock.Clock.sleep", lambda *_: None)
+    monkeypatch.setattr(vault.mirror.remote, "write", lambda *_: Unanswered(detail="Lost."))
+    monkeypatch.setattr("projector.plumbing.clock.Clock.sleep", lambda *_: None)
     assert said(vault.write(sent)) == ("undetermined", "in_doubt")
     assert said(vaults(remote=remote, read_only=True).write(sent)) == ("undetermined", "in_doubt")
 

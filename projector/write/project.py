@@ -3,37 +3,33 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from tenacity import Retrying, retry_if_result
 
 from journal.errors import VaultError, file_error
 from journal.events import (
-    RATE_LIMITED,
     STALE_HEAD,
-    Acknowledged,
+    Answer,
     Attempted,
     Concluded,
-    Event,
     Refused,
     Requested,
-    Unanswered,
-    Unsent,
 )
 from journal.permissions import Permissions
 from journal.request import Request
 from journal.state import State, advance
 from journal.store import Journal
 from journal.text import one_line
-from projector.clock import Budget
-from projector.evidence import commit_in
-from projector.mirror import Mirror
-from projector.outcome import Outcome, turned_away
-from projector.plan import LOCAL_FAULTS, Plan, make_plan
-from projector.receipts import Receipt, receipt_of, receipt_path
-from projector.reconcile import Verdict
-from projector.remotes.remote import Answer, Draft, Landed, NoAnswer, NotSent, Refusal
-from projector.status import Checker, Finding
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import Receipt, receipt_of, receipt_path
+from projector.plumbing.clock import Budget
+from projector.remotes.remote import Draft
+from projector.status.checker import Checker, Finding
+from projector.status.evidence import commit_in
+from projector.status.outcome import Outcome, turned_away
+from projector.status.reconcile import Verdict
+from projector.write.plan import LOCAL_FAULTS, Plan, make_plan
 
 log = logging.getLogger(__name__)
 
@@ -133,7 +129,7 @@ class Projector:
         call.failed_fetches += not call.fetched
         # After a stale-head refusal, a fetch that still shows the base is most likely lagging.
         # But a busy ref lock is reported in the same words, so every third round tries again.
-        stale = isinstance(call.answer, Refusal) and call.answer.cause == STALE_HEAD
+        stale = isinstance(call.answer, Refused) and call.answer.cause == STALE_HEAD
         call.at_base = bool(
             finding.verdict.invites_attempt
             and finding.sighting
@@ -153,12 +149,12 @@ class Projector:
             return 0
         if call.failed_fetches >= MAX_FAILED_FETCHES:
             return None
-        stale = isinstance(answer, Refusal) and answer.cause == STALE_HEAD
+        stale = isinstance(answer, Refused) and answer.cause == STALE_HEAD
         if open_to_us and call.attempts >= MAX_ATTEMPTS and not stale:
             return None
         pause = min(0.1 * 2**call.rounds, 4.0, self._timeout / 10)
-        if isinstance(answer, Refusal) and answer.cause == RATE_LIMITED:
-            pause = max(pause, answer.retry_after or 0)
+        if isinstance(answer, Refused) and answer.retry_at:
+            pause = max(pause, (answer.retry_at - self._clock.now()).total_seconds())
         return pause if pause < call.budget.left else None
 
     def _attempt(self, call: _Call) -> None:
@@ -180,7 +176,7 @@ class Projector:
         call.answer = self._mirror.remote.write(
             branch, draft, self._mirror.store, call.budget.patience
         )
-        event = self._event(attempt.seq, call.answer)
+        event = call.answer.model_copy(update={"attempt": attempt.seq})
         log.info("Attempt %d of %s: %s", attempt.seq, request.request_id, event.type)
         with self._journal.deciding() as transaction:
             transaction.append(request.request_id, event)
@@ -212,18 +208,6 @@ class Projector:
             if not state.last_attempt and not state.concluded:
                 verdict = Concluded(status="rejected", code=error.code, detail=error.message)
                 transaction.append(request_id, verdict)
-
-    def _event(self, attempt: int, answer: Answer) -> Event:
-        match answer:
-            case Landed(commit):
-                return Acknowledged(attempt=attempt, commit=commit)
-            case Refusal(cause, detail, wait):
-                at = None if wait is None else self._clock.now() + timedelta(seconds=wait)
-                return Refused(attempt=attempt, cause=cause, detail=detail, retry_at=at)
-            case NotSent(detail):
-                return Unsent(attempt=attempt, detail=detail)
-            case NoAnswer(detail):
-                return Unanswered(attempt=attempt, detail=detail)
 
     def _forbidden(self, request: Request, refusal: VaultError, budget: Budget) -> Outcome:
         """Another launch may have sent this very request, so `rejected` could be a lie."""

@@ -14,10 +14,10 @@ from journal.request import MAX_NOTE_BYTES
 from journal.text import composed, folded, one_line
 from projector.git.objects import make_blob
 from projector.git.trees import compare
-from projector.mirror import Mirror
-from projector.recovery.exporting import MARKER, LeftOut
-from projector.recovery.progress import Progress, tracked
-from projector.snapshot import Snapshot, note_text
+from projector.mirror.mirror import Mirror
+from projector.mirror.snapshot import Snapshot, note_text
+from projector.plumbing.progress import Progress, tracked
+from projector.transfer.exporting import MARKER, LeftOut
 
 
 @dataclass

@@ -17,13 +17,13 @@ from journal.request import (
     Section,
 )
 from journal.text import quoted
-from projector.mirror import Mirror
-from projector.move import Mover
+from projector.mirror.mirror import Mirror
+from projector.mirror.snapshot import Snapshot
 from projector.notes import edits
 from projector.notes.near import suggestion
 from projector.notes.properties import set_properties
-from projector.snapshot import Snapshot
-from projector.workspace import Workspace
+from projector.write.move import Mover
+from projector.write.workspace import Workspace
 
 # Whole notes are sent, in base64, and GitHub fails near 40 MB.
 MAX_COMMIT_BYTES = 24 << 20

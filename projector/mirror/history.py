@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from journal.paths import is_note
-from projector.cache import Cache
 from projector.git.objects import Commit
 from projector.git.store import Store
 from projector.git.trees import blob_at, blob_of, compare
 from projector.git.walk import new_commits
-from projector.receipts import RECEIPT_PATH
+from projector.mirror.cache import Cache
+from projector.mirror.receipts import RECEIPT_PATH
 
 _SCHEMA = """
 CREATE TABLE commits (

@@ -1,0 +1,1 @@
+"""What is derived from notes: search terms, links and properties."""

@@ -1,0 +1,1 @@
+"""What any program needs: time, files, retries and progress."""

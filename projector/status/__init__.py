@@ -1,0 +1,1 @@
+"""From the journal and history to an outcome."""
