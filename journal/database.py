@@ -2,10 +2,12 @@
 
 import sqlite3
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
@@ -33,7 +35,7 @@ def open_database(path: Path) -> Engine:
     event.listen(engine, "connect", _make_durable)
     try:
         # SQLite does not wait for a busy file when it switches to WAL, so openers take turns.
-        with FileLock(path.with_suffix(".lock")), engine.connect() as connection:
+        with writing_alone(path), engine.connect() as connection:
             revision = _revision(connection)
             if revision is not None and revision not in REVISIONS:
                 raise too_new(path)
@@ -44,6 +46,26 @@ def open_database(path: Path) -> Engine:
         engine.dispose()
         raise
     return engine
+
+
+@contextmanager
+def writing_alone(path: Path) -> Iterator[None]:
+    """Keeps a checkpoint from racing another connection's commit.
+
+    In SQLite before 3.51.3 that race can lose committed pages (the WAL-reset bug). SQLite's own
+    write lock does not prevent it: a checkpoint runs at the end of COMMIT, after that lock is
+    released. So this one is held until COMMIT returns. The only other checkpoint, at closing, runs
+    when no other connection is open.
+    """
+    lock = FileLock(path.with_suffix(".lock"), timeout=BUSY_SECONDS, poll_interval=0.001)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise unavailable(path, "another process keeps it locked") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def too_new(path: Path) -> VaultError:
@@ -68,9 +90,13 @@ def explain(path: Path, error: DBAPIError) -> VaultError:
         return disk_full(path)
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
         return corrupt(path, error.orig)
+    return unavailable(path, error.orig)
+
+
+def unavailable(path: Path, cause: object) -> VaultError:
     return VaultError(
         "journal_unavailable",
-        f"Cannot use the journal {path}: {error.orig}. Check that the disk is not full, that "
+        f"Cannot use the journal {path}: {cause}. Check that the disk is not full, that "
         "the file is writable, and that no other program holds it.",
     )
 

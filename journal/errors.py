@@ -6,6 +6,9 @@ import errno
 class VaultError(Exception):
     """A failure with a stable `code` and a `message` that says what to do."""
 
+    lasting = True
+    """Whether trying again at once would fail in the same way."""
+
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
@@ -14,6 +17,10 @@ class VaultError(Exception):
 
 def disk_full(where: object) -> VaultError:
     return VaultError("disk_full", f"The disk that holds {where} is full. Free some space.")
+
+
+def explained(error: VaultError | OSError) -> VaultError:
+    return error if isinstance(error, VaultError) else file_error(error)
 
 
 def file_error(error: OSError) -> VaultError:

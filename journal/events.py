@@ -1,10 +1,14 @@
 """The facts that the journal records. docs/formats.md describes them as a stored format."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar, Literal
 
-from journal.request import Frozen, Request
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from journal.request import Frozen, Request, canonical, digest_of
 
 Status = Literal["committed", "conflict", "rejected", "undetermined", "not_found"]
 
@@ -128,6 +132,35 @@ EVENT_TYPES: dict[tuple[str, int], type[Event]] = {
 }
 
 
+def read_event(type_name: str, version: int, payload: str) -> Event | None:
+    """None for an event that only a newer release understands. Raises ValueError for damage."""
+    kind = EVENT_TYPES.get((type_name, version))
+    if kind is None:
+        return None
+    with suppress(ValidationError):
+        return kind.model_validate_json(payload)
+    if kind is Requested and _asks_for_more(payload):
+        return None
+    # A newer release that shares the home may have added optional fields.
+    return kind.model_validate_json(payload, extra="ignore")
+
+
+def _asks_for_more(payload: str) -> bool:
+    """Whether the request is whole, but has ops or fields without which it would mean less."""
+    try:
+        stored = from_json(payload)
+        request = stored["request"]
+        written = canonical(request["base_commit"], request["reason"], request["changes"])
+        if digest_of(written) != stored["digest"]:
+            return False
+    except (LookupError, TypeError, AttributeError):
+        return False
+    try:
+        return Request.model_validate(request, extra="ignore").canonical != written
+    except ValidationError:
+        return True
+
+
 @dataclass(frozen=True)
 class Entry:
     """An event at its place in the journal. An attempt is known by its `seq`."""
@@ -136,3 +169,5 @@ class Entry:
     request_id: str
     time: datetime
     event: Event
+    branch: str = ""
+    """The spelling of the branch under which it was appended; empty for the default one."""

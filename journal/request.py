@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -111,14 +111,22 @@ class Request(Frozen):
 
     @cached_property
     def canonical(self) -> bytes:
-        """A stored format: absent fields are left out, so new optional ones alter no digest."""
-        changes = [{k: v for k, v in change if v is not None} for change in self.changes]
-        form = {"base_commit": self.base_commit, "changes": changes, "reason": self.reason}
-        return json.dumps(form, ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode()
+        return canonical(self.base_commit, self.reason, map(dict, self.changes))
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(self.canonical).hexdigest()
+        return digest_of(self.canonical)
+
+
+def canonical(base_commit: str, reason: str, changes: Iterable[Mapping[str, object]]) -> bytes:
+    """A stored format: absent fields are left out, so new optional ones alter no digest."""
+    given = [{k: v for k, v in change.items() if v is not None} for change in changes]
+    form = {"base_commit": base_commit, "changes": given, "reason": reason}
+    return json.dumps(form, ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode()
+
+
+def digest_of(canonical_form: bytes) -> str:
+    return hashlib.sha256(canonical_form).hexdigest()
 
 
 def parse_request(arguments: object) -> Request:

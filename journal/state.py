@@ -14,18 +14,21 @@ from journal.events import (
     FileChange,
     Observed,
     Refused,
-    ReplayAttempted,
     Requested,
     Unanswered,
     Unsent,
 )
-from journal.request import Request
+from journal.request import Move, Request
+from journal.text import folded
 
 
 @dataclass(frozen=True)
 class State:
+    request_id: str
     seq: int = 0
-    """The last event's place in the journal."""
+    """The last event's place in the journal; 0 if the journal does not hold the request."""
+    branch: str = ""
+    """The spelling of the branch under which the request was journaled."""
     request: Request | None = None
     digest: str | None = None
     base: str | None = None
@@ -50,8 +53,14 @@ class State:
     reverted: bool = False
     """When it was last seen in history, a later commit had undone it."""
     progress_seq: int = 0
-    """The place of the last event that a fetch begun before it cannot be judged against."""
+    """The place of the last event that can outdate a fetch which began before it."""
     concluded: Concluded | None = None
+    outranked: bool = False
+    """The journal keeps the ID for another request."""
+    contested: bool = False
+    """The journal has several requests under the ID; see `by_request`."""
+    borrowed: tuple[FileChange, ...] = ()
+    """Files that were planned for one of the others, and that an old release sent for this one."""
 
     def may_attempt(self, call_began: int) -> bool:
         """Whether a call that began when the last event was `call_began` may send.
@@ -59,12 +68,50 @@ class State:
         A final refusal may already have been reported as `rejected`, so only a call that began
         after it, a deliberate resend, may try again.
         """
-        closed = self.concluded or self.acknowledged or self.observed
+        closed = self.concluded or self.acknowledged or self.observed or self.outranked
         return self.request is not None and not closed and self.refused_seq <= call_began
 
+    def could_write(self, files: tuple[FileChange, ...]) -> bool:
+        """False if `files` were made for another request of the same ID."""
+        if not self.contested or self.request is None:
+            return True
+        moves = any(isinstance(change, Move) for change in self.request.changes)
+        named = set(map(folded, self.request.paths))
+        return files != self.borrowed and (moves or all(folded(f.path) in named for f in files))
 
-def fold(entries: Iterable[Entry]) -> State:
-    return reduce(advance, entries, State())
+
+def fold(request_id: str, entries: Iterable[Entry], digest: str | None = None) -> State:
+    """The state of the request with `digest`; by default, of the one that keeps the ID."""
+    requests = by_request(entries)
+    states = {key: reduce(advance, own, State(request_id)) for key, own in requests.items()}
+    if not states:
+        return State(request_id, digest=digest)
+    # The first request keeps the ID, unless another has reached the remote or may have.
+    keeper = min(states, key=lambda key: (not states[key].first_commit, not states[key].in_doubt))
+    wanted = digest or keeper
+    state = states.pop(wanted, None) or State(request_id, digest=digest)
+    if not states:
+        return state
+    earlier = (other for other in states.values() if other.last_attempt < state.last_attempt)
+    borrowed = next((other.files for other in earlier if other.files == state.files), ())
+    return replace(state, outranked=wanted != keeper, contested=True, borrowed=borrowed)
+
+
+def by_request(entries: Iterable[Entry]) -> dict[str | None, list[Entry]]:
+    """One ID's events, by the digest of the request that each serves.
+
+    Until a fetch has named the default branch, a launch with `--branch` and one without cannot see
+    each other's events, so each may journal its own request under one ID. A spelling holds one
+    request at most, and `Transaction.record` appends under that request's spelling.
+    """
+    requests: dict[str | None, list[Entry]] = {}
+    by_spelling: dict[str, str] = {}
+    latest = None
+    for entry in entries:
+        if isinstance(entry.event, Requested | Adopted):
+            by_spelling[entry.branch] = latest = entry.event.digest
+        requests.setdefault(by_spelling.get(entry.branch, latest), []).append(entry)
+    return requests
 
 
 def advance(state: State, entry: Entry) -> State:
@@ -73,6 +120,7 @@ def advance(state: State, entry: Entry) -> State:
         case Requested(request=request):
             return replace(
                 state,
+                branch=entry.branch,
                 request=request,
                 digest=event.digest,
                 base=request.base_commit,
@@ -120,6 +168,7 @@ def advance(state: State, entry: Entry) -> State:
         case Adopted():
             return replace(
                 state,
+                branch=entry.branch,
                 digest=event.digest,
                 base=event.base_commit,
                 reason=event.reason,
@@ -129,8 +178,6 @@ def advance(state: State, entry: Entry) -> State:
                 first_commit=state.first_commit or event.commit,
                 progress_seq=entry.seq,
             )
-        case ReplayAttempted():
-            return state
         case Concluded():
             return replace(state, concluded=event)
-    raise TypeError(f"no rule for {event.type}")
+    return state

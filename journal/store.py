@@ -3,38 +3,39 @@
 import hashlib
 import json
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, bindparam, text
+from sqlalchemy import Connection, Engine, Row, text
 from sqlalchemy.exc import DBAPIError
 
-from journal.database import corrupt, explain, open_database, too_new
+from journal.database import corrupt, explain, open_database, too_new, writing_alone
 from journal.errors import file_error
-from journal.events import EVENT_TYPES, Entry, Event
-from journal.state import State, fold
+from journal.events import Entry, Event, FileChange, read_event
+from journal.state import State, advance, fold
 
 _ON_BRANCH = "branch IN (:branch, :alias)"
-_ENTRIES = f"SELECT seq, request_id, type, version, time, payload FROM events WHERE {_ON_BRANCH}"
+_ENTRIES = (
+    f"SELECT seq, branch, request_id, type, version, time, payload FROM events WHERE {_ON_BRANCH}"
+)
 _OF_REQUEST = text(f"{_ENTRIES} AND request_id = :id ORDER BY seq")
 _LATEST = text(f"{_ENTRIES} ORDER BY seq DESC LIMIT :limit")
+_CHANGED = text(
+    f"""{_ENTRIES} AND request_id IN (
+        SELECT request_id FROM events WHERE seq > :after
+        UNION ALL SELECT value FROM json_each(:also)
+    ) ORDER BY request_id, seq"""
+)
 _LAST_SEQ = text("SELECT coalesce(max(seq), 0) FROM events")
+_STAMP = text("SELECT request_id || ' ' || time FROM events WHERE seq = :seq")
 _REQUEST_IDS = text(
     f"SELECT request_id FROM events WHERE {_ON_BRANCH} GROUP BY request_id ORDER BY min(seq)"
 )
-# SQLite takes `type` and `payload` from the row that has the maximum.
-_UNSETTLED = text(
-    f"""SELECT request_id FROM events WHERE {_ON_BRANCH} AND request_id IN (
-        SELECT request_id FROM events WHERE seq > :after
-        UNION ALL SELECT value FROM json_each(:open)
-    ) GROUP BY request_id
-    HAVING NOT (max(seq) AND (type = 'concluded' AND count(*) FILTER (WHERE type IN :landed) = 0
-        OR type = 'observed' AND coalesce(json_extract(payload, '$.code'), 'reverted') = 'reverted'
-    )) ORDER BY seq"""
-).bindparams(bindparam("landed", ["acknowledged", "observed"], expanding=True))
+_ANY_OF_DEFAULT = text("SELECT 1 FROM events WHERE seq > :after AND branch = '' LIMIT 1")
 _ANY_LANDED = text(
     f"SELECT 1 FROM events WHERE {_ON_BRANCH} AND type IN ('acknowledged', 'observed') LIMIT 1"
 )
@@ -76,12 +77,10 @@ class Journal:
         self._engine: Engine | None = None
         self._inode: int | None = None
         self._opening = threading.Lock()
-        self.sifted: dict[tuple[str, str], tuple[Entry, str]] = {}
-        """By branch: the last event that `possibly_unsettled` saw, and its answer as JSON."""
 
     @contextmanager
     def reading(self) -> Iterator["Transaction"]:
-        with self._begin("BEGIN") as transaction:
+        with self._connect() as connection, self._begin(connection, "BEGIN") as transaction:
             yield transaction
 
     @contextmanager
@@ -90,11 +89,15 @@ class Journal:
 
         Never hold it across the network.
         """
-        with self._begin("BEGIN IMMEDIATE") as transaction:
+        with (
+            self._connect() as connection,
+            writing_alone(self.path),
+            self._begin(connection, "BEGIN IMMEDIATE") as transaction,
+        ):
             yield transaction
 
-    def state(self, request_id: str) -> State:
-        return fold(self.entries(request_id))
+    def state(self, request_id: str, digest: str | None = None) -> State:
+        return fold(request_id, self.entries(request_id), digest)
 
     def entries(self, request_id: str) -> list[Entry]:
         if not self.path.exists():
@@ -119,19 +122,23 @@ class Journal:
             self._engine = None
 
     @contextmanager
-    def _begin(self, statement: str) -> Iterator["Transaction"]:
+    def _connect(self) -> Iterator[Connection]:
         try:
             with self._open().connect() as connection:
-                connection.exec_driver_sql(statement)
-                try:
-                    yield Transaction(self, connection, self._branches())
-                    connection.exec_driver_sql("COMMIT")
-                finally:
-                    connection.rollback()
+                yield connection
         except DBAPIError as error:
             raise explain(self.path, error) from error
         except OSError as error:
             raise file_error(error) from error
+
+    @contextmanager
+    def _begin(self, connection: Connection, statement: str) -> Iterator["Transaction"]:
+        connection.exec_driver_sql(statement)
+        try:
+            yield Transaction(self, connection, self._branches())
+            connection.exec_driver_sql("COMMIT")
+        finally:
+            connection.rollback()
 
     def _open(self) -> Engine:
         with self._opening:
@@ -152,15 +159,18 @@ class Transaction:
         self._run = connection.execute
         self._scope = {"branch": branches[0], "alias": branches[1]}
 
-    def state(self, request_id: str) -> State:
-        return fold(self.entries(request_id))
+    def state(self, request_id: str, digest: str | None = None) -> State:
+        """Of the request with `digest`; by default, of the one that keeps the ID."""
+        return fold(request_id, self.entries(request_id), digest)
 
     def entries(self, request_id: str) -> list[Entry]:
-        return self._decode(self._run(_OF_REQUEST, {**self._scope, "id": request_id}).all())
+        rows = self._run(_OF_REQUEST, {**self._scope, "id": request_id}).all()
+        return list(map(self._entry, rows))
 
     def latest(self, limit: int) -> list[Entry]:
         """The last `limit` events, oldest first."""
-        return self._decode(self._run(_LATEST, {**self._scope, "limit": limit}).all()[::-1])
+        rows = self._run(_LATEST, {**self._scope, "limit": limit}).all()
+        return list(map(self._entry, reversed(rows)))
 
     def last_seq(self) -> int:
         return int(self._run(_LAST_SEQ).scalar_one())
@@ -168,18 +178,27 @@ class Transaction:
     def request_ids(self) -> list[str]:
         return list(self._run(_REQUEST_IDS, self._scope).scalars())
 
-    def possibly_unsettled(self) -> list[str]:
-        """Requests whose last event is neither a verdict nor a sighting of their commit."""
-        last, found = self._journal.sifted.get(self.branches, (None, "[]"))
-        # Only later events can change the last answer, unless the file was restored or rolled back.
-        after = last.seq if last and last in self.entries(last.request_id) else 0
-        ids = list(self._run(_UNSETTLED, {**self._scope, "after": after, "open": found}).scalars())
-        for last in self.latest(1):
-            self._journal.sifted[self.branches] = last, json.dumps(ids)
-        return ids
+    def stamp(self, seq: int) -> str | None:
+        """Tells the event at `seq` from the one that a rebuilt or restored journal has there."""
+        stamp: str | None = self._run(_STAMP, {"seq": seq}).scalar()
+        return stamp
+
+    def states(self, after: int = 0, also: Sequence[str] = ()) -> Iterator[State]:
+        """Of the requests with an event later than `after`, and of those that `also` names."""
+        rows = self._run(_CHANGED, {**self._scope, "after": after, "also": json.dumps(also)})
+        for request_id, own in groupby(rows, lambda row: row.request_id):
+            yield fold(request_id, map(self._entry, own))
+
+    def has_default_events(self, after: int) -> bool:
+        """Whether a launch without `--branch` has appended anything later than `after`."""
+        return self._run(_ANY_OF_DEFAULT, {"after": after}).first() is not None
 
     def has_landed(self) -> bool:
         return self._run(_ANY_LANDED, self._scope).first() is not None
+
+    def contents(self, files: Iterable[FileChange]) -> dict[str, bytes]:
+        """What `files` hold after their write, by blob ID."""
+        return {file.after: self.content(file.after) for file in files if file.after}
 
     def content(self, blob: str) -> bytes:
         content: bytes | None = self._run(_CONTENT, {"id": blob}).scalar()
@@ -187,39 +206,41 @@ class Transaction:
             raise corrupt(self._journal.path, f"the content {blob} is missing or changed")
         return content
 
+    def record(
+        self, state: State, event: Event, contents: Mapping[str, bytes] | None = None
+    ) -> State:
+        """Appends an event that serves exactly this journaled request, and gives its new state."""
+        return advance(state, self.append(state.request_id, event, contents, branch=state.branch))
+
     def append(
         self,
         request_id: str,
         event: Event,
         contents: Mapping[str, bytes] | None = None,
         time: datetime | None = None,
+        branch: str | None = None,
     ) -> Entry:
         """Appends `event`, and keeps the `contents` that it names by their blob IDs."""
         if contents:
             self._run(_KEEP, [{"id": blob, "content": data} for blob, data in contents.items()])
         time = time or self._journal.now()
+        branch = self.branches[0] if branch is None else branch
         row = {
-            "branch": self._scope["branch"],
+            "branch": branch,
             "id": request_id,
             "type": event.type,
             "version": event.version,
             "time": time.isoformat(),
             "payload": event.model_dump_json(),
         }
-        return Entry(self._run(_APPEND, row).lastrowid, request_id, time, event)
+        return Entry(self._run(_APPEND, row).lastrowid, request_id, time, event, branch)
 
-    def _decode(self, rows: Sequence[Row[Any]]) -> list[Entry]:
-        entries = []
-        for row in rows:
-            kind = EVENT_TYPES.get((row.type, row.version))
-            if kind is None:
+    def _entry(self, row: Row[Any]) -> Entry:
+        try:
+            event = read_event(row.type, row.version, row.payload)
+            if event is None:
                 raise too_new(self._journal.path)
-            try:
-                event, time = (
-                    kind.model_validate_json(row.payload),
-                    datetime.fromisoformat(row.time),
-                )
-            except (ValueError, TypeError):
-                raise corrupt(self._journal.path, f"event {row.seq} is unreadable") from None
-            entries.append(Entry(row.seq, row.request_id, time, event))
-        return entries
+            time = datetime.fromisoformat(row.time)
+        except (ValueError, TypeError):
+            raise corrupt(self._journal.path, f"event {row.seq} is unreadable") from None
+        return Entry(row.seq, row.request_id, time, event, row.branch)

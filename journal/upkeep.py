@@ -115,7 +115,7 @@ def salvage(journal: Journal, damaged: Path) -> int:
             try:
                 with old.reading() as reading:
                     entries = reading.entries(request_id)
-                    state = fold(entries)
+                    state = fold(request_id, entries)
                     contents = {f.after: reading.content(f.after) for f in state.files if f.after}
             except VaultError:
                 continue

@@ -11,7 +11,6 @@ from mcp_server.context import build_context
 from mcp_server.settings import Settings
 from projector.mirror.mirror import Mirror
 from projector.plumbing.clock import Budget
-from projector.status.checker import Checker
 from projector.status.outcome import Outcome, turned_away
 from projector.status.overview import Overview, overview
 from projector.views.context import Context
@@ -22,7 +21,7 @@ from projector.views.pin import pin
 from projector.views.read import Reading
 from projector.views.reader import Reader
 from projector.views.search import Hits
-from projector.write.project import Projector
+from projector.write.writer import Writer
 
 
 class Vault:
@@ -34,7 +33,7 @@ class Vault:
         self.mirror = mirror
         self.name = mirror.remote.name
         self._reader = Reader(mirror, settings.timeout)
-        self._projector = Projector(journal, mirror, settings.permissions, settings.timeout)
+        self._writer = Writer(journal, mirror, settings.permissions, settings.timeout)
 
     @property
     def patience(self) -> float:
@@ -52,13 +51,12 @@ class Vault:
         except VaultError as error:
             request_id = request.get("request_id") if isinstance(request, Mapping) else None
             return turned_away(error, request_id, self.name)
-        return self._projector.write(parsed, client)
+        return self._writer.write(parsed, client)
 
     def status(self, request_id: str) -> Outcome:
         """What became of a request, checked against the remote. Never writes to the remote."""
         check_request_id(request_id)
-        checker = Checker(self.journal, self.mirror)
-        return checker.outcome(checker.check(request_id, self.patience))
+        return self._writer.status(request_id)
 
     def overview(self, *, limit: int | None = None) -> Overview:
         """The unsettled and the recent requests."""
@@ -67,10 +65,7 @@ class Vault:
     def resume(self, request_id: str) -> Outcome:
         """Sends a journaled request again."""
         check_request_id(request_id)
-        state = self.journal.state(request_id)
-        if state.request is None:
-            return self.status(request_id)
-        return self._projector.write(state.request, state.client)
+        return self._writer.resume(request_id)
 
     def list(
         self, folder: str | None = None, *, commit: str | None = None, cursor: str | None = None

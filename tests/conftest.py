@@ -23,8 +23,7 @@ def _isolated(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("JOURNAL_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("JOURNAL_HOME", str(tmp_path / "default home"))
-    for module in ("mirror.mirror", "status.checker"):
-        monkeypatch.setattr(f"projector.{module}.LAG_PAUSES", (0, 0, 0))
+    monkeypatch.setattr("projector.plumbing.clock.LAG_PAUSES", (0, 0, 0))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")

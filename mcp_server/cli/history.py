@@ -31,7 +31,14 @@ def history(
         show_table(
             ["commit", "time", "reason", "by", "request", "notes"],
             (
-                [r.commit[:10], r.time, r.reason, r.client or r.author, r.request_id, r.summary]
+                [
+                    r.commit[:10],
+                    r.time,
+                    r.reason,
+                    r.client or r.author,
+                    r.request_id or r.problem,
+                    r.summary,
+                ]
                 for r in found.commits
             ),
         )

@@ -27,7 +27,7 @@ def resume(
         if request_id is not None:
             return show_outcome(vault.resume(request_id), as_json)
         outcomes = []
-        for unsettled in unsettled_ids(vault.journal):
+        for unsettled in unsettled_ids(vault.journal, vault.mirror, vault.patience):
             outcomes.append(vault.resume(unsettled))
             if not as_json:
                 show_outcome(outcomes[-1].model_copy(update={"diff": None}), as_json)

@@ -68,7 +68,6 @@ def _compose(
 ) -> dict[str, Any]:
     """A resend must spell the same request, so it takes the base that the first one had."""
     from projector.mirror.snapshot import Snapshot
-    from projector.status.evidence import first_receipt
     from projector.views.pin import find_commit
 
     path = path.replace("\\", "/").removeprefix("./")
@@ -79,7 +78,7 @@ def _compose(
         first_reason: str | None = state.reason
     else:
         head = vault.head()
-        receipt = first_receipt(vault.mirror, head, request_id)
+        receipt = vault.mirror.first_receipt(head, request_id)
         first_base, first_reason = (
             (receipt.base_commit, receipt.reason) if receipt else (head, None)
         )

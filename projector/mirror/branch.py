@@ -22,15 +22,24 @@ class Branch:
         """None until the first fetch, if none was chosen."""
         return self._chosen or self._pinned()
 
-    def learn(self, default: str) -> None:
+    @property
+    def may_be_default(self) -> bool:
+        """Whether the branch was chosen by name while the default's name is not known."""
+        return self._chosen is not None and self._pinned() is None
+
+    def learn(self, name: str) -> None:
+        """Takes the name that a fetch gave, if the launch has none yet."""
         if self.name is None:
-            self._pin.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            try:
-                write_atomically(self._pin, default.encode())
-            except PermissionError:
-                # On Windows: another process pinned it first and is reading it.
-                if not self._pin.exists():
-                    raise
+            self.pin(name)
+
+    def pin(self, default: str) -> None:
+        self._pin.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        try:
+            write_atomically(self._pin, default.encode())
+        except PermissionError:
+            # On Windows: another process pinned it first and is reading it.
+            if not self._pin.exists():
+                raise
 
     def journal_names(self) -> tuple[str, str]:
         """The name that this launch journals under, and the same branch's other name."""

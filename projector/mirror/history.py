@@ -91,7 +91,8 @@ class History:
         return [path for (path,) in self._cache.rows("SELECT DISTINCT path FROM touches")]
 
     def starting_with(self, prefix: str) -> list[str]:
-        query = "SELECT id FROM commits WHERE id >= ? AND id < ? LIMIT 2"
+        """Among all commits that were ever fetched, those that the branch has dropped too."""
+        query = "SELECT id FROM commits WHERE id >= ? AND id < ?"
         return [commit for (commit,) in self._cache.rows(query, [prefix, f"{prefix}g"])]
 
     def close(self) -> None:

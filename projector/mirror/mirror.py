@@ -16,8 +16,8 @@ from projector.git.trees import blob_at
 from projector.git.walk import new_commits
 from projector.mirror.branch import Branch
 from projector.mirror.history import History, Touch
-from projector.mirror.receipts import Receipt, read_receipt
-from projector.plumbing.clock import LAG_PAUSES, Clock
+from projector.mirror.receipts import Receipt, read_receipt, receipt_path
+from projector.plumbing.clock import Clock, outwait_lag
 from projector.plumbing.files import write_atomically
 from projector.remotes.remote import Remote
 
@@ -94,25 +94,32 @@ class Mirror:
     def fetch(self, timeout: float) -> str | None:
         """The remote's head now, or None if it lacks the branch. Raises Unreachable."""
         before = self.head()
-        known = [commit for commit in (before, *self.displaced()[:30]) if commit]
-        for pause in (*LAG_PAUSES, None):
+        known = self._known(before)
+
+        def once() -> str | None:
             branch, head = self.remote.fetch(self.branch.name, self.store, known, timeout)
-            if head is None:
-                break
-            self.branch.learn(branch)
-            if head == before:
-                break
-            self.history.add(head)
-            went_back = before and self.history.reaches(before, head)
-            if not went_back or pause is None:
-                break
-            self.clock.sleep(pause)
+            if head:
+                self.branch.learn(branch)
+                if head != before:
+                    self.history.add(head)
+            return head
+
+        def went_back(head: str | None) -> bool:
+            return bool(head and before and head != before and self.history.reaches(before, head))
+
+        head = outwait_lag(self.clock, once, went_back)
         if head and head == before:
             with suppress(OSError):
                 os.utime(self._head_file())  # Dates the last check.
         else:
             self._move_head(before, head)
         return head
+
+    def learn_default(self, timeout: float) -> None:
+        """Asks for the default branch's name, which a launch with `--branch` is not told."""
+        default, head = self.remote.fetch(None, self.store, self._known(self.head()), timeout)
+        if head:
+            self.branch.pin(default)
 
     def commits_beyond(self, head: str, base: str | None) -> list[str]:
         """What `head` reaches and `base` does not, parents first."""
@@ -129,10 +136,22 @@ class Mirror:
     def receipt(self, touch: Touch) -> Receipt | None:
         return read_receipt(touch.path, self.store.get(touch.after).data) if touch.after else None
 
+    def receipt_in(self, commit: str, request_id: str) -> Receipt | None:
+        path = receipt_path(request_id)
+        return self.receipt(Touch(commit, path, None, self.blob(commit, path)))
+
+    def first_receipt(self, head: str, request_id: str) -> Receipt | None:
+        touches = self.history.touches(head, receipt_path(request_id))
+        return next(filter(None, map(self.receipt, touches)), None)
+
     def close(self) -> None:
         for part in self._opened or ():
             part.close()
         self._opened = None
+
+    def _known(self, head: str | None) -> list[str]:
+        """What to offer the remote as already here."""
+        return [commit for commit in (head, *self.displaced()[:30]) if commit]
 
     def _move_head(self, before: str | None, head: str | None) -> None:
         with self._refs_lock:

@@ -50,12 +50,12 @@ class Receipt(_Versioned):
         return self.model_dump_json(indent=2, exclude_defaults=True).encode() + b"\n"
 
 
-def receipt_of(request_id: str, state: State) -> Receipt:
+def receipt_of(state: State) -> Receipt:
     """For a request that the journal holds."""
     assert state.digest and state.base and state.time
     return Receipt(
         format=FORMAT,
-        request_id=request_id,
+        request_id=state.request_id,
         digest=state.digest,
         base_commit=state.base,
         reason=state.reason,

@@ -1,9 +1,14 @@
 """Time, passed in so that tests need not wait."""
 
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import TypeVar
 
-# Pauses before fetching again when a fetch shows less than is known to exist: it may be lagging.
+from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_chain, wait_fixed
+
+_T = TypeVar("_T")
+
 LAG_PAUSES = (0.1, 0.3, 0.6)
 
 
@@ -16,6 +21,17 @@ class Clock:
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
+
+
+def outwait_lag(clock: Clock, fetch: Callable[[], _T], lagging: Callable[[_T], bool]) -> _T:
+    """Fetches again, for about a second, while the result looks like a replica's that lags."""
+    return Retrying(
+        retry=retry_if_result(lagging),
+        stop=stop_after_attempt(len(LAG_PAUSES) + 1),
+        wait=wait_chain(*map(wait_fixed, LAG_PAUSES)),
+        sleep=clock.sleep,
+        retry_error_callback=lambda last: last.outcome and last.outcome.result(),
+    )(fetch)
 
 
 class Budget:

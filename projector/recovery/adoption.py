@@ -7,7 +7,9 @@ from projector.mirror.history import Touch
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import RECEIPTS
 from projector.plumbing.progress import Progress, batches
-from projector.status.evidence import adopt, holds_blobs
+from projector.status.adoption import adopt
+from projector.status.evidence import holds_blobs
+from projector.status.reverted import is_reverted
 
 
 def first_receipts(mirror: Mirror, head: str) -> list[Touch]:
@@ -38,7 +40,7 @@ def take_in(
                     mirror, touch.commit, receipt
                 ):
                     adopt(transaction, mirror, receipt, touch.commit)
-                    code = None if mirror.blob(head, touch.path) else "reverted"
+                    code = "reverted" if is_reverted(mirror, head, receipt) else None
                     seen = Observed.model_validate(
                         {"code": code, "commit": touch.commit, "head": head}
                     )

@@ -23,9 +23,7 @@ def landed_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[
         for request_id in tracked(progress, "Reading the journal", transaction.request_ids()):
             state = transaction.state(request_id)
             if state.first_commit:
-                writes.append(
-                    Write(receipt_of(request_id, state), state.first_commit, state.reverted)
-                )
+                writes.append(Write(receipt_of(state), state.first_commit, state.reverted))
                 by_commit[state.first_commit] = writes[-1]
                 if state.observed:  # After a replay, later writes stand on its new commit.
                     by_commit.setdefault(state.observed.commit, writes[-1])

@@ -20,9 +20,9 @@ from projector.recovery.original import before_skipped, original_head, own_edits
 from projector.recovery.run import Run, Step
 from projector.recovery.stack import Stack
 from projector.recovery.target import head_of, push_once
-from projector.status.checker import Checker, Finding, Look
-from projector.status.evidence import first_receipt
-from projector.status.reconcile import consequence
+from projector.status.checker import Checker, Fetch
+from projector.status.reconcile import Case, Verdict, consequence
+from projector.status.unsettled import needing_check
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def replay(
     source.mirror.recall_branch()
     # Another remote's source may be alive. Then what it dropped is not carried over unasked.
     checker = Checker(source.journal, source.mirror)
-    alive = checker.look(timeout).head if target is not source and source.mirror.heads() else None
+    alive = checker.fetch(timeout).head if target is not source and source.mirror.heads() else None
     head = head_of(mirror, timeout)
     mirror.branch.learn(source.mirror.branch.name or "main")
     take_in_lost(source.journal, source.mirror, progress)
@@ -91,7 +91,7 @@ def replay(
             run.restore(write, original)
         elif write.receipt.request_id in left_out:
             run.leave_out(write, "skip")
-        elif base and first_receipt(indexed, base, write.receipt.request_id):
+        elif base and indexed.first_receipt(base, write.receipt.request_id):
             run.leave_out(write, "hold", "Another request has landed under its ID.")
         elif not (only or run.partial) and (why := _undone(source.mirror, indexed, base, write)):
             run.leave_out(write, "hold", f"{why} To bring it back anyway, name it with --only.")
@@ -130,14 +130,15 @@ def _settle_by_the_mirror(side: Side) -> None:
     """A write whose reply was lost may have landed, with the remote now gone."""
     if head := side.mirror.head():
         checker = Checker(side.journal, side.mirror)
+        unsettled = needing_check(side.journal, side.mirror, head)
         with side.journal.deciding() as transaction:
-            for request_id in transaction.possibly_unsettled():
+            for request_id in unsettled:
                 state = transaction.state(request_id)
-                verdict = checker.judge(Look(0, head), request_id, state).verdict
+                verdict = checker.judge(Fetch(0, head), state)
                 if (
-                    verdict.row == 1
+                    verdict.case is Case.COMMITTED
                     and not state.first_commit
-                    and (seen := consequence(state, verdict, head))
+                    and (seen := consequence(verdict))
                 ):
                     transaction.append(request_id, seen)
 
@@ -203,31 +204,31 @@ def _verify(target: Side, head: str, steps: list[Step], timeout: float, progress
     """Also finishes a replay that was interrupted after its push."""
     journal = target.journal
     take_in(journal, target.mirror, head, progress)
+    candidates = needing_check(journal, target.mirror, head)
     with journal.reading() as transaction:
-        look = Look(transaction.last_seq(), head)
-        unsettled = [
-            i for i in transaction.possibly_unsettled() if transaction.state(i).first_commit
-        ]
+        fetch = Fetch(transaction.last_seq(), head)
+        unsettled = [i for i in candidates if transaction.state(i).first_commit]
     checker = Checker(journal, target.mirror)
     # An original commit comes back as it was, even if someone had altered it.
-    rows = {"project": 1, "restore": 2}
+    rows = {"project": [Case.COMMITTED], "restore": [Case.COMMITTED, Case.ALTERED]}
     pushed = {s.request_id: rows[s.action] for s in steps if s.request_id and s.action in rows}
     for batch in batches(progress, "Verifying", list(dict.fromkeys([*pushed, *unsettled]))):
-        findings = checker.check_all(batch, timeout, look)
-        _close_attempts(journal, findings, head)
-        for finding in findings:
-            if finding.verdict.row > pushed.get(finding.request_id, finding.verdict.row):
+        verdicts = checker.check_all(batch, timeout, fetch)
+        _close_attempts(journal, verdicts, head)
+        for verdict in verdicts:
+            if verdict.case not in pushed.get(verdict.state.request_id, [verdict.case]):
                 raise VaultError(
-                    "in_doubt", f"{finding.request_id} did not come back. Run `journal verify`."
+                    "in_doubt",
+                    f"{verdict.state.request_id} did not come back. Run `journal verify`.",
                 )
 
 
-def _close_attempts(journal: Journal, findings: list[Finding], head: str) -> None:
+def _close_attempts(journal: Journal, verdicts: list[Verdict], head: str) -> None:
     """A commit restored with its ID looks unchanged to a check, which then records nothing."""
     with journal.deciding() as transaction:
-        for finding in findings:
-            seen, request_id = finding.state.observed, finding.request_id
-            if not seen or finding.verdict.row != 1:
+        for verdict in verdicts:
+            seen, request_id = verdict.state.observed, verdict.state.request_id
+            if not seen or verdict.case is not Case.COMMITTED:
                 continue
             if isinstance(transaction.entries(request_id)[-1].event, ReplayAttempted):
                 transaction.append(request_id, seen.model_copy(update={"head": head}))

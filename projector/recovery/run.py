@@ -11,8 +11,8 @@ from projector.git.objects import Commit
 from projector.mirror.receipts import Receipt
 from projector.recovery.landed import Write
 from projector.recovery.stack import Stack
-from projector.write.project import draft_of
 from projector.write.start import first_draft
+from projector.write.writer import draft_of
 
 Action = Literal["restore", "project", "hold", "skip"]
 

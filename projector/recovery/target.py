@@ -1,5 +1,6 @@
 """A remote that recovery fills: it may be empty, or on this machine and not there at all."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from journal.errors import VaultError
@@ -8,7 +9,7 @@ from projector.git.objects import Object
 from projector.git.store import create_bare
 from projector.git.walk import new_object_ids
 from projector.mirror.mirror import Mirror
-from projector.plumbing.clock import LAG_PAUSES
+from projector.plumbing.clock import outwait_lag
 from projector.plumbing.progress import Progress
 from projector.remotes.local import LocalRemote
 from projector.remotes.remote import Cargo, Unreachable
@@ -52,16 +53,17 @@ def push_once(
     if path := _missing_path(mirror):
         create_bare(path, branch)
     answer = mirror.remote.push(branch, old, new, Cargo(ids, send), timeout)
-    # Whatever the answer, only a fetch says what happened.
-    for pause in (0, *LAG_PAUSES) if isinstance(answer, Acknowledged | Unanswered) else ():
-        mirror.clock.sleep(pause)
-        try:
+
+    def fetched() -> str | None:
+        with suppress(Unreachable):
             head = mirror.fetch(timeout)
-        except Unreachable:
-            continue
-        if head and mirror.history.reaches(head, new):
-            return head
+            return head if head and mirror.history.reaches(head, new) else None
+        return None
+
+    # Whatever the answer, only a fetch says what happened.
     if isinstance(answer, Acknowledged | Unanswered):
+        if head := outwait_lag(mirror.clock, fetched, lambda head: head is None):
+            return head
         raise VaultError(
             "in_doubt",
             "The push was sent, but no fetch shows it yet. Run the same command again: it "

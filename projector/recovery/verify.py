@@ -9,7 +9,7 @@ from projector.mirror.history import Touch, touches_of
 from projector.mirror.mirror import Mirror
 from projector.plumbing.progress import Progress, batches, silent, tracked
 from projector.recovery.adoption import first_receipts
-from projector.status.checker import Checker, Look
+from projector.status.checker import Checker, Fetch
 from projector.status.evidence import holds_blobs
 
 _LOOK_AT_IT = (
@@ -64,20 +64,20 @@ def verify(
     with journal.reading() as transaction:
         request_ids = transaction.request_ids()
     checker = Checker(journal, mirror)
-    look = checker.look(timeout)
-    if look.failure:
-        lost = look.failure.code in ("vault_lost", "repository_not_found")
+    fetch = checker.fetch(timeout)
+    if fetch.failure:
+        lost = fetch.failure.code in ("vault_lost", "repository_not_found")
         cure = "It cannot be found. If it is gone, `journal replay` brings it back."
-        faults = [Fault(code=look.failure.code, subject=vault, cure=cure)] * lost
+        faults = [Fault(code=fetch.failure.code, subject=vault, cure=cure)] * lost
         return Verification(
-            vault=vault, unreachable=look.failure.message, requests=requests, faults=tuple(faults)
+            vault=vault, unreachable=fetch.failure.message, requests=requests, faults=tuple(faults)
         )
 
-    faults, unsettled = _check_outcomes(checker, request_ids, look, timeout, progress)
-    if look.head is None:
+    faults, unsettled = _check_outcomes(checker, request_ids, fetch, timeout, progress)
+    if fetch.head is None:
         cure = "Bring it back with `journal replay`, or start it with `journal init`."
         faults.append(Fault(code="branch_not_found", subject=vault, cure=cure))
-    touches = first_receipts(mirror, look.head) if look.head else []
+    touches = first_receipts(mirror, fetch.head) if fetch.head else []
     known, not_in_journal = set(request_ids), 0
     for touch in tracked(progress, "Checking receipts", touches):
         receipt = mirror.receipt(touch)
@@ -87,11 +87,11 @@ def verify(
                 Fault(code="altered", subject=touch.commit, cure=f"{problem} {_LOOK_AT_IT}")
             )
     journaled = {touch.commit for touch in touches}
-    commits = mirror.history.commits(look.head) if look.head else ()
+    commits = mirror.history.commits(fetch.head) if fetch.head else ()
     others = (mirror.store.commit(commit) for commit in commits if commit not in journaled)
     return Verification(
         vault=vault,
-        head=look.head,
+        head=fetch.head,
         requests=requests,
         receipts=len(touches),
         not_in_journal=not_in_journal,
@@ -106,14 +106,14 @@ def verify(
 
 
 def _check_outcomes(
-    checker: Checker, request_ids: list[str], look: Look, timeout: float, progress: Progress
+    checker: Checker, request_ids: list[str], fetch: Fetch, timeout: float, progress: Progress
 ) -> tuple[list[Fault], list[Unsettled]]:
     faults, unsettled = [], []
     for batch in batches(progress, "Checking requests", request_ids):
-        for finding in checker.check_all(batch, timeout, look):
-            request_id, code = finding.request_id, finding.verdict.code
-            if finding.failure:
-                raise finding.failure
+        for verdict in checker.check_all(batch, timeout, fetch):
+            request_id, code = verdict.state.request_id, verdict.code
+            if verdict.evidence.failure:
+                raise verdict.evidence.failure
             if code == "missing_from_history":
                 cure = (
                     "It was saved and history no longer has it. Unless it was removed on purpose, "
@@ -121,9 +121,9 @@ def _check_outcomes(
                 )
                 faults.append(Fault(code=code, subject=request_id, cure=cure))
             elif code == "altered":
-                cure = f"Commit {finding.verdict.commit} is not what was sent. {_LOOK_AT_IT}"
+                cure = f"Commit {verdict.commit} is not what was sent. {_LOOK_AT_IT}"
                 faults.append(Fault(code=code, subject=request_id, cure=cure))
-            elif finding.verdict.status == "undetermined":
+            elif not verdict.settled:
                 unsettled.append(Unsettled(request_id=request_id, code=code))
     return faults, unsettled
 

@@ -1,134 +1,113 @@
-"""Finds a request's status: fetch, reconcile, record. Never writes to the remote."""
+"""Finds a request's verdict: fetch, reconcile, record. Never writes to the remote."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from journal.errors import VaultError, file_error
+from journal.errors import VaultError, explained
 from journal.state import State, advance
 from journal.store import Journal, Transaction
 from projector.mirror.mirror import Mirror
-from projector.plumbing.clock import LAG_PAUSES
-from projector.remotes.remote import Unreachable
-from projector.status.evidence import adopt, receipt_in, sight
-from projector.status.outcome import Outcome, describe
-from projector.status.reconcile import Sighting, Verdict, consequence, reconcile
+from projector.plumbing.clock import outwait_lag
+from projector.status.adoption import adopt
+from projector.status.evidence import gather
+from projector.status.reconcile import Case, Evidence, Verdict, consequence, reconcile
 
 
 @dataclass(frozen=True)
-class Look:
-    """One fetch."""
-
+class Fetch:
     seq: int
     """The journal's last event when it began."""
     head: str | None = None
     failure: VaultError | None = None
 
 
-@dataclass(frozen=True)
-class Finding:
-    request_id: str
-    state: State
-    verdict: Verdict
-    sighting: Sighting | None
-    failure: VaultError | None
-
-    @property
-    def hopeless(self) -> bool:
-        """Whether fetching again soon would fail in the same way."""
-        failure = self.failure
-        return failure is not None and (not isinstance(failure, Unreachable) or failure.lasting)
-
-
 class Checker:
+    """Each verdict is decided in the transaction that records it, so no attempt slips between."""
+
     def __init__(self, journal: Journal, mirror: Mirror) -> None:
         self._journal = journal
         self._mirror = mirror
+        self._no_default_until = 0
 
-    def look(self, timeout: float) -> Look:
+    def fetch(self, timeout: float) -> Fetch:
         with self._journal.reading() as transaction:
             seq = transaction.last_seq()
         try:
-            return Look(seq, self._mirror.fetch(timeout))
-        except VaultError as error:
-            return Look(seq, failure=error)
-        except OSError as error:
-            return Look(seq, failure=file_error(error))
+            if self.may_miss_events():
+                self._mirror.learn_default(timeout)
+            return Fetch(seq, self._mirror.fetch(timeout))
+        except (VaultError, OSError) as error:
+            return Fetch(seq, failure=explained(error))
 
-    def check(self, request_id: str, timeout: float, look: Look | None = None) -> Finding:
-        """Decides in the transaction that records, so no attempt can slip in between."""
-        pauses = list(LAG_PAUSES)
-        while True:
-            look = look or self.look(timeout)
-            with self._journal.deciding() as transaction:
-                finding = self.judge(look, request_id, transaction.state(request_id))
-                lagging = pauses and _base_unseen(finding)
-                if not lagging and not _outdated(look, finding):
-                    return self._record(transaction, finding)
-            if lagging:
-                self._mirror.clock.sleep(pauses.pop(0))
-            look = None
+    def may_miss_events(self) -> bool:
+        """Whether the journal has events of the default branch, which may be this very one."""
+        if not self._mirror.branch.may_be_default:
+            return False
+        with self._journal.reading() as transaction:
+            if transaction.has_default_events(self._no_default_until):
+                return True
+            self._no_default_until = transaction.last_seq()
+        return False
 
-    def check_all(self, request_ids: Sequence[str], timeout: float, look: Look) -> list[Finding]:
+    def check(self, request_id: str, timeout: float, digest: str | None = None) -> Verdict:
+        """Of the request with `digest`; by default, of the one that keeps the ID."""
+
+        def once(patient: bool) -> Verdict:
+            while True:
+                fetch = self.fetch(timeout)
+                with self._journal.deciding() as transaction:
+                    verdict = self.judge(fetch, transaction.state(request_id, digest))
+                    if patient and _lacks_base(verdict):
+                        return verdict
+                    if not _outdated(fetch, verdict):
+                        return self._record(transaction, verdict)
+
+        verdict = outwait_lag(self._mirror.clock, lambda: once(patient=True), _lacks_base)
+        return once(patient=False) if _lacks_base(verdict) else verdict
+
+    def check_all(self, request_ids: Sequence[str], timeout: float, fetch: Fetch) -> list[Verdict]:
         """`check` for many requests, with one fetch and one transaction wherever those will do."""
-        findings = {}
+        verdicts = {}
         with self._journal.deciding() as transaction:
             for request_id in request_ids:
-                finding = self.judge(look, request_id, transaction.state(request_id))
-                if not _base_unseen(finding) and not _outdated(look, finding):
-                    findings[request_id] = self._record(transaction, finding)
-        return [findings.get(i) or self.check(i, timeout) for i in request_ids]
+                verdict = self.judge(fetch, transaction.state(request_id))
+                if not _lacks_base(verdict) and not _outdated(fetch, verdict):
+                    verdicts[request_id] = self._record(transaction, verdict)
+        return [verdicts.get(i) or self.check(i, timeout) for i in request_ids]
 
-    def judge(self, look: Look, request_id: str, state: State) -> Finding:
+    def judge(self, fetch: Fetch, state: State) -> Verdict:
         """Records nothing."""
-        sighting, failure = None, look.failure
+        if fetch.failure:
+            return reconcile(state, Evidence(failure=fetch.failure))
         try:
-            if failure is None:
-                sighting = sight(self._mirror, look.head, request_id, state)
+            return reconcile(state, gather(self._mirror, fetch.head, state))
         except VaultError as error:
-            failure = error
-        return Finding(request_id, state, reconcile(state, sighting), sighting, failure)
+            return reconcile(state, Evidence(failure=error))
 
-    def outcome(self, finding: Finding, with_diff: bool = True) -> Outcome:
-        return describe(
-            self._mirror,
-            finding.request_id,
-            finding.state,
-            finding.verdict,
-            finding.sighting,
-            finding.failure,
-            with_diff,
-        )
-
-    def _record(self, transaction: Transaction, finding: Finding) -> Finding:
-        request_id, state, verdict = finding.request_id, finding.state, finding.verdict
-        event = consequence(state, verdict, finding.sighting.head if finding.sighting else None)
+    def _record(self, transaction: Transaction, verdict: Verdict) -> Verdict:
+        state, commit, event = verdict.state, verdict.commit, consequence(verdict)
         if event is None:
-            return finding
+            return verdict
         # Another machine landed it. Without its contents, this journal could not replay it.
-        if (
-            verdict.commit
-            and not state.files
-            and verdict.row != 2
-            and self._mirror.knows(verdict.commit)
-        ):
-            receipt = receipt_in(self._mirror, verdict.commit, request_id)
+        foreign = not state.files and verdict.case is not Case.ALTERED
+        if foreign and commit and self._mirror.knows(commit):
+            receipt = self._mirror.receipt_in(commit, state.request_id)
             if receipt:
-                state = advance(state, adopt(transaction, self._mirror, receipt, verdict.commit))
-        return replace(finding, state=advance(state, transaction.append(request_id, event)))
+                state = advance(state, adopt(transaction, self._mirror, receipt, commit))
+        return replace(verdict, state=transaction.record(state, event))
 
 
-def _base_unseen(finding: Finding) -> bool:
-    """A base usually comes from a read, so a fetch that lacks it deserves a second look."""
-    sighting = finding.sighting
-    return bool(
-        finding.verdict.row == 10
-        and sighting
-        and sighting.head
-        and sighting.position in ("behind", "unknown")
-    )
+def _lacks_base(verdict: Verdict) -> bool:
+    """A base usually comes from a read, so a fetch that lacks it may be lagging."""
+    evidence = verdict.evidence
+    lacking = evidence.head is not None and evidence.position in ("behind", "unknown")
+    return verdict.case is Case.HEAD_MOVED and lacking
 
 
-def _outdated(look: Look, finding: Finding) -> bool:
-    """Whether another call moved the request on after this fetch began, so that the fetch could
-    wrongly show its commit as missing or its base as unknown."""
-    return finding.verdict.row in (4, 10) and finding.state.progress_seq > look.seq
+def _outdated(fetch: Fetch, verdict: Verdict) -> bool:
+    """Whether another call moved the request on after the fetch began.
+
+    The fetch could then wrongly show its commit as missing, or its base as unknown.
+    """
+    harmful = verdict.case in (Case.MISSING, Case.HEAD_MOVED)
+    return harmful and verdict.state.progress_seq > fetch.seq

@@ -1,9 +1,10 @@
 """The answer to a write or a status query, and the next step that it gives."""
 
 import json
+from collections.abc import Iterator
 from datetime import datetime
 
-from journal.errors import VaultError
+from journal.errors import VaultError, explained
 from journal.events import RATE_LIMITED, STALE_HEAD, Status
 from journal.request import REQUEST_ID, Frozen
 from journal.state import State
@@ -11,8 +12,7 @@ from journal.text import UNPRINTABLE, counted, folded, one_line, quoted
 from projector.git.trees import compare
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import blob_diff
-from projector.status.evidence import receipt_in
-from projector.status.reconcile import Sighting, Verdict
+from projector.status.reconcile import Case, Verdict
 
 MAX_DIFF_BYTES = 10_000
 MAX_PATHS_BYTES = 4_000
@@ -71,44 +71,35 @@ def turned_away(error: VaultError, request_id: object, vault: str) -> Outcome:
     )
 
 
-def describe(
-    mirror: Mirror,
-    request_id: str,
-    state: State,
-    verdict: Verdict,
-    sighting: Sighting | None,
-    failure: VaultError | None,
-    with_diff: bool = True,
-) -> Outcome:
-    """`failure` is why there is no sighting."""
-    head = sighting.head if sighting else None
-    commit = verdict.commit
-    message = [_next_step(state, verdict)]
+def unchecked(error: VaultError | OSError, request_id: str, vault: str) -> Outcome:
+    """For a fault of this machine. This call or an earlier one may have sent the request."""
+    failure = explained(error)
+    return Outcome(
+        status="undetermined",
+        code=failure.code,
+        request_id=request_id,
+        vault=vault,
+        message=f"{failure.message} Once that is fixed, ask for its status or send the request "
+        "again with the same ID. Never use a new ID.",
+    )
+
+
+def describe(mirror: Mirror, verdict: Verdict) -> Outcome:
+    state, head, commit = verdict.state, verdict.evidence.head, verdict.commit
+    message = [_next_step(verdict), *_remarks(verdict)]
     changed = overlap = None
     if verdict.status == "conflict" and head and state.base and mirror.knows(state.base):
         changed, overlap, summary = _changes_since(mirror, state, state.base, head)
         message.append(summary)
-    stuck = verdict.row == 6 and sighting and (sighting.position != "at" or state.concluded)
-    if stuck or (sighting and verdict.row == 5):
-        message.append(
-            "If this lasts, the branch was rewound: the next commit settles it, or the user can "
-            "restore the branch with `journal replay`."
-        )
-    if sighting and head is None:
-        message.append("The branch does not exist on the remote; see `journal init --help`.")
-    if verdict.invites_attempt and verdict.status == "undetermined":
-        message.append(_obstacle(state))
-    if failure and failure.message not in " ".join(message):
-        message.append(failure.message)
-    saved = commit and verdict.status == "committed"
-    waiting = state.refusal if verdict.invites_attempt else None
+    saved = commit if verdict.status == "committed" else None
+    waiting = state.refusal if verdict.case.may_resend else None
     return Outcome(
         status=verdict.status,
         code=verdict.code,
-        request_id=request_id,
+        request_id=state.request_id,
         commit=commit,
         head=head,
-        diff=_diff(mirror, request_id, commit) if commit and saved and with_diff else None,
+        diff=_diff(mirror, state.request_id, saved) if saved else None,
         url=mirror.remote.commit_url(commit) if commit else None,
         changed_since_base=changed,
         overlap=overlap,
@@ -118,17 +109,45 @@ def describe(
     )
 
 
-def _next_step(state: State, verdict: Verdict) -> str:
-    if verdict.status == "not_found":
-        return "Neither this journal nor the vault's history has this ID. It is safe to send it."
-    if verdict.code == "not_rechecked" and state.observed:
-        last = _NEXT_STEPS[state.observed.code]
-        return f"The remote could not be checked now. At the last check: {last}"
-    if verdict.row == 8 and state.concluded and state.concluded.detail:
-        return f"{state.concluded.detail} Nothing was saved; a changed request needs a new ID."
-    if verdict.row == 11 and state.refusal:
-        return f"{state.refusal.detail} Nothing was saved. Once fixed, send the same request again."
+def _next_step(verdict: Verdict) -> str:
+    state = verdict.state
+    match verdict.case:
+        case Case.NOT_FOUND:
+            return (
+                "Neither this journal nor the vault's history has this ID. It is safe to send it."
+            )
+        case Case.NOT_RECHECKED if state.observed:
+            last = _NEXT_STEPS[state.observed.code]
+            return f"The remote could not be checked now. At the last check: {last}"
+        case Case.UNREACHABLE if state.outranked:
+            return (
+                "This journal has another request under this ID, so this call sent nothing. "
+                "Another machine may have saved this one, and the remote could not be checked "
+                "for that. Send it again later, with the same ID."
+            )
+        case Case.CONCLUDED if state.concluded and state.concluded.detail:
+            return f"{state.concluded.detail} Nothing was saved; a changed request needs a new ID."
+        case Case.REFUSED if state.refusal:
+            again = "Nothing was saved. Once fixed, send the same request again."
+            return f"{state.refusal.detail} {again}"
     return _NEXT_STEPS[verdict.code]
+
+
+def _remarks(verdict: Verdict) -> Iterator[str]:
+    state, evidence, failure = verdict.state, verdict.evidence, verdict.evidence.failure
+    stuck = verdict.case is Case.IN_DOUBT and (evidence.position != "at" or state.concluded)
+    if not failure and (stuck or verdict.case is Case.UNVERIFIED):
+        yield (
+            "If this lasts, the branch was rewound: the next commit settles it, or the user can "
+            "restore the branch with `journal replay`."
+        )
+    if not failure and evidence.head is None:
+        yield "The branch does not exist on the remote; see `journal init --help`."
+    obstacle = _obstacle(state) if verdict.case.may_resend else ""
+    if not verdict.settled:
+        yield obstacle
+    if failure and failure.message not in obstacle:
+        yield failure.message
 
 
 def _obstacle(state: State) -> str:
@@ -171,7 +190,7 @@ def _fitting(paths: list[str]) -> tuple[str, ...]:
 def _diff(mirror: Mirror, request_id: str, commit: str) -> str | None:
     if not mirror.knows(commit):
         return None
-    receipt = receipt_in(mirror, commit, request_id)
+    receipt = mirror.receipt_in(commit, request_id)
     parents = mirror.store.commit(commit).parents
     diff = ""
     for file in receipt.files if receipt else ():

@@ -3,13 +3,12 @@
 from datetime import datetime
 
 from journal.request import Frozen
-from journal.state import State
 from journal.store import Journal
 from journal.text import counted, one_line
 from projector.mirror.mirror import Mirror
-from projector.status.checker import Checker
-from projector.status.outcome import Outcome
-from projector.status.reconcile import reconcile
+from projector.status.checker import Checker, Fetch
+from projector.status.reconcile import Verdict
+from projector.status.unsettled import needing_check
 
 RECENT = 10
 
@@ -33,47 +32,57 @@ class Overview(Frozen):
     message: str
 
 
-def unsettled_ids(journal: Journal) -> list[str]:
-    """Requests that were `undetermined` when last heard of, oldest first."""
-    with journal.reading() as transaction:
-        states = {i: transaction.state(i) for i in transaction.possibly_unsettled()}
-    return [i for i, state in states.items() if reconcile(state, None).status == "undetermined"]
+def unsettled_ids(journal: Journal, mirror: Mirror, timeout: float) -> list[str]:
+    """Requests that are `undetermined` now, or were when last heard of; oldest first."""
+    fetch = Checker(journal, mirror).fetch(timeout)
+    return _needing_check(journal, mirror, fetch)
 
 
 def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None) -> Overview:
     checker = Checker(journal, mirror)
-    look = checker.look(timeout)
+    fetch = checker.fetch(timeout)
     with journal.reading() as transaction:
         recent = [entry.request_id for entry in reversed(transaction.latest(RECENT * 10))]
-    request_ids = sorted({*unsettled_ids(journal), *list(dict.fromkeys(recent))[:RECENT]})
-    findings = checker.check_all(request_ids, timeout, look)
-    rows = [_summary(checker.outcome(found, with_diff=False), found.state) for found in findings]
-    rows.sort(key=lambda r: (r.status == "undetermined", str(r.time), r.request_id), reverse=True)
-    unsettled = sum(row.status == "undetermined" for row in rows)
-    message = [
-        f"{counted(unsettled, 'request')} unsettled. Ask for each one's status to get the next "
-        "step; `journal resume` sends those that can be sent."
-        if unsettled
-        else "Nothing is unsettled.",
-        f"Showing {limit} of {len(rows)}; `journal status` lists all."
-        * (len(rows[:limit]) < len(rows)),
-        f"The remote could not be checked. {look.failure.message}" if look.failure else "",
-    ]
+    request_ids = {*_needing_check(journal, mirror, fetch), *list(dict.fromkeys(recent))[:RECENT]}
+    verdicts = checker.check_all(sorted(request_ids), timeout, fetch)
+    verdicts.sort(key=lambda v: (not v.settled, str(v.state.time), v.state.request_id))
+    shown = verdicts[::-1][:limit]
+    unsettled = sum(not verdict.settled for verdict in verdicts)
+    failure = next(filter(None, (v.evidence.failure for v in verdicts)), fetch.failure)
+    message = []
+    if unsettled:
+        message.append(
+            f"{counted(unsettled, 'request')} unsettled. Ask for each one's status to get the "
+            "next step; `journal resume` sends those that can be sent."
+        )
+    else:
+        message.append(
+            "None was unsettled when last checked." if failure else "Nothing is unsettled."
+        )
+    if len(shown) < len(verdicts):
+        message.append(f"Showing {limit} of {len(verdicts)}; `journal status` lists all.")
+    if failure:
+        message.append(f"The remote could not be checked. {failure.message}")
     return Overview(
         vault=mirror.remote.name,
-        head=look.head,
+        head=fetch.head,
         unsettled=unsettled,
-        requests=tuple(rows[:limit]),
-        message=" ".join(filter(None, message)),
+        requests=tuple(map(_summary, shown)),
+        message=" ".join(message),
     )
 
 
-def _summary(outcome: Outcome, state: State) -> Summary:
+def _needing_check(journal: Journal, mirror: Mirror, fetch: Fetch) -> list[str]:
+    return needing_check(journal, mirror, mirror.head() if fetch.failure else fetch.head)
+
+
+def _summary(verdict: Verdict) -> Summary:
+    state = verdict.state
     return Summary(
-        request_id=outcome.request_id or "",
-        status=outcome.status,
-        code=outcome.code,
-        commit=outcome.commit,
+        request_id=state.request_id,
+        status=verdict.status,
+        code=verdict.code,
+        commit=verdict.commit,
         time=state.time,
         client=state.client,
         reason=one_line(state.reason, 80),

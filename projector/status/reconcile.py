@@ -1,12 +1,14 @@
-"""A request's status, as one pure function of the journal and of what a fetch showed.
+"""What is true of a request: one pure function of the journal and of what a fetch showed.
 
-The numbers are the rows of the status table in docs/guarantees.md. The first match wins.
+`reconcile` is the status table of docs/guarantees.md, in its order. The first match wins.
 """
 
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum, auto
 from typing import Literal
 
+from journal.errors import VaultError
 from journal.events import Concluded, Observed, Status
 from journal.state import State
 
@@ -14,102 +16,137 @@ Position = Literal["at", "behind", "ahead", "diverged", "unknown"]
 """Where the head stands from the base; "unknown" if the mirror has never seen the base."""
 
 
+class Case(Enum):
+    COMMITTED = auto()
+    ALTERED = auto()
+    NOT_RECHECKED = auto()
+    MISSING = auto()
+    UNVERIFIED = auto()
+    IN_DOUBT = auto()
+    ID_REUSED = auto()
+    CONCLUDED = auto()
+    UNREACHABLE = auto()
+    NOT_FOUND = auto()
+    HEAD_MOVED = auto()
+    REFUSED = auto()
+    PENDING = auto()
+
+    @property
+    def may_resend(self) -> bool:
+        """Whether sending the request again makes a new attempt."""
+        return self in (Case.IN_DOUBT, Case.REFUSED, Case.PENDING)
+
+
 @dataclass(frozen=True)
-class Landing:
-    """A commit that brought in a receipt for the request's ID."""
+class FoundReceipt:
+    """A receipt for the request's ID, with the commit that brought it in."""
 
     commit: str
     digest: str | None
     """None if the receipt is unreadable."""
     intact: bool
-    """The commit holds the blobs that the receipt names."""
-    at_tip: bool
+    """The commit holds what the receipt names."""
+    reverted: bool = False
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """What one fetch showed. With no branch on the remote, the head is None and "behind"."""
+class Evidence:
+    """What one fetch showed of one request. With no branch on the remote, the head is None."""
 
-    head: str | None
-    position: Position
-    landings: tuple[Landing, ...] = ()
+    head: str | None = None
+    position: Position = "behind"
+    receipts: tuple[FoundReceipt, ...] = ()
     """Oldest first."""
     head_time: datetime | None = None
     displaced: str | None = None
     """The request's commit, if the mirror once fetched it and the branch has left it behind."""
+    failure: VaultError | None = None
+    """Why nothing could be checked. The other fields then say nothing."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    row: int
+    state: State
+    evidence: Evidence
+    case: Case
     status: Status
     code: str | None = None
     commit: str | None = None
 
     @property
-    def invites_attempt(self) -> bool:
-        return self.row in (6, 11, 12)
+    def settled(self) -> bool:
+        return self.status != "undetermined"
 
 
-def reconcile(state: State, sighting: Sighting | None) -> Verdict:
-    """`sighting` is None when the remote could not be fetched."""
-    landings = sighting.landings if sighting else ()
-    ours = [found for found in landings if state.digest in (None, found.digest)]
-    if intact := [found for found in ours if found.intact]:
-        return Verdict(1, "committed", None if intact[0].at_tip else "reverted", intact[0].commit)
+def reconcile(state: State, evidence: Evidence) -> Verdict:
+    def verdict(
+        case: Case, status: Status, code: str | None = None, commit: str | None = None
+    ) -> Verdict:
+        return Verdict(state, evidence, case, status, code, commit)
+
+    receipts, observed, fetched = evidence.receipts, state.observed, evidence.failure is None
+    ours = [found for found in receipts if state.digest in (None, found.digest)]
+    if saved := next((found for found in ours if found.intact), None):
+        code = "reverted" if saved.reverted else None
+        return verdict(Case.COMMITTED, "committed", code, saved.commit)
     # An unreadable receipt might be ours, so it proves neither a landing nor a reused ID.
-    if doubtful := ours or [found for found in landings if found.digest is None]:
-        return Verdict(2, "undetermined", "altered", doubtful[0].commit)
+    unclear = [r for r in receipts if r.digest is None or r.commit == state.acknowledged]
+    if altered := ours or unclear:
+        return verdict(Case.ALTERED, "undetermined", "altered", altered[0].commit)
 
-    observed = state.observed
-    if observed and sighting is None:
+    if observed and not fetched:
         status: Status = "committed" if observed.code in (None, "reverted") else "undetermined"
-        return Verdict(3, status, "not_rechecked", observed.commit)
-    moved_on = sighting is not None and _moved_on(state, sighting)
-    seen = observed.commit if observed else sighting.displaced if sighting else None
-    if seen or (state.acknowledged and moved_on):
-        return Verdict(4, "undetermined", "missing_from_history", seen or state.acknowledged)
+        return verdict(Case.NOT_RECHECKED, status, "not_rechecked", observed.commit)
+    moved_on = _moved_on(state, evidence)
+    seen = observed.commit if observed else evidence.displaced
+    if gone := seen or (state.acknowledged if moved_on else None):
+        return verdict(Case.MISSING, "undetermined", "missing_from_history", gone)
     if state.acknowledged:
-        return Verdict(5, "undetermined", "unverified", state.acknowledged)
+        return verdict(Case.UNVERIFIED, "undetermined", "unverified", state.acknowledged)
     if state.in_doubt and not moved_on:
-        return Verdict(6, "undetermined", "in_doubt")
+        return verdict(Case.IN_DOUBT, "undetermined", "in_doubt")
 
-    if landings:
-        return Verdict(7, "rejected", "id_reused")
+    if receipts or (state.outranked and fetched):
+        return verdict(Case.ID_REUSED, "rejected", "id_reused")
     if state.concluded:
-        return Verdict(8, state.concluded.status, state.concluded.code)
+        return verdict(Case.CONCLUDED, state.concluded.status, state.concluded.code)
+    # Another machine may have saved it, and only history can tell.
+    if (state.outranked or state.digest is None) and not fetched:
+        return verdict(Case.UNREACHABLE, "undetermined", "unreachable")
     if state.digest is None:
-        return Verdict(9, "not_found") if sighting else Verdict(9, "undetermined", "unreachable")
-    if sighting and sighting.position != "at":
-        stale = sighting.position == "ahead"
-        return Verdict(10, "conflict", "stale_base" if stale else "base_not_in_history")
+        return verdict(Case.NOT_FOUND, "not_found")
+    if fetched and evidence.position != "at":
+        code = "stale_base" if evidence.position == "ahead" else "base_not_in_history"
+        return verdict(Case.HEAD_MOVED, "conflict", code)
     if state.refusal and state.refusal.is_final:
-        return Verdict(11, "rejected", state.refusal.cause)
-    return Verdict(12, "undetermined", "pending")
+        return verdict(Case.REFUSED, "rejected", state.refusal.cause)
+    return verdict(Case.PENDING, "undetermined", "pending")
 
 
-def consequence(state: State, verdict: Verdict, head: str | None) -> Observed | Concluded | None:
+def last_known(state: State) -> Verdict:
+    """What the journal alone says."""
+    return reconcile(state, Evidence(failure=VaultError("unreachable", "Not checked.")))
+
+
+def consequence(verdict: Verdict) -> Observed | Concluded | None:
     """The event that must be durable before `verdict` is told to anyone."""
-    if state.digest is None:
+    state, said = verdict.state, {"code": verdict.code, "head": verdict.evidence.head}
+    if not state.seq:
         return None
-    if verdict.row in (1, 2, 4):
-        seen = Observed.model_validate(
-            {"code": verdict.code, "commit": verdict.commit, "head": head}
-        )
+    if verdict.case in (Case.COMMITTED, Case.ALTERED, Case.MISSING):
         last = state.observed
-        return None if last and (last.code, last.commit) == (seen.code, seen.commit) else seen
-    if verdict.row in (7, 10) and not state.concluded:
-        return Concluded.model_validate(
-            {"status": verdict.status, "code": verdict.code, "head": head}
-        )
+        if not last or (last.code, last.commit) != (verdict.code, verdict.commit):
+            return Observed.model_validate({**said, "commit": verdict.commit})
+    if verdict.case in (Case.ID_REUSED, Case.HEAD_MOVED) and not state.concluded:
+        return Concluded.model_validate({**said, "status": verdict.status})
     return None
 
 
-def _moved_on(state: State, sighting: Sighting) -> bool:
+def _moved_on(state: State, evidence: Evidence) -> bool:
     """Whether the head has left the base for good, so that no attempt can land."""
-    if sighting.position != "unknown":
-        return sighting.position in ("ahead", "diverged")
+    if evidence.position != "unknown":
+        return evidence.position in ("ahead", "diverged")
     # The mirror that knew the base was deleted. A head from before the attempt may be a lagging
     # fetch's view of the base's ancestor; a later one cannot be.
-    attempted, made = state.attempted_at, sighting.head_time
+    attempted, made = state.attempted_at, evidence.head_time
     return attempted is None or made is None or made > attempted

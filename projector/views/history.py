@@ -3,6 +3,7 @@
 from datetime import datetime
 from itertools import islice
 
+from journal.errors import VaultError
 from journal.paths import is_note
 from journal.request import Frozen
 from journal.text import folded, one_line, quoted
@@ -26,7 +27,8 @@ class NoteChange(Frozen):
 
     @property
     def text(self) -> str:
-        return f"{self.kind} " + f"{self.old_path} -> " * bool(self.old_path) + self.path
+        origin = f"{self.old_path} -> " if self.old_path else ""
+        return f"{self.kind} {origin}{self.path}"
 
 
 class Row(Frozen):
@@ -39,11 +41,14 @@ class Row(Frozen):
     request_id: str | None
     changes: tuple[NoteChange, ...]
     change_count: int
+    problem: str | None = None
+    """Why the client and the request ID cannot be told."""
 
     @property
     def summary(self) -> str:
         more = self.change_count - len(self.changes)
-        return ", ".join(change.text for change in self.changes) + f", {more} more" * bool(more)
+        shown = ", ".join(change.text for change in self.changes)
+        return f"{shown}, {more} more" if more else shown
 
     @property
     def text(self) -> str:
@@ -51,7 +56,7 @@ class Row(Frozen):
         who = (
             f"{self.client}, request {self.request_id}"
             if self.request_id
-            else f"{self.author}, no receipt"
+            else f"{self.author}, {self.problem or 'no receipt'}"
         )
         return " | ".join(filter(None, [when, self.reason, who, self.summary]))
 
@@ -131,7 +136,12 @@ def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
     # Trailers can be typed by anyone. A receipt counts only in the commit that first brought it.
     added = [t for t in touches_of(mirror.store, commit) if not is_note(t.path) and t.after]
     first = len(added) == 1 and mirror.history.touches(commit_id, added[0].path) == added
-    receipt = mirror.receipt(added[0]) if first else None
+    try:
+        receipt, problem = mirror.receipt(added[0]) if first else None, None
+    except VaultError as error:
+        if error.code != "receipt_too_new":
+            raise
+        receipt, problem = None, "its receipt is from a newer vault-journal; upgrade to read it"
     changes = [c for c in _changes(mirror, commit) if concerns(c, path)]
     return Row(
         commit=commit_id,
@@ -145,4 +155,5 @@ def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
             for c in changes[:_CHANGES_SHOWN]
         ),
         change_count=len(changes),
+        problem=problem,
     )

@@ -50,7 +50,7 @@ def make_plan(mirror: Mirror, request: Request) -> Plan:
                 workspace.put(workspace.existing(change.path), change.content.encode())
             case Restore():
                 path = workspace.find(change.path) or workspace.vacant(change.path)
-                workspace.put(path, _as_it_was(mirror, change))
+                workspace.put(path, _as_it_was(mirror, request.base_commit, change))
             case Delete():
                 workspace.remove(workspace.existing(change.path))
             case Move():
@@ -83,12 +83,14 @@ def _edited(path: str, text: str, change: Edit | Append | Section | Properties) 
         raise VaultError(error.code, f"In {quoted(path)}: {error.message}") from None
 
 
-def _as_it_was(mirror: Mirror, change: Restore) -> bytes:
-    commits = mirror.history.starting_with(change.commit.lower())
+def _as_it_was(mirror: Mirror, base: str, change: Restore) -> bytes:
+    # The mirror also keeps what was force-pushed away, perhaps to be rid of a secret.
+    named = mirror.history.starting_with(change.commit.lower())
+    commits = [commit for commit in named if mirror.history.reaches(base, commit)]
     if len(commits) != 1:
         raise VaultError(
             "commit_not_found",
-            f"{change.commit} names no single commit. Take one from the history.",
+            f"{change.commit} names no single commit of the branch. Take one from the history.",
         )
     then = Snapshot(mirror.store, commits[0])
     if found := then.note(change.path):

@@ -1,3 +1,4 @@
+import json
 import sqlite3
 import subprocess
 import sys
@@ -7,15 +8,20 @@ from importlib.resources import files
 
 import pytest
 from alembic.script import ScriptDirectory
+from filelock import FileLock, Timeout
 from freezegun import freeze_time
 from pydantic import ValidationError
 from sqlalchemy import event
 
 from journal.database import REVISIONS
 from journal.errors import VaultError
-from journal.events import Acknowledged, Attempted, Observed
-from journal.store import Journal
+from journal.events import Acknowledged, Attempted, FileChange, Observed, Requested
+from journal.request import canonical, digest_of, parse_request
+from journal.store import Journal, blob_id
+from tests.support.requests import create, request
 
+ASKED = parse_request(request("b" * 40, create()))
+REQUESTED = Requested(request=ASKED, digest=ASKED.digest, client="codex")
 ACK = Acknowledged(attempt=1, commit="c" * 40)
 SEEN = Observed(code=None, commit=ACK.commit, head=ACK.commit)
 
@@ -148,25 +154,113 @@ def test_branches_do_not_see_each_others_requests(journal):
         assert len(same.entries("a")) == 1
 
 
-def unsettled(journal):
+def test_states_are_those_of_later_and_of_named_requests(journal):
+    for request_id in "abcb":
+        append(journal, request_id)
     with journal.reading() as transaction:
-        return transaction.possibly_unsettled()
+        found = [(state.request_id, state.seq) for state in transaction.states(3, ["a"])]
+        assert found == [("a", 1), ("b", 4)]
+        assert len(list(transaction.states())) == 3
+        assert transaction.request_ids() == ["a", "b", "c"]
+        assert [entry.seq for entry in transaction.latest(2)] == [3, 4]
+        assert transaction.stamp(2) != transaction.stamp(4)
+        assert (transaction.has_default_events(3), transaction.has_default_events(4)) == (
+            True,
+            False,
+        )
 
 
-def test_the_unsettled_requests_follow_later_events_and_a_restored_file(journal, tmp_path):
-    backup = journal.beside(tmp_path / "backup.db")
-    for request_id in "xyz":
-        append(backup, request_id)
-    append(journal, "a")
-    assert unsettled(journal) == ["a"]
-    append(journal, "b")
-    assert unsettled(journal) == unsettled(journal) == ["a", "b"]
-    append(journal, "a", SEEN)
-    assert unsettled(journal) == ["b"]
-    append(journal, "a")
-    assert unsettled(journal) == ["b", "a"]
+def test_asking_a_missing_journal_does_not_create_it(journal):
+    assert (journal.entries("a"), journal.has_landed()) == ([], False)
+    assert not journal.path.exists()
 
-    backup.close()
-    with closing(sqlite3.connect(backup.path)) as old, closing(sqlite3.connect(journal.path)) as db:
-        old.backup(db)
-    assert unsettled(journal) == ["x", "y", "z"]
+
+def test_only_an_acknowledged_or_observed_write_has_landed(journal):
+    append(journal, event=Attempted(files=()))
+    assert not journal.has_landed()
+    append(journal, event=SEEN)
+    assert journal.has_landed()
+
+
+def test_an_event_is_recorded_under_the_spelling_of_its_request(journal):
+    with closing(Journal(journal.path, lambda: ("main", ""))) as named:
+        append(named, "named")
+        append(journal, event=REQUESTED)
+        with named.deciding() as transaction:
+            assert transaction.record(transaction.state("a"), ACK).acknowledged == ACK.commit
+    assert sql(journal, "SELECT branch FROM events ORDER BY seq") == [("main",), ("",), ("",)]
+
+
+def test_contents_come_back_checked(journal):
+    kept = FileChange(path="a.md", before=None, after=blob_id(b"text"))
+    deleted = FileChange(path="b.md", before="b", after=None)
+    append(journal, contents={kept.after: b"text", "forged": b"other"})
+    with journal.reading() as transaction:
+        assert transaction.contents([kept, deleted]) == {kept.after: b"text"}
+        for blob in ("forged", "absent"):
+            with pytest.raises(VaultError, match="missing or changed"):
+                transaction.content(blob)
+
+
+def test_a_file_in_the_folders_place_is_named(journal):
+    journal.path.parent.write_bytes(b"")
+    with pytest.raises(VaultError, match="Check the path"):
+        append(journal)
+
+
+def test_closing_leaves_the_journal_in_one_file(journal):
+    append(journal)
+    assert journal._open() is journal._open()
+    journal.close()
+    assert not journal.path.with_suffix(".db-wal").exists()
+
+
+def test_no_other_writer_is_let_in_until_the_commit_and_its_checkpoint_are_over(journal):
+    held = []
+
+    def probe(_connection, _cursor, statement, *_):
+        try:
+            with FileLock(journal.path.with_suffix(".lock"), blocking=False):
+                held.append((statement, False))
+        except Timeout:
+            held.append((statement, True))
+
+    event.listen(journal._open(), "after_cursor_execute", probe)
+    append(journal)
+    assert (held[0], held[-1]) == (("BEGIN IMMEDIATE", True), ("COMMIT", True))
+
+
+def insert_requested(journal, edit):
+    payload = json.loads(REQUESTED.model_dump_json())
+    edit(payload, payload["request"]["changes"][0])
+    append(journal, "other")
+    with closing(sqlite3.connect(journal.path)) as db, db:
+        row = json.dumps(payload), "2026-03-16T09:00:00+00:00"
+        db.execute("INSERT INTO events VALUES (2, '', 'a', 'requested', 1, ?2, ?1)", row)
+
+
+def test_optional_fields_of_a_later_release_are_ignored(journal):
+    def later(payload, change):
+        payload["origin"] = payload["request"]["labels"] = "new"
+        change["mode"] = None
+
+    insert_requested(journal, later)
+    assert journal.entries("a")[0].event == REQUESTED
+
+
+@pytest.mark.parametrize("more", [{"op": "transclude"}, {"mode": "careful"}])
+def test_a_request_that_asks_for_more_than_this_release_knows_says_upgrade(journal, more):
+    def later(payload, change):
+        change |= more
+        asked = payload["request"]
+        payload["digest"] = digest_of(canonical(asked["base_commit"], asked["reason"], [change]))
+
+    insert_requested(journal, later)
+    with pytest.raises(VaultError, match="Upgrade vault-journal"):
+        journal.entries("a")
+
+
+def test_a_request_that_was_garbled_is_corrupt(journal):
+    insert_requested(journal, lambda _, change: change.update(op="creatf"))
+    with pytest.raises(VaultError, match="event 2 is unreadable"):
+        journal.entries("a")

@@ -7,7 +7,8 @@ from journal.permissions import Permissions
 from projector.mirror.history import History
 from projector.notes import edits
 from projector.status import checker as status
-from projector.write import project
+from projector.status.reconcile import Case
+from projector.write import writer
 from tests.simulation import oracle
 from tests.simulation.oracle import Violation
 from tests.simulation.run import run_histories
@@ -66,13 +67,13 @@ def read_a_timeout_as_a_refusal(patch):
     patch.setattr(FaultyRemote, "write", refused)
 
 
-def misreport(row, said):
+def misreport(case, said):
     def fault(patch):
         reconcile = status.reconcile
 
         def wrong(*facts):
             verdict = reconcile(*facts)
-            return replace(verdict, status=said) if verdict.row == row else verdict
+            return replace(verdict, status=said) if verdict.case is case else verdict
 
         patch.setattr(status, "reconcile", wrong)
 
@@ -85,13 +86,13 @@ def send_unjournaled(patch):
 
 
 def leave_out_the_receipt(patch):
-    draft_of = project.draft_of
+    draft_of = writer.draft_of
 
     def bare(receipt, *rest):
         draft = draft_of(receipt, *rest)
         return replace(draft, files={p: c for p, c in draft.files.items() if p != receipt.path})
 
-    patch.setattr(project, "draft_of", bare)
+    patch.setattr(writer, "draft_of", bare)
 
 
 def ignore_permissions(patch):
@@ -110,12 +111,12 @@ def rewrite_line_endings(patch):
         (land_duplicates, "3"),
         (ignore_permissions, "7"),
         (rewrite_line_endings, "8"),
-        (misreport(12, "not_found"), "5"),
-        (misreport(4, "conflict"), "5"),
+        (misreport(Case.PENDING, "not_found"), "5"),
+        (misreport(Case.MISSING, "conflict"), "5"),
         (skip_the_receipt_lookup, "6"),
         (drop_the_compare_and_swap, "4"),
         (read_a_timeout_as_a_refusal, "5"),
-        (misreport(5, "committed"), "5"),
+        (misreport(Case.UNVERIFIED, "committed"), "5"),
     ],
 )
 def test_the_oracle_catches_a_broken_product_and_prints_the_seed(monkeypatch, fault, guarantee):

@@ -1,6 +1,11 @@
 """Short ways to spell write requests."""
 
 import itertools
+from contextlib import contextmanager
+from unittest.mock import patch
+
+from journal.events import Unsent
+from projector.remotes.remote import Unreachable
 
 _numbers = itertools.count(1)
 
@@ -29,3 +34,18 @@ def replace(path, content):
 def save(vault, *changes, **options):
     """Writes on the vault's head."""
     return vault.write(request(vault.head(), *changes, **options))
+
+
+def said(outcome):
+    return outcome.status, outcome.code
+
+
+@contextmanager
+def offline(vault):
+    """The remote cannot be reached, and calls give up on it at once."""
+    remote = vault.mirror.remote
+    with (
+        patch.object(remote, "fetch", side_effect=Unreachable("Offline.", lasting=True)),
+        patch.object(remote, "write", return_value=Unsent(detail="Offline.")),
+    ):
+        yield

@@ -1,4 +1,4 @@
-"""Every row of the status table, and the order between rows."""
+"""Every case of the status table, and the order between cases."""
 
 import itertools
 from dataclasses import replace
@@ -6,119 +6,154 @@ from datetime import UTC, datetime
 
 import pytest
 
+from journal.errors import VaultError
 from journal.events import Concluded, Observed, Refused
 from journal.state import State
-from projector.status.reconcile import Landing, Sighting, consequence, reconcile
+from projector.status.reconcile import (
+    Case,
+    Evidence,
+    FoundReceipt,
+    consequence,
+    last_known,
+    reconcile,
+)
 
 EARLY, NOON, LATE = (datetime(2026, 3, 16, hour, tzinfo=UTC) for hour in (9, 12, 15))
-OURS = Landing("commit", "digest", intact=True, at_tip=True)
+OURS = FoundReceipt("commit", "digest", intact=True)
 ALTERED = replace(OURS, intact=False)
 THEIRS = replace(OURS, commit="other", digest="other")
 
-AT, BEHIND = Sighting("base", "at"), Sighting("old", "behind")
-AHEAD, DIVERGED = Sighting("new", "ahead"), Sighting("new", "diverged")
+AT, BEHIND = Evidence("base", "at"), Evidence("old", "behind")
+AHEAD, DIVERGED = Evidence("new", "ahead"), Evidence("new", "diverged")
+OFFLINE = Evidence(failure=VaultError("unreachable", ""))
 
-SEEN = {"observed": Observed(code=None, commit="commit", head="commit")}
-LOST = {"observed": Observed(code="missing_from_history", commit="commit", head="new")}
-ACKED = {"acknowledged": "commit"}
-DOUBT = {"in_doubt": frozenset({2}), "attempted_at": NOON}
-CONCLUDED = {"concluded": Concluded(status="rejected", code="no_change")}
+
+def seen(code=None):
+    return {"observed": Observed(code=code, commit="commit", head="commit")}
 
 
 def refused(cause):
     return {"refusal": Refused(attempt=2, cause=cause, detail="")}
 
 
-def showing(*landings):
-    return replace(AHEAD, landings=landings)
+def showing(*receipts):
+    return replace(AHEAD, receipts=receipts)
+
+
+def unknown(head_time):
+    return Evidence("x", "unknown", head_time=head_time)
 
 
 def state(facts):
-    return State() if facts is None else State(digest="digest", base="base", **facts)
+    return State("a") if facts is None else State("a", 1, digest="digest", base="base", **facts)
+
+
+ACKED = {"acknowledged": "commit"}
+DOUBT = {"in_doubt": frozenset({2}), "attempted_at": NOON}
+CONCLUDED = {"concluded": Concluded(status="rejected", code="no_change")}
+OUTRANKED = {"outranked": True}
 
 
 @pytest.mark.parametrize(
-    ("facts", "sighting", "expected"),
+    ("facts", "evidence", "expected"),
     [
-        ({}, showing(OURS), (1, "committed", None)),
-        (None, showing(THEIRS), (1, "committed", None)),
-        ({}, showing(replace(OURS, at_tip=False)), (1, "committed", "reverted")),
-        ({}, showing(ALTERED), (2, "undetermined", "altered")),
-        ({}, showing(replace(ALTERED, digest=None)), (2, "undetermined", "altered")),
-        (SEEN, None, (3, "committed", "not_rechecked")),
-        (LOST, None, (3, "undetermined", "not_rechecked")),
-        (SEEN, AT, (4, "undetermined", "missing_from_history")),
-        (ACKED, AHEAD, (4, "undetermined", "missing_from_history")),
-        (ACKED, AT, (5, "undetermined", "unverified")),
-        (ACKED, BEHIND, (5, "undetermined", "unverified")),
-        (ACKED, None, (5, "undetermined", "unverified")),
-        (DOUBT, AT, (6, "undetermined", "in_doubt")),
-        (DOUBT, BEHIND, (6, "undetermined", "in_doubt")),
-        (DOUBT, None, (6, "undetermined", "in_doubt")),
-        (DOUBT, Sighting("x", "unknown", head_time=EARLY), (6, "undetermined", "in_doubt")),
-        ({}, showing(THEIRS), (7, "rejected", "id_reused")),
-        (CONCLUDED, None, (8, "rejected", "no_change")),
-        (None, AHEAD, (9, "not_found", None)),
-        (None, None, (9, "undetermined", "unreachable")),
-        ({}, AHEAD, (10, "conflict", "stale_base")),
-        (DOUBT, AHEAD, (10, "conflict", "stale_base")),
-        (DOUBT, DIVERGED, (10, "conflict", "base_not_in_history")),
-        (DOUBT, Sighting("x", "unknown", head_time=LATE), (10, "conflict", "base_not_in_history")),
-        ({}, BEHIND, (10, "conflict", "base_not_in_history")),
-        (refused("forbidden"), AT, (11, "rejected", "forbidden")),
-        (refused("unauthorized"), None, (11, "rejected", "unauthorized")),
-        (refused("stale_head"), AT, (12, "undetermined", "pending")),
-        (refused("rate_limited"), AT, (12, "undetermined", "pending")),
-        ({}, None, (12, "undetermined", "pending")),
+        ({}, showing(OURS), "COMMITTED committed None commit"),
+        (None, showing(THEIRS), "COMMITTED committed None other"),
+        (OUTRANKED, showing(OURS), "COMMITTED committed None commit"),
+        ({}, showing(replace(OURS, reverted=True)), "COMMITTED committed reverted commit"),
+        ({}, showing(OURS, replace(OURS, commit="picked")), "COMMITTED committed None commit"),
+        ({}, showing(ALTERED), "ALTERED undetermined altered commit"),
+        ({}, showing(replace(ALTERED, digest=None)), "ALTERED undetermined altered commit"),
+        (ACKED, showing(replace(OURS, digest="other")), "ALTERED undetermined altered commit"),
+        (seen(), OFFLINE, "NOT_RECHECKED committed not_rechecked commit"),
+        (seen("reverted"), OFFLINE, "NOT_RECHECKED committed not_rechecked commit"),
+        (seen("altered"), OFFLINE, "NOT_RECHECKED undetermined not_rechecked commit"),
+        (seen("missing_from_history"), OFFLINE, "NOT_RECHECKED undetermined not_rechecked commit"),
+        (seen(), AT, "MISSING undetermined missing_from_history commit"),
+        ({}, replace(AT, displaced="old"), "MISSING undetermined missing_from_history old"),
+        (ACKED, AHEAD, "MISSING undetermined missing_from_history commit"),
+        (ACKED, unknown(EARLY), "MISSING undetermined missing_from_history commit"),
+        (ACKED, AT, "UNVERIFIED undetermined unverified commit"),
+        (ACKED, BEHIND, "UNVERIFIED undetermined unverified commit"),
+        (ACKED, OFFLINE, "UNVERIFIED undetermined unverified commit"),
+        (DOUBT, AT, "IN_DOUBT undetermined in_doubt None"),
+        (DOUBT, BEHIND, "IN_DOUBT undetermined in_doubt None"),
+        (DOUBT, OFFLINE, "IN_DOUBT undetermined in_doubt None"),
+        (DOUBT, unknown(EARLY), "IN_DOUBT undetermined in_doubt None"),
+        (DOUBT, unknown(NOON), "IN_DOUBT undetermined in_doubt None"),
+        ({}, showing(THEIRS), "ID_REUSED rejected id_reused None"),
+        (OUTRANKED, AT, "ID_REUSED rejected id_reused None"),
+        (CONCLUDED, OFFLINE, "CONCLUDED rejected no_change None"),
+        (None, OFFLINE, "UNREACHABLE undetermined unreachable None"),
+        (OUTRANKED, OFFLINE, "UNREACHABLE undetermined unreachable None"),
+        (None, AHEAD, "NOT_FOUND not_found None None"),
+        ({}, AHEAD, "HEAD_MOVED conflict stale_base None"),
+        (DOUBT, AHEAD, "HEAD_MOVED conflict stale_base None"),
+        (DOUBT, DIVERGED, "HEAD_MOVED conflict base_not_in_history None"),
+        (DOUBT, unknown(LATE), "HEAD_MOVED conflict base_not_in_history None"),
+        (DOUBT, unknown(None), "HEAD_MOVED conflict base_not_in_history None"),
+        ({}, BEHIND, "HEAD_MOVED conflict base_not_in_history None"),
+        (refused("forbidden"), AT, "REFUSED rejected forbidden None"),
+        (refused("unauthorized"), OFFLINE, "REFUSED rejected unauthorized None"),
+        (refused("stale_head"), AT, "PENDING undetermined pending None"),
+        (refused("rate_limited"), AT, "PENDING undetermined pending None"),
+        ({}, OFFLINE, "PENDING undetermined pending None"),
     ],
 )
-def test_each_row(facts, sighting, expected):
-    verdict = reconcile(state(facts), sighting)
-    assert (verdict.row, verdict.status, verdict.code) == expected
+def test_each_case(facts, evidence, expected):
+    verdict = reconcile(state(facts), evidence)
+    assert f"{verdict.case.name} {verdict.status} {verdict.code} {verdict.commit}" == expected
+    assert verdict.settled == ("undetermined" not in expected)
+    assert verdict.case.may_resend == expected.startswith(("IN_DOUBT", "REFUSED", "PENDING"))
 
 
-# What makes each row apply while the head is at the base.
+# What makes each case apply while the head is at the base, in the table's order.
 CAUSES = {
-    1: ({}, (OURS,)),
-    2: ({}, (ALTERED,)),
-    4: (SEEN, ()),
-    5: (ACKED, ()),
-    6: (DOUBT, ()),
-    7: ({}, (THEIRS,)),
-    8: (CONCLUDED, ()),
-    11: (refused("forbidden"), ()),
-    12: ({}, ()),
+    Case.COMMITTED: ({}, (OURS,)),
+    Case.ALTERED: ({}, (ALTERED,)),
+    Case.MISSING: (seen(), ()),
+    Case.UNVERIFIED: (ACKED, ()),
+    Case.IN_DOUBT: (DOUBT, ()),
+    Case.ID_REUSED: ({}, (THEIRS,)),
+    Case.CONCLUDED: (CONCLUDED, ()),
+    Case.REFUSED: (refused("forbidden"), ()),
+    Case.PENDING: ({}, ()),
 }
 
 
 @pytest.mark.parametrize(("first", "second"), list(itertools.combinations(CAUSES, 2)))
-def test_the_earlier_row_wins(first, second):
+def test_the_earlier_case_wins(first, second):
     facts = CAUSES[first][0] | CAUSES[second][0]
-    sighting = replace(AT, landings=CAUSES[second][1] + CAUSES[first][1])
-    assert reconcile(state(facts), sighting).row == first
+    evidence = replace(AT, receipts=CAUSES[second][1] + CAUSES[first][1])
+    assert reconcile(state(facts), evidence).case is first
 
 
-@pytest.mark.parametrize("row", CAUSES)
-def test_a_head_behind_the_base_is_a_conflict_only_after_the_earlier_rows(row):
-    facts, landings = CAUSES[row]
-    assert reconcile(state(facts), replace(BEHIND, landings=landings)).row == min(row, 10)
+@pytest.mark.parametrize("case", CAUSES)
+def test_a_head_behind_the_base_is_a_conflict_only_after_the_earlier_cases(case):
+    facts, receipts = CAUSES[case]
+    expected = Case.HEAD_MOVED if case in (Case.REFUSED, Case.PENDING) else case
+    assert reconcile(state(facts), replace(BEHIND, receipts=receipts)).case is expected
 
 
-@pytest.mark.parametrize("row", [5, 6, 8, 11])
-def test_the_last_observation_outranks_the_rest_of_the_journal_offline(row):
-    assert reconcile(state(SEEN | CAUSES[row][0]), None).row == 3
+@pytest.mark.parametrize("case", [Case.UNVERIFIED, Case.IN_DOUBT, Case.CONCLUDED, Case.REFUSED])
+def test_the_last_observation_outranks_the_rest_of_the_journal_offline(case):
+    assert last_known(state(seen() | CAUSES[case][0])).case is Case.NOT_RECHECKED
 
 
-def test_the_oldest_of_two_receipts_counts():
-    assert reconcile(state({}), showing(OURS, replace(OURS, commit="picked"))).commit == "commit"
-
-
-def test_verdicts_that_forbid_attempts_are_recorded_once():
-    def recorded(facts, sighting):
-        return consequence(state(facts), reconcile(state(facts), sighting), sighting.head)
-
-    assert recorded({}, AHEAD) == Concluded(status="conflict", code="stale_base", head="new")
-    assert recorded({}, showing(OURS)) == Observed(code=None, commit="commit", head="new")
-    assert recorded(SEEN, showing(OURS)) is None
-    assert recorded(DOUBT, AT) is None
-    assert recorded(None, showing(OURS)) is None
+@pytest.mark.parametrize(
+    ("facts", "evidence", "event"),
+    [
+        ({}, AHEAD, Concluded(status="conflict", code="stale_base", head="new")),
+        ({}, showing(THEIRS), Concluded(status="rejected", code="id_reused", head="new")),
+        (CONCLUDED, showing(THEIRS), None),
+        ({}, showing(OURS), Observed(code=None, commit="commit", head="new")),
+        (seen(), showing(ALTERED), Observed(code="altered", commit="commit", head="new")),
+        (seen(), AHEAD, Observed(code="missing_from_history", commit="commit", head="new")),
+        (seen(), showing(replace(OURS, commit="c")), Observed(code=None, commit="c", head="new")),
+        (seen(), showing(OURS), None),
+        (DOUBT, AT, None),
+        (None, showing(OURS), None),
+    ],
+)
+def test_a_verdict_that_forbids_attempts_is_recorded_once(facts, evidence, event):
+    assert consequence(reconcile(state(facts), evidence)) == event

@@ -1,23 +1,23 @@
 """The write path on a local remote, with faults injected around it."""
 
+import dataclasses
 import json
 import shutil
 import unicodedata
+from unittest.mock import Mock
 
 import pytest
 
+from journal.errors import VaultError
 from journal.events import Refused, Unanswered
 from projector.mirror.receipts import receipt_path
+from projector.write import writer
 from tests.support.person import bare_repository, git
-from tests.support.requests import create, replace, request, save
+from tests.support.requests import change, create, offline, replace, request, said, save
 
 
 class Crash(BaseException):
     pass
-
-
-def said(outcome):
-    return outcome.status, outcome.code
 
 
 def types(vault, request_id):
@@ -250,3 +250,121 @@ def test_a_receipt_with_fields_from_a_later_release_counts(vault, person):
     person.force_push(base)
     person.commit({receipt_path("a"): json.dumps(receipt), "note.md": "text\n"})
     assert said(vault.status("a")) == ("committed", None)
+
+
+def test_a_receipt_of_a_later_format_spoils_only_its_own_row_of_history(vault, person):
+    save(vault, create(), request_id="old")
+    person.commit({receipt_path("new"): '{"format": 2}', "new.md": "x"})
+    newer, older, _ = vault.history().commits
+    assert ("upgrade" in newer.text, newer.summary) == (True, "added new.md")
+    assert (older.request_id, older.problem) == ("old", None)
+    assert "Upgrade" in vault.status("new").message
+
+
+def test_restore_takes_no_commit_that_the_branch_has_dropped(vault, person):
+    base = vault.head()
+    leak = save(vault, create("key.md", "secret")).commit
+    person.force_push(base)
+    outcome = save(vault, change("restore", "key.md", commit=leak[:8]))
+    assert said(outcome) == ("rejected", "commit_not_found")
+    assert person.head() == base
+
+
+@pytest.mark.parametrize("fault", ["another parent", "other files"])
+def test_an_acknowledged_commit_must_be_the_one_that_was_asked_for(
+    vault, person, monkeypatch, fault
+):
+    write = vault.mirror.remote.write
+
+    def unfaithful(branch, draft, *rest):
+        if fault == "another parent":
+            person.commit({"other.md": "x"})
+            return write(branch, dataclasses.replace(draft, base=vault.head()), *rest)
+        receipt = json.loads(draft.files[receipt_path("a")]) | {"files": []}
+        files = {receipt_path("a"): json.dumps(receipt).encode()}
+        return write(branch, dataclasses.replace(draft, files=files), *rest)
+
+    monkeypatch.setattr(vault.mirror.remote, "write", unfaithful)
+    assert said(save(vault, create(), request_id="a")) == ("undetermined", "altered")
+
+
+def meanwhile(monkeypatch, action):
+    """Runs `action` once, after the next plan is made and before it is used."""
+    make_plan = writer.make_plan
+
+    def plan_then_act(*arguments):
+        monkeypatch.setattr(writer, "make_plan", make_plan)
+        plan = make_plan(*arguments)
+        action()
+        return plan
+
+    monkeypatch.setattr(writer, "make_plan", plan_then_act)
+
+
+def test_no_attempt_follows_a_verdict_that_came_while_planning(vault, person, monkeypatch):
+    base = vault.head()
+
+    def conflict_then_rewind():
+        person.commit({"other.md": "x"})
+        assert vault.status("a").status == "conflict"
+        person.force_push(base)
+
+    meanwhile(monkeypatch, conflict_then_rewind)
+    assert vault.write(request(base, create(), request_id="a")).status == "conflict"
+    assert person.head() == base
+
+
+def test_a_resend_sends_the_stored_bytes_whatever_this_release_would_make(vault, monkeypatch):
+    sent = request(vault.head(), create())
+    with offline(vault):
+        vault.write(sent)
+    monkeypatch.setattr(writer, "make_plan", None)
+    assert said(vault.write(sent)) == ("committed", None)
+
+
+@pytest.mark.parametrize("code", ["disk_full", "cache_unavailable"])
+def test_a_fault_of_this_machine_does_not_reject_the_request(vault, monkeypatch, code):
+    def fail():
+        raise VaultError(code, "")
+
+    sent = request(vault.head(), create())
+    meanwhile(monkeypatch, fail)
+    assert said(vault.write(sent)) == ("undetermined", code)
+    assert said(vault.write(sent)) == ("committed", None)
+
+
+def test_a_request_is_not_rejected_once_another_call_has_attempted_it(
+    vault, vaults, remote, person, monkeypatch
+):
+    def attempt_and_fail():
+        with monkeypatch.context() as patch, pytest.raises(Crash):
+            patch.setattr(other.mirror.remote, "write", Mock(side_effect=Crash))
+            other.write(sent)
+        raise VaultError("no_change", "")
+
+    sent, other = request(person.head(), create()), vaults(remote=remote)
+    meanwhile(monkeypatch, attempt_and_fail)
+    assert said(vault.write(sent)) == ("committed", None)
+
+
+def test_a_narrower_launch_does_not_send_the_stored_links_of_a_move(vaults, remote, person):
+    person.commit({"a.md": "a", "rules.md": "[[a]]"})
+    wide = vaults(remote=remote, allow_restructure=True)
+    sent = request(wide.head(), change("move", "a.md", to="b.md"))
+    with offline(wide):
+        wide.write(sent)
+    narrow = vaults(remote=remote, allow_restructure=True, protect=["rules.md"])
+    assert said(narrow.write(sent)) == ("undetermined", "protected")
+
+
+def test_an_id_that_the_base_already_holds_is_never_sent_again(vault, vaults, remote, tmp_path):
+    save(vaults(remote=remote, home=tmp_path / "laptop"), create("theirs.md"), request_id="a")
+    assert said(save(vault, create(), request_id="a")) == ("rejected", "id_reused")
+    assert types(vault, "a") == ["requested", "concluded"]
+
+
+def test_a_resend_and_a_reused_id_journal_no_second_request(vault):
+    sent = request(vault.head(), create(), request_id="a")
+    for again in (sent, sent, sent | {"reason": "Other"}):
+        vault.write(again)
+    assert types(vault, "a") == ["requested", "attempted", "acknowledged", "observed"]

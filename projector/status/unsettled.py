@@ -1,0 +1,86 @@
+"""Which requests need a check, at a cost that follows what happened since the last time.
+
+A bookmark in the cache says: every request up to this event, other than these, was settled, and
+those that were committed lie in this head's history. Only a later event or a rewrite of the
+branch can change that. Without a bookmark, the whole journal is read once.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from journal.errors import VaultError
+from journal.request import Frozen
+from journal.state import State
+from journal.store import Journal, Transaction
+from projector.mirror.history import touches_of
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import RECEIPT_PATH
+from projector.plumbing.files import write_atomically
+from projector.status.reconcile import last_known
+
+
+class _Bookmark(Frozen):
+    seq: int = 0
+    stamp: str | None = None
+    head: str | None = None
+    displaced: tuple[str, ...] = ()
+    request_ids: tuple[str, ...] = ()
+
+
+def needing_check(journal: Journal, mirror: Mirror, head: str | None) -> list[str]:
+    """The IDs of all requests that may be unsettled at `head`, oldest first."""
+    mirror.open()
+    displaced = tuple(mirror.displaced())
+    with journal.reading() as transaction:
+        file = _file(mirror, transaction)
+        old = _read(file, transaction, mirror)
+        left = [h for h in (old.head, *displaced) if h and h not in (head, *old.displaced)]
+        dropped = set(_dropped(mirror, left, head))
+        states = transaction.states(old.seq, [*old.request_ids, *dropped])
+        found = sorted(
+            (state.time, state.seq, state.request_id)
+            for state in states
+            if state.time and (state.request_id in dropped or not _holds(mirror, head, state))
+        )
+        seq, request_ids = transaction.last_seq(), tuple(row[2] for row in found)
+        stamp = transaction.stamp(seq)
+    new = _Bookmark(seq=seq, stamp=stamp, head=head, displaced=displaced, request_ids=request_ids)
+    if new != old:
+        with suppress(OSError):  # The old bookmark is still true.
+            write_atomically(file, new.model_dump_json().encode())
+    return list(request_ids)
+
+
+def _holds(mirror: Mirror, head: str | None, state: State) -> bool:
+    """Whether the request was settled when last checked, and history still has its commit."""
+    verdict = last_known(state)
+    if not verdict.settled or verdict.commit is None:
+        return verdict.settled
+    return head is not None and mirror.history.reaches(head, verdict.commit)
+
+
+def _dropped(mirror: Mirror, old_heads: list[str], head: str | None) -> Iterator[str]:
+    """The IDs in the receipts that `old_heads` reach and `head` does not."""
+    for commit in {c for old in old_heads for c in mirror.commits_beyond(old, head)}:
+        for touch in touches_of(mirror.store, mirror.store.commit(commit)):
+            with suppress(VaultError):  # A newer release's receipt.
+                if RECEIPT_PATH.fullmatch(touch.path) and (receipt := mirror.receipt(touch)):
+                    yield receipt.request_id
+
+
+def _file(mirror: Mirror, transaction: Transaction) -> Path:
+    spellings = ascii(sorted(set(transaction.branches))).encode()
+    return mirror.folder / f"unsettled-1-{hashlib.sha256(spellings).hexdigest()[:12]}.json"
+
+
+def _read(file: Path, transaction: Transaction, mirror: Mirror) -> _Bookmark:
+    with suppress(OSError, ValidationError):
+        bookmark = _Bookmark.model_validate_json(file.read_bytes())
+        same_journal = transaction.stamp(bookmark.seq) == bookmark.stamp
+        if same_journal and (bookmark.head is None or mirror.knows(bookmark.head)):
+            return bookmark
+    return _Bookmark()

@@ -1,0 +1,166 @@
+"""Carries out a write: journals the request, then performs what `next_step` says."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from journal.errors import VaultError
+from journal.events import Answer, Attempted, Concluded, Requested
+from journal.permissions import Permissions
+from journal.request import Request
+from journal.state import State
+from journal.store import Journal
+from journal.text import one_line
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import Receipt, receipt_of, receipt_path
+from projector.plumbing.clock import Budget
+from projector.remotes.remote import Draft
+from projector.status.checker import Checker
+from projector.status.evidence import displaced_commit
+from projector.status.outcome import Outcome, describe, turned_away, unchecked
+from projector.status.reconcile import Verdict
+from projector.write.plan import LOCAL_FAULTS, Plan, make_plan
+from projector.write.steps import Call, Step, Wait, next_step
+
+log = logging.getLogger(__name__)
+
+
+class Writer:
+    def __init__(
+        self, journal: Journal, mirror: Mirror, permissions: Permissions, timeout: float
+    ) -> None:
+        self._journal = journal
+        self._mirror = mirror
+        self._checker = Checker(journal, mirror)
+        self._permissions = permissions
+        self._timeout = timeout
+
+    def write(self, request: Request, client: str) -> Outcome:
+        try:
+            return self._write(request, client, Budget(self._mirror.clock, self._timeout))
+        except (VaultError, OSError) as error:
+            return unchecked(error, request.request_id, self._mirror.remote.name)
+
+    def status(self, request_id: str) -> Outcome:
+        patience = Budget(self._mirror.clock, self._timeout).patience
+        try:
+            return describe(self._mirror, self._checker.check(request_id, patience))
+        except (VaultError, OSError) as error:
+            return unchecked(error, request_id, self._mirror.remote.name)
+
+    def resume(self, request_id: str) -> Outcome:
+        """Sends a journaled request again."""
+        try:
+            state = self._journal.state(request_id)
+        except VaultError as error:
+            return unchecked(error, request_id, self._mirror.remote.name)
+        return self.write(state.request, state.client) if state.request else self.status(request_id)
+
+    def _write(self, request: Request, client: str, budget: Budget) -> Outcome:
+        try:
+            self._permissions.check(request)
+        except VaultError as refusal:
+            return self._refuse(request, refusal, budget)
+        with self._journal.deciding() as transaction:
+            state = transaction.state(request.request_id, request.digest)
+            began = state.seq
+            if not state.seq and not state.outranked:
+                event = Requested(
+                    request=request, digest=request.digest, client=one_line(client, 80)
+                )
+                began = transaction.append(request.request_id, event).seq
+        call = Call(began, self._timeout, self._mirror_at_base(request, state))
+        return describe(self._mirror, self._run(request, call, budget))
+
+    def _run(self, request: Request, call: Call, budget: Budget) -> Verdict:
+        clock = self._mirror.clock
+        while True:
+            match step := next_step(call, budget.left, clock.now()):
+                case Step.ATTEMPT:
+                    if answer := self._attempt(request, call, budget):
+                        call = replace(call, answers=(*call.answers, answer))
+                case Step.FETCH:
+                    call = replace(call, verdicts=(*call.verdicts, self._check(request, budget)))
+                case Wait(seconds):
+                    clock.sleep(seconds)
+                case Step.REPLY:
+                    return call.verdicts[-1]
+            call = replace(call, last=step)
+
+    def _check(self, request: Request, budget: Budget) -> Verdict:
+        return self._checker.check(request.request_id, budget.patience, request.digest)
+
+    def _mirror_at_base(self, request: Request, state: State) -> bool:
+        mirror, base = self._mirror, request.base_commit
+        return (
+            mirror.head() == base
+            and not mirror.history.touches(base, receipt_path(request.request_id))
+            and not displaced_commit(mirror, state)
+            and not self._checker.may_miss_events()
+        )
+
+    def _attempt(self, request: Request, call: Call, budget: Budget) -> Answer | None:
+        """None if nothing was sent."""
+        plan, branch = self._plan(request, call), self._mirror.branch.name
+        if plan is None or branch is None:
+            return None
+        with self._journal.deciding() as transaction:
+            state = transaction.state(request.request_id, request.digest)
+            if not state.may_attempt(call.began):
+                return None
+            state = transaction.record(state, Attempted(files=plan.files), plan.contents)
+        # From here until the answer is recorded, a crash leaves the attempt in doubt.
+        draft = draft_of(receipt_of(state), plan.contents, request.base_commit, self._journal.now())
+        answer = self._mirror.remote.write(branch, draft, self._mirror.store, budget.patience)
+        log.info("Attempt %d of %s: %s", state.last_attempt, request.request_id, answer.type)
+        with self._journal.deciding() as transaction:
+            transaction.record(state, answer.model_copy(update={"attempt": state.last_attempt}))
+        return answer
+
+    def _plan(self, request: Request, call: Call) -> Plan | None:
+        """None if nothing can be sent."""
+        with self._journal.reading() as transaction:
+            state = transaction.state(request.request_id, request.digest)
+            # Every attempt sends the same bytes, whichever release makes it. Under a contested
+            # ID, though, an old release may have stored another request's.
+            files = () if state.contested else state.files
+            stored = Plan(files, transaction.contents(files))
+        if not state.may_attempt(call.began):
+            return None
+        try:
+            plan = stored if files else make_plan(self._mirror, request)
+            self._permissions.check_paths(file.path for file in plan.files)
+        except VaultError as error:
+            if error.code in LOCAL_FAULTS or state.last_attempt:
+                raise
+            # Before a fetch the base may be stale, and then the answer is a conflict instead.
+            if call.verdicts:
+                self._conclude(request, error)
+            return None
+        return plan
+
+    def _conclude(self, request: Request, error: VaultError) -> None:
+        with self._journal.deciding() as transaction:
+            state = transaction.state(request.request_id, request.digest)
+            # Another call, perhaps of another release, may have found a way to send it meanwhile.
+            if not state.last_attempt and not state.concluded:
+                event = Concluded(status="rejected", code=error.code, detail=error.message)
+                transaction.record(state, event)
+
+    def _refuse(self, request: Request, refusal: VaultError, budget: Budget) -> Outcome:
+        """A launch with other settings may have sent this very request, and then that counts."""
+        if self._journal.state(request.request_id, request.digest).seq:
+            outcome = describe(self._mirror, self._check(request, budget))
+            if outcome.status in ("committed", "undetermined"):
+                earlier = "But the same request was sent earlier, under other settings."
+                message = f"{refusal.message} {earlier} {outcome.message}"
+                return outcome.model_copy(update={"message": message})
+        return turned_away(refusal, request.request_id, self._mirror.remote.name)
+
+
+def draft_of(receipt: Receipt, contents: Mapping[str, bytes], parent: str, time: datetime) -> Draft:
+    """The commit for a write: its files, its receipt, and the reason as subject."""
+    files = {file.path: contents[file.after] if file.after else None for file in receipt.files}
+    files[receipt.path] = receipt.encode()
+    return Draft(parent, receipt.subject, receipt.trailers, files, time)

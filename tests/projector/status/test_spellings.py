@@ -1,0 +1,58 @@
+"""`--branch main` and no `--branch` are one branch, from before the first fetch."""
+
+import pytest
+
+from journal.events import Refused
+from tests.support.requests import change, create, offline, request, said
+
+
+@pytest.fixture
+def launches(vaults, remote):
+    return {"named": vaults(remote=remote, branch="main"), "default": vaults(remote=remote)}
+
+
+@pytest.mark.parametrize("changes", ["other notes", "the same note"])
+def test_a_second_request_never_commits_the_firsts_contents(launches, person, monkeypatch, changes):
+    base, named, default = person.head(), launches["named"], launches["default"]
+    first, second = (
+        request(
+            base,
+            create(f"{word}.md", word)
+            if changes == "other notes"
+            else change("append", "README.md", content=word),
+            request_id="save-1",
+        )
+        for word in ("first", "second")
+    )
+    with monkeypatch.context() as patch:
+        no = Refused(cause="unauthorized", detail="401.")
+        patch.setattr(named.mirror.remote, "write", lambda *_: no)
+        assert said(named.write(first)) == ("rejected", "unauthorized")
+    assert said(default.write(second)) == ("rejected", "id_reused")
+    assert person.head() == base
+    saved = default.resume("save-1")
+    assert said(saved) == ("committed", None) and "+first" in saved.diff
+    assert said(named.write(second)) == ("rejected", "id_reused")
+    assert named.write(first).commit == saved.commit
+
+
+@pytest.mark.parametrize(("early", "late"), [("named", "default"), ("default", "named")])
+def test_a_request_made_offline_is_known_under_the_other_spelling(launches, person, early, late):
+    base = launches["named"].head()
+    with offline(launches[early]):
+        launches[early].write(request(base, create("first.md"), request_id="a"))
+    other = launches[late]
+    assert said(other.write(request(base, create(), request_id="a"))) == ("rejected", "id_reused")
+    assert said(other.status("a")) == ("undetermined", "pending")
+    assert other.overview().unsettled == 1
+    assert said(other.resume("a")) == ("committed", None)
+    assert "first.md" in person.files()
+
+
+def test_another_branch_keeps_its_own_ids(launches, vaults, remote, person):
+    base = person.head()
+    person.git("push", "origin", "HEAD:refs/heads/drafts")
+    with offline(launches["default"]):
+        launches["default"].write(request(base, create("first.md"), request_id="a"))
+    drafts = vaults(remote=remote, branch="drafts")
+    assert said(drafts.write(request(base, create(), request_id="a"))) == ("committed", None)
