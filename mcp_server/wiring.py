@@ -11,7 +11,8 @@ from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror
 from projector.plumbing.clock import Clock
 from projector.remotes.address import GITHUB_API, Address, parse_address, parse_url
-from projector.remotes.local import LocalRemote, check_bare
+from projector.remotes.layout import check_bare
+from projector.remotes.local import LocalRemote
 from projector.remotes.remote import Remote, Tokens
 from projector.write.start import embedded_vault
 

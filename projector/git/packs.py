@@ -82,8 +82,28 @@ def compact(folder: Path, release: Callable[[], None]) -> None:
         _sweep(folder, release)
 
 
+def damaged(folder: Path) -> list[Path]:
+    """The files whose bytes do not match the checksum that they end in."""
+    found = []
+    for index in sorted(folder.glob("*.idx")):
+        for path in (index, index.with_suffix(".pack")):
+            with suppress(FileNotFoundError):  # Another process has merged it meanwhile.
+                if not _matches_checksum(path):
+                    found.append(path)
+    return found
+
+
+def _matches_checksum(path: Path) -> bool:
+    checksum = hashlib.sha1()
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size - checksum.digest_size
+        for start in range(0, size, 1 << 20):
+            checksum.update(file.read(min(size - start, 1 << 20)))
+        return file.read() == checksum.digest()
+
+
 def _mergeable(folder: Path) -> list[Path]:
-    """The smallest packs, up to one that outweighs them all: each byte is copied rarely."""
+    """The smallest packs. One larger than all before it is left, so bytes are rarely recopied."""
     suffixes: dict[str, set[str]] = {}
     for path in folder.iterdir():
         suffixes.setdefault(path.stem, set()).add(path.suffix)
@@ -202,7 +222,8 @@ def _install(draft: Path, index: _Index, checksum: bytes, merging: bool = False)
         draft.replace(pack)
         write_atomically(pack.with_suffix(".idx"), buffer.getvalue())
     sync_folder(folder)
-    # Copies that a crash left without an index. Of two live writers, only one can see the other so.
+    # Removes copies that a crash left without an index. Each writer lists the copies before it
+    # adds its own, so two live writers cannot delete each other's.
     for copy in copies:
         with suppress(OSError):
             if not copy.with_suffix(".idx").exists():

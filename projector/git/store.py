@@ -1,7 +1,6 @@
 """The objects of one bare repository, shared safely between threads."""
 
 import logging
-import os
 import shutil
 import struct
 import threading
@@ -11,22 +10,18 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from dulwich.errors import ChecksumMismatch, FileFormatException
-from dulwich.object_store import DiskObjectStore
 from dulwich.objects import ObjectID
-from dulwich.pack import Pack
 
 from journal.errors import VaultError
 from projector.git import packs
 from projector.git.objects import Commit, Object, Tree, read_commit
+from projector.git.overrides import Objects
 from projector.plumbing.files import temporary
-from projector.plumbing.retry import retried
 
 log = logging.getLogger(__name__)
-
-_T = TypeVar("_T")
 
 # Packs are mapped into memory, and what was read stays resident until they are closed.
 _MAPPED_BYTES = 16 << 20
@@ -66,49 +61,15 @@ def create_bare(
         shutil.rmtree(draft, ignore_errors=True)
 
 
-class _Objects(DiskObjectStore):
-    def get_midx(self) -> None:
-        """Each pack has its own index, and dulwich would look for this file at every read."""
-
-    def _lookup_in_packs(self, lookup: Callable[[Pack], _T]) -> _T:
-        try:
-            return super()._lookup_in_packs(lookup)
-        except PermissionError:
-            # Windows denies access for the moment in which another process deletes a merged pack.
-            self._update_pack_cache()
-            again = super()._lookup_in_packs
-            return retried(lambda: again(lookup), PermissionError, pause=0.01)
-
-    def _mark_pack_used(self, pack_hash: str) -> None:
-        """Puts the pack first for the next lookup, since objects are read near one another."""
-        packs = self._pack_cache
-        if pack_hash in packs and next(iter(packs)) != pack_hash:
-            self._pack_cache = {pack_hash: packs[pack_hash]} | packs
-
-    def _update_pack_cache(self) -> list[Pack]:
-        """Lets go of merged packs, or on Windows two servers would keep each other's alive."""
-        # Markers first: the scan that follows then sees the pack that replaced each marked one.
-        try:
-            names = os.listdir(self.pack_dir)  # noqa: PTH208
-        except FileNotFoundError:
-            return []
-        merged = [name.removesuffix(".merged") for name in names if name.endswith(".merged")]
-        found = super()._update_pack_cache()
-        for name in self._pack_cache.keys() & merged:
-            self._evict_pack(self._pack_cache[name])
-        kept = set(map(id, self._pack_cache.values()))
-        return [pack for pack in found if id(pack) in kept]
-
-
 class Store:
     """Objects arrive a pack at a time, so a commit that is here has its whole history here."""
 
     def __init__(self, repository: Path, cure: str) -> None:
         """`cure` tells the user what to do if the repository turns out to be damaged."""
         self.repository = repository
-        self._cure = cure
+        self.cure = cure
         self._packs = repository / "objects" / "pack"
-        self._objects = _Objects(repository / "objects")
+        self._objects = Objects(repository / "objects")
         self._lock = threading.RLock()
         self._read = 0
         # dulwich prints tracebacks for packs that are still open when the interpreter exits.
@@ -142,6 +103,10 @@ class Store:
         packs.receive_pack(self._packs, download)
         self._compact()
 
+    def damaged_files(self) -> list[Path]:
+        """The packs and pack indexes that do not match their checksums. Reads every byte."""
+        return packs.damaged(self._packs)
+
     def close(self) -> None:
         """Releases the pack files. They open again on demand."""
         with self._lock:
@@ -163,10 +128,10 @@ class Store:
     def _damaged(self, object_id: str) -> VaultError:
         return VaultError(
             "repository_damaged",
-            f"{self.repository} cannot give the object {object_id}. {self._cure}",
+            f"{self.repository} cannot give the object {object_id}. {self.cure}",
         )
 
 
-def _release(objects: DiskObjectStore) -> None:
+def _release(objects: Objects) -> None:
     with suppress(BufferError):  # The traceback of a failed read can still hold the pack's bytes.
         objects.close()

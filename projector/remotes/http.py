@@ -1,13 +1,14 @@
 """Git over HTTPS, with dulwich speaking the protocol and httpx carrying it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import httpx
-from dulwich.client import AbstractHttpGitClient, GitClient
+from dulwich.client import GitClient
 
 from journal.events import RATE_LIMITED
+from projector.git.overrides import Body, http_client
 from projector.remotes.address import Address
 from projector.remotes.remote import Declined, Unreachable
 from projector.remotes.smart import SmartRemote
@@ -28,14 +29,15 @@ class HttpRemote(SmartRemote):
         try:
             with ExitStack() as responses:
 
-                def send(url: str, headers: dict[str, str] | None, data: Any) -> httpx.Response:
+                def send(url: str, headers: dict[str, str] | None, data: Any) -> Body:
                     method = "GET" if data is None else "POST"
                     stream = self._web.client(url).stream(
                         method, url, headers=headers, content=data, auth=auth, timeout=timeout
                     )
-                    return self._checked(responses.enter_context(stream), writing)
+                    response = self._checked(responses.enter_context(stream), writing)
+                    return Body(response.headers["content-type"], response.iter_bytes())
 
-                yield _Client(self._url, send), ""
+                yield http_client(self._url, send), ""
         except httpx.HTTPError as error:
             raise Unreachable(f"Cannot reach {self.name}: {self._web.quote(error)}.") from error
 
@@ -71,47 +73,3 @@ class HttpRemote(SmartRemote):
                 lasting=True,
             )
         raise Unreachable(f"{self.name} answered HTTP {status}.")
-
-
-class _Client(AbstractHttpGitClient):
-    def __init__(
-        self, url: str, send: Callable[[str, dict[str, str] | None, Any], httpx.Response]
-    ) -> None:
-        super().__init__(url, thin_packs=False)
-        self._send = send
-
-    def _get_url(self, path: str | bytes) -> str:
-        return self._base_url
-
-    def _http_request(
-        self,
-        url: str,
-        headers: dict[str, str] | None = None,
-        data: bytes | Iterator[bytes] | None = None,
-        raise_for_status: bool = True,
-    ) -> tuple[Any, Callable[[int], bytes]]:
-        body = _Body(self._send(url, headers, data))
-        return body, body.read
-
-
-class _Body:
-    """The part of a urllib3 response that dulwich uses."""
-
-    redirect_location = None
-
-    def __init__(self, response: httpx.Response) -> None:
-        self.content_type = response.headers["content-type"]
-        self._chunks = response.iter_bytes()
-        self._buffer = bytearray()
-
-    def read(self, size: int) -> bytes:
-        while len(self._buffer) < size and (chunk := next(self._chunks, None)) is not None:
-            self._buffer += chunk
-        data = bytes(self._buffer[:size])
-        del self._buffer[:size]
-        return data
-
-    def close(self) -> None:
-        # A connection is reused only if its response was read to the end.
-        for _ in self._chunks:
-            pass

@@ -8,38 +8,20 @@ from urllib.parse import quote
 
 from dulwich.file import FileLocked
 from dulwich.objects import ObjectID
-from dulwich.refs import DiskRefsContainer, Ref
+from dulwich.refs import Ref
 from filelock import FileLock
 
-from journal.errors import VaultError, file_error
+from journal.errors import file_error
 from journal.events import STALE_HEAD, Acknowledged, Answer, Refused, Unanswered, Unsent
+from projector.git.overrides import Refs
 from projector.git.store import Store
 from projector.git.walk import new_objects
 from projector.plumbing.files import sync_folder
 from projector.plumbing.retry import retried
-from projector.remotes.remote import Cargo, Remote, Unreachable, default_branch
+from projector.remotes.layout import check_bare, check_readable, check_writable
+from projector.remotes.remote import Cargo, Declined, Remote, Unreachable, default_branch
 
 _STALE = Refused(cause=STALE_HEAD, detail="The branch has moved.")
-
-
-def check_bare(path: Path) -> None:
-    """Moving a branch under a working tree would make its files look like a pending undo."""
-    if (path / ".git").exists() or (path / "index").exists() or path.name == ".git":
-        raise VaultError(
-            "not_bare",
-            f"{path} is a repository with a working tree, which a write would leave out of date. "
-            f'Make a bare one with `git clone --bare "{path}" vault.git` and use that as the '
-            "remote, or use the URL that it pushes to.",
-        )
-
-
-class _Refs(DiskRefsContainer):
-    def _read_loose_ref_file(self, name: Ref) -> bytes | None:
-        """dulwich takes an unreadable ref for a missing one, and then trusts a stale packed ref."""
-        try:
-            return Path(os.fsdecode(self.refpath(name))).read_bytes().strip()
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            return None
 
 
 class LocalRemote(Remote):
@@ -64,7 +46,7 @@ class LocalRemote(Remote):
                 branch = branch or self._default_branch()
                 head = self._head(branch)
             if head and head not in known and not store.has(head):
-                with self._open() as source:
+                with self.open() as source:
                     store.add(new_objects(source, head, lambda c: c in known or store.has(c)))
         except OSError as error:
             raise Unreachable(file_error(error).message) from error
@@ -74,12 +56,15 @@ class LocalRemote(Remote):
         swapping = False
         try:
             self._check()
-            with self._open() as target, self._lock.acquire(timeout):
+            check_writable(self.path, branch)
+            with self.open() as target, self._lock.acquire(timeout):
                 if self._head(branch) != old:
                     return _STALE
                 target.add(map(cargo.get, cargo.ids))
                 swapping = True
                 return self._swap(branch, old, new)
+        except Declined as error:
+            return Refused(cause=error.code, detail=error.message)
         except (OSError, Unreachable) as error:
             detail = (file_error(error) if isinstance(error, OSError) else error).message
             return Unanswered(detail=detail) if swapping else Unsent(detail=detail)
@@ -90,7 +75,8 @@ class LocalRemote(Remote):
     def _swap(self, branch: str, old: str | None, new: str) -> Answer:
         ref = self.path / "refs" / "heads" / branch
         ref_lock = ref.with_name(f"{ref.name}.lock")
-        # Left behind only by a process that died here, whose lock on the ref is then ours to clear.
+        # A marker that is already there means that one of our processes died holding Git's lock
+        # on the ref. Only then is it safe to clear that lock.
         marker = self.path / f"vault-journal.{quote(branch, safe='')}.swapping"
         crashed = marker.exists()
         marker.touch()
@@ -130,13 +116,14 @@ class LocalRemote(Remote):
                 "repository_not_found",
                 lasting=True,
             )
+        check_readable(self.path)
 
-    def _open(self) -> closing[Store]:
+    def open(self) -> closing[Store]:
         return closing(Store(self.path, "Check it with `git fsck`."))
 
-    def _refs(self) -> DiskRefsContainer:
+    def _refs(self) -> Refs:
         # A fresh one each time: it caches packed refs, which `git gc` rewrites.
-        return _Refs(self.path)
+        return Refs(self.path)
 
     def _head(self, branch: str) -> str | None:
         head = self._refs().follow(_ref(branch))[1]

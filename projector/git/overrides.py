@@ -1,0 +1,122 @@
+"""Every override of a private part of dulwich. These are why its version is pinned.
+
+tests/projector/git/test_overrides.py fails when an upgrade moves one of those parts.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from dulwich.object_store import DiskObjectStore
+from dulwich.pack import Pack
+from dulwich.refs import DiskRefsContainer, Ref
+
+from projector.plumbing.retry import retried
+
+if TYPE_CHECKING:
+    from dulwich.client import GitClient
+
+_T = TypeVar("_T")
+
+
+class Objects(DiskObjectStore):
+    def get_midx(self) -> None:
+        """Ignores any multi-pack index, which dulwich would look for on disk at every read."""
+
+    def _lookup_in_packs(self, lookup: Callable[[Pack], _T]) -> _T:
+        try:
+            return super()._lookup_in_packs(lookup)
+        except PermissionError:
+            # Windows denies access for the moment in which another process deletes a merged pack.
+            self._update_pack_cache()
+            again = super()._lookup_in_packs
+            return retried(lambda: again(lookup), PermissionError, pause=0.01)
+
+    def _mark_pack_used(self, pack_hash: str) -> None:
+        """Puts the pack first for the next lookup, since objects are read near one another."""
+        packs = self._pack_cache
+        if pack_hash in packs and next(iter(packs)) != pack_hash:
+            self._pack_cache = {pack_hash: packs[pack_hash]} | packs
+
+    def _update_pack_cache(self) -> list[Pack]:
+        """Lets go of merged packs, or on Windows two servers would keep each other's alive."""
+        # The markers are listed before the scan, so the scan sees each marked pack's replacement.
+        try:
+            names = os.listdir(self.pack_dir)  # noqa: PTH208
+        except FileNotFoundError:
+            return []
+        merged = [name.removesuffix(".merged") for name in names if name.endswith(".merged")]
+        found = super()._update_pack_cache()
+        for name in self._pack_cache.keys() & merged:
+            self._evict_pack(self._pack_cache[name])
+        kept = set(map(id, self._pack_cache.values()))
+        return [pack for pack in found if id(pack) in kept]
+
+
+class Refs(DiskRefsContainer):
+    def _read_loose_ref_file(self, name: Ref) -> bytes | None:
+        """dulwich takes an unreadable ref for a missing one, and then trusts a stale packed ref."""
+        try:
+            return Path(os.fsdecode(self.refpath(name))).read_bytes().strip()
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+
+
+class Body:
+    """The part of a urllib3 response that dulwich uses."""
+
+    redirect_location = None
+
+    def __init__(self, content_type: str, chunks: Iterator[bytes]) -> None:
+        self.content_type = content_type
+        self._chunks = chunks
+        self._buffer = bytearray()
+
+    def read(self, size: int) -> bytes:
+        while len(self._buffer) < size and (chunk := next(self._chunks, None)) is not None:
+            self._buffer += chunk
+        data = bytes(self._buffer[:size])
+        del self._buffer[:size]
+        return data
+
+    def close(self) -> None:
+        # A connection is reused only if its response was read to the end.
+        for _ in self._chunks:
+            pass
+
+
+Send = Callable[[str, dict[str, str] | None, Any], Body]
+"""Makes an HTTP request from a URL, headers and, for a POST, data."""
+
+
+def http_client(url: str, send: Send) -> "GitClient":
+    """A Git client whose requests go through `send` instead of urllib3."""
+    return _http_client_class()(url, send)
+
+
+@cache
+def _http_client_class() -> Callable[[str, Send], "GitClient"]:
+    # Imported here, so that a local vault never loads dulwich's network code.
+    from dulwich.client import AbstractHttpGitClient
+
+    class HttpClient(AbstractHttpGitClient):
+        def __init__(self, url: str, send: Send) -> None:
+            super().__init__(url, thin_packs=False)
+            self._send = send
+
+        def _get_url(self, path: str | bytes) -> str:
+            return self._base_url
+
+        def _http_request(
+            self,
+            url: str,
+            headers: dict[str, str] | None = None,
+            data: bytes | Iterator[bytes] | None = None,
+            raise_for_status: bool = True,
+        ) -> tuple[Any, Callable[[int], bytes]]:
+            body = self._send(url, headers, data)
+            return body, body.read
+
+    return HttpClient
