@@ -57,7 +57,7 @@ def add_all(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
 
 
 def _insert(db: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]) -> None:
-    """Many rows to a statement: while one runs, another thread has the interpreter."""
+    """Inserts many rows per statement, because SQLite releases the GIL while a statement runs."""
     start = 0
     while left := len(rows) - start:
         # Statements are cached by their text, so few sizes are used.

@@ -27,10 +27,14 @@ class Resolved(Frozen):
     def text(self) -> str:
         parts = ["embed:" if self.embed else "link:", self.written]
         if self.path:
-            parts += ["->", self.path + f"#{self.anchor}" * bool(self.anchor)]
+            parts += ["->", _anchored(self.path, self.anchor)]
         if self.problem:
             parts.append(f"({', or '.join([self.problem, *self.others])})")
         return " ".join(parts)
+
+
+def _anchored(target: str, anchor: str) -> str:
+    return f"{target}#{anchor}" if anchor else target
 
 
 class Graph:
@@ -85,7 +89,7 @@ class Graph:
             problem = problem if self._index.is_readable(self.snapshot, paths[0]) else "unreadable"
         anchor = one_line(link.anchor, 200)
         return Resolved(
-            written=one_line(link.target, 300) + f"#{anchor}" * bool(anchor),
+            written=_anchored(one_line(link.target, 300), anchor),
             embed=link.embed,
             path=paths[0] if paths else None,
             anchor=anchor,

@@ -21,15 +21,16 @@ from projector.git.store import Store
 from projector.git.trees import blob_of, compare
 from projector.index.entries import Entry, add_all, decoded
 from projector.mirror.cache import Cache
-from projector.mirror.snapshot import UNREADABLE, Snapshot, note_text
+from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_changes, note_text
 from projector.notes.facts import Facts, facts_of
 from projector.notes.terms import Query
 
-# `state` holds the indexed tree, and has no row while a build is unfinished. `terms` keeps no
-# text, so deleting from it needs the same terms again: the file's name pins what they depend on.
-_FILE = f"search-1-unicode{unicodedata.unidata_version}.db"
+# `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
+# `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode
+# version, which is therefore in the file's name.
+_FILE = f"search-2-unicode{unicodedata.unidata_version}.db"
 _SCHEMA = """
-CREATE TABLE state (tree TEXT);
+CREATE TABLE state (tree TEXT, misnamed TEXT);
 CREATE TABLE notes (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE, key TEXT, blob TEXT, readable INTEGER);
 CREATE INDEX unreadable ON notes (path) WHERE NOT readable;
@@ -41,21 +42,33 @@ CREATE VIRTUAL TABLE terms USING fts5 (
     content = '', tokenize = 'porter unicode61 remove_diacritics 2')
 """
 _RANK = "bm25(terms, 10, 6, 2, 4, 1)"
-# The most for one transaction, and so the most that a read waits for.
+# One transaction indexes at most this much, which bounds how long a read waits for it.
 BATCH = 500
 BATCH_CHARACTERS = 1_500_000
 _WAIT_SECONDS = 3
+
+# All that an index says, in a form that does not depend on the order in which notes were added.
+_CONTENTS = (
+    "SELECT * FROM state",
+    "SELECT path, key, blob, readable, json FROM notes LEFT JOIN facts ON id = note ORDER BY path",
+    "SELECT kind, label, path FROM labels LEFT JOIN notes ON id = note ORDER BY 1, 2, 3",
+    "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab (main, terms, col)",
+    "SELECT * FROM temp.words",
+)
 
 _Changes = Iterator[tuple[str, str | None]]
 """Paths and their new blobs."""
 _Batch = list[tuple[str, str | None, str | None]]
 """The same with the blobs' texts."""
+_State = tuple[str, list[str]]
+"""A tree and its misnamed notes."""
 
 
 class Index:
     def __init__(self, folder: Path, store: Store) -> None:
         self.store = store
-        self._cache = Cache(folder / _FILE, _SCHEMA)
+        self.path = folder / _FILE
+        self._cache = Cache(self.path, _SCHEMA)
         # Held from moving the index until the last query, so that one reply sees one commit.
         self._lock = FileLock(folder / "search.lock", poll_interval=0.002)
         self.facts: Callable[[str], Facts] = lru_cache(1024)(self._parse)
@@ -64,8 +77,9 @@ class Index:
     @contextmanager
     def at(self, snapshot: Snapshot) -> Iterator[bool]:
         """Holds the index at `snapshot` and gives True, or gives False if that needs `build`."""
-        # Mostly it is there already, and then a read transaction holds it, with no file lock.
-        with self._cache.transaction("DEFERRED"):
+        # Usually the index is at that commit already. A read transaction then keeps it there,
+        # without the file lock.
+        with self._cache.reading():
             if self._tree() == snapshot.tree:
                 yield True
                 return
@@ -75,7 +89,7 @@ class Index:
         try:
             batch, last = self._batch(self._changes(snapshot))
             if last and self._tree() != snapshot.tree:
-                self._apply(*_parsed(batch), snapshot.tree)
+                self._apply(*_parsed(batch), self._state(snapshot, self._indexed()))
             yield last
         finally:
             self._lock.release()
@@ -84,13 +98,15 @@ class Index:
         """Moves the index any distance. If interrupted, the next build carries on."""
         with self._lock, ThreadPoolExecutor(1) as writer:
             changes, last, saving = self._changes(snapshot), self._tree() == snapshot.tree, None
+            before = self._indexed()
             while not last and proceed():
                 # One batch is parsed while the one before is saved, so each is half the size.
                 batch, last = self._batch(changes, share=0.5)
                 parsed = _parsed(batch)
                 if saving:
                     saving.result()
-                saving = writer.submit(self._apply, *parsed, snapshot.tree if last else None)
+                state = self._state(snapshot, before) if last else None
+                saving = writer.submit(self._apply, *parsed, state)
             if saving:
                 saving.result()
 
@@ -121,6 +137,10 @@ class Index:
     def unreadable(self) -> list[str]:
         return [path for (path,) in self._cache.rows("SELECT path FROM notes WHERE NOT readable")]
 
+    def misnamed(self) -> list[str]:
+        state = self._indexed()
+        return state[1] if state else []
+
     def search(
         self, query: Query | None, folder: str, tag: str, limit: int
     ) -> list[tuple[str, str]]:
@@ -148,7 +168,7 @@ class Index:
             f"names : ({query.match_all})",
             f"{{names title}} : ({query.match_all})",
         ]
-        # Each tier is within the last, and mostly that is empty.
+        # The last tier contains the others and is usually empty, so it is tried first.
         if not self._cache.rows("SELECT 1 FROM terms WHERE terms MATCH ? LIMIT 1", tiers[-1:]):
             tiers = []
         # With the whole query added, the body counts towards the order within a tier.
@@ -156,6 +176,23 @@ class Index:
             if len(found) < limit:
                 found |= self._cache.rows(statement, [match, *parameters, limit])
         return list(found.items())[:limit]
+
+    @property
+    def discarded(self) -> bool:
+        return self._cache.discarded
+
+    def discard(self) -> None:
+        """Deletes the file. This object is then of no more use, and a new one starts empty."""
+        self._cache.discard()
+
+    def agrees_with(self, fresh: "Index", snapshot: Snapshot) -> bool:
+        """Whether it says of `snapshot` just what `fresh`, an empty index, comes to say."""
+        if not self._cache.is_intact():
+            return False
+        fresh.build(snapshot)
+        with self._lock:
+            self.build(snapshot)
+            return self._cache.digest(_CONTENTS) == fresh._cache.digest(_CONTENTS)
 
     def close(self) -> None:
         self._cache.close()
@@ -184,6 +221,18 @@ class Index:
     def _tree(self) -> str | None:
         return next((tree for (tree,) in self._cache.rows("SELECT tree FROM state")), None)
 
+    def _indexed(self) -> _State | None:
+        rows = self._cache.rows("SELECT tree, misnamed FROM state")
+        return (rows[0][0], json.loads(rows[0][1])) if rows else None
+
+    def _state(self, snapshot: Snapshot, before: _State | None) -> _State:
+        """The state at `snapshot`. The one `before` saves a walk through every folder."""
+        if before is None:
+            return snapshot.tree, sorted(snapshot.misnamed)
+        present = dict.fromkeys(before[1], True)
+        present |= misnamed_changes(self.store, before[0], snapshot.tree)
+        return snapshot.tree, sorted(path for path in present if present[path])
+
     def _changes(self, snapshot: Snapshot) -> _Changes:
         if tree := self._tree():
             for path, before, after in compare(self.store.tree, tree, snapshot.tree):
@@ -194,7 +243,7 @@ class Index:
             yield from ((p, blob) for p, blob in snapshot.walk() if held.pop(p, None) != blob)
             yield from ((path, None) for path in held)
 
-    def _apply(self, paths: list[str], added: list[Entry], tree: str | None) -> None:
+    def _apply(self, paths: list[str], added: list[Entry], state: _State | None) -> None:
         query = "SELECT id, path, blob FROM notes WHERE path IN (SELECT value FROM json_each(?))"
         with self._cache.transaction() as db:
             for note, path, blob in self._cache.rows(
@@ -203,8 +252,8 @@ class Index:
                 Entry(path, blob, self._text(blob), self.facts_at(path)).remove(db, note)
             add_all(db, added)
             db.execute("DELETE FROM state")
-            if tree:
-                db.execute("INSERT INTO state VALUES (?)", [tree])
+            if state:
+                db.execute("INSERT INTO state VALUES (?, ?)", [state[0], json.dumps(state[1])])
 
     def _text(self, blob: str) -> str | None:
         try:

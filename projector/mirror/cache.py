@@ -1,9 +1,12 @@
-"""A SQLite file under `cache/`: derived from the mirror, so never worth an fsync or a migration."""
+"""A SQLite file under `cache/`. It is derived from the mirror, so it is never synced or migrated,
+and a damaged one is deleted."""
 
+import hashlib
+import logging
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,53 +14,151 @@ from filelock import FileLock
 
 from journal.errors import VaultError, disk_full
 
+log = logging.getLogger(__name__)
+
+# Failures of the machine. Any other means that the file does not hold what was put into it.
+_NOT_DAMAGE = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_NOMEM,
+    sqlite3.SQLITE_PERM,
+)
+
+
+class Damaged(VaultError):
+    """The file is damaged. Its owner discards it and starts another."""
+
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__("cache_unavailable", f"Cannot use the index {path}: {cause}. Try again.")
+
+
+def suggests_damage(error: Exception) -> bool:
+    """SQLite does not notice a changed value. That shows only when the value is used: it does not
+    parse, a row that it names is missing, or the mirror has no such object."""
+    if isinstance(error, VaultError):
+        return isinstance(error, Damaged) or error.code == "repository_damaged"
+    return isinstance(error, ValueError | LookupError | TypeError | AttributeError)
+
 
 class Cache:
-    """Shared by threads and processes. A changed schema takes a new file name."""
+    """Shared by threads and processes, and opened at first use. A new schema takes a new name."""
 
     def __init__(self, path: Path, schema: str) -> None:
+        self.discarded = False
         self._path = path
+        self._schema = schema
+        self._db: sqlite3.Connection | None = None
+        self._inode: int | None = None
         self._lock = threading.RLock()
         # SQLite does not wait for a busy file when it switches to WAL, so openers take turns.
-        with self._explaining(), FileLock(path.with_suffix(".lock")):
-            self._db = sqlite3.connect(path, 120, isolation_level=None, check_same_thread=False)
-            try:
-                self._db.executescript(
-                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-6000"
-                )
-                if not self.rows("SELECT 1 FROM sqlite_master"):
-                    self._db.executescript(f"BEGIN; {schema}; COMMIT")
-            except sqlite3.Error:
-                self._db.close()
-                raise
+        self._opening = FileLock(path.with_suffix(".lock"))
+        # Before SQLite 3.51.3, a checkpoint that races another connection's commit can lose pages.
+        # Checkpoints run inside COMMIT, so this lock is held until that has returned.
+        self._writing = FileLock(path.with_suffix(".write-lock"), poll_interval=0.002)
 
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._lock:
             try:
-                return self._db.execute(query, parameters).fetchall()
-            except sqlite3.Error:
-                with self._explaining():
-                    raise
+                return self._open().execute(query, parameters).fetchall()
+            except sqlite3.Error as error:
+                raise self._explained(error) from error
 
     @contextmanager
-    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[sqlite3.Connection]:
-        with self._lock, self._explaining(), self._db:
-            self._db.execute(f"BEGIN {mode}")
-            yield self._db
+    def reading(self) -> Iterator[None]:
+        """Every query in the block sees the same state."""
+        with self._begin("BEGIN"):
+            yield
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._writing, self._begin("BEGIN IMMEDIATE") as db:
+            yield db
+
+    def is_intact(self) -> bool:
+        """Whether SQLite finds the file's structure sound. Reads the file, not cached pages."""
+        self.rows("PRAGMA shrink_memory")
+        return self.rows("PRAGMA integrity_check(1)") == [("ok",)]
+
+    def digest(self, queries: Sequence[str]) -> bytes:
+        """A hash of the rows that the queries give, to compare two files by."""
+        digest = hashlib.sha256()
+        with self._begin("BEGIN") as db:
+            for query in queries:
+                for row in db.execute(query):
+                    digest.update(ascii(row).encode())
+        return digest.digest()
+
+    def discard(self) -> None:
+        """Deletes the file. Every later use of this object raises Damaged."""
+        with self._lock, self._opening:
+            if self.discarded:
+                return
+            self.discarded = True
+            log.warning("The index %s is damaged and will be rebuilt.", self._path)
+            # Another process may have met the damage first, and made a new file already.
+            replaced = self._file_id() != self._inode
+            self.close()
+            if not replaced:
+                # Windows refuses while another process has the file open. The last one succeeds.
+                with suppress(PermissionError):
+                    self._path.unlink(missing_ok=True)
 
     def close(self) -> None:
         with self._lock:
-            self._db.close()
+            if self._db:
+                self._db.close()
+            self._db = None
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _begin(self, statement: str) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                with self._open() as db:
+                    db.execute(statement)
+                    yield db
+            except sqlite3.Error as error:
+                raise self._explained(error) from error
+
+    def _open(self) -> sqlite3.Connection:
+        if self._db:
+            return self._db
+        if self.discarded:
+            raise Damaged(self._path, "it was damaged and is being rebuilt")
+        with self._opening:
+            if not self._path.exists():
+                # A new file must not meet the log of a deleted one.
+                for suffix in ("-wal", "-shm"):
+                    Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+            db = sqlite3.connect(self._path, 120, isolation_level=None, check_same_thread=False)
+            self._inode = self._file_id()
+            try:
+                db.executescript(
+                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-6000"
+                )
+                if not db.execute("SELECT 1 FROM sqlite_master").fetchall():
+                    db.executescript(f"BEGIN; {self._schema}; COMMIT")
+            except BaseException:
+                db.close()
+                raise
+        self._db = db
+        return db
+
+    def _file_id(self) -> int | None:
         try:
-            yield
-        except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
-                raise disk_full(self._path) from error
-            raise VaultError(
-                "cache_unavailable",
-                f"Cannot use the index {self._path}: {error}. If the disk is not full, stop the "
-                "servers and delete that file; it is rebuilt.",
-            ) from error
+            return self._path.stat().st_ino
+        except FileNotFoundError:
+            return None
+
+    def _explained(self, error: sqlite3.Error) -> VaultError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_FULL:
+            return disk_full(self._path)
+        if code not in _NOT_DAMAGE:
+            return Damaged(self._path, error)
+        return VaultError(
+            "cache_unavailable",
+            f"Cannot use the index {self._path}: {error}. If the disk is not full, stop the "
+            "servers and delete that file; it is rebuilt.",
+        )

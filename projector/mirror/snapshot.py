@@ -1,15 +1,16 @@
 """The notes of one commit."""
 
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from journal.errors import VaultError
 from journal.paths import is_note
 from journal.request import MAX_NOTE_BYTES
-from journal.text import composed, quoted
+from journal.text import composed, counted, folded, quoted
 from projector.git.objects import FOLDER, Node, is_file
 from projector.git.store import Store
-from projector.git.trees import blob_of
+from projector.git.trees import blob_of, compare
 from projector.notes.diff import unified_diff
 from projector.notes.resolve import by_name
 
@@ -21,6 +22,7 @@ class Snapshot:
         self.store = store
         self.commit = commit
         self.tree = store.commit(commit).tree
+        self._misnamed: list[str] | None = None
 
     @cached_property
     def notes(self) -> dict[str, str]:
@@ -62,7 +64,7 @@ class Snapshot:
 
     def walk(self) -> Iterator[tuple[str, str]]:
         """`notes`, in any order and without holding them."""
-        pending = [("", self.tree)]
+        pending, misnamed = [("", self.tree)], []
         while pending:
             prefix, tree = pending.pop()
             for name, node in self.store.tree(tree).items():
@@ -70,6 +72,42 @@ class Snapshot:
                     pending.append((f"{prefix}{name}/", node[1]))
                 elif is_file(node) and is_note(prefix + name):
                     yield prefix + name, node[1]
+                elif is_file(node) and is_misnamed(prefix + name):
+                    misnamed.append(prefix + name)
+        self._misnamed = misnamed
+
+    @property
+    def misnamed(self) -> list[str]:
+        """The files that would be notes if their paths could be shown. Any walk finds them."""
+        if self._misnamed is None:
+            deque(self.walk(), maxlen=0)
+        return self._misnamed or []
+
+
+def is_misnamed(path: str) -> bool:
+    """Whether this is a note's path, but not UTF-8, not printable or too long."""
+    return path.endswith(".md") and "/." not in f"/{path}" and not is_note(path)
+
+
+def misnamed_changes(store: Store, old_tree: str | None, new_tree: str) -> dict[str, bool]:
+    """The misnamed notes that differ between two trees, and whether the new tree has each."""
+    return {
+        path: blob_of(after) is not None
+        for path, before, after in compare(store.tree, old_tree, new_tree)
+        if is_misnamed(path) and blob_of(before) != blob_of(after)
+    }
+
+
+def misnamed_remark(paths: Iterable[str], within: str = "") -> str | None:
+    """Counts those in the folder `within`, for a reply that had to leave them out."""
+    prefix = f"{folded(within.rstrip('/'))}/" if within else ""
+    count = sum(folded(path).startswith(prefix) for path in paths)
+    if not count:
+        return None
+    return (
+        f"Left out {counted(count, 'note')} whose path is not UTF-8, has a control character or "
+        "is too long; rename with Git."
+    )
 
 
 def note_text(path: str, content: bytes) -> str:

@@ -11,10 +11,12 @@ from pyromark import events_with_range
 _CONTAINERS = frozenset(["BlockQuote", "List", "Item"])
 _BLOCKS = _CONTAINERS | {"Paragraph", "Heading", "CodeBlock", "HtmlBlock", "Rule"}
 _TOO_DEEP = re.compile(rb"\n(?:[ \t>]|[-+*][ \t]|[0-9]{1,9}[.)][ \t]){100}")
-# What is not ASCII must become a character with no meaning, and `<?` opens HTML. So a real `?`
-# travels as NUL, which no note holds. The parser, unlike CommonMark, takes VT and FF for spaces.
+# The parser is given ASCII, in which every other character is a placeholder with no meaning in
+# Markdown. Encoding makes those `?`, but `<?` opens HTML, so they are translated again, and a real
+# `?` is kept meanwhile as NUL, which no note holds. VT and FF are replaced too, because the parser
+# takes them for spaces and CommonMark does not.
 _NEUTRAL = bytes.maketrans(b"?\v\f\0", b"%%%?")
-# The parser knows these in lower case only.
+# The parser recognises these HTML tags only in lower case.
 _END_TAG = re.compile(rb"</(?:pre|script|style|textarea)>", re.I)
 _DEFINITION = re.compile(r"^[-+*>0-9.) \t]*+\[(\^?)(?:[^\[\]\\]|\\.){0,999}+\]:", re.M | re.S)
 
@@ -35,7 +37,7 @@ def find_blocks(text: str) -> Iterator[Block]:
     source = b"".join(lines).decode()
 
     def definitions(start: int, stop: int) -> Iterator[Block]:
-        """The parser reports none, but they are all that it leaves between blocks."""
+        """The parser does not report definitions. They are the only text between its blocks."""
         found = list(_DEFINITION.finditer(source, start, stop))
         for match, limit in zip(found, [*(m.start() for m in found[1:]), stop], strict=False):
             last = match.start() + len(source[match.start() : limit].rstrip("> \t\n")) - 1

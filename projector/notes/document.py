@@ -31,7 +31,7 @@ class Document:
     headings: tuple[Heading, ...]
     paragraphs: tuple[Span, ...]
     definitions: tuple[Span, ...]
-    """Of reference links."""
+    """Where the definitions of reference links stand."""
 
     @property
     def prose(self) -> list[Span]:

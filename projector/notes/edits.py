@@ -8,7 +8,7 @@ from journal.text import folded
 from projector.notes.document import parse, split_lines
 from projector.notes.sections import Section, find_section
 
-# Would make the character before it another one: an accent, or the rest of a Hangul syllable.
+# Matches a character that combines with the one before it: an accent, or part of a Hangul syllable.
 _JOINING = re.compile(r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]")
 
 
@@ -49,7 +49,7 @@ def append(text: str, content: str, heading: str | None) -> str:
         return _ended(text, text) + content
     section = find_section(parse(text), heading, loose=False)
     _, core, _ = _padding(text[section.heading.body_start : section.end], leading=False)
-    # Before the blank lines that set off the next heading.
+    # The text goes before the blank lines that set off the next heading.
     at = section.heading.body_start + len(core)
     added = _ended(content, text) if at < len(text) else content
     return _spliced(_ended(text[:at], text) + added, text, at, section)
@@ -105,7 +105,7 @@ def _padding(body: str, leading: bool = True) -> tuple[str, str, str]:
     """The blank lines before, what is between, and the blank lines after."""
     lines = split_lines(body)
     filled = [index for index, line in enumerate(lines) if line.strip(" \t\r\n")]
-    start, end = (filled[0] * leading, filled[-1] + 1) if filled else (0, 0)
+    start, end = (filled[0] if leading else 0, filled[-1] + 1) if filled else (0, 0)
     return "".join(lines[:start]), "".join(lines[start:end]), "".join(lines[end:])
 
 
@@ -118,7 +118,7 @@ def _lf(text: str) -> str:
 
 
 def _places(text: str, passage: str) -> list[int]:
-    """The first few, overlapping ones included."""
+    """Finds the first few occurrences, including those that overlap."""
     places: list[int] = []
     at = text.find(passage)
     while at >= 0 and len(places) < 3:

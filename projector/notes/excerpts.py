@@ -46,17 +46,19 @@ def _around(line: str, marks: re.Pattern[str]) -> str:
     text = sentences[first]
     if len(text) > EXCERPT_CHARACTERS:
         hit = marks.search(normalised(text))
-        # Normalising changes lengths, and not evenly.
+        # Normalising changes lengths unevenly, so the hit's place in `text` is searched for.
         at = bisect(
             range(len(text)), hit.start() if hit else 0, key=lambda n: len(normalised(text[:n]))
         )
         start = max(at - 80, 0)
         cut = one_line(text[start : start + 2 * EXCERPT_CHARACTERS], EXCERPT_CHARACTERS)
-        return "…" * bool(start or first) + cut
+        return f"…{cut}" if start or first else cut
     if last + 1 < len(sentences) and len(text + sentences[last + 1]) < EXCERPT_CHARACTERS:
         last += 1
         text = f"{text} {sentences[last]}"
     if first and len(text + sentences[first - 1]) < EXCERPT_CHARACTERS:
         first -= 1
         text = f"{sentences[first]} {text}"
-    return "…" * bool(first) + one_line(text) + "…" * any(sentences[last + 1 :])
+    opening = "…" if first else ""
+    closing = "…" if any(sentences[last + 1 :]) else ""
+    return opening + one_line(text) + closing

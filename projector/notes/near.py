@@ -22,7 +22,7 @@ def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
         return (len(letters & set(other_name)) + same_folder / 2) / len(letters | set(other_name))
 
     scored = []
-    # Comparing sequences is slow, so only a shortlist gets it.
+    # Comparing sequences is slow, so only a shortlist of paths is compared.
     for path in heapq.nlargest(200, paths, key=shared_letters):
         other, other_name = names(path)
         likeness = SequenceMatcher(None, name, other_name).ratio()

@@ -14,7 +14,7 @@ from projector.notes.document import body_start
 from projector.notes.edits import line_ending
 from projector.notes.frontmatter import Frontmatter, Property, find_frontmatter
 
-# Text to PyYAML, but numbers in YAML 1.2, which Obsidian reads.
+# PyYAML reads these as text, but Obsidian follows YAML 1.2 and reads them as numbers.
 _NUMBER = re.compile(r"[-+]?(?:0o[0-7]+|(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)")
 # JSON leaves these as they are; YAML forbids them or takes them for line breaks.
 _UNWRITABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -108,7 +108,7 @@ def _already_is(entry: str, value: object) -> bool:
     with suppress(yaml.YAMLError, ValueError, TypeError, AttributeError, KeyError):
         if not any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(entry)):
             [old] = yaml.safe_load(entry).values()
-            # Through JSON, so that a date equals its text and 1 does not equal true.
+            # Compared as JSON, so that a date equals its text and 1 does not equal true.
             return json.dumps(old, default=str) == json.dumps(value)
     return False
 
@@ -119,7 +119,8 @@ def _comment(text: str, old: Property, end: int) -> str:
     rest = first_line.partition(":")[2] if more else text[old.end : end - 1]
     if not rest.lstrip().startswith("#"):
         return ""
-    return " " * rest.startswith("#") + rest.rstrip("\r")
+    gap = " " if rest.startswith("#") else ""
+    return gap + rest.rstrip("\r")
 
 
 def _line_start(text: str, offset: int) -> int:

@@ -20,7 +20,7 @@ class Move:
     before: Lookup
     after: Lookup
     exists: Callable[[str], bool]
-    """For files other than notes."""
+    """Says whether a file that is not a note exists."""
 
     def of(self, path: str) -> str:
         return self.new if path == self.old else path

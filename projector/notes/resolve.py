@@ -56,7 +56,7 @@ def resolve(
         places, ending = [wanted, beside] if wiki else [beside, wanted], f"/{wanted}"
     for place in places:
         if found := [path for key, path in candidates if key == place]:
-            # Twins that differ by case alone: the spelling decides.
+            # Of two notes that differ by case alone, the one spelled like the link wins.
             name = target.rpartition("/")[2].removesuffix(".md") + ".md"
             exact = [path for path in found if path.endswith(name)]
             return exact or sorted(found)

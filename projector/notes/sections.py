@@ -17,7 +17,7 @@ class Section:
     heading: Heading
     parents: tuple[str, ...]
     end: int
-    """Subsections included."""
+    """Where the section ends, after all of its subsections."""
 
 
 def sections(document: Document) -> list[Section]:
@@ -51,7 +51,7 @@ def find_section(document: Document, name: str, *, loose: bool = True) -> Sectio
         f"{quoted(names[s.heading.start], 100)} (line {s.heading.line})"
         for s in matches or everything
     ]
-    listing = ", ".join(shown[:_SHOWN]) + ", ..." * (len(shown) > _SHOWN)
+    listing = ", ".join(shown[:_SHOWN]) + (", ..." if len(shown) > _SHOWN else "")
     if matches:
         raise VaultError("ambiguous_heading", f"{quoted(name)} fits several. Name one: {listing}.")
     raise VaultError(
@@ -103,5 +103,6 @@ def _distinct_names(everything: Sequence[Section]) -> dict[int, str]:
     for section in everything:
         title = section.heading.title
         seen[title] += 1
-        names[section.heading.start] = one_line(title) + f"[{seen[title]}]" * (total[title] > 1)
+        number = f"[{seen[title]}]" if total[title] > 1 else ""
+        names[section.heading.start] = one_line(title) + number
     return names

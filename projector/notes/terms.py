@@ -17,7 +17,7 @@ _MAX_TERMS = 120
 _HAN = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 _CJK = f"\uac00-\ud7a3{_HAN}"
 _IS_CJK = re.compile(f"[{_CJK}]")
-# Both begin with one plain character, to which `re` can skip ahead.
+# Both patterns begin with one plain character, which lets `re` skip ahead to it quickly.
 _RUN = re.compile(f"([{_CJK}][{_CJK}]*)")
 # What ends one pair and starts the next. The last of a Chinese run is a term of its own.
 _SHARED = re.compile(f"([{_CJK}])(?<=[{_CJK}].)(?:(?=[{_CJK}])|(?<=[{_HAN}]))")
@@ -32,7 +32,7 @@ _PARTICLES = "은는이가을를의에와과도로만"
 _ENDING = re.compile(
     f"(?<=[a-z0-9\")])(?:[{_PARTICLES}]|으로|에서|['\u2019](?:s|t|d|m|ll|re|ve))(?!\\w)"
 )
-# A private-use character: a token to SQLite, but never a word of a query.
+# SQLite indexes this private-use character as a token, but no query can hold it as a word.
 _EDGE = "\ue000"
 # Between the marks of two words: the ending that the first has lost, then any punctuation.
 _GAP = r"[a-z]{0,7}[\W_]*+"
@@ -41,7 +41,7 @@ _STOP_WORDS = frozenset(
     """a about an and are as at be by did do does for from how i in is it my of on or our that the
     this to was we were what when where which who why with you""".split()  # noqa: SIM905
 )
-# What the Porter stemmer does not connect.
+# Irregular forms of one word, which the Porter stemmer does not connect.
 _IRREGULAR = {
     word: group.split()
     for group in """child children, person people, man men, woman women, mouse mice, foot feet,

@@ -39,7 +39,8 @@ def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = si
     # Written out of sight first, so an interrupted export is never taken for a whole one.
     staging = folder / _STAGING
     moved = {entry.name for entry in folder.glob("*")} - {_STAGING}
-    # The marker is written last and moved last, so one that waits means that moving had begun.
+    # The marker is written last and moved last. If it is still in staging, the files in the folder
+    # came from an interrupted export, which this one finishes.
     if moved and not (staging / marker).is_file():
         raise VaultError("not_empty", f"{folder} is not empty. Name a new or empty folder.")
     if staging.exists() and not moved:

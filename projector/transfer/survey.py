@@ -93,7 +93,7 @@ def _walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | Non
         for file in sorted(folder.iterdir()):
             path, status = composed(prefix + file.name), file.lstat()
             is_folder = stat.S_ISDIR(status.st_mode)
-            shown = path + "/" * is_folder
+            shown = f"{path}/" if is_folder else path
             # A Windows junction looks like a folder. OneDrive's files have other tags.
             junction = getattr(status, "st_reparse_tag", 0) == 0xA0000003
             if any(matches(path, glob) for glob in exclude):

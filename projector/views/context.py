@@ -6,7 +6,7 @@ from journal.errors import VaultError
 from journal.permissions import matches
 from journal.request import Frozen
 from journal.text import named
-from projector.mirror.snapshot import UNREADABLE, Snapshot, note_text
+from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_remark, note_text
 from projector.views.reply import framed
 
 MIN_BUDGET = 1000
@@ -23,6 +23,8 @@ class Context(Frozen):
     missing: tuple[str, ...]
     """Paths and globs that name no note."""
     unreadable: tuple[str, ...]
+    misnamed: int = 0
+    """Notes that a glob chose, but whose paths cannot be shown."""
     warning: str | None
     text: str
     """The same bytes for the same commit and choice, so that prompt caches hit."""
@@ -39,8 +41,9 @@ def assemble(
     if budget is not None and budget < MIN_BUDGET:
         raise VaultError("usage", f"The budget must be at least {MIN_BUDGET} characters.")
     blocks, missing, unreadable = _collect(snapshot, patterns)
+    misnamed = _misnamed(snapshot, patterns)
     room = budget // _LIST_SHARE if budget else None
-    opening = [f"commit: {snapshot.commit}", *filter(None, [warning])]
+    opening = [f"commit: {snapshot.commit}", *filter(None, [warning, misnamed_remark(misnamed)])]
     if blocks:
         opening.append("The user chose these notes from their vault as your standing context.")
 
@@ -73,6 +76,7 @@ def assemble(
         left_out=tuple(left_out),
         missing=tuple(missing),
         unreadable=tuple(unreadable),
+        misnamed=len(misnamed),
         warning=warning,
         text="\n".join([*opening, *blocks.values(), *closing(left_out), ""]),
     )
@@ -101,6 +105,12 @@ def _collect(
             text = text.removeprefix("\ufeff").replace("\r\n", "\n")
             blocks[path] = f"\nnote: {named(path)}\n{framed(text, 'context')}"
     return blocks, missing, unreadable
+
+
+def _misnamed(snapshot: Snapshot, patterns: Sequence[str]) -> list[str]:
+    globs = [p for p in patterns if not (snapshot.note(p) or snapshot.note(f"{p}.md"))]
+    paths = snapshot.misnamed if globs else []
+    return [path for path in paths if any(matches(path, glob) for glob in globs)]
 
 
 def _listed(label: str, names: Sequence[str], room: int | None) -> str:

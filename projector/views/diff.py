@@ -2,7 +2,7 @@
 
 from journal.text import counted, quoted
 from projector.mirror.renames import changed_notes, concerns, full_path
-from projector.mirror.snapshot import Snapshot, blob_diff
+from projector.mirror.snapshot import Snapshot, blob_diff, misnamed_changes, misnamed_remark
 from projector.notes.near import suggestion
 from projector.views.listing import under
 from projector.views.pin import Pin
@@ -26,7 +26,9 @@ def diff(pin: Pin, snapshot: Snapshot, since: str | None, path: str, page: int) 
     since = since or next(iter(store.commit(pin.commit).parents), None)
     path = full_path(snapshot, path)
     changes = [c for c in changed_notes(store, since, pin.commit) if concerns(c, path)]
-    if path and not changes and not _exists(snapshot, path):
+    old_tree = store.commit(since).tree if since else None
+    left_out = misnamed_remark(misnamed_changes(store, old_tree, snapshot.tree), path)
+    if path and not changes and not left_out and not _exists(snapshot, path):
         note = f"Neither commit has {quoted(path)}.{suggestion(path, snapshot.notes)}"
         return Diff(**pin.heading, result="not_found", since=since, changed=0, diff="", note=note)
 
@@ -46,6 +48,7 @@ def diff(pin: Pin, snapshot: Snapshot, since: str | None, path: str, page: int) 
         **pin.heading,
         result="cut" if cursor else "complete",
         cursor=cursor,
+        note=left_out,
         since=since,
         changed=len(changes),
         diff="".join(parts),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from journal.request import Frozen
 from journal.text import counted, folded, quoted
-from projector.mirror.snapshot import Snapshot
+from projector.mirror.snapshot import Snapshot, misnamed_remark
 from projector.notes.facts import Facts
 from projector.notes.near import suggestion
 from projector.views.pin import Pin
@@ -47,14 +47,12 @@ def listing(
     pin: Pin, snapshot: Snapshot, facts: Callable[[str], Facts], folder: str, page: int
 ) -> Listing:
     paths = under(snapshot, folder)
+    left_out = misnamed_remark(snapshot.misnamed, folder)
+    if not paths and folder and not left_out:
+        return Listing(**pin.heading, result="not_found", total=0, note=no_folder(snapshot, folder))
     if not paths:
-        if folder:
-            return Listing(
-                **pin.heading, result="not_found", total=0, note=no_folder(snapshot, folder)
-            )
-        return Listing(
-            **pin.heading, result="complete", total=0, note="The vault has no notes yet."
-        )
+        note = left_out or "The vault has no notes yet."
+        return Listing(**pin.heading, result="complete", total=0, note=note)
     depth = folder.count("/") + 1 if folder else 0
     counts = Counter("/".join(p.split("/")[: depth + 1]) for p in paths if p.count("/") > depth)
     paths.sort(key=lambda path: path.count("/") > depth)
@@ -71,6 +69,7 @@ def listing(
         **pin.heading,
         result="cut" if cursor else "complete",
         cursor=cursor,
+        note=left_out,
         total=len(paths),
         folders=tuple(r for r in rows if isinstance(r, Folder)),
         notes=tuple(r for r in rows if isinstance(r, Listed)),

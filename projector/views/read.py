@@ -9,7 +9,7 @@ from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import named, one_line, quoted
 from projector.index.graph import Graph, Resolved
-from projector.mirror.snapshot import UNREADABLE, note_text
+from projector.mirror.snapshot import UNREADABLE, misnamed_remark, note_text
 from projector.notes.document import Span, parse
 from projector.notes.facts import block_span
 from projector.notes.near import suggestion
@@ -42,8 +42,9 @@ class Note(Frozen):
             return f"{self.code}: {quoted(self.path)}\n{framed(clip(self.message or '', 4000))}"
         name = named(self.path + (f"#{one_line(self.anchor, 200)}" if self.anchor else ""))
         end = self.start + len(self.content)
-        part = f" (characters {self.start} to {end} of {self.length})"
-        lines = [f"note: {name}{part * (0 < len(self.content) < self.length)}"]
+        if 0 < len(self.content) < self.length:
+            name += f" (characters {self.start} to {end} of {self.length})"
+        lines = [f"note: {name}"]
         if self.content or not self.length:
             lines.append(framed(self.content))
         if rows := self.link_rows():
@@ -159,13 +160,15 @@ def _find(graph: Graph, wanted: str) -> tuple[str, str, str]:
         for target in dict.fromkeys([name.strip().replace("\\", "/"), unquote(name)]):
             paths = graph.resolve("", target) if target else []
             if len(paths) > 1:
-                listing = ", ".join(paths[:10]) + ", ..." * (len(paths) > 10)
+                listing = ", ".join(paths[:10]) + (", ..." if len(paths) > 10 else "")
                 raise VaultError("ambiguous_note", f"Several notes fit. Name one: {listing}.")
             if found := (paths and graph.snapshot.note(paths[0])) or None:
                 return *found, anchor
     near = suggestion(wanted.partition(".md#")[0], graph.snapshot.notes)
     aliases = "" if graph.ready else " Aliases are not known until the index is built."
-    raise VaultError("note_not_found", f"There is no note {quoted(wanted)}.{near}{aliases}")
+    message = f"There is no note {quoted(wanted)}.{near}{aliases}"
+    left_out = misnamed_remark(graph.snapshot.misnamed)
+    raise VaultError("note_not_found", f"{message} {left_out}" if left_out else message)
 
 
 def _span(text: str, anchor: str) -> Span:

@@ -1,21 +1,28 @@
 """The five reads. Each pins one commit, then hands it to its view."""
 
+import logging
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from functools import lru_cache
+from typing import TypeVar
 
 from journal.errors import VaultError
 from journal.request import INVALID_TEXT
 from projector.index.graph import Graph
 from projector.index.index import Index
+from projector.mirror.cache import suggests_damage
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Budget
 from projector.views import diff, history, listing, read, search
 from projector.views.pin import Pin, find_commit, pin
 from projector.views.reply import PAGE_BYTES
+
+log = logging.getLogger(__name__)
+
+_T = TypeVar("_T")
 
 
 class Reader:
@@ -49,12 +56,16 @@ class Reader:
     ) -> search.Hits:
         wanted = search.Search.of(query, _folder(folder), tag, limit)
         at, snapshot = self._pin(commit)
-        index, budget = self._index(), Budget(self._mirror.clock, self._timeout)
-        while True:
-            with index.at(snapshot) as ready:
-                if ready:
-                    return search.search(at, snapshot, index, wanted, self._page)
-            self._await_build(index, snapshot, budget)
+        budget = Budget(self._mirror.clock, self._timeout)
+
+        def answer(index: Index) -> search.Hits:
+            while True:
+                with index.at(snapshot) as ready:
+                    if ready:
+                        return search.search(at, snapshot, index, wanted, self._page)
+                self._await_build(index, snapshot, budget)
+
+        return self._with_index(answer)
 
     def read(
         self, paths: Sequence[str], commit: str | None = None, cursor: str | None = None
@@ -62,14 +73,22 @@ class Reader:
         if isinstance(paths, str) or not paths:
             raise VaultError("invalid_request", "paths must be a list of at least one path.")
         at, snapshot = self._pin(commit, cursor, "read", *paths)
-        index = self._index()
-        if not self._paged:
-            index.build(snapshot)
-        with index.at(snapshot) as ready:
-            reading = read.read(at, Graph(snapshot, index, ready), paths, self._page)
-        if not ready:
-            self._start_build(index, snapshot)
-        return reading
+
+        def answer(index: Index) -> read.Reading:
+            if not self._paged:
+                index.build(snapshot)
+            with index.at(snapshot) as ready:
+                reading = read.read(at, Graph(snapshot, index, ready), paths, self._page)
+            if not ready:
+                self._start_build(index, snapshot)
+            return reading
+
+        try:
+            return self._with_index(answer)
+        except (VaultError, OSError) as error:
+            # Only backlinks and aliases need the index, so the notes are given without those.
+            log.warning("Reading without the search index: %s", error)
+            return read.read(at, Graph(snapshot, self._index(), False), paths, self._page)
 
     def history(
         self,
@@ -112,12 +131,24 @@ class Reader:
         at = pin(self._mirror, self._patience, commit, cursor, call)
         return at, self._snapshot(self._mirror.store, at.commit)
 
+    def _with_index(self, answer: Callable[[Index], _T]) -> _T:
+        """An index that turns out to be damaged is discarded, and a new one gives the answer."""
+        index = self._index()
+        try:
+            return answer(index)
+        except Exception as error:
+            if not suggests_damage(error):
+                raise
+            index.discard()
+        return answer(self._index())
+
     def _index(self) -> Index:
         with self._lock:
             # The mirror opens a new store when `cache/` has been deleted.
-            if self._opened is None or self._opened.store is not self._mirror.store:
-                self._opened = Index(self._mirror.folder, self._mirror.store)
-            return self._opened
+            index = self._opened
+            if index is None or index.discarded or index.store is not self._mirror.store:
+                index = self._opened = Index(self._mirror.folder, self._mirror.store)
+            return index
 
     def _start_build(self, index: Index, snapshot: Snapshot) -> Future[None]:
         def run(build: Future[None]) -> None:

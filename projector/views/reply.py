@@ -31,15 +31,20 @@ class Reply(Frozen):
     @property
     def text(self) -> str:
         ending = self.result.replace("_", " ")
-        if self.cursor:
-            ending += f'. For the rest, repeat the call with cursor="{self.cursor}".'
-        elif self.note:
-            ending += f". {self.note}"
+        more = (
+            f'For the rest, repeat the call with cursor="{self.cursor}".' if self.cursor else None
+        )
+        if said := remarks(more, self.note):
+            ending += f". {said}"
         lines = [f"commit: {self.commit}", f"vault: {self.vault}; {self.freshness}", *self.body()]
         return "\n".join([*lines, f"result: {ending}"])
 
     def body(self) -> list[str]:
         raise NotImplementedError
+
+
+def remarks(*sentences: str | None) -> str | None:
+    return " ".join(filter(None, sentences)) or None
 
 
 def framed(data: str, kind: str = "data") -> str:

@@ -8,13 +8,13 @@ from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import UNPRINTABLE, counted, one_line
 from projector.index.index import Index
-from projector.mirror.snapshot import Snapshot
+from projector.mirror.snapshot import Snapshot, misnamed_remark
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import tag_key
 from projector.notes.terms import Query, parse_query
 from projector.views.listing import no_folder, title_of, under
 from projector.views.pin import Pin
-from projector.views.reply import Reply, Result, framed, paged
+from projector.views.reply import Reply, Result, framed, paged, remarks
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 50
@@ -71,7 +71,8 @@ def search(pin: Pin, snapshot: Snapshot, index: Index, wanted: Search, page: int
     if query is None and not wanted.tag:
         return Hits(**pin.heading, result="no_hits", hits=(), note="The query has no words.")
     found = index.search(query, wanted.folder, wanted.tag, wanted.limit + 1)
-    if not found and wanted.folder and not under(snapshot, wanted.folder):
+    left_out = misnamed_remark(index.misnamed(), wanted.folder)
+    if not found and not left_out and wanted.folder and not under(snapshot, wanted.folder):
         return Hits(
             **pin.heading, result="not_found", hits=(), note=no_folder(snapshot, wanted.folder)
         )
@@ -105,4 +106,4 @@ def search(pin: Pin, snapshot: Snapshot, index: Index, wanted: Search, page: int
             f"Only the names of {counted(len(unreadable), 'note')} were searched: "
             "not UTF-8, or over 1 MiB."
         )
-    return Hits(**pin.heading, result=result, hits=tuple(hits), note=" ".join(notes) or None)
+    return Hits(**pin.heading, result=result, hits=tuple(hits), note=remarks(*notes, left_out))
