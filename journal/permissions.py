@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from journal.errors import VaultError
-from journal.request import Delete, Move, Request
+from journal.request import RESTRUCTURING, Request
 from journal.text import folded, quoted
 
 
@@ -33,7 +33,7 @@ class Permissions:
     def check(self, request: Request) -> None:
         self.check_paths(request.paths)
         if not self.allow_restructure and any(
-            isinstance(c, Delete | Move) for c in request.changes
+            isinstance(c, RESTRUCTURING) for c in request.changes
         ):
             raise VaultError(
                 "restructure_not_allowed",

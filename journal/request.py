@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictStr, ValidationError
 from pydantic_core import from_json
@@ -34,57 +34,74 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Create(Frozen):
+class Op(Frozen):
+    does: ClassVar[str]
+    """How `tools/list` explains it."""
+
+
+_HEADING = Field(description="Title, ## Title or Parent#Title.")
+
+
+class Create(Op):
+    does = "new note"
     op: Literal["create"] = "create"
     path: StrictStr
     content: StrictStr
 
 
-class Replace(Frozen):
+class Replace(Op):
+    does = "whole existing note"
     op: Literal["replace"] = "replace"
     path: StrictStr
     content: StrictStr
 
 
-class Edit(Frozen):
+class Edit(Op):
+    does = "replace one exact, unique, literal passage"
     op: Literal["edit"] = "edit"
     path: StrictStr
     old: StrictStr
     content: StrictStr
 
 
-class Append(Frozen):
+class Append(Op):
+    does = "add on a new line at the end of the note or section"
     op: Literal["append"] = "append"
     path: StrictStr
     content: StrictStr
-    heading: StrictStr | None = None
+    heading: Annotated[StrictStr | None, _HEADING] = None
 
 
-class Section(Frozen):
+class Section(Op):
+    does = "replace a section's body, subsections included"
     op: Literal["section"] = "section"
     path: StrictStr
-    heading: StrictStr
+    heading: Annotated[StrictStr, _HEADING]
     content: StrictStr
 
 
-class Properties(Frozen):
+class Properties(Op):
+    does = "set frontmatter keys; null removes"
     op: Literal["properties"] = "properties"
     path: StrictStr
     properties: dict[StrictStr, JsonValue]
 
 
-class Restore(Frozen):
+class Restore(Op):
+    does = "the note as it was then"
     op: Literal["restore"] = "restore"
     path: StrictStr
     commit: StrictStr
 
 
-class Delete(Frozen):
+class Delete(Op):
+    does = "remove the note"
     op: Literal["delete"] = "delete"
     path: StrictStr
 
 
-class Move(Frozen):
+class Move(Op):
+    does = "also rewrites links to the note"
     op: Literal["move"] = "move"
     path: StrictStr
     to: StrictStr
@@ -94,14 +111,18 @@ Change = Annotated[
     Create | Replace | Edit | Append | Section | Properties | Restore | Delete | Move,
     Field(discriminator="op"),
 ]
+OPS: tuple[type[Op], ...] = get_args(get_args(Change)[0])
+RESTRUCTURING = (Delete, Move)
 
 
 class Request(Frozen):
     """Shape only: stored requests must load whatever later limits say. See `parse_request`."""
 
-    request_id: StrictStr
-    base_commit: StrictStr
-    reason: StrictStr
+    request_id: StrictStr = Field(
+        description="Unique to this write, such as a UUID. 1-128 of A-Za-z0-9._:-"
+    )
+    base_commit: StrictStr = Field(description="The 40 hex digits on your read's first line.")
+    reason: StrictStr = Field(description="Why, in one line: the commit's subject.")
     changes: tuple[Change, ...]
 
     @property

@@ -13,10 +13,8 @@ from mcp_server.hosts.launch import Registration
 from mcp_server.hosts.probe import probe
 from mcp_server.vault import Vault
 from mcp_server.wiring import credentials_for, needs_token
-from projector.write.start import check_push_access
 
 Result = Literal["ok", "warning", "failed", "skipped"]
-_Finding = tuple[Result, str]
 
 _START_SECONDS = 60
 
@@ -27,7 +25,7 @@ class Check(Frozen):
     message: str
 
 
-def run_check(name: str, check: Callable[[], _Finding]) -> Check:
+def run_check(name: str, check: Callable[[], tuple[Result, str]]) -> Check:
     try:
         result, message = check()
     except VaultError as error:
@@ -59,7 +57,7 @@ def examine_isolation(vault: Vault) -> Iterator[Check]:
     yield run_check("isolation", lambda: _isolation(vault))
 
 
-def _isolation(vault: Vault) -> _Finding:
+def _isolation(vault: Vault) -> tuple[Result, str]:
     from mcp_server.hosts.guard import CANARIES, check_isolation
 
     found = check_isolation(vault)
@@ -72,7 +70,7 @@ def _isolation(vault: Vault) -> _Finding:
     return "ok", "isolated: the SDK's defaults loaded all five canaries, and the adapter none."
 
 
-def _keyring(vault: Vault) -> _Finding:
+def _keyring(vault: Vault) -> tuple[Result, str]:
     settings = vault.settings
     if not needs_token(settings):
         return "skipped", "This remote needs no token."
@@ -86,24 +84,27 @@ def _keyring(vault: Vault) -> _Finding:
         return "ok", f"It has a {access} token."
     return (
         "failed",
-        f"It has no {access} token. Run `journal login{' --read-only' * settings.read_only}`.",
+        f"It has no {access} token. Run `{_login(settings.read_only)}`.",
     )
 
 
-def _remote(vault: Vault) -> _Finding:
-    mirror = vault.mirror
-    head = mirror.fetch(vault.patience)
-    if head is None or mirror.branch.name is None:
+def _login(read_only: bool) -> str:
+    return "journal login --read-only" if read_only else "journal login"
+
+
+def _remote(vault: Vault) -> tuple[Result, str]:
+    head = vault.fetch()
+    if head is None:
         return "failed", "The branch does not exist. Check --branch, or run `journal init`."
-    found = f"Branch {mirror.branch.name} is at {head[:10]}."
+    found = f"Branch {vault.branch} is at {head[:10]}."
     if vault.settings.read_only or not needs_token(vault.settings):
         return "ok", found
-    check_push_access(mirror, head, vault.patience)
+    vault.check_push_access(head)
     return "ok", f"{found} The token may push; branch rules were not checked."
 
 
-def _privacy(vault: Vault) -> _Finding:
-    public = vault.mirror.remote.is_public(vault.patience)
+def _privacy(vault: Vault) -> tuple[Result, str]:
+    public = vault.is_public()
     if public is None:
         return "skipped", "Only GitHub can be asked."
     if public:
@@ -111,7 +112,7 @@ def _privacy(vault: Vault) -> _Finding:
     return "ok", "The repository is private."
 
 
-def _unsettled(vault: Vault) -> _Finding:
+def _unsettled(vault: Vault) -> tuple[Result, str]:
     if count := vault.overview().unsettled:
         return (
             "warning",
@@ -120,7 +121,7 @@ def _unsettled(vault: Vault) -> _Finding:
     return "ok", "No request is unsettled."
 
 
-def _client(name: str, registration: Registration | None, vault: Vault) -> _Finding:
+def _client(name: str, registration: Registration | None, vault: Vault) -> tuple[Result, str]:
     install = f"Run `journal install {name}`."
     if registration is None:
         return "warning", f"The vault is not registered. {install}"
@@ -131,7 +132,7 @@ def _client(name: str, registration: Registration | None, vault: Vault) -> _Find
     except VaultError as error:
         return "failed", f"{error.message} {install}"
     if overview["head"] is None:
-        login = "journal login" + " --read-only" * ("vault_write" not in tools)
+        login = _login("vault_write" not in tools)
         advice = f"Its token comes from `{login}`." if needs_token(vault.settings) else ""
         return (
             "failed",

@@ -28,7 +28,7 @@ def open_vault(**settings: Any) -> Vault:
     return wire(load_settings(settings))
 
 
-def wire(settings: Settings, tokens: Tokens | None = None) -> Vault:
+def wire(settings: Settings, tokens: Tokens | None = None, paged: bool = True) -> Vault:
     """`tokens` stands in for the stored ones."""
     address = address_of(settings)
     # A fixed key lets a home move together with its embedded vault.
@@ -47,7 +47,7 @@ def wire(settings: Settings, tokens: Tokens | None = None) -> Vault:
         if key == EMBEDDED
         else _remote(address, settings, tokens)
     )
-    return Vault(settings, journal, Mirror(cache, remote, branch, clock))
+    return Vault(settings, journal, Mirror(cache, remote, branch, clock), paged)
 
 
 def settings_for(settings: Settings, remote: str) -> Settings:

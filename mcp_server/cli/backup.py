@@ -23,10 +23,9 @@ def backup(
       journal backup D:/backups/vault-2026-03.zip
     """
     from mcp_server.cli.show import say, show_json
-    from projector.recovery import backup as recovery
 
     with open_vault(settings) as vault:
-        made = recovery.backup(vault.journal, vault.mirror, file, vault.patience, ProgressLine())
+        made = vault.backup(file, progress=ProgressLine())
     if as_json:
         show_json(made)
     else:

@@ -4,8 +4,7 @@ import functools
 import inspect
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,7 +17,6 @@ from mcp_server.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from mcp_server.vault import Vault
-    from projector.views.reader import Reader
 
 EXIT_CODES = {"committed": 0, "rejected": 1, "conflict": 3, "undetermined": 4, "not_found": 5}
 _ERROR_EXIT_CODES = {
@@ -101,21 +99,10 @@ def register(app: typer.Typer, command: Callable[..., int]) -> None:
 
 
 def open_vault(settings: Settings) -> "Vault":
+    """Its replies are whole, however long."""
     from mcp_server.wiring import wire
 
-    return wire(settings)
-
-
-@contextmanager
-def open_reader(settings: Settings) -> Iterator["Reader"]:
-    """Gives whole replies, however long."""
-    from projector.views.reader import Reader
-
-    with (
-        open_vault(settings) as vault,
-        closing(Reader(vault.mirror, settings.timeout, paged=False)) as reader,
-    ):
-        yield reader
+    return wire(settings, paged=False)
 
 
 def answer_hook(text: str) -> None:

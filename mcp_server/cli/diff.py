@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mcp_server.cli.command import Json, open_reader
+from mcp_server.cli.command import Json, open_vault
 from mcp_server.settings import Settings
 
 
@@ -24,6 +24,6 @@ def diff(
     """
     from mcp_server.cli.show import show_diff, show_reply
 
-    with open_reader(settings) as reader:
-        found = reader.diff(commit, since, path)
+    with open_vault(settings) as vault:
+        found = vault.diff(commit or "", since=since, path=path)
     return show_reply(found, as_json, lambda: show_diff(found.diff))

@@ -23,18 +23,13 @@ def export(
       journal export old-copy --commit 4f2a91c
     """
     from mcp_server.cli.show import say, show_json, show_table
-    from projector.mirror.snapshot import Snapshot
-    from projector.transfer import exporting
-    from projector.views.pin import pin
 
     with open_vault(settings) as vault:
-        at = pin(vault.mirror, vault.patience, commit)
-        snapshot = Snapshot(vault.mirror.store, at.commit)
-        result = exporting.export(snapshot, vault.name, folder, ProgressLine())
+        result = vault.export(folder, commit=commit, progress=ProgressLine())
     if as_json:
-        show_json(dict(result) | {"freshness": at.freshness})
+        show_json(result)
     else:
         show_table(["left out", "why"], ([item.path, item.why] for item in result.left_out))
         say(f"Copied {counted(result.files, 'file')} to {result.folder}.")
-        say(f"commit: {at.commit} ({at.freshness})")
+        say(f"commit: {result.commit} ({result.freshness})")
     return 0

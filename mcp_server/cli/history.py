@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mcp_server.cli.command import Commit, Json, open_reader
+from mcp_server.cli.command import Commit, Json, open_vault
 from mcp_server.settings import Settings
 
 
@@ -24,8 +24,8 @@ def history(
     """
     from mcp_server.cli.show import remark, show_reply, show_table
 
-    with open_reader(settings) as reader:
-        found = reader.history(path, commit, limit=limit)
+    with open_vault(settings) as vault:
+        found = vault.history(path, commit=commit, limit=limit)
 
     def body() -> None:
         show_table(

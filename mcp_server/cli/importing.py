@@ -28,18 +28,10 @@ def import_notes(
       journal import C:/Users/me/Obsidian --exclude Templates --apply
     """
     from mcp_server.cli.show import say, show_json, show_outcome, show_table
-    from projector.transfer.importing import import_folder
 
     with open_vault(settings) as vault:
-        result = import_folder(
-            folder,
-            vault.mirror,
-            lambda request: vault.write(request.model_dump(), client=CLIENT),
-            settings.permissions,
-            vault.patience,
-            exclude=exclude or [],
-            apply=apply,
-            progress=ProgressLine(),
+        result = vault.import_folder(
+            folder, exclude=exclude or (), apply=apply, client=CLIENT, progress=ProgressLine()
         )
     if as_json:
         show_json(result)

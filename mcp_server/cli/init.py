@@ -32,7 +32,6 @@ def init(
     from mcp_server.wiring import address_of, credentials_for, needs_token, store_remote
     from projector.git.store import create_bare
     from projector.remotes.remote import Declined, Unreachable
-    from projector.write.start import start
 
     settings.permissions.check_paths([])
     where = address_of(settings)
@@ -46,14 +45,14 @@ def init(
             )
         public = None
         try:
-            public = vault.mirror.remote.is_public(vault.patience)
+            public = vault.is_public()
             if public and not allow_public:
                 raise VaultError(
                     "public_repository",
                     f"{vault.name} is public, so anyone could read your notes. Make it private, "
                     "or pass --allow-public.",
                 )
-            head, started = start(vault.journal, vault.mirror, vault.patience)
+            head, started = vault.start()
         except Unreachable as error:
             if not needs_token(settings) or variable_token():
                 raise
@@ -61,7 +60,7 @@ def init(
             if not missing and error.code != "unauthorized":
                 raise
             head, started = None, False  # `journal login` finishes the work.
-        branch = vault.mirror.branch.name
+        branch = vault.branch
     store_remote(settings)
     if as_json:
         show_json(

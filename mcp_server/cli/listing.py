@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from mcp_server.cli.command import Commit, Json, open_reader
+from mcp_server.cli.command import Commit, Json, open_vault
 from mcp_server.settings import Settings
 
 
@@ -21,8 +21,8 @@ def list_notes(
     """
     from mcp_server.cli.show import show_reply, show_table
 
-    with open_reader(settings) as reader:
-        listing = reader.list(folder, commit)
+    with open_vault(settings) as vault:
+        listing = vault.list(folder, commit=commit)
 
     def body() -> None:
         show_table(["folder", "notes"], ([f"{f.path}/", f.notes] for f in listing.folders))

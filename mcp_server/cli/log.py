@@ -3,7 +3,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from journal.request import check_request_id
 from journal.text import counted, one_line
 from mcp_server.cli.command import EXIT_CODES, Json, open_vault
 from mcp_server.settings import Settings
@@ -27,12 +26,8 @@ def log(
     """
     from mcp_server.cli.show import say, show_json
 
-    with open_vault(settings) as vault, vault.journal.reading() as transaction:
-        if request_id is None:
-            entries = transaction.latest(limit)
-        else:
-            check_request_id(request_id)
-            entries = transaction.entries(request_id)[-limit:]
+    with open_vault(settings) as vault:
+        entries = vault.log(request_id, limit=limit)
     if as_json:
         events = [
             {"seq": e.seq, "request_id": e.request_id, "time": e.time, "type": e.event.type}
@@ -50,13 +45,11 @@ def log(
 def show_entries(entries: Sequence["Entry"], with_ids: bool) -> None:
     from mcp_server.cli.show import show_table
 
-    show_table(
-        ["seq", "time", *["request"] * with_ids, "event", "detail"],
-        (
-            [e.seq, e.time, *[e.request_id] * with_ids, e.event.type, _detail(e.event)]
-            for e in entries
-        ),
-    )
+    columns = ["seq", "time", "request", "event", "detail"]
+    rows = [[e.seq, e.time, e.request_id, e.event.type, _detail(e.event)] for e in entries]
+    if not with_ids:
+        columns, rows = [*columns[:2], *columns[3:]], [[*row[:2], *row[3:]] for row in rows]
+    show_table(columns, rows)
 
 
 def _detail(event: "Event") -> str:

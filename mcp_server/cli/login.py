@@ -100,14 +100,13 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
     """The head, and what to tell the user. Also finishes an `init` that had no token yet."""
     from mcp_server.wiring import address_of
     from projector.remotes.remote import Declined, Unreachable
-    from projector.write.start import check_push_access, start
 
-    mirror, settings = vault.mirror, vault.settings
+    settings = vault.settings
     try:
-        head = mirror.fetch(vault.patience)
-        public = mirror.remote.is_public(vault.patience)
+        head = vault.fetch()
+        public = vault.is_public()
         if head and not settings.read_only:
-            check_push_access(mirror, head, vault.patience)
+            vault.check_push_access(head)
     except Declined as error:
         raise VaultError(error.code, f"The token was not kept. {error.message}") from None
     except Unreachable as error:
@@ -117,10 +116,10 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
     if head:
         return head, ["It works. Next: journal install"]
     initialised = address_of(load_settings({"home": settings.home})).key == address_of(settings).key
-    if settings.read_only or not initialised or mirror.heads() or vault.journal.has_landed():
+    if settings.read_only or not initialised or vault.was_used():
         return None, ["The repository is empty. Next: journal init, restore or replay"]
     try:
-        head = start(vault.journal, mirror, vault.patience)[0]
+        head = vault.start()[0]
     except VaultError as error:
         raise VaultError(error.code, f"The token was not kept. {error.message}") from None
     return head, ["Started the vault. Next: journal install"]

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from mcp_server.cli.command import EXIT_CODES, Commit, Json, open_reader
+from mcp_server.cli.command import EXIT_CODES, Commit, Json, open_vault
 from mcp_server.settings import Settings
 
 
@@ -23,8 +23,8 @@ def read(
     from mcp_server.cli.show import remark, show_reply, show_text
     from projector.views.read import NOT_FOUND
 
-    with open_reader(settings) as reader:
-        reading = reader.read(paths, commit)
+    with open_vault(settings) as vault:
+        reading = vault.read(paths, commit=commit)
 
     def body() -> None:
         for note in reading.notes:

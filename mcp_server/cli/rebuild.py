@@ -15,10 +15,9 @@ def rebuild(settings: Settings, as_json: Json = False) -> int:
       journal rebuild
     """
     from mcp_server.cli.show import say, show_json
-    from projector.recovery import rebuild as recovery
 
     with open_vault(settings) as vault:
-        result = recovery.rebuild(vault.journal, vault.mirror, vault.patience, ProgressLine())
+        result = vault.rebuild(progress=ProgressLine())
     if as_json:
         show_json(result)
         return 0

@@ -34,25 +34,12 @@ def replay(
     """
     from mcp_server.cli.show import say, show_json, show_table
     from mcp_server.wiring import settings_for
-    from projector.recovery import replay as recovery
 
-    if apply:
-        settings.permissions.check_paths([])
     with ExitStack() as stack:
         vault = stack.enter_context(open_vault(settings))
-        source = target = recovery.Side(vault.journal, vault.mirror)
-        if to:
-            other = stack.enter_context(open_vault(settings_for(settings, to)))
-            if other.journal.path != vault.journal.path:
-                target = recovery.Side(other.journal, other.mirror)
-        result = recovery.replay(
-            source,
-            target,
-            settings.timeout,
-            only=only or (),
-            skip=skip or (),
-            apply=apply,
-            progress=ProgressLine(),
+        other = stack.enter_context(open_vault(settings_for(settings, to))) if to else None
+        result = vault.replay(
+            to=other, only=only or (), skip=skip or (), apply=apply, progress=ProgressLine()
         )
     if as_json:
         show_json(result)
@@ -64,7 +51,7 @@ def replay(
         )
         show_table(["action", "request or commit", "reason", "notes"], rows)
         say(result.message)
-        if result.applied and target is not source:
+        if result.applied and result.vault != vault.name:
             say(f"To make it this home's vault, run: journal init {to}")
     return EXIT_CODES["conflict"] if result.held else 0
 

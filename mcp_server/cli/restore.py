@@ -23,11 +23,9 @@ def restore(
     """
     from mcp_server.cli.show import say, show_json
     from mcp_server.wiring import store_remote
-    from projector.recovery import backup as recovery
 
-    settings.permissions.check_paths([])
     with open_vault(settings) as vault:
-        made = recovery.restore(vault.journal, vault.mirror, file, settings.timeout, ProgressLine())
+        made = vault.restore(file, progress=ProgressLine())
     configured = settings.config_file.exists()
     if settings.remote and not configured:
         store_remote(settings)

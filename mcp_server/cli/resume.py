@@ -21,16 +21,15 @@ def resume(
       journal resume 7f3c9d2e-decision
     """
     from mcp_server.cli.show import say, show_json, show_outcome
-    from projector.status.overview import unsettled_ids
 
     with open_vault(settings) as vault:
         if request_id is not None:
             return show_outcome(vault.resume(request_id), as_json)
         outcomes = []
-        for unsettled in unsettled_ids(vault.journal, vault.mirror, vault.patience):
-            outcomes.append(vault.resume(unsettled))
+        for outcome in vault.resume_all():
+            outcomes.append(outcome)
             if not as_json:
-                show_outcome(outcomes[-1].model_copy(update={"diff": None}), as_json)
+                show_outcome(outcome.model_copy(update={"diff": None}), as_json)
                 say()
     if as_json:
         show_json({"outcomes": outcomes})

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mcp_server.cli.command import Commit, Json, open_reader
+from mcp_server.cli.command import Commit, Json, open_vault
 from mcp_server.settings import Settings
 
 
@@ -26,8 +26,10 @@ def search(
     """
     from mcp_server.cli.show import say, show_reply
 
-    with open_reader(settings) as reader:
-        found = reader.search(" ".join(query or ()), folder, tag, limit, commit)
+    with open_vault(settings) as vault:
+        found = vault.search(
+            " ".join(query or ()), folder=folder, tag=tag, limit=limit, commit=commit
+        )
 
     def body() -> None:
         for hit in found.hits:

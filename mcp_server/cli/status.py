@@ -1,7 +1,10 @@
+import sys
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Argument
 
+from journal.errors import VaultError
 from mcp_server.cli.command import EXIT_CODES, Json, open_vault
 from mcp_server.settings import Settings
 
@@ -26,9 +29,11 @@ def status(
     with open_vault(settings) as vault:
         if request_id is not None:
             outcome = vault.status(request_id)
-            if not as_json and (entries := vault.journal.entries(request_id)):
-                show_entries(entries, with_ids=False)
-                say()
+            # If the journal cannot be read, the outcome says so.
+            with suppress(VaultError):
+                if not as_json and (entries := vault.log(request_id, limit=sys.maxsize)):
+                    show_entries(entries, with_ids=False)
+                    say()
             return show_outcome(outcome, as_json)
         overview = vault.overview()
     if as_json:

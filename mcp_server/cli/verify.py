@@ -16,10 +16,9 @@ def verify(settings: Settings, as_json: Json = False) -> int:
       journal verify
     """
     from mcp_server.cli.show import say, show_json, show_table
-    from projector.recovery import verify as recovery
 
     with open_vault(settings) as vault:
-        result = recovery.verify(vault.journal, vault.mirror, vault.patience, ProgressLine())
+        result = vault.verify(progress=ProgressLine())
     code = 1 if result.faults else EXIT_CODES["undetermined"] if result.unreachable else 0
     if as_json:
         show_json(result)

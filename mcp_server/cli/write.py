@@ -2,17 +2,14 @@ import json
 import sys
 import uuid
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from journal.errors import VaultError
-from journal.request import MAX_NOTE_BYTES, MAX_REQUEST_BYTES, check_request_id
+from journal.request import MAX_NOTE_BYTES, MAX_REQUEST_BYTES
 from mcp_server.cli.command import CLIENT, Json, open_vault
 from mcp_server.settings import Settings
-
-if TYPE_CHECKING:
-    from mcp_server.vault import Vault
 
 
 def write(
@@ -53,49 +50,19 @@ def write(
         raise VaultError("usage", "Give --text or --file, not both.")
     with open_vault(settings) as vault:
         if path is None:
-            arguments = _read_request(request)
-        else:
-            content = _read_note(file) if text is None else text
-            request_id = request_id or str(uuid.uuid4())
-            check_request_id(request_id)
-            arguments = _compose(vault, path, content, request_id, reason, base)
-            print(f"request {request_id}", file=sys.stderr, flush=True)
-        return show_outcome(vault.write(arguments, client=CLIENT), as_json)
-
-
-def _compose(
-    vault: "Vault", path: str, content: str, request_id: str, reason: str | None, base: str | None
-) -> dict[str, Any]:
-    """A resend must spell the same request, so it takes the base that the first one had."""
-    from projector.mirror.snapshot import Snapshot
-    from projector.views.pin import find_commit
-
-    path = path.replace("\\", "/").removeprefix("./")
-    base = base and base.strip().lower()
-    state = vault.journal.state(request_id)
-    if state.request:
-        first_base, op = state.request.base_commit, state.request.changes[0].op
-        first_reason: str | None = state.reason
-    else:
-        head = vault.head()
-        receipt = vault.mirror.first_receipt(head, request_id)
-        first_base, first_reason = (
-            (receipt.base_commit, receipt.reason) if receipt else (head, None)
+            return show_outcome(vault.write(_read_request(request), client=CLIENT), as_json)
+        content = _read_note(file) if text is None else text
+        request_id = request_id or str(uuid.uuid4())
+        outcome = vault.save(
+            path,
+            content,
+            request_id=request_id,
+            reason=reason,
+            base=base,
+            client=CLIENT,
+            before_sending=lambda: print(f"request {request_id}", file=sys.stderr, flush=True),
         )
-        if base:
-            first_base = base = find_commit(vault.mirror, vault.patience, base)
-        exists = (
-            any(file.before for file in receipt.files)
-            if receipt
-            else Snapshot(vault.mirror.store, first_base).note(path)
-        )
-        op = "replace" if exists else "create"
-    return {
-        "request_id": request_id,
-        "base_commit": base if base and not first_base.startswith(base) else first_base,
-        "reason": reason or first_reason or f"{'Add' if op == 'create' else 'Update'} {path}",
-        "changes": [{"op": op, "path": path, "content": content}],
-    }
+    return show_outcome(outcome, as_json)
 
 
 def _read_note(file: Path | None) -> str:

@@ -27,7 +27,7 @@ def ask(question: str, options: ClaudeAgentOptions, show: Callable[[str], object
                     result = message
                 elif isinstance(message, StreamEvent):
                     if text := message.event.get("delta", {}).get("text"):
-                        show("\n\n" * paused + text)
+                        show(f"\n\n{text}" if paused else text)
                         spoken, paused = True, False
                     elif message.event.get("type") == "content_block_stop":
                         paused = spoken

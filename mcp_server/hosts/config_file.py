@@ -19,7 +19,7 @@ class ConfigFile:
             raw = self._stored.decode()
         except UnicodeDecodeError:
             raise self.invalid("it is not UTF-8") from None
-        self._bom = "\ufeff" * raw.startswith("\ufeff")
+        self._bom = "\ufeff" if raw.startswith("\ufeff") else ""
         self._crlf = 0 < raw.count("\r\n") == raw.count("\n")
         raw = raw.removeprefix("\ufeff")
         self.text = self._original = raw.replace("\r\n", "\n") if self._crlf else raw

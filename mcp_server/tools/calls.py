@@ -3,62 +3,20 @@
 import logging
 import threading
 import time
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
 from mcp.types import CallToolResult, TextContent
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel
 
 from journal.errors import VaultError, file_error
-from journal.request import Frozen, describe_faults
 from journal.text import one_line, quoted
 from mcp_server.settings import Settings
-
-if TYPE_CHECKING:
-    from mcp_server.vault import Vault
+from mcp_server.vault import Vault
+from mcp_server.vault.declare import DECLARED
 
 log = logging.getLogger(__name__)
 
-OVERVIEW_ROWS = 30
 SLOW_SECONDS = 1
-
-Text = Annotated[str, Field(max_length=2000)]
-
-
-class _List(Frozen):
-    folder: Text | None = None
-    commit: Text | None = None
-    cursor: Text | None = None
-
-
-class _Search(Frozen):
-    query: Text
-    folder: Text | None = None
-    tag: Text | None = None
-    limit: int | None = None
-    commit: Text | None = None
-
-
-class _Read(Frozen):
-    paths: Annotated[list[Text], Field(min_length=1, max_length=50)]
-    commit: Text | None = None
-    cursor: Text | None = None
-
-
-class _History(Frozen):
-    path: Text | None = None
-    commit: Text | None = None
-    cursor: Text | None = None
-
-
-class _Diff(Frozen):
-    commit: Text
-    since: Text | None = None
-    path: Text | None = None
-    cursor: Text | None = None
-
-
-class _Status(Frozen):
-    request_id: Text | None = None
 
 
 class Calls:
@@ -94,28 +52,15 @@ class Calls:
             return _failed(VaultError("internal_error", f"{type(error).__name__}. {advice}"))
 
     def _dispatch(self, name: str, arguments: dict[str, Any], client: str) -> CallToolResult:
-        match name:
-            case "vault_write":
-                outcome = self._open().write(arguments, client=client)
-                return _structured(outcome, outcome.status == "rejected")
-            case "vault_status":
-                if request_id := _parse(_Status, arguments)["request_id"]:
-                    outcome = self._open().status(request_id)
-                    return _structured(outcome, outcome.status == "rejected")
-                return _structured(self._open().overview(limit=OVERVIEW_ROWS), False)
-            case "vault_list":
-                return _text(self._open().list(**_parse(_List, arguments)).text)
-            case "vault_search":
-                return _text(self._open().search(**_parse(_Search, arguments)).text)
-            case "vault_history":
-                return _text(self._open().history(**_parse(_History, arguments)).text)
-            case "vault_diff":
-                return _text(self._open().diff(**_parse(_Diff, arguments)).text)
-            case "vault_read":
-                return _text(self._open().read(**_parse(_Read, arguments)).text)
-        raise VaultError("unknown_tool", f"There is no tool {quoted(name)}.")
+        if name == "vault_write":
+            return _structured(self._open().write(arguments, client=client))
+        if name not in DECLARED:
+            raise VaultError("unknown_tool", f"There is no tool {quoted(name)}.")
+        parsed = DECLARED[name].parse(arguments)
+        result = DECLARED[name].method(self._open(), **parsed)
+        return _text(result.text) if hasattr(result, "text") else _structured(result)
 
-    def _open(self) -> "Vault":
+    def _open(self) -> Vault:
         with self._opening:
             if self._vault is None:
                 from mcp_server.wiring import wire
@@ -124,19 +69,13 @@ class Calls:
             return self._vault
 
 
-def _parse(model: type[BaseModel], arguments: dict[str, Any]) -> dict[str, Any]:
-    try:
-        return dict(model.model_validate(arguments))
-    except ValidationError as error:
-        raise VaultError("invalid_request", describe_faults(error)) from None
-
-
 def _text(text: str, is_error: bool = False) -> CallToolResult:
     # Text alone: both clients would hide it behind any structured content.
     return CallToolResult(content=[TextContent(type="text", text=text)], is_error=is_error)
 
 
-def _structured(result: BaseModel, is_error: bool) -> CallToolResult:
+def _structured(result: BaseModel) -> CallToolResult:
+    is_error = getattr(result, "status", None) == "rejected"
     reply = _text(result.model_dump_json(exclude_none=True, exclude={"diff"}), is_error)
     reply.structured_content = result.model_dump(mode="json")
     return reply

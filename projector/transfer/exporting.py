@@ -32,6 +32,7 @@ class Export(Frozen):
     files: int
     marker: str
     left_out: tuple[LeftOut, ...]
+    freshness: str = ""
 
 
 def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = silent) -> Export:

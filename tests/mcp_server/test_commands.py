@@ -1,3 +1,4 @@
+import errno
 import json
 import re
 
@@ -127,3 +128,27 @@ def test_a_relative_remote_in_the_config_starts_at_the_home(home):
     home.mkdir()
     (home / "config.toml").write_text("remote = 'b.git'", encoding="utf-8")
     assert load_settings({"home": home}).remote == str(home / "b.git")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("write", "a.md", "-t", "text", "--id", "k"), ("resume", "k"), ("status", "k")],
+    ids=lambda command: command[0],
+)
+@pytest.mark.parametrize(
+    "place", ["journal.store.open_database", "projector.mirror.mirror.Mirror.open"]
+)
+def test_a_full_disk_never_makes_a_landed_write_look_failed(command, place, monkeypatch):
+    assert run("write", "a.md", "-t", "text", "--id", "k").exit_code == 0
+
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(place, no_room)
+    code, outcome = run_json(*command)
+    # With only the mirror failing, the journal may still vouch for the write.
+    honest = [(4, "undetermined", "disk_full"), (0, "committed", "not_rechecked")]
+    assert (code, outcome["status"], outcome["code"]) in honest[: 1 if "journal" in place else 2]
+    said = run(*command)
+    assert said.exit_code == code
+    assert outcome["status"] in said.stdout

@@ -1,0 +1,49 @@
+"""What every operation of a vault works with."""
+
+from typing import TYPE_CHECKING, Self
+
+from mcp_server.settings import Settings
+from projector.plumbing.clock import Budget
+
+if TYPE_CHECKING:
+    from journal.store import Journal
+    from projector.mirror.mirror import Mirror
+
+
+class Base:
+    def __init__(
+        self, settings: Settings, journal: "Journal", mirror: "Mirror", paged: bool = True
+    ) -> None:
+        """With `paged`, replies are cut to the size that suits a model."""
+        from projector.views.reader import Reader
+        from projector.write.writer import Writer
+
+        self.settings = settings
+        self.journal = journal
+        self.mirror = mirror
+        self.name = mirror.remote.name
+        self._reader = Reader(mirror, settings.timeout, paged)
+        self._writer = Writer(journal, mirror, settings.permissions, settings.timeout)
+
+    @property
+    def patience(self) -> float:
+        """Seconds of silence after which one exchange with the remote is given up."""
+        return Budget(self.mirror.clock, self.settings.timeout).patience
+
+    def head(self) -> str:
+        """The commit to base a write on: the remote's head, or the last known one if offline."""
+        from projector.views.pin import pin
+
+        return pin(self.mirror, self.patience, None).commit
+
+    def close(self) -> None:
+        self._reader.close()
+        self.journal.close()
+        self.mirror.close()
+        self.mirror.remote.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
