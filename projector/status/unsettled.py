@@ -38,7 +38,9 @@ def needing_check(journal: Journal, mirror: Mirror, head: str | None) -> list[st
     with journal.reading() as transaction:
         file = _file(mirror, transaction)
         old = _read(file, transaction, mirror)
-        left = [h for h in (old.head, *displaced) if h and h not in (head, *old.displaced)]
+        # The old head counts even if it was displaced before: it had come back since.
+        newly_displaced = [h for h in displaced if h not in old.displaced]
+        left = [h for h in (old.head, *newly_displaced) if h and h != head]
         dropped = set(_dropped(mirror, left, head))
         states = transaction.states(old.seq, [*old.request_ids, *dropped])
         found = sorted(

@@ -36,6 +36,17 @@ def test_an_old_write_that_history_has_lost_is_listed(vaults, remote, person, ho
     assert run("resume", "--home", home, "--remote", remote).exit_code == 4
 
 
+def test_a_write_that_came_back_and_was_lost_again_is_listed(vault, person, monkeypatch):
+    monkeypatch.setattr("projector.status.overview.RECENT", 0)
+    base, commit = vault.head(), save(vault, create(), request_id="a").commit
+    person.pull()
+    for _ in range(2):
+        person.force_push(base)
+        assert unsettled(vault) == [("a", "missing_from_history")]
+        person.force_push(commit)
+        assert unsettled(vault) == unsettled(vault) == []
+
+
 def test_a_rejected_request_that_another_machine_landed_and_lost_is_listed(
     vault, vaults, remote, person, tmp_path
 ):
