@@ -4,6 +4,7 @@ Runs each module's tests against each of its mutants, in a forked process, so PO
 if a mutant survives that equivalent.toml does not explain, or if an explanation is out of date.
 """
 
+import ast
 import importlib
 import importlib.util
 import os
@@ -32,7 +33,7 @@ TESTS = {
 _SLOW_IMPORTS = ("alembic.command", "dulwich.repo", "httpx", "hypothesis", "sqlalchemy", "typer")
 
 
-def passes(module, tree=None):
+def passes(module, tree):
     """Whether the module's tests pass with `tree` as its code."""
     with tempfile.TemporaryDirectory() as folder:
         if (child := os.fork()) == 0:
@@ -42,8 +43,7 @@ def passes(module, tree=None):
                 quiet = os.open(os.devnull, os.O_WRONLY)
                 os.dup2(quiet, 1)
                 os.dup2(quiet, 2)
-                if tree:
-                    _load(module, tree)
+                _load(module, tree)
                 options = ["-x", "--tb=no", "-p", "no:cacheprovider", f"--basetemp={folder}/tests"]
                 code = pytest.main([*options, *TESTS[module]])
             finally:
@@ -65,9 +65,10 @@ def main(modules):
         importlib.import_module(name)
     faults = 0
     for module in modules or TESTS:
-        if not passes(module):
+        source = Path(importlib.util.find_spec(module).origin).read_text("utf-8")
+        if not passes(module, ast.parse(source)):
             sys.exit(f"The tests of {module} fail without any mutation.")
-        made = list(mutants(Path(importlib.util.find_spec(module).origin).read_text("utf-8")))
+        made = list(mutants(source))
         survivors = [mutant for mutant in made if passes(module, mutant.tree)]
         equivalent = explained.get(module, {})
         problems = [f"line {m.line}, {m.name}" for m in survivors if m.name not in equivalent]
