@@ -1,14 +1,16 @@
-"""Work on a journal as a whole: checking it, copying it, and setting a corrupt one aside."""
+"""Work on a journal as a whole: checking it, copying it, and replacing a corrupt one."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from journal.database import corrupt
+from journal.database import corrupt, unavailable, writing_alone
 from journal.errors import VaultError
-from journal.state import fold
-from journal.store import Journal, blob_id
+from journal.events import Adopted, Attempted, Entry, Requested
+from journal.state import by_request
+from journal.store import Journal, Transaction, blob_id
 
 _TRIGGERS = 6
 
@@ -69,15 +71,36 @@ def fill(journal: Journal, source: Journal) -> None:
         if writing.last_seq():
             raise not_empty(journal)
         read, write = reading.connection.exec_driver_sql, writing.connection.exec_driver_sql
+        spellings = _spellings(reading, writing)
         for rows in read("SELECT id, content FROM blobs").partitions(20):
             write("INSERT INTO blobs (id, content) VALUES (?, ?)", list(map(tuple, rows)))
         columns = "seq, request_id, type, version, time, payload"
         for rows in read(f"SELECT branch, {columns} FROM events ORDER BY seq").partitions(20):
-            renamed = [
-                (writing.branches[0] if branch in reading.branches else branch or "HEAD", *rest)
-                for branch, *rest in rows
-            ]
+            renamed = [(spellings.get(branch, branch), *rest) for branch, *rest in rows]
             write(f"INSERT INTO events (branch, {columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", renamed)
+
+
+def _spellings(reading: Transaction, writing: Transaction) -> dict[str, str]:
+    """What each branch name of the source becomes.
+
+    Two spellings stay two, since only they tell apart two requests that share an ID.
+    """
+    old, new = sorted(set(reading.branches)), sorted(set(writing.branches))
+    if len(old) > len(new) and any(state.contested for state in reading.states()):
+        raise VaultError(
+            "invalid_request",
+            "The backup has two requests under one ID, which only the default branch can keep "
+            "apart. Restore it without --branch.",
+        )
+    # Another branch's events must not become this branch's. No branch is called HEAD.
+    others = {name: f"HEAD:{name}" if name else "HEAD" for name in ("", *new)}
+    return others | dict(zip(old, new if len(old) == len(new) else [new[-1]] * 2, strict=False))
+
+
+def was_filled_from(journal: Journal, source: Journal) -> bool:
+    with source.reading() as theirs, journal.reading() as ours:
+        last = theirs.last_seq()
+        return ours.stamp(last) == theirs.stamp(last)
 
 
 def not_empty(journal: Journal) -> VaultError:
@@ -88,45 +111,102 @@ def not_empty(journal: Journal) -> VaultError:
     )
 
 
-def set_aside(journal: Journal) -> Path:
-    """Renames the journal and its log, so that a new one starts. Nothing is deleted."""
+def renew(journal: Journal) -> tuple[Path, int]:
+    """Replaces a corrupt journal by its readable requests. Gives its kept copy and their number.
+
+    The new journal is made whole before it takes the old one's place in one step. So wherever this
+    is interrupted, no readable request is missing, and running it again finishes the work.
+    """
     journal.close()
     kept = journal.path.with_suffix(f".corrupt-{journal.now():%Y%m%d-%H%M%S-%f}")
+    folder = journal.path.with_suffix(".rebuilding")
+    with writing_alone(journal.path):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(exist_ok=True)
+        try:
+            # Opening a file can change it, so the salvage reads a second copy.
+            for copy in (kept, folder / "old.db"):
+                for suffix in ("", "-wal"):
+                    with suppress(FileNotFoundError):
+                        shutil.copyfile(f"{journal.path}{suffix}", f"{copy}{suffix}")
+            with (
+                closing(journal.beside(folder / "old.db")) as old,
+                closing(journal.beside(folder / "new.db")) as new,
+            ):
+                salvaged = salvage(new, old)
+            _overwrite(journal.path, new.path)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+    return kept, salvaged
+
+
+def _overwrite(path: Path, new: Path) -> None:
+    """One transaction, which other processes that have the journal open see as any other."""
     try:
-        # The log goes first: a new journal must never meet the old one's.
-        for suffix in ("-shm", "-wal", ""):
-            if (part := Path(f"{journal.path}{suffix}")).exists():
-                part.rename(f"{kept}{suffix}")
+        with closing(sqlite3.connect(new)) as source, closing(sqlite3.connect(path)) as target:
+            source.backup(target)
+        return
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise unavailable(path, error) from error
+    # SQLite cannot open the file at all, so it answers nobody until it is replaced.
+    try:
+        for suffix in ("-shm", "-wal"):  # The new journal must never meet the old one's log.
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+        new.replace(path)
     except PermissionError:
         raise VaultError(
-            "journal_unavailable", f"{journal.path} is in use. Close the clients and try again."
+            "journal_unavailable", f"{path} is in use. Close the clients and try again."
         ) from None
-    return kept
 
 
-def salvage(journal: Journal, damaged: Path) -> int:
-    """Copies each request that can be read whole from a journal that was set aside."""
+def salvage(journal: Journal, damaged: Journal) -> int:
+    """Copies each request that can be read whole, of any branch, and returns their number.
+
+    Events keep their order and their spelling of the branch, which ties each to its request.
+    """
+    request_ids: dict[str, None] = {}
+    branches: set[str] = set()
+    # The table and its index each list the requests, and either may be the damaged part.
+    with suppress(VaultError), damaged.reading() as reading:
+        branches.update(reading.branches)
+        query = "SELECT request_id, branch FROM events NOT INDEXED"
+        for request_id, branch in reading.connection.exec_driver_sql(query):
+            request_ids[request_id] = None
+            branches.add(branch)
+    with suppress(VaultError), damaged.reading() as reading:
+        request_ids |= dict.fromkeys(reading.request_ids())
+
     copied = 0
-    with closing(journal.beside(damaged)) as old:
-        request_ids: list[str] = []
-        with suppress(VaultError), old.reading() as reading:
-            request_ids = reading.request_ids()
+    with journal.deciding() as writing:
         for request_id in request_ids:
-            try:
-                with old.reading() as reading:
-                    entries = reading.entries(request_id)
-                    state = fold(request_id, entries)
-                    contents = {f.after: reading.content(f.after) for f in state.files if f.after}
-            except VaultError:
-                continue
-            if state.digest is None or (state.request and state.request.digest != state.digest):
-                continue
-            with journal.deciding() as writing:
-                places: dict[int, int] = {}
-                for entry in entries:
-                    event = entry.event
-                    if attempt := getattr(event, "attempt", None):
-                        event = event.model_copy(update={"attempt": places.get(attempt, 0)})
-                    places[entry.seq] = writing.append(request_id, event, contents, entry.time).seq
-            copied += 1
+            whole = _whole_requests(damaged, request_id, branches)
+            copied += len(whole)
+            contents = {blob: data for _, named in whole for blob, data in named.items()}
+            places: dict[int, int] = {}
+            for entry in sorted((e for own, _ in whole for e in own), key=lambda e: e.seq):
+                event = entry.event
+                if attempt := getattr(event, "attempt", None):
+                    event = event.model_copy(update={"attempt": places.get(attempt, 0)})
+                new = writing.append(request_id, event, contents, entry.time, entry.branch)
+                places[entry.seq], contents = new.seq, {}
     return copied
+
+
+def _whole_requests(
+    journal: Journal, request_id: str, branches: set[str]
+) -> list[tuple[list[Entry], dict[str, bytes]]]:
+    """The events and contents of each undamaged request under the ID."""
+    whole = []
+    with suppress(VaultError), journal.reading() as reading:
+        views = (Transaction(journal, reading.connection, (name, name)) for name in branches)
+        entries = [entry for view in views for entry in view.entries(request_id)]
+        for digest, own in by_request(sorted(entries, key=lambda entry: entry.seq)).items():
+            events = [entry.event for entry in own]
+            if digest and all(
+                e.request.digest == digest for e in events if isinstance(e, Requested)
+            ):
+                files = (f for e in events if isinstance(e, Attempted | Adopted) for f in e.files)
+                with suppress(VaultError):
+                    whole.append((own, reading.contents(files)))
+    return whole

@@ -1,13 +1,9 @@
 """Makes a backup and proves it by restoring it; restores one."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-
-from filelock import FileLock
 
 from journal import upkeep
 from journal.errors import VaultError
@@ -18,6 +14,7 @@ from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror
 from projector.plumbing.progress import Progress, silent
 from projector.recovery import archive
+from projector.recovery.scratch import scratch
 from projector.recovery.target import head_of, push_once
 from projector.remotes.local import LocalRemote
 from projector.views.pin import pin
@@ -43,8 +40,8 @@ def backup(
 ) -> Backup:
     _check_free(file)
     partial = file.with_name(f"{file.name}.partial")
-    with _scratch(mirror) as folder:
-        # The journal goes first, so the bundle has every commit that the copy calls saved.
+    with scratch(mirror) as folder:
+        # The journal is copied first, so the bundle has every commit that the copy records.
         upkeep.check_integrity(journal)
         upkeep.snapshot(journal, folder / archive.JOURNAL)
         at = pin(mirror, timeout, None)
@@ -81,15 +78,20 @@ def backup(
 def restore(
     journal: Journal, mirror: Mirror, file: Path, timeout: float, progress: Progress = silent
 ) -> Backup:
-    """The journal is filled last, so an interrupted restore still looks empty and can go on."""
-    with _scratch(mirror) as folder:
+    """Fills the journal before the remote, so that no request of the backup is ever `not_found`.
+
+    A marker beside the journal lets an interrupted restore go on, though that journal has events.
+    """
+    unfinished = journal.path.with_suffix(".restoring")
+    with scratch(mirror) as folder:
         manifest = archive.unpack(file, folder)
         with closing(Journal(folder / archive.JOURNAL, lambda: manifest.journal_branches)) as saved:
             with _blaming(file, "its journal is corrupt"):
                 requests = upkeep.check_integrity(saved)
             with journal.reading() as transaction:
-                if transaction.last_seq():
-                    raise upkeep.not_empty(journal)
+                filled = transaction.last_seq() > 0
+            if filled and not (unfinished.exists() and upkeep.was_filled_from(journal, saved)):
+                raise upkeep.not_empty(journal)
             head = head_of(mirror, timeout)
             if head not in (None, manifest.head):
                 raise VaultError(
@@ -105,9 +107,19 @@ def restore(
                 if not all(map(store.has, new_object_ids(store, commits))):
                     raise archive.damaged(file, "its bundle lacks objects")
             mirror.branch.learn(manifest.branch)
+            was_default = "" in manifest.journal_branches
+            if (
+                was_default
+                and mirror.branch.may_be_default
+                and mirror.branch.name == manifest.branch
+            ):
+                mirror.branch.pin(manifest.branch)
+            if not filled:
+                unfinished.touch()
+                upkeep.fill(journal, saved)
             if head is None:
                 push_once(mirror, None, manifest.head, timeout, progress)
-            upkeep.fill(journal, saved)
+            unfinished.unlink()
     return Backup(
         file=str(file),
         vault=mirror.remote.name,
@@ -145,7 +157,8 @@ def _blaming(file: Path, cause: str) -> Iterator[None]:
 def _trial(file: Path, home: Path, like: Mirror, timeout: float, progress: Progress) -> Backup:
     remote = LocalRemote(home / "vault.git", "the trial restore")
     mirror = Mirror(home / "cache", remote, Branch(None, home / "branch"), like.clock)
-    with closing(mirror), closing(Journal(home / "journal.db")) as journal:
+    journal = Journal(home / "journal.db", mirror.branch.journal_names)
+    with closing(mirror), closing(journal):
         try:
             return restore(journal, mirror, file, timeout, progress)
         except VaultError as error:
@@ -156,15 +169,3 @@ def _trial(file: Path, home: Path, like: Mirror, timeout: float, progress: Progr
                 f"No backup was made, because its trial restore failed ({error.code}). Run "
                 "`journal verify`, check the disk, and try again.",
             ) from error
-
-
-@contextmanager
-def _scratch(mirror: Mirror) -> Iterator[Path]:
-    """Under `cache/`, like every other copy of the notes. A killed run's is cleared by the next."""
-    mirror.open()
-    folder = mirror.folder / "scratch"
-    with FileLock(mirror.folder / "scratch.lock"):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="", dir=folder, ignore_cleanup_errors=True) as name:
-            yield Path(name)

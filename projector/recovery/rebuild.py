@@ -3,7 +3,7 @@
 from journal.errors import VaultError
 from journal.request import Frozen
 from journal.store import Journal
-from journal.upkeep import check_integrity, salvage, set_aside
+from journal.upkeep import check_integrity, renew
 from projector.mirror.mirror import Mirror
 from projector.plumbing.progress import Progress, silent
 from projector.recovery.adoption import take_in, take_in_lost
@@ -35,8 +35,7 @@ def rebuild(
     except VaultError as error:
         if error.code != "journal_corrupt":
             raise
-        kept = set_aside(journal)
-        salvaged = salvage(journal, kept)
+        kept, salvaged = renew(journal)
     head, warning = _head(mirror, timeout)
     if head is None and not kept:
         raise VaultError("unreachable", warning or "")

@@ -1,0 +1,23 @@
+"""A temporary folder for work that copies notes."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from projector.mirror.mirror import Mirror
+
+
+@contextmanager
+def scratch(mirror: Mirror) -> Iterator[Path]:
+    """Under `cache/`, like every other copy of the notes. A killed run's is cleared by the next."""
+    mirror.open()
+    folder = mirror.folder / "scratch"
+    with FileLock(mirror.folder / "scratch.lock"):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="", dir=folder, ignore_cleanup_errors=True) as name:
+            yield Path(name)
