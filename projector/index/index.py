@@ -8,7 +8,7 @@ import json
 import unicodedata
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from journal.text import folded
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
 from projector.index.entries import Entry, add_all, decoded
-from projector.mirror.cache import Cache
+from projector.mirror.cache import Cache, suggests_damage
 from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_changes, note_text
 from projector.notes.facts import Facts, facts_of
 from projector.notes.terms import Query
@@ -185,14 +185,21 @@ class Index:
         """Deletes the file. This object is then of no more use, and a new one starts empty."""
         self._cache.discard()
 
-    def agrees_with(self, fresh: "Index", snapshot: Snapshot) -> bool:
-        """Whether it says of `snapshot` just what `fresh`, an empty index, comes to say."""
-        if not self._cache.is_intact():
-            return False
-        fresh.build(snapshot)
-        with self._lock:
-            self.build(snapshot)
-            return self._cache.digest(_CONTENTS) == fresh._cache.digest(_CONTENTS)
+    def repair(self, snapshot: Snapshot, scratch: Path) -> bool:
+        """Compares it with a new index of `snapshot`, and discards it if they differ."""
+        try:
+            if self._cache.is_intact():
+                with closing(Index(scratch, self.store)) as fresh:
+                    fresh.build(snapshot)
+                    with self._lock:
+                        self.build(snapshot)
+                        if self._cache.digest(_CONTENTS) == fresh._cache.digest(_CONTENTS):
+                            return False
+        except Exception as error:
+            if not suggests_damage(error):
+                raise
+        self.discard()
+        return True
 
     def close(self) -> None:
         self._cache.close()

@@ -7,16 +7,20 @@ linear history is one chain; concurrent branches and force-pushes add a few.
 
 import json
 import sqlite3
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from journal.paths import is_note
+from journal.request import COMMIT_ID
 from projector.git.objects import Commit
 from projector.git.store import Store
 from projector.git.trees import blob_at, blob_of, compare
 from projector.git.walk import new_commits
-from projector.mirror.cache import Cache
+from projector.mirror.cache import Cache, Damaged, suggests_damage
 from projector.mirror.receipts import RECEIPT_PATH
 
 _SCHEMA = """
@@ -29,6 +33,8 @@ CREATE TABLE touches (
 """
 _BATCH = 200
 
+_T = TypeVar("_T")
+
 
 class Touch(NamedTuple):
     """A commit in which a path differs from every parent."""
@@ -40,26 +46,47 @@ class Touch(NamedTuple):
 
 
 class History:
+    """A damaged file is rebuilt from the mirror by the first query that meets the damage."""
+
     def __init__(self, folder: Path, store: Store) -> None:
-        self._cache = Cache(folder / "history-1.db", _SCHEMA)
+        self.path = folder / "history-1.db"
+        self._cache = Cache(self.path, _SCHEMA)
         self._store = store
+        self._rebuilding = threading.Lock()
+        self._last_added: str | None = None
 
     def has(self, commit: str) -> bool:
-        return bool(self._cache.rows("SELECT 1 FROM commits WHERE id = ?", [commit]))
+        return self._healing(lambda cache: _has(cache, commit))
 
     def add(self, head: str) -> None:
         """Indexes what is new. Parents go first, so an indexed commit's history is indexed."""
-        commits = new_commits(self._store, head, self.has)
-        for start in range(0, len(commits), _BATCH):
-            with self._cache.transaction() as db:
-                for commit in commits[start : start + _BATCH]:
-                    if not self.has(commit):
-                        self._insert(db, self._store.commit(commit))
+        self._healing(lambda cache: self._add(cache, head))
+        self._last_added = head
+
+    def repair(self, scratch: Path) -> bool:
+        """Compares it with a new index of the same commits, and rebuilds it if they differ."""
+        cache = self._cache
+        try:
+            commits = [commit for (commit,) in cache.rows("SELECT id FROM commits ORDER BY n")]
+            # Other processes may add commits meanwhile.
+            contents = [
+                f"SELECT * FROM {table} WHERE n <= {len(commits)} ORDER BY 1, 2"
+                for table in ("commits", "touches")
+            ]
+            with closing(Cache(scratch / self.path.name, _SCHEMA)) as fresh:
+                self._index(fresh, commits)
+                if cache.is_intact() and cache.digest(contents) == fresh.digest(contents):
+                    return False
+        except Exception as error:
+            if not suggests_damage(error):
+                raise
+        self._rebuild(cache)
+        return True
 
     def reaches(self, head: str, commit: str) -> bool:
         """Whether `commit` is `head` or one of its ancestors."""
         reach = self._reach(head)
-        places = self._cache.rows("SELECT chain, position FROM commits WHERE id = ?", [commit])
+        places = self._rows("SELECT chain, position FROM commits WHERE id = ?", [commit])
         return any(position <= reach.get(chain, 0) for chain, position in places)
 
     def touches(self, head: str, path: str) -> list[Touch]:
@@ -72,8 +99,8 @@ class History:
     def commits(self, head: str) -> Iterator[str]:
         """All that `head` reaches, newest first, in an order that every machine agrees on."""
         reach = self._reach(head)
-        after = (*self._cache.rows("SELECT depth + 1 FROM commits WHERE id = ?", [head])[0], 0, "")
-        while rows := self._cache.rows(
+        after = (*self._rows("SELECT depth + 1 FROM commits WHERE id = ?", [head])[0], 0, "")
+        while rows := self._rows(
             "SELECT depth, time, id, chain, position FROM commits WHERE (depth, time, id) < "
             "(?, ?, ?) ORDER BY depth DESC, time DESC, id DESC LIMIT 500",
             after,
@@ -83,24 +110,24 @@ class History:
 
     def age(self, commit: str) -> tuple[int, int, str]:
         """Sorts commits oldest first, as `commits` does newest first."""
-        [row] = self._cache.rows("SELECT depth, time, id FROM commits WHERE id = ?", [commit])
+        [row] = self._rows("SELECT depth, time, id FROM commits WHERE id = ?", [commit])
         return row[0], row[1], row[2]
 
     def paths(self) -> list[str]:
         """Every path that any indexed commit touches."""
-        return [path for (path,) in self._cache.rows("SELECT DISTINCT path FROM touches")]
+        return [path for (path,) in self._rows("SELECT DISTINCT path FROM touches")]
 
     def starting_with(self, prefix: str) -> list[str]:
         """Among all commits that were ever fetched, those that the branch has dropped too."""
         query = "SELECT id FROM commits WHERE id >= ? AND id < ?"
-        return [commit for (commit,) in self._cache.rows(query, [prefix, f"{prefix}g"])]
+        return [commit for (commit,) in self._rows(query, [prefix, f"{prefix}g"])]
 
     def close(self) -> None:
         self._cache.close()
 
     def _touches(self, head: str, condition: str, *parameters: str) -> list[Touch]:
         reach = self._reach(head)
-        rows = self._cache.rows(
+        rows = self._rows(
             "SELECT chain, position, id, path, before, after FROM touches JOIN commits USING (n) "
             f"WHERE {condition} ORDER BY depth, time, id, path",
             parameters,
@@ -108,10 +135,52 @@ class History:
         return [Touch(*rest) for chain, position, *rest in rows if position <= reach.get(chain, 0)]
 
     def _reach(self, commit: str) -> dict[int, int]:
-        rows = self._cache.rows("SELECT reach FROM commits WHERE id = ?", [commit])
-        return dict(json.loads(rows[0][0]))
+        return self._healing(lambda cache: self._reach_in(cache, commit))
 
-    def _insert(self, db: sqlite3.Connection, commit: Commit) -> None:
+    def _reach_in(self, cache: Cache, commit: str) -> dict[int, int]:
+        reach = cache.rows("SELECT reach FROM commits WHERE id = ?", [commit])[0][0]
+        try:
+            return dict(json.loads(reach))
+        except (ValueError, TypeError) as error:
+            raise Damaged(self.path, error) from error
+
+    def _rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
+        return self._healing(lambda cache: cache.rows(query, parameters))
+
+    def _healing(self, work: Callable[[Cache], _T]) -> _T:
+        cache = self._cache
+        try:
+            return work(cache)
+        except Damaged:
+            self._rebuild(cache)
+        return work(self._cache)
+
+    def _rebuild(self, damaged: Cache) -> None:
+        """Other threads wait here, so none of them queries a half-built index."""
+        with self._rebuilding:
+            if self._cache is not damaged:
+                return
+            damaged.discard()
+            cache = Cache(self.path, _SCHEMA)
+            refs = (ref for ref in self._store.repository.glob("refs/**/*") if ref.is_file())
+            heads = [ref.read_bytes().decode("latin-1").strip() for ref in refs]
+            # A fetch indexes its head before it moves the ref.
+            for head in (*heads, self._last_added):
+                if head and COMMIT_ID.fullmatch(head):
+                    self._add(cache, head)
+            self._cache = cache
+
+    def _add(self, cache: Cache, head: str) -> None:
+        self._index(cache, new_commits(self._store, head, partial(_has, cache)))
+
+    def _index(self, cache: Cache, commits: list[str]) -> None:
+        for start in range(0, len(commits), _BATCH):
+            with cache.transaction() as db:
+                for commit in commits[start : start + _BATCH]:
+                    if not _has(cache, commit):
+                        self._insert(cache, db, self._store.commit(commit))
+
+    def _insert(self, cache: Cache, db: sqlite3.Connection, commit: Commit) -> None:
         def value(query: str, *parameters: object) -> int:
             return int(db.execute(query, parameters).fetchone()[0] or 0)
 
@@ -119,7 +188,7 @@ class History:
         depth = 0
         for parent in commit.parents:
             depth = max(depth, value("SELECT depth + 1 FROM commits WHERE id = ?", parent))
-            for chain, position in self._reach(parent).items():
+            for chain, position in self._reach_in(cache, parent).items():
                 reach[chain] = max(position, reach.get(chain, 0))
         for chain, position in reach.items():
             if position == value("SELECT max(position) FROM commits WHERE chain = ?", chain):
@@ -142,6 +211,10 @@ class History:
             "INSERT INTO touches VALUES (?, ?, ?, ?)",
             ((t.path, n, t.before, t.after) for t in touches_of(self._store, commit)),
         )
+
+
+def _has(cache: Cache, commit: str) -> bool:
+    return bool(cache.rows("SELECT 1 FROM commits WHERE id = ?", [commit]))
 
 
 def touches_of(store: Store, commit: Commit) -> Iterator[Touch]:

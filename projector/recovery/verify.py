@@ -1,14 +1,19 @@
-"""Checks the journal, the receipts and history against one another."""
+"""Checks the journal, the cache, the receipts and history against one another."""
+
+from contextlib import closing
 
 from journal.errors import VaultError
 from journal.request import Frozen
 from journal.store import Journal
 from journal.text import one_line
 from journal.upkeep import check_integrity
+from projector.index.index import Index
 from projector.mirror.history import Touch, touches_of
 from projector.mirror.mirror import Mirror
+from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import Progress, batches, silent, tracked
 from projector.recovery.adoption import first_receipts
+from projector.recovery.scratch import scratch
 from projector.status.checker import Checker, Fetch
 from projector.status.evidence import holds_blobs
 
@@ -61,6 +66,12 @@ def verify(
             raise
         fault = Fault(code=error.code, subject=str(journal.path), cure=error.message)
         return Verification(vault=vault, faults=(fault,))
+    store = mirror.open()[0]
+    if files := store.damaged_files():
+        cure = f"It does not match its checksum. {store.cure}"
+        faults = [Fault(code="repository_damaged", subject=str(f), cure=cure) for f in files]
+        return Verification(vault=vault, requests=requests, faults=tuple(faults))
+    repaired = _check_indexes(mirror)
     with journal.reading() as transaction:
         request_ids = transaction.request_ids()
     checker = Checker(journal, mirror)
@@ -68,9 +79,12 @@ def verify(
     if fetch.failure:
         lost = fetch.failure.code in ("vault_lost", "repository_not_found")
         cure = "It cannot be found. If it is gone, `journal replay` brings it back."
-        faults = [Fault(code=fetch.failure.code, subject=vault, cure=cure)] * lost
+        faults = [Fault(code=fetch.failure.code, subject=vault, cure=cure)] if lost else []
         return Verification(
-            vault=vault, unreachable=fetch.failure.message, requests=requests, faults=tuple(faults)
+            vault=vault,
+            unreachable=fetch.failure.message,
+            requests=requests,
+            faults=(*repaired, *faults),
         )
 
     faults, unsettled = _check_outcomes(checker, request_ids, fetch, timeout, progress)
@@ -95,7 +109,7 @@ def verify(
         requests=requests,
         receipts=len(touches),
         not_in_journal=not_in_journal,
-        faults=tuple(faults),
+        faults=(*repaired, *faults),
         unsettled=tuple(unsettled),
         outside=tuple(
             Outside(commit=c.id, author=one_line(c.author, 60), reason=one_line(c.message, 80))
@@ -103,6 +117,17 @@ def verify(
             if c.parents or any(touches_of(mirror.store, c))  # The vault's own start is no edit.
         ),
     )
+
+
+def _check_indexes(mirror: Mirror) -> list[Fault]:
+    """Builds each index anew and compares, since SQLite does not notice a changed value."""
+    with scratch(mirror) as folder, closing(Index(mirror.folder, mirror.store)) as index:
+        damaged = [mirror.history.path] if mirror.history.repair(folder) else []
+        head = mirror.head()
+        if head and index.path.exists() and index.repair(Snapshot(mirror.store, head), folder):
+            damaged.append(index.path)
+    cure = "It was damaged, and is rebuilt from the mirror. Nothing is lost; check the disk."
+    return [Fault(code="index_damaged", subject=str(path), cure=cure) for path in damaged]
 
 
 def _check_outcomes(

@@ -87,3 +87,51 @@ def test_an_unreachable_remote_is_undetermined_and_no_fault(hosted):
     hosted.hub.down = True
     report = hosted.json("verify", exits=4)
     assert report["unreachable"] and not report["faults"]
+
+
+@pytest.mark.parametrize("suffix", ["pack", "idx"])
+def test_a_flipped_byte_in_the_mirror_is_found(plain, suffix):
+    plain.save("one", create())
+    file = next(plain.home.glob(f"cache/*/mirror.git/objects/pack/*.{suffix}"))
+    data = bytearray(file.read_bytes())
+    data[len(data) // 2] ^= 1
+    file.write_bytes(data)
+    assert [fault[:2] for fault in faults(plain)] == [("repository_damaged", str(file))]
+    plain.delete("cache")
+    plain.json("verify")
+
+
+def damage_index(site, name, how):
+    site.save("one", create("a.md", "apple\n"))
+    site.json("search", "apple")
+    [file] = site.home.glob(f"cache/*/{name}-*.db")
+    if how == "truncated":
+        file.write_bytes(file.read_bytes()[:5000])
+    elif how == "garbage":
+        file.write_bytes(b"garbage" * 1000)
+    else:
+        with closing(sqlite3.connect(file, isolation_level=None)) as db:
+            db.execute(how)
+    return file
+
+
+UNREADABLE = [(name, how) for name in ("search", "history") for how in ("truncated", "garbage")]
+UNREADABLE += [("history", "UPDATE commits SET reach = '['")]
+WRONG = [("search", "UPDATE notes SET key = 'b.md' || id"), ("history", "DELETE FROM touches")]
+
+
+@pytest.mark.parametrize(("name", "how"), UNREADABLE + WRONG)
+def test_a_damaged_index_is_found_and_rebuilt(plain, name, how):
+    file = damage_index(plain, name, how)
+    assert [fault[:2] for fault in faults(plain)] == [("index_damaged", str(file))]
+    assert "a.md" in plain.run("search", "apple").stdout
+    plain.json("verify")
+
+
+@pytest.mark.parametrize(("name", "how"), UNREADABLE)
+def test_a_damaged_index_heals_at_the_next_use(plain, name, how):
+    damage_index(plain, name, how)
+    assert "apple" in plain.run("read", "a.md").stdout
+    assert "a.md" in plain.run("search", "apple").stdout
+    assert plain.json("status", "one")["status"] == "committed"
+    plain.json("verify")
