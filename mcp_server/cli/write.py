@@ -1,6 +1,5 @@
 import json
 import sys
-import uuid
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -52,7 +51,6 @@ def write(
         if path is None:
             return show_outcome(vault.write(_read_request(request), client=CLIENT), as_json)
         content = _read_note(file) if text is None else text
-        request_id = request_id or str(uuid.uuid4())
         outcome = vault.save(
             path,
             content,
@@ -60,7 +58,7 @@ def write(
             reason=reason,
             base=base,
             client=CLIENT,
-            before_sending=lambda: print(f"request {request_id}", file=sys.stderr, flush=True),
+            before_sending=lambda chosen: print(f"request {chosen}", file=sys.stderr, flush=True),
         )
     return show_outcome(outcome, as_json)
 

@@ -1,5 +1,6 @@
 """Writes, and what became of them."""
 
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -33,24 +34,28 @@ class Writes(Base):
         path: str,
         content: str,
         *,
-        request_id: str,
+        request_id: str | None = None,
         reason: str | None = None,
         base: str | None = None,
         client: str = "library",
-        before_sending: Callable[[], object] = lambda: None,
+        before_sending: Callable[[str], object] = lambda request_id: None,
     ) -> "Outcome":
-        """Creates or replaces one note. The same call again is a resend."""
+        """Creates or replaces one note. The same call with the same ID is a resend."""
         from mcp_server.vault.one_note import request_for
         from projector.status.outcome import unchecked
 
-        check_request_id(request_id)
+        may_be_resend = bool(request_id)
+        check_request_id(request_id := request_id or str(uuid.uuid4()))
         try:
             request = request_for(self, path, content, request_id, reason, base)
         except (VaultError, OSError) as error:
-            if explained(error).code in ("invalid_request", "commit_not_found", "branch_not_found"):
+            if not may_be_resend or explained(error).code in (
+                "invalid_request",
+                "commit_not_found",
+            ):
                 raise
             return unchecked(error, request_id, self.name)
-        before_sending()
+        before_sending(request_id)
         return self.write(request, client=client)
 
     def status(self, request_id: str) -> "Outcome":

@@ -184,3 +184,8 @@ def test_files_that_were_planned_for_the_other_request_are_not_this_ones():
 def test_a_move_may_change_notes_that_it_does_not_name():
     move = requested(change("move", "a.md", to="b.md"))
     assert folded(move, ("", SECOND)).could_write(attempted("a.md", "b.md", "linking.md").files)
+
+
+def test_files_that_came_from_a_receipt_were_not_borrowed():
+    other = ADOPTED.model_copy(update={"digest": "other"})
+    assert ADOPTED.files and not folded(ADOPTED, ("", other)).borrowed

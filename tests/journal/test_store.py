@@ -264,3 +264,10 @@ def test_a_request_that_was_garbled_is_corrupt(journal):
     insert_requested(journal, lambda _, change: change.update(op="creatf"))
     with pytest.raises(VaultError, match="event 2 is unreadable"):
         journal.entries("a")
+
+
+def test_a_copied_event_keeps_its_time(journal):
+    then = datetime(2020, 1, 1, tzinfo=UTC)
+    with journal.deciding() as transaction:
+        transaction.append("a", ACK, time=then)
+    assert [entry.time for entry in journal.entries("a")] == [then]
