@@ -1,8 +1,10 @@
 """Brings lost writes back: the original commits where it can, else new ones from the journal."""
 
 from collections.abc import Collection
+from contextlib import closing
 from dataclasses import dataclass
 
+from journal import upkeep
 from journal.errors import VaultError
 from journal.events import ReplayAttempted
 from journal.paths import is_note
@@ -18,10 +20,12 @@ from projector.recovery.adoption import take_in, take_in_lost
 from projector.recovery.landed import Write, landed_writes
 from projector.recovery.original import before_skipped, original_head, own_edits
 from projector.recovery.run import Run, Step
+from projector.recovery.scratch import scratch
 from projector.recovery.stack import Stack
 from projector.recovery.target import head_of, push_once
 from projector.status.checker import Checker, Fetch
 from projector.status.reconcile import Case, Verdict, consequence
+from projector.status.reverted import is_reverted
 from projector.status.unsettled import needing_check
 
 
@@ -56,7 +60,29 @@ def replay(
     apply: bool = False,
     progress: Progress = silent,
 ) -> Replay:
-    """`target` is `source`, or another remote. Without `apply`, the remote is only read."""
+    """`target` is `source`, or another remote. Without `apply`, the remote is only read.
+
+    A preview works on a copy of the journal and deletes it, so it keeps no purged commit's text.
+    """
+    if apply:
+        return _replay(source, target, timeout, only, skip, True, progress)
+    with scratch(source.mirror) as folder:
+        upkeep.snapshot(source.journal, folder / "journal.db")
+        with closing(source.journal.beside(folder / "journal.db")) as journal:
+            copy = Side(journal, source.mirror)
+            other = copy if target is source else target
+            return _replay(copy, other, timeout, only, skip, False, progress)
+
+
+def _replay(
+    source: Side,
+    target: Side,
+    timeout: float,
+    only: Collection[str],
+    skip: Collection[str],
+    apply: bool,
+    progress: Progress,
+) -> Replay:
     mirror = target.mirror
     source.mirror.recall_branch()
     # Another remote's source may be alive. Then what it dropped is not carried over unasked.
@@ -86,6 +112,7 @@ def replay(
     )
     for edit, paths in own_edits(source.mirror, original, head) if original else ():
         run.restore_edit(edit, paths)
+    wanted = [w for w in missing if w.receipt.request_id not in left_out]
     for write in tracked(progress, "Replaying", missing):
         if original and _has(indexed, original, write):
             run.restore(write, original)
@@ -93,7 +120,9 @@ def replay(
             run.leave_out(write, "skip")
         elif base and indexed.first_receipt(base, write.receipt.request_id):
             run.leave_out(write, "hold", "Another request has landed under its ID.")
-        elif not (only or run.partial) and (why := _undone(source.mirror, indexed, base, write)):
+        elif not (only or run.partial) and (
+            why := _undone(source.mirror, indexed, base, write, wanted)
+        ):
             run.leave_out(write, "hold", f"{why} To bring it back anyway, name it with --only.")
         else:
             run.project(write)
@@ -161,11 +190,14 @@ def _commits_named(
     return commits
 
 
-def _undone(source: Mirror, target: Mirror, head: str | None, write: Write) -> str | None:
+def _undone(
+    source: Mirror, target: Mirror, head: str | None, write: Write, wanted: list[Write]
+) -> str | None:
     """Why the write is unwanted, though its notes stand as they did just before it."""
     receipt = write.receipt
-    lost = (source.history.touches(h, receipt.path) for h in source.displaced())
-    if write.reverted or any(touches and not touches[-1].after for touches in lost):
+    lost = (h for h in source.displaced() if source.history.touches(h, receipt.path))
+    reverted = write.reverted or any(is_reverted(source, lost_head, receipt) for lost_head in lost)
+    if reverted and not _undone_by(wanted[wanted.index(write) + 1 :], write):
         return "It had been reverted."
     if head and target.knows(receipt.base_commit):
         for file in receipt.files:
@@ -174,6 +206,16 @@ def _undone(source: Mirror, target: Mirror, head: str | None, write: Write) -> s
                 if deleted and not target.history.reaches(receipt.base_commit, last.commit):
                     return f"{quoted(file.path)} has been deleted since."
     return None
+
+
+def _undone_by(later: list[Write], write: Write) -> bool:
+    """Whether it is the `later` writes that first put each of its notes back."""
+    for file in write.receipt.files:
+        changes = (f for w in later for f in w.receipt.files if f.path == file.path)
+        first = next((f for f in changes if file.before in (f.before, f.after)), None)
+        if first is None or first.after != file.before:
+            return False
+    return True
 
 
 def _has(mirror: Mirror, head: str | None, write: Write) -> bool:

@@ -157,6 +157,7 @@ def test_the_journal_alone_bridges_an_edit_by_hand(plain):
 def test_a_write_whose_reply_was_lost_is_not_called_missing(plain):
     save_unanswered(plain, "lost")
     assert plain.json("replay")["steps"] == []
+    plain.json("replay", "--apply")
     assert plain.events("lost")[-1].code is None
 
 
@@ -249,3 +250,23 @@ def test_a_reverted_write_is_held_unless_it_is_named(plain):
     assert "reverted" in plain.json("replay", "--apply", exits=3)["steps"][0]["why"]
     plain.json("replay", "--only", "bad", "--apply")
     assert "a.md" in plain.notes()
+
+
+def test_a_preview_keeps_no_purged_text(plain):
+    base = plain.head()
+    plain.other_machine().save("leak", create("key.md", "secret"))
+    plain.json("list")
+    plain.rewind(base)
+    assert actions(plain.json("replay")) == [("leak", "restore")]
+    assert plain.events() == []
+    assert not list(plain.home.glob("cache/*/scratch/*"))
+
+
+def test_a_write_undone_by_a_replayed_write_is_not_held(plain):
+    base = plain.head()
+    plain.save("make", create("a.md"))
+    plain.save("drop", change("delete", "a.md"))
+    assert plain.json("status", "make")["code"] == "reverted"
+    plain.rewind(base)
+    plain.person.commit({"hand.md": "x"})
+    assert actions(plain.json("replay", "--apply")) == [("make", "project"), ("drop", "project")]
