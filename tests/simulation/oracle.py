@@ -2,8 +2,13 @@
 
 import hashlib
 import json
-import sqlite3
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass
+
+from tests.simulation.model import asked_for, changes_of, still_stands
+from tests.simulation.witness import Witness
+
+READ = ["a.md", "b.md"]
 
 
 class Violation(AssertionError):
@@ -19,8 +24,13 @@ def require(holds, guarantee, what):
 class Call:
     kind: str
     machine: str
-    request: dict | None
-    launch: str
+    request: dict | None = None
+    launch: str = "plain"
+    spelling: str | None = None
+    witness: Witness | None = None
+    """Of the journal that its machine had at the time."""
+    journaled: bool = False
+    """Whether that journal had its ID when it began."""
     began: int | None = None
     """The step at which it reached the journal."""
     rewrites: int = 0
@@ -39,169 +49,159 @@ class Packet:
     rewrites: int
 
 
-@dataclass
-class Witness:
-    """What the oracle has seen of one machine."""
-
-    journal: sqlite3.Connection
-    rows: list = field(default_factory=list)
-    fetched: set = field(default_factory=set)
-    sent: list = field(default_factory=list)
-    saved: set = field(default_factory=set)
-    """The reasons of its journal's requests that it was told are committed."""
-    refused: dict = field(default_factory=dict)
-    """By ID, the step at which the token was last refused."""
-
-
 def receipt_path(request):
     name = hashlib.sha256(request["request_id"].encode()).hexdigest()
     return f".journal/receipts/{name[:2]}/{name[2:32]}.json"
 
 
 class Oracle:
-    def __init__(self, host, journals):
+    def __init__(self, host):
         self.host = host
-        self.machines = {
-            name: Witness(sqlite3.connect(file, check_same_thread=False))
-            for name, file in journals.items()
-        }
+        self.witnesses = {}
+        self.fetched = defaultdict(set)
+        """By machine, the commits that it has ever fetched."""
         self.landings = {}
-        """Packets by the commit that they became."""
+        """Packets by the commit that they became, at first or in a replay."""
         self.denials = []
         self.steps = 0
 
-    def close(self):
-        for witness in self.machines.values():
-            witness.journal.close()
+    def on_new_journal(self, machine, file):
+        self.witnesses[machine] = Witness(file)
+
+    def on_start(self, call):
+        call.rewrites, call.witness = self.host.rewrites, self.witnesses[call.machine]
+        call.journaled = bool(call.request and call.witness.held(call.request["request_id"]))
 
     def after_step(self, machine):
         self.steps += 1
-        if witness := self.machines.get(machine):
-            query = "SELECT request_id, type, payload, seq, time FROM events ORDER BY seq"
-            rows = witness.journal.execute(query).fetchall()
-            require(rows[: len(witness.rows)] == witness.rows, 1, "an event changed or vanished")
-            for request_id, _, payload, *_ in rows[len(witness.rows) :]:
-                if '"cause":"unauthorized"' in payload:
-                    witness.refused[request_id] = self.steps
-            witness.rows = rows
-        history = self.host.versions[self.host.head].ancestors
+        require(self.witnesses[machine].look(self.steps), 1, "an event changed or vanished")
+        history = self._history(self.host.head)
         ids = [p.call.request["request_id"] for c, p in self.landings.items() if c in history]
         require(len(ids) == len(set(ids)), 3, "one ID landed twice")
 
     def on_network(self, call):
         if call.kind == "write" and call.launch == "plain":
-            require(self._journaled(call, "requested"), 1, "the network came before the journal")
+            self.after_step(call.machine)
+            known = call.request["request_id"] in call.witness.request_ids()
+            require(known, 1, "the network came before the journal")
 
     def on_fetch(self, call, head):
         call.fetched = head
-        if head:
-            self.machines[call.machine].fetched |= self.host.versions[head].ancestors
+        self.fetched[call.machine] |= self._history(head)
 
     def on_send(self, packet):
-        call, sent = packet.call, self.machines[packet.call.machine].sent
+        call, sent = packet.call, packet.call.witness.sent
         require(call.kind == "write", 5, "a query wrote to the remote")
         require(call.launch != "read-only", 7, "a read-only launch wrote")
-        require(
-            call.launch != "protected" or "rules.md" not in packet.files,
-            7,
-            "a protected note was sent",
-        )
+        protected = call.launch == "protected" and "rules.md" in packet.files
+        require(not protected, 7, "a protected note was sent")
+        self.after_step(call.machine)
         sent.append(call.request["request_id"])
-        attempts = len(self._journaled(call, "attempted"))
+        attempts = call.witness.count(sent[-1], "attempted")
         require(attempts >= sent.count(sent[-1]), 1, "an attempt was sent before it was journaled")
 
     def on_landing(self, packet, commit):
         request, version = packet.call.request, self.host.versions[commit]
         require(version.parents == (request["base_commit"],), 4, "it landed on another base")
-        expected, files = (
-            dict(self.host.versions[request["base_commit"]].files),
-            dict(version.files),
-        )
-        for change in request["changes"]:
-            old, text = expected.get(change["path"], b""), change["content"].encode()
-            expected[change["path"]] = old + (
-                text.replace(b"\n", b"\r\n") if old.endswith(b"\r\n") else text
-            )
+        expected, files = asked_for(self.host, request), dict(version.files)
         receipt = json.loads(files.pop(receipt_path(request), b"{}"))
         require(receipt.get("request_id") == request["request_id"], 2, "the commit has no receipt")
         require(
             files.keys() == expected.keys(), 2, "the commit has other files than were asked for"
         )
         require(files == expected, 8, "the commit has other bytes than were asked for")
-        for machine, reason, status, at in self.denials:
-            if (machine, reason) == (packet.call.machine, request["reason"]):
+        for witness, reason, status, at in self.denials:
+            if (witness, reason) == (packet.call.witness, request["reason"]):
                 resent = status == "rejected" and packet.call.began >= at
                 rewound = self.host.rewrites > packet.rewrites
                 require(resent or rewound, 5, f"it landed after it was called {status}")
         self.landings[commit] = packet
 
+    def on_push(self, call, old, new, commits):
+        """`commits` are those that the host has never had."""
+        require(call.kind in ("replay", "restore"), 5, f"a {call.kind} pushed")
+        require(old is None or old in self._history(new), 4, "it force-pushed")
+        for commit in commits:
+            version = self.host.versions[commit]
+            before = self.host.versions[version.parents[0]].files if version.parents else {}
+            added = [p for p in version.files.keys() - before.keys() if p.endswith(".json")]
+            require(len(added) == 1, 2, "a replayed commit has no receipt of its own")
+            first = self.landings.get(json.loads(version.files[added[0]])["replay_of"])
+            require(first, 3, "a write that never landed was replayed")
+            self.landings[commit] = first
+
     def on_read(self, commit, contents):
         files = self.host.versions[commit].files
-        require(contents, 8, "a read gave nothing")
-        require(
-            all(files[path] == text.encode() for path, text in contents.items()),
-            8,
-            "a read mixed commits",
-        )
+        there = {path: files[path] for path in READ if path in files}
+        require({p: text.encode() for p, text in contents.items()} == there, 8, "a read is wrong")
 
     def on_outcome(self, call, status, code, commit):
+        witness, request_id = call.witness, call.request["request_id"]
+        if code in ("read_only", "protected"):
+            return
+        require(status != "not_found" or not call.journaled, 5, "a journaled request is not_found")
         request = call.request
         if call.kind == "status":  # It speaks of whichever request the journal has under the ID.
-            held = self._journaled(call, "requested")
-            request = json.loads(held[0])["request"] if held else None
-        own = [c for c, p in self.landings.items() if self._same(p.call.request, request, call)]
-        seen = [c for c in own if call.fetched and c in self.host.versions[call.fetched].ancestors]
-        refused_unheard = code in ("read_only", "protected")
-        if seen and not refused_unheard:
-            require(
-                (status, commit) == ("committed", seen[0]),
-                6,
-                f"its receipt was fetched, yet it is {status}",
-            )
-        witness = self.machines[call.machine]
-        if status == "not_found":
-            require(not self._journaled(call, "requested"), 5, "a journaled request is not_found")
-        if request and request["reason"] in witness.saved and not refused_unheard:
+            held = witness.held(request_id)
+            sure = len(held) == 1 and call.journaled and not witness.count(request_id, "adopted")
+            request = held[0] if sure else None
+        own = [
+            landed
+            for landed, packet in self.landings.items()
+            if packet.call.request["request_id"] == request_id
+            and (request is None or packet.call.request["reason"] == request["reason"])
+        ]
+        seen = [landed for landed in own if landed in self._history(call.fetched)]
+        if seen and (request or request_id not in witness.request_ids()):
+            told = (status, commit) == ("committed", seen[0])
+            require(told, 6, f"its receipt was fetched, yet it is {status}")
+        if request and request["reason"] in witness.saved:
             require(status in ("committed", "undetermined"), 5, f"it was committed, now {status}")
         if status == "committed":
-            if self._holds(call, request):
-                witness.saved.add(request["reason"])
             require(commit in own, 5, "committed names no commit of this request")
-            checked = self.machines[call.machine].fetched if code == "not_rechecked" else seen
+            checked = self.fetched[call.machine] if code == "not_rechecked" else seen
             require(commit in checked, 5, "committed was said of a commit that was not fetched")
-        if status in ("conflict", "rejected") and request and not refused_unheard:
-            history = self.host.versions[self.host.head].ancestors
-            for packet in (self.landings[c] for c in own if c in history):
-                rewound = self.host.rewrites > packet.rewrites
-                require(
-                    packet.call.machine != call.machine or rewound, 5, f"it landed, yet is {status}"
-                )
-            # A call that began after the refusal is a resend, even if this answer came later.
-            refused = self.machines[call.machine].refused.get(request["request_id"])
-            at = refused if code == "unauthorized" else self.steps
-            self.denials.append((call.machine, request["reason"], status, at))
+            self._on_committed(call, request or self.landings[commit].call.request, code, commit)
+        if status in ("conflict", "rejected") and request:
+            self._on_denial(call, request, status, code, own)
 
-    def _same(self, landed, request, call):
-        if request is None:
-            return landed["request_id"] == call.request["request_id"]
-        return (landed["request_id"], landed["reason"]) == (
-            request["request_id"],
-            request["reason"],
-        )
+    def on_audit(self, listed, statuses):
+        """The overview's unsettled IDs, and each request's own status right afterwards."""
+        unsettled = {i for i, status in statuses.items() if status == "undetermined"}
+        require(unsettled <= listed, "of the overview", f"it left out {sorted(unsettled - listed)}")
 
-    def on_settled(self, call, status, message):
+    def on_settled(self, status, message):
         """Only a force-push may leave a write undetermined, and then with a cure."""
         if status == "undetermined":
             require(self.host.rewrites, "of settling", f"with no force-push: {message}")
             require("`journal replay`" in message, "of settling", f"no cure is named: {message}")
 
-    def _holds(self, call, request):
-        held = (json.loads(payload)["request"] for payload in self._journaled(call, "requested"))
-        return bool(request) and any(own["reason"] == request["reason"] for own in held)
+    def _on_committed(self, call, request, code, commit):
+        if call.witness.holds(request):
+            call.witness.saved.add(request["reason"])
+        changes, files = changes_of(self.host, request), self.host.versions[commit].files
+        holds = all(files.get(path) == after for path, (_, after) in changes.items())
+        require(holds, 5, "the commit does not hold what this call asked for")
+        if code == "not_rechecked":
+            return
+        now = self.host.versions[call.fetched].files
+        if code == "reverted":
+            stands = any(still_stands(*pair, now.get(path)) for path, pair in changes.items())
+            require(not stands, "of reverted", "a change of it still stands")
+        else:
+            # A note that it made, and that is gone, may have been moved.
+            undone = all(old and now.get(path) == old for path, (old, _) in changes.items())
+            require(not undone, "of reverted", "it was undone, and that is not said")
 
-    def _journaled(self, call, kind):
-        query = "SELECT payload FROM events WHERE request_id = ? AND type = ?"
-        rows = self.machines[call.machine].journal.execute(
-            query, [call.request["request_id"], kind]
-        )
-        return [payload for (payload,) in rows]
+    def _on_denial(self, call, request, status, code, own):
+        for packet in (self.landings[c] for c in own if c in self._history(self.host.head)):
+            foreign = packet.call.witness is not call.witness
+            rewound = self.host.rewrites > packet.rewrites
+            require(foreign or rewound, 5, f"it landed, yet is {status}")
+        # A call that began after the refusal is a resend, even if this answer came later.
+        refused = call.witness.refused.get(request["request_id"])
+        at = refused if code == "unauthorized" else self.steps
+        self.denials.append((call.witness, request["reason"], status, at))
+
+    def _history(self, head):
+        return self.host.versions[head].ancestors if head else frozenset()

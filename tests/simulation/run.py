@@ -14,7 +14,7 @@ from unittest.mock import patch
 from journal.store import Journal
 from tests.simulation.world import World
 
-CALLS = 6
+STEP_COUNT = 7
 CHUNK = 100
 # A simulated crash loses no page cache, so waiting for a disk would prove nothing.
 MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
@@ -23,7 +23,12 @@ MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 def run_histories(seeds):
     """Counts what happened in them. A failure names its seed and tells its story."""
     seen = Counter()
-    with tempfile.TemporaryDirectory(dir=MEMORY) as root, patch("os.fsync", int):
+    with (
+        tempfile.TemporaryDirectory(dir=MEMORY) as root,
+        patch("os.fsync", int),
+        # A history is short, so every request would be listed for being recent.
+        patch("projector.status.overview.RECENT", 1),
+    ):
         with closing(Journal(Path(root) / "empty.db")) as empty, empty.reading():
             pass
         for seed in seeds:
@@ -32,7 +37,7 @@ def run_histories(seeds):
                 closing(World(seed, Path(folder), empty.path)) as world,
             ):
                 try:
-                    world.run(CALLS)
+                    world.run(STEP_COUNT)
                 except Exception as error:
                     error.add_note("\n".join(world.trace))
                     error.add_note(f"Rerun: python -m tests.simulation.run 1 --first {seed}")

@@ -1,0 +1,42 @@
+"""What a process can be asked to do. Each runs in a task, so it can be overtaken or killed."""
+
+from contextlib import closing
+
+from projector.recovery.backup import backup, restore
+from projector.recovery.rebuild import rebuild
+from projector.recovery.replay import Side, replay
+from tests.simulation.oracle import READ
+
+EXPECTED_ERRORS = ("unreachable", "in_doubt", "stale_base", "not_empty")
+"""What the network and other writers can cause. Any other error fails the history."""
+
+
+def _read(world, vault, call):
+    with closing(vault._reader):
+        reading = vault.read(READ)
+    notes = {note.path: note.content for note in reading.notes if note.content is not None}
+    world.oracle.on_read(reading.commit, notes)
+
+
+def _replay(world, vault, call):
+    side = Side(vault.journal, vault.mirror)
+    return replay(side, side, vault.patience, apply=call.kind == "replay")
+
+
+def _with_backup(function):
+    return lambda world, vault, _: function(
+        vault.journal, vault.mirror, world.backup_file, vault.patience
+    )
+
+
+CALLS = {
+    "write": lambda _, vault, call: vault.write(call.request),
+    "status": lambda _, vault, call: vault.status(call.request["request_id"]),
+    "overview": lambda _, vault, call: vault.overview(),
+    "read": _read,
+    "preview": _replay,
+    "replay": _replay,
+    "rebuild": lambda _, vault, call: rebuild(vault.journal, vault.mirror, vault.patience),
+    "backup": _with_backup(backup),
+    "restore": _with_backup(restore),
+}

@@ -1,0 +1,145 @@
+"""What can happen next in a history.
+
+To add a step, write a function of the world and a machine's name, and give it a weight in `STEPS`
+or `DISTURBANCES`. A new kind of call also needs a line in `calls.py`.
+"""
+
+from tests.simulation.machine import LAUNCHES
+from tests.simulation.requests import make_request
+
+
+def new_write(world, machine, request_id=None):
+    number = len(world.requests)
+    world.requests.append(make_request(world.rng, world.host, number, request_id or f"id-{number}"))
+    world.start("write", machine, world.requests[-1], _launch(world))
+
+
+def reuse_an_id(world, machine):
+    new_write(world, machine, world.requests[-1]["request_id"])
+
+
+def resend(world, machine):
+    world.start("write", machine, world.rng.choice(world.requests[-2:]), _launch(world))
+
+
+def ask_status(world, machine):
+    world.start("status", machine, world.rng.choice(world.requests[-3:]), _launch(world))
+
+
+def starting(kind):
+    return lambda world, machine: world.start(kind, machine)
+
+
+def audit(world, machine):
+    """With nothing else going on, compares the overview with every request's own status."""
+    with world.calm():
+        rows = world.complete("overview", machine).requests
+        statuses = {
+            request_id: world.complete("status", machine, {"request_id": request_id}).status
+            for request_id in world.oracle.witnesses[machine].request_ids()
+        }
+    listed = {row.request_id for row in rows if row.status == "undetermined"}
+    world.oracle.on_audit(listed, statuses)
+
+
+def force_push_and_replay(world, machine):
+    world.drain()
+    world.host.force_push(world.rng.choice(world.host.history()[:2]), world.rng.random() < 0.5)
+    if not world.complete("replay", machine, crash_rate=0.04):
+        world.start("replay", machine)
+
+
+def lose_the_cache(world, machine):
+    world.drain()
+    world.machines[machine].lose_cache()
+    world.note("lost cache")
+
+
+def lose_the_journal(world, machine):
+    world.drain()
+    world.machines[machine].lose_journal()
+    world.oracle.on_new_journal(machine, world.machines[machine].journal_file)
+    world.note("lost journal")
+    world.start("rebuild", machine)
+
+
+def damage_the_journal(world, machine):
+    world.drain()
+    world.machines[machine].damage_journal()
+    world.note("damaged journal")
+    _recover(world, machine, "rebuild")
+
+
+def restore_a_backup(world, machine):
+    """The home is lost just after a backup, and perhaps the host's repository with it."""
+    world.backup_file.unlink(missing_ok=True)
+    with world.calm():
+        world.complete("backup", machine)
+    world.machines[machine].lose_journal()
+    world.machines[machine].lose_cache()
+    if world.rng.random() < 0.5:
+        world.host.empty()
+    _recover(world, machine, "restore")
+
+
+def _recover(world, machine, kind):
+    """Runs a command that replaces the journal. If that is cut short, asks and runs it again."""
+    witness = world.oracle.witnesses[machine]
+    witness.being_replaced = True
+    # Only the default branch can keep two requests under one ID apart.
+    spelling = None if kind == "restore" and witness.has_shared_id() else world.spelling()
+    head = world.host.head
+    if not world.complete(kind, machine, spelling=spelling, crash_rate=0.2):
+        # A restore that has changed neither the journal nor the host is as good as not begun.
+        if kind == "rebuild" or world.host.head != head or witness.read():
+            world.note(f"asked after half a {kind}")
+            for request_id in witness.requests:
+                world.complete("status", machine, {"request_id": request_id})
+        with world.calm():
+            assert world.complete(kind, machine, spelling=spelling), f"{kind} cannot be finished"
+    world.host.recent = [head for head in world.host.recent if head]
+    witness.replaced(world.oracle.steps)
+
+
+def person_acts(world, _):
+    world.note(world.host.person_acts(world.rng))
+
+
+def crash(world, _):
+    world.kill(world.rng.choice(world.tasks))
+
+
+def late_packet_arrives(world, _):
+    packets = world.in_flight
+    if packets and world.deliver(packets.pop(world.rng.randrange(len(packets)))):
+        world.note("landed late")
+
+
+def renew_tokens(world, _):
+    world.expired.clear()
+
+
+def _launch(world):
+    return world.rng.choice(["plain"] * 8 + list(LAUNCHES))
+
+
+STEPS = {
+    new_write: 20,
+    resend: 18,
+    reuse_an_id: 10,
+    ask_status: 10,
+    person_acts: 6,
+    starting("read"): 4,
+    starting("overview"): 4,
+    starting("preview"): 1,
+    starting("replay"): 3,
+    force_push_and_replay: 4,
+    starting("rebuild"): 1,
+    audit: 2,
+    lose_the_cache: 3,
+    lose_the_journal: 1,
+    damage_the_journal: 1,
+    restore_a_backup: 2,
+}
+DISTURBANCES = {person_acts: 2, crash: 1, late_packet_arrives: 2, renew_tokens: 1}
+"""These come while a call is under way."""

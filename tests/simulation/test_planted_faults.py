@@ -1,0 +1,170 @@
+"""The simulation must find each of these faults when it is put into the product."""
+
+from dataclasses import replace
+from functools import reduce
+
+import pytest
+
+from journal import store
+from journal.events import Refused, Unanswered
+from journal.permissions import Permissions
+from journal.state import State, advance
+from projector.mirror.history import History
+from projector.notes import edits
+from projector.status import checker as status
+from projector.status import evidence, overview
+from projector.status.reconcile import Case, last_known
+from projector.write import writer
+from tests.simulation import host, oracle, remote, run, steps, world
+from tests.simulation.oracle import Violation
+from tests.simulation.remote import FaultyRemote
+from tests.simulation.run import run_histories
+
+
+def skip_the_receipt_lookup(patch):
+    patch.setattr(History, "touches", lambda *_: [])
+
+
+def drop_the_compare_and_swap(patch):
+    write = FaultyRemote.write
+
+    def on_any_head(self, branch, draft, *rest):
+        return write(self, branch, replace(draft, base=self.world.host.head), *rest)
+
+    patch.setattr(FaultyRemote, "write", on_any_head)
+
+
+def check_only(patch, words):
+    """For a fault that breaks other guarantees first."""
+    require = oracle.require
+    patch.setattr(
+        oracle, "require", lambda holds, n, what: require(holds or words not in what, n, what)
+    )
+
+
+def land_duplicates(patch):
+    check_only(patch, "landed twice")
+    skip_the_receipt_lookup(patch)
+
+
+def read_a_timeout_as_a_refusal(patch):
+    write = FaultyRemote.write
+
+    def refused(*sent):
+        answer = write(*sent)
+        return Refused(cause="timeout", detail="") if isinstance(answer, Unanswered) else answer
+
+    patch.setattr(FaultyRemote, "write", refused)
+
+
+def misreport(case, said):
+    def fault(patch):
+        reconcile = status.reconcile
+
+        def wrong(*facts):
+            verdict = reconcile(*facts)
+            return replace(verdict, status=said) if verdict.case is case else verdict
+
+        patch.setattr(status, "reconcile", wrong)
+
+    return fault
+
+
+def send_unjournaled(patch):
+    write = FaultyRemote.write
+    patch.setattr(FaultyRemote, "write", lambda *sent: write(*sent) and write(*sent))
+
+
+def leave_out_the_receipt(patch):
+    draft_of = writer.draft_of
+
+    def bare(receipt, *rest):
+        draft = draft_of(receipt, *rest)
+        return replace(draft, files={p: c for p, c in draft.files.items() if p != receipt.path})
+
+    patch.setattr(writer, "draft_of", bare)
+
+
+def ignore_permissions(patch):
+    patch.setattr(Permissions, "check_paths", lambda *_: None)
+
+
+def rewrite_line_endings(patch):
+    patch.setattr(edits, "append", lambda text, content, _: text.replace("\r", "") + content)
+
+
+def mix_up_two_spellings(patch):
+    """As the first release did: all of an ID's events are taken for one request's."""
+
+    def fold(request_id, entries, digest=None):
+        state = reduce(advance, entries, State(request_id, digest=digest))
+        same = digest in (None, state.digest)
+        return state if same else State(request_id, digest=digest, outranked=True)
+
+    check_only(patch, "what this call asked for")
+    patch.setattr(store, "fold", fold)
+    patch.setattr(status.Checker, "may_miss_events", lambda _: False)
+
+
+def list_only_what_the_journal_doubts(patch):
+    """As the first release did: a write that was once seen is not looked for again."""
+
+    def needing_check(journal, *_):
+        with journal.reading() as transaction:
+            return [s.request_id for s in transaction.states() if not last_known(s).settled]
+
+    patch.setattr(overview, "needing_check", needing_check)
+
+
+def judge_reverted_by_the_receipt(patch):
+    """As the first release did."""
+    patch.setattr(
+        evidence, "is_reverted", lambda mirror, head, receipt: not mirror.blob(head, receipt.path)
+    )
+
+
+# To find a fault soon, its histories are short and keep to the steps and faults that show it.
+WRITES = {
+    (run, "STEP_COUNT"): 3,
+    (steps, "STEPS"): {steps.new_write: 3, steps.resend: 2, steps.ask_status: 1},
+    (world, "FAULT_RATES"): [0.6],
+}
+PEOPLE = WRITES | {(steps, "STEPS"): {steps.new_write: 1, steps.person_acts: 1}}
+REUSE = WRITES | {(steps, "STEPS"): {steps.reuse_an_id: 1}}
+OFFLINE = WRITES | {(world, "FAULT_RATES"): [0.9], (remote, "FETCH_FAULTS"): ["unreachable"]}
+
+FAULTS = [
+    (send_unjournaled, "1", WRITES),
+    (leave_out_the_receipt, "2", WRITES),
+    (land_duplicates, "3", REUSE),
+    (ignore_permissions, "7", WRITES),
+    (rewrite_line_endings, "8", WRITES),
+    (misreport(Case.PENDING, "not_found"), "5", OFFLINE),
+    (misreport(Case.MISSING, "conflict"), "5", PEOPLE | {(host, "ACTIONS"): ["rewrite"]}),
+    (skip_the_receipt_lookup, "6", WRITES),
+    (drop_the_compare_and_swap, "4", WRITES),
+    (read_a_timeout_as_a_refusal, "5", WRITES | {(remote, "WRITE_FAULTS"): ["late"]}),
+    (
+        misreport(Case.UNVERIFIED, "committed"),
+        "5",
+        WRITES
+        | {(remote, "WRITE_FAULTS"): ["duplicate"], (remote, "FETCH_FAULTS"): ["unreachable"]},
+    ),
+    (mix_up_two_spellings, "5: the commit does not hold", REUSE | {(world, "MACHINES"): ["desk"]}),
+    (
+        list_only_what_the_journal_doubts,
+        "of the overview",
+        PEOPLE | {(host, "ACTIONS"): ["rewrite"]},
+    ),
+    (judge_reverted_by_the_receipt, "of reverted", PEOPLE | {(host, "ACTIONS"): ["tidy"]}),
+]
+
+
+@pytest.mark.parametrize(("fault", "guarantee", "focus"), FAULTS)
+def test_the_oracle_catches_it_and_prints_the_seed(monkeypatch, fault, guarantee, focus):
+    for (module, name), value in focus.items():
+        monkeypatch.setattr(module, name, value)
+    fault(monkeypatch)
+    with pytest.raises(Violation, match=f"guarantee {guarantee}") as caught:
+        run_histories(range(300))
+    assert "--first" in caught.value.__notes__[-1]

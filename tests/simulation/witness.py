@@ -1,0 +1,62 @@
+"""What the oracle knows of one journal, read with plain SQL."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+
+class Witness:
+    def __init__(self, file):
+        self.file = file
+        self.rows = []
+        self.requests = {}
+        """By ID, all that it has ever held. Two spellings of the branch can each journal one."""
+        self.sent = []
+        self.saved = set()
+        """The reasons of its requests that were called committed."""
+        self.refused = {}
+        """By ID, the step at which the token was last refused."""
+        self.being_replaced = False
+        """A rebuild or a restore is moving its events to a new file."""
+
+    def read(self):
+        if not self.file.exists():
+            return []
+        with closing(sqlite3.connect(self.file)) as journal:
+            query = "SELECT request_id, type, payload, seq, time FROM events ORDER BY seq"
+            return journal.execute(query).fetchall()
+
+    def look(self, step):
+        """Returns whether the events that it had are all still there."""
+        if self.being_replaced:
+            return True
+        old, self.rows = self.rows, self.read()
+        for request_id, kind, payload, *_ in self.rows[len(old) :]:
+            if kind == "requested":
+                request = json.loads(payload)["request"]
+                self.requests.setdefault(request_id, {})[request["reason"]] = request
+            if '"cause":"unauthorized"' in payload:
+                self.refused[request_id] = step
+        return self.rows[: len(old)] == old
+
+    def replaced(self, step):
+        self.being_replaced, self.rows, refused = False, [], dict(self.refused)
+        self.look(step)
+        self.refused = refused
+
+    def held(self, request_id):
+        return list(self.requests.get(request_id, {}).values())
+
+    def holds(self, request):
+        return request["reason"] in self.requests.get(request["request_id"], {})
+
+    def has_shared_id(self):
+        kinds = ("requested", "adopted")
+        held = {(row[0], json.loads(row[2])["digest"]) for row in self.rows if row[1] in kinds}
+        return len(held) > len(dict(held))
+
+    def count(self, request_id, kind):
+        return sum(row[:2] == (request_id, kind) for row in self.rows)
+
+    def request_ids(self):
+        return list(dict.fromkeys(row[0] for row in self.rows))
