@@ -6,7 +6,7 @@ from journal.store import Journal
 from journal.upkeep import check_integrity, renew
 from projector.mirror.mirror import Mirror
 from projector.plumbing.progress import Progress, silent
-from projector.recovery.adoption import take_in, take_in_lost
+from projector.recovery.intake import take_in, take_in_lost
 from projector.remotes.remote import Unreachable
 
 
@@ -17,7 +17,7 @@ class Rebuilt(Frozen):
     known: int
     """Receipts that the journal already had."""
     left_out: tuple[str, ...]
-    """Commits whose receipt is altered, or whose ID this journal has for another request."""
+    """Commits whose receipt is altered or too new, or whose ID is another request's here."""
     lost: int
     """Writes taken from history that only the mirror still has."""
     salvaged: int

@@ -16,10 +16,10 @@ from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import receipt_path
 from projector.plumbing.progress import Progress, batches, silent, tracked
-from projector.recovery.adoption import take_in, take_in_lost
-from projector.recovery.landed import Write, landed_writes
+from projector.recovery.intake import readable_receipt, take_in, take_in_lost
 from projector.recovery.original import before_skipped, original_head, own_edits
 from projector.recovery.run import Run, Step
+from projector.recovery.saved import Write, saved_writes
 from projector.recovery.scratch import scratch
 from projector.recovery.stack import Stack
 from projector.recovery.target import head_of, push_once
@@ -93,7 +93,7 @@ def _replay(
     take_in_lost(source.journal, source.mirror, progress)
     _settle_by_the_mirror(source)
 
-    writes = landed_writes(source.journal, source.mirror, progress)
+    writes = saved_writes(source.journal, source.mirror, progress)
     skipped_commits = _commits_named(source.mirror, writes, only, skip)
     missing = [w for w in writes if not _has(mirror, head, w)]
     left_out = {
@@ -221,7 +221,7 @@ def _undone_by(later: list[Write], write: Write) -> bool:
 def _has(mirror: Mirror, head: str | None, write: Write) -> bool:
     """An unreadable receipt counts, since it may be this write's."""
     touches = mirror.history.touches(head, write.receipt.path) if head else []
-    receipts = (mirror.receipt(touch) for touch in touches if touch.after)
+    receipts = (readable_receipt(mirror, touch) for touch in touches if touch.after)
     return any(receipt is None or receipt.digest == write.receipt.digest for receipt in receipts)
 
 
@@ -235,7 +235,7 @@ def _holds_no_work(mirror: Mirror, head: str | None) -> bool:
     """Whether history has only replays, and the README that hosts start a repository with."""
     for commit in mirror.history.commits(head) if head else ():
         touches = list(touches_of(mirror.store, mirror.store.commit(commit)))
-        receipts = (mirror.receipt(touch) for touch in touches if not is_note(touch.path))
+        receipts = (readable_receipt(mirror, touch) for touch in touches if not is_note(touch.path))
         replayed = any(receipt and receipt.replay_of for receipt in receipts)
         if not replayed and any(touch.path != "README.md" for touch in touches):
             return False

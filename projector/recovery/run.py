@@ -9,7 +9,7 @@ from journal.store import Journal
 from journal.text import one_line, quoted
 from projector.git.objects import Commit
 from projector.mirror.receipts import Receipt
-from projector.recovery.landed import Write
+from projector.recovery.saved import Write
 from projector.recovery.stack import Stack
 from projector.write.start import first_draft
 from projector.write.writer import draft_of

@@ -12,7 +12,7 @@ from projector.mirror.history import Touch, touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import Progress, batches, silent, tracked
-from projector.recovery.adoption import first_receipts
+from projector.recovery.intake import first_receipts
 from projector.recovery.scratch import scratch
 from projector.status.checker import Checker, Fetch
 from projector.status.evidence import holds_blobs
@@ -94,7 +94,13 @@ def verify(
     touches = first_receipts(mirror, fetch.head) if fetch.head else []
     known, not_in_journal = set(request_ids), 0
     for touch in tracked(progress, "Checking receipts", touches):
-        receipt = mirror.receipt(touch)
+        try:
+            receipt = mirror.receipt(touch)
+        except VaultError as error:
+            if error.code != "receipt_too_new":
+                raise
+            faults.append(Fault(code=error.code, subject=touch.commit, cure=error.message))
+            continue
         not_in_journal += bool(receipt and receipt.request_id not in known)
         if problem := _receipt_fault(mirror, touch):
             faults.append(
@@ -137,9 +143,11 @@ def _check_outcomes(
     for batch in batches(progress, "Checking requests", request_ids):
         for verdict in checker.check_all(batch, timeout, fetch):
             request_id, code = verdict.state.request_id, verdict.code
-            if verdict.evidence.failure:
-                raise verdict.evidence.failure
-            if code == "missing_from_history":
+            if failure := verdict.evidence.failure:
+                if failure.code != "receipt_too_new":
+                    raise failure
+                faults.append(Fault(code=failure.code, subject=request_id, cure=failure.message))
+            elif code == "missing_from_history":
                 cure = (
                     "It was saved and history no longer has it. Unless it was removed on purpose, "
                     "`journal replay` brings it back or says why it cannot."

@@ -135,3 +135,14 @@ def test_a_damaged_index_heals_at_the_next_use(plain, name, how):
     assert "a.md" in plain.run("search", "apple").stdout
     assert plain.json("status", "one")["status"] == "committed"
     plain.json("verify")
+
+
+def test_a_newer_receipt_spoils_only_its_own_row(plain):
+    newer = plain.person.commit({receipt_path("newer"): '{"format": 2}'})
+    plain.save("one", create())
+    assert [fault[:2] for fault in faults(plain)] == [("receipt_too_new", newer)]
+    rebuilt = plain.json("rebuild")
+    assert (rebuilt["known"], rebuilt["left_out"]) == (1, [newer])
+    plain.rewind(newer)
+    plain.json("replay", "--apply")
+    assert plain.request_ids() == ["one"]

@@ -1,11 +1,12 @@
 """Takes the writes that history's receipts prove into the journal."""
 
+from journal.errors import VaultError
 from journal.events import Observed
 from journal.request import REQUEST_ID
 from journal.store import Journal
 from projector.mirror.history import Touch
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import RECEIPTS
+from projector.mirror.receipts import RECEIPTS, Receipt
 from projector.plumbing.progress import Progress, batches
 from projector.status.adoption import adopt
 from projector.status.evidence import holds_blobs
@@ -21,6 +22,16 @@ def first_receipts(mirror: Mirror, head: str) -> list[Touch]:
     return list(first.values())
 
 
+def readable_receipt(mirror: Mirror, touch: Touch) -> Receipt | None:
+    """None also for a newer release's receipt, which must not stop the work on the others."""
+    try:
+        return mirror.receipt(touch)
+    except VaultError as error:
+        if error.code != "receipt_too_new":
+            raise
+        return None
+
+
 def take_in(
     journal: Journal, mirror: Mirror, head: str, progress: Progress
 ) -> tuple[int, int, list[str]]:
@@ -29,7 +40,7 @@ def take_in(
     for touches in batches(progress, "Reading receipts", first_receipts(mirror, head)):
         with journal.deciding() as transaction:
             for touch in touches:
-                receipt = mirror.receipt(touch)
+                receipt = readable_receipt(mirror, touch)
                 if not receipt or not REQUEST_ID.fullmatch(receipt.request_id):
                     left_out.append(touch.commit)
                     continue
@@ -60,7 +71,7 @@ def take_in_lost(journal: Journal, mirror: Mirror, progress: Progress) -> int:
         for batch in batches(progress, "Reading lost receipts", touches):
             with journal.deciding() as transaction:
                 for touch in batch:
-                    receipt = mirror.receipt(touch)
+                    receipt = readable_receipt(mirror, touch)
                     if not receipt or not REQUEST_ID.fullmatch(receipt.request_id):
                         continue
                     state = transaction.state(receipt.request_id)

@@ -16,7 +16,7 @@ class Write:
     reverted: bool
 
 
-def landed_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[Write]:
+def saved_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[Write]:
     writes: list[Write] = []
     by_commit: dict[str, Write] = {}
     with journal.reading() as transaction:
