@@ -62,23 +62,30 @@ def take_in(
     return adopted, known, left_out
 
 
+def lost_receipts(journal: Journal, mirror: Mirror) -> list[tuple[Receipt, str]]:
+    """The writes that the branch has dropped and the journal never saw land, with their commits."""
+    head, found = mirror.head(), {}
+    touches = (touch for lost in mirror.displaced() for touch in first_receipts(mirror, lost))
+    dropped = [t for t in touches if not (head and mirror.history.touches(head, t.path))]
+    with journal.reading() as transaction:
+        for touch in reversed(dropped):
+            receipt = readable_receipt(mirror, touch)
+            if receipt and REQUEST_ID.fullmatch(receipt.request_id):
+                state = transaction.state(receipt.request_id)
+                new = state.digest in (None, receipt.digest) and not state.first_commit
+                if new and holds_blobs(mirror, touch.commit, receipt):
+                    found[receipt.request_id] = receipt, touch.commit
+    return list(reversed(found.values()))
+
+
 def take_in_lost(journal: Journal, mirror: Mirror, progress: Progress) -> int:
-    """Records the writes that only the mirror still has, so that replay can offer them."""
-    head, count = mirror.head(), 0
-    for lost in mirror.displaced():
-        touches = first_receipts(mirror, lost)
-        touches = [t for t in touches if not (head and mirror.history.touches(head, t.path))]
-        for batch in batches(progress, "Reading lost receipts", touches):
-            with journal.deciding() as transaction:
-                for touch in batch:
-                    receipt = readable_receipt(mirror, touch)
-                    if not receipt or not REQUEST_ID.fullmatch(receipt.request_id):
-                        continue
-                    state = transaction.state(receipt.request_id)
-                    new = state.digest in (None, receipt.digest) and not state.first_commit
-                    if new and holds_blobs(mirror, touch.commit, receipt):
-                        adopt(transaction, mirror, receipt, touch.commit)
-                        gone = Observed(code="missing_from_history", commit=touch.commit, head=head)
-                        transaction.append(receipt.request_id, gone)
-                        count += 1
-    return count
+    """Journals the writes that only the mirror still has, so that they outlive the mirror."""
+    head, lost = mirror.head(), lost_receipts(journal, mirror)
+    for batch in batches(progress, "Reading lost receipts", lost):
+        with journal.deciding() as transaction:
+            for receipt, commit in batch:
+                if transaction.state(receipt.request_id).digest in (None, receipt.digest):
+                    adopt(transaction, mirror, receipt, commit)
+                    gone = Observed(code="missing_from_history", commit=commit, head=head)
+                    transaction.append(receipt.request_id, gone)
+    return len(lost)

@@ -1,4 +1,4 @@
-"""The journal's requests that once landed, in the order in which they did."""
+"""The writes that once landed, in the order in which they did."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,10 @@ from journal.store import Journal
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, receipt_of
 from projector.plumbing.progress import Progress, tracked
+from projector.recovery.intake import lost_receipts
+from projector.status.checker import Checker, Fetch
+from projector.status.reconcile import Case, Verdict
+from projector.status.unsettled import needing_check
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,27 @@ def saved_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[W
                 by_commit[state.first_commit] = writes[-1]
                 if state.observed:  # After a replay, later writes stand on its new commit.
                     by_commit.setdefault(state.observed.commit, writes[-1])
-    return _first_order(writes, by_commit, mirror)
+    unrecorded = [
+        Write(receipt.model_copy(update={"replay_of": None}), receipt.replay_of or commit, False)
+        for receipt, commit in lost_receipts(journal, mirror)
+    ]
+    unrecorded += [
+        Write(receipt_of(verdict.state), verdict.commit, verdict.code == "reverted")
+        for verdict in landed_unheard(journal, mirror)
+        if verdict.commit
+    ]
+    by_commit |= {write.commit: write for write in unrecorded}
+    return _first_order([*writes, *unrecorded], by_commit, mirror)
+
+
+def landed_unheard(journal: Journal, mirror: Mirror) -> list[Verdict]:
+    """The writes whose reply was lost, but which the mirror has. The remote may be gone by now."""
+    if (head := mirror.head()) is None:
+        return []
+    checker, unsettled = Checker(journal, mirror), needing_check(journal, mirror, head)
+    with journal.reading() as transaction:
+        verdicts = [checker.judge(Fetch(0, head), transaction.state(i)) for i in unsettled]
+    return [v for v in verdicts if v.case is Case.COMMITTED and not v.state.first_commit]
 
 
 def _first_order(writes: list[Write], by_commit: dict[str, Write], mirror: Mirror) -> list[Write]:

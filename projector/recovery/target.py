@@ -1,10 +1,12 @@
 """A remote that recovery fills: it may be empty, or on this machine and not there at all."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from journal.errors import VaultError
 from journal.events import STALE_HEAD, Acknowledged, Refused, Unanswered
+from journal.store import Journal
 from projector.git.objects import Object
 from projector.git.store import create_bare
 from projector.git.walk import new_object_ids
@@ -13,6 +15,12 @@ from projector.plumbing.clock import outwait_lag
 from projector.plumbing.progress import Progress
 from projector.remotes.local import LocalRemote
 from projector.remotes.remote import Cargo, Unreachable
+
+
+@dataclass(frozen=True)
+class Side:
+    journal: Journal
+    mirror: Mirror
 
 
 def head_of(mirror: Mirror, timeout: float) -> str | None:

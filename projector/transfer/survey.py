@@ -11,9 +11,9 @@ from journal.errors import VaultError
 from journal.paths import path_fault
 from journal.permissions import Permissions, matches
 from journal.request import MAX_NOTE_BYTES
-from journal.text import composed, folded, one_line
+from journal.text import composed, one_line
 from projector.git.objects import make_blob
-from projector.git.trees import compare
+from projector.git.overlay import Overlay
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, note_text
 from projector.plumbing.progress import Progress, tracked
@@ -48,11 +48,7 @@ def sort_files(
 ) -> Survey:
     """Judges against `head` the files that their names have not already ruled out."""
     snapshot, found = Snapshot(mirror.store, head), Survey()
-    # How the vault spells each file and folder, and will once the new notes are in.
-    spellings: dict[str, str] = {}
-    for path, _, _ in compare(mirror.store.tree, None, snapshot.tree):
-        _claim(spellings, composed(path))
-
+    taken = Overlay(mirror.store.tree, snapshot.tree)
     for path, file, why in tracked(progress, "Reading files", files):
         try:
             if why is None:
@@ -64,8 +60,11 @@ def sort_files(
                     why = "the vault had this note, and it was deleted or moved since"
                 else:
                     permissions.check_paths([path])
-                    if not (why := _claim(spellings, path)):
+                    if isinstance(place := taken.place(path), str):
+                        taken.put(place, blob)
                         found.new[path] = file
+                    else:
+                        why = f"Windows could not tell it from {one_line(place.path)}"
         except VaultError as error:
             why = error.message
         except OSError as error:
@@ -112,15 +111,3 @@ def _walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | Non
                 yield path, file, "it is the note that an export adds"
             else:
                 yield path, file, path_fault(path)
-
-
-def _claim(spellings: dict[str, str], path: str) -> str | None:
-    """Reserves the path's names, or says which other name is in the way."""
-    names = path.split("/")
-    wanted = ["/".join(names[:depth]) + "/" for depth in range(1, len(names))] + [path]
-    for spelling in wanted:
-        other = spellings.get(folded(spelling).rstrip("/"))
-        if other and (other != spelling or spelling == path):
-            return f"Windows could not tell it from {one_line(other)}"
-    spellings.update({folded(spelling).rstrip("/"): spelling for spelling in wanted})
-    return None

@@ -3,9 +3,10 @@
 from journal.errors import VaultError
 from journal.events import FileChange
 from journal.request import check_note_size
-from journal.text import composed, folded, quoted
+from journal.text import composed, quoted
 from projector.git.objects import FOLDER, is_file, make_blob
-from projector.git.trees import blob_at, lookup
+from projector.git.overlay import Overlay
+from projector.git.trees import blob_at
 from projector.mirror.snapshot import Snapshot, note_text
 from projector.notes.near import suggestion
 
@@ -14,6 +15,7 @@ class Workspace:
     def __init__(self, base: Snapshot) -> None:
         self.base = base
         self._changed: dict[str, bytes | None] = {}
+        self._files = Overlay(base.store.tree, base.tree)
 
     @property
     def changed(self) -> list[str]:
@@ -47,23 +49,16 @@ class Workspace:
             raise VaultError(
                 "note_exists", f"{quoted(found)} already exists. Read it, then change it instead."
             )
-        names = path.split("/")
-        prefix = ""
-        for depth, name in enumerate(names, 1):
-            present = self._names(prefix)
-            twins = sorted(other for other in present if folded(other) == folded(name))
-            same = [other for other in twins if composed(other) == composed(name)]
-            if twins and not same:
-                raise VaultError(
-                    "case_collision",
-                    f"{quoted(path)} differs from {quoted(prefix + twins[0])} by letter case "
-                    "alone, which Windows cannot tell apart. Use that spelling.",
-                )
-            name = name if name in same else next(iter(same), composed(name))
-            if same and (depth == len(names) or present[name] != FOLDER):
-                raise _in_the_way(path, prefix + name, present[name])
-            prefix += f"{name}/"
-        return prefix[:-1]
+        place = self._files.place(composed(path))
+        if isinstance(place, str):
+            return place
+        if not place.by_case:
+            raise _in_the_way(path, place.path, place.mode)
+        raise VaultError(
+            "case_collision",
+            f"{quoted(path)} differs from {quoted(place.path)} by letter case alone, which "
+            "Windows cannot tell apart. Use that spelling.",
+        )
 
     def content(self, path: str) -> bytes:
         content = self._changed.get(path)
@@ -77,16 +72,17 @@ class Workspace:
     def put(self, path: str, content: bytes) -> None:
         check_note_size(path, len(content))
         self._changed[path] = content
+        self._files.put(path, make_blob(content).id)
 
     def remove(self, path: str) -> None:
         self._changed[path] = None
+        self._files.put(path, None)
 
     def result(self) -> tuple[tuple[FileChange, ...], dict[str, bytes]]:
         """The paths that end up different from the base, and their new contents by blob ID."""
         files, contents = [], {}
         for path, content in sorted(self._changed.items()):
-            before = self._base_blob(path)
-            after = None if content is None else make_blob(content).id
+            before, after = self._base_blob(path), self._files.blob(path)
             if before != after:
                 files.append(FileChange(path=path, before=before, after=after))
                 if after and content is not None:
@@ -95,21 +91,6 @@ class Workspace:
 
     def _base_blob(self, path: str) -> str | None:
         return blob_at(self.base.store.tree, self.base.tree, path)
-
-    def _names(self, prefix: str) -> dict[str, int]:
-        """The modes of what a folder holds now. `prefix` is empty or ends in a slash."""
-        trees, root = self.base.store.tree, self.base.tree
-        node = lookup(trees, root, prefix[:-1]) if prefix else (FOLDER, root)
-        entries = trees(node[1]) if node and node[0] == FOLDER else {}
-        names = {name: mode for name, (mode, _) in entries.items()}
-        for path, content in self._changed.items():
-            if path.startswith(prefix):
-                name, slash, _ = path[len(prefix) :].partition("/")
-                if content is not None:
-                    names[name] = FOLDER if slash else 0o100644
-                elif not slash and names.get(name) != FOLDER:
-                    names.pop(name, None)
-        return names
 
 
 def _in_the_way(path: str, obstacle: str, mode: int) -> VaultError:

@@ -199,9 +199,9 @@ def test_a_leaked_secret_can_be_removed_everywhere(site):
 STALLED = """
 import os, sys
 from mcp_server.cli import main
-from projector.recovery import replay
+from projector.recovery import replay_apply
 
-moment, push_once = sys.argv.pop(1), replay.push_once
+moment, push_once = sys.argv.pop(1), replay_apply.push_once
 
 def stalled(mirror, *arguments):
     push = mirror.remote.push
@@ -213,7 +213,7 @@ def stalled(mirror, *arguments):
     mirror.remote.push = push_and_stall
     return push_once(mirror, *arguments)
 
-replay.push_once = stalled
+replay_apply.push_once = stalled
 main()
 """
 

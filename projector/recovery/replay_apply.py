@@ -1,0 +1,100 @@
+"""Carries out a replay's plan: builds the commits, pushes them once, and checks each write."""
+
+from journal.errors import VaultError
+from journal.events import ReplayAttempted
+from journal.store import Journal
+from projector.git.walk import new_object_ids, new_objects
+from projector.plumbing.progress import Progress, batches, tracked
+from projector.recovery.intake import take_in, take_in_lost
+from projector.recovery.replay_plan import Step
+from projector.recovery.replay_survey import Survey
+from projector.recovery.saved import landed_unheard
+from projector.recovery.stack import Stack
+from projector.recovery.target import Side, push_once
+from projector.status.checker import Checker, Fetch
+from projector.status.reconcile import Case, Verdict, consequence
+from projector.status.unsettled import needing_check
+from projector.write.start import first_draft
+from projector.write.writer import draft_of
+
+
+def apply_replay(
+    source: Side, target: Side, found: Survey, steps: list[Step], timeout: float, progress: Progress
+) -> str | None:
+    """Returns the target's head. `steps` has one step for each of `found.lost`."""
+    journal, mirror, head = source.journal, target.mirror, found.head
+    take_in_lost(journal, source.mirror, progress)
+    unheard = landed_unheard(journal, source.mirror)
+    with journal.deciding() as transaction:
+        for verdict in unheard:
+            if seen := consequence(verdict):
+                transaction.record(verdict.state, seen)
+    if found.original:
+        mirror.store.add(new_objects(source.mirror.store, found.original, mirror.store.has))
+    base = found.original or head
+    new, made, commits = _build(journal, Stack(mirror.store, base), found, steps, progress)
+    if new and new != head:
+        for batch in batches(progress, "Journaling the replay", list(commits.items())):
+            with journal.deciding() as transaction:
+                for request_id, commit in batch:
+                    event = ReplayAttempted(vault=mirror.remote.name, commit=commit)
+                    transaction.append(request_id, event)
+        older = mirror.commits_beyond(base, head) if base else []
+        ids = list(dict.fromkeys([*new_object_ids(mirror.store, older), *made]))
+        head = push_once(mirror, head, new, timeout, progress, ids)
+    if head:
+        _verify(target, head, steps, timeout, progress)
+    return head
+
+
+def _build(
+    journal: Journal, stack: Stack, found: Survey, steps: list[Step], progress: Progress
+) -> tuple[str | None, list[str], dict[str, str]]:
+    """The new head, the new objects, and by request ID the commit that brings its receipt back."""
+    commits = {}
+    for write, step in zip(tracked(progress, "Replaying", found.lost), steps, strict=True):
+        receipt = write.receipt.model_copy(update={"replay_of": write.commit})
+        if found.original and step.action == "restore":
+            commits[receipt.request_id] = found.original
+        elif step.action == "project":
+            with journal.reading() as transaction:
+                contents = transaction.contents(receipt.files)
+            if stack.head is None:
+                stack.commit(first_draft(journal.now()))
+            draft = draft_of(receipt, contents, receipt.base_commit, journal.now())
+            commits[receipt.request_id] = stack.commit(draft)
+    return stack.finish(), stack.made, commits
+
+
+def _verify(target: Side, head: str, steps: list[Step], timeout: float, progress: Progress) -> None:
+    """Also finishes a replay that was interrupted after its push."""
+    journal = target.journal
+    take_in(journal, target.mirror, head, progress)
+    candidates = needing_check(journal, target.mirror, head)
+    with journal.reading() as transaction:
+        fetch = Fetch(transaction.last_seq(), head)
+        unsettled = [i for i in candidates if transaction.state(i).first_commit]
+    checker = Checker(journal, target.mirror)
+    # An original commit comes back as it was, even if someone had altered it.
+    cases = {"project": [Case.COMMITTED], "restore": [Case.COMMITTED, Case.ALTERED]}
+    pushed = {s.request_id: cases[s.action] for s in steps if s.request_id and s.action in cases}
+    for batch in batches(progress, "Verifying", list(dict.fromkeys([*pushed, *unsettled]))):
+        verdicts = checker.check_all(batch, timeout, fetch)
+        _close_attempts(journal, verdicts, head)
+        for verdict in verdicts:
+            if verdict.case not in pushed.get(verdict.state.request_id, [verdict.case]):
+                raise VaultError(
+                    "in_doubt",
+                    f"{verdict.state.request_id} did not come back. Run `journal verify`.",
+                )
+
+
+def _close_attempts(journal: Journal, verdicts: list[Verdict], head: str) -> None:
+    """A commit restored with its ID looks unchanged to a check, which then records nothing."""
+    with journal.deciding() as transaction:
+        for verdict in verdicts:
+            seen, request_id = verdict.state.observed, verdict.state.request_id
+            if not seen or verdict.case is not Case.COMMITTED:
+                continue
+            if isinstance(transaction.entries(request_id)[-1].event, ReplayAttempted):
+                transaction.append(request_id, seen.model_copy(update={"head": head}))

@@ -1,0 +1,140 @@
+"""Reads from the journal and the mirrors what a replay's plan needs. It stores nothing."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from journal.errors import VaultError
+from journal.paths import is_note
+from journal.request import COMMIT_PREFIX
+from journal.text import one_line, quoted
+from projector.git.overlay import Overlay
+from projector.mirror.history import touches_of
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import Receipt, receipt_path
+from projector.plumbing.progress import Progress, tracked
+from projector.recovery.intake import readable_receipt
+from projector.recovery.original import before_skipped, original_head, own_edits
+from projector.recovery.replay_plan import Lost, Step
+from projector.recovery.saved import Write, saved_writes
+from projector.recovery.target import Side, head_of
+from projector.status.checker import Checker
+from projector.status.reverted import is_reverted
+
+
+@dataclass(frozen=True)
+class Survey:
+    head: str | None
+    """The target's."""
+    original: str | None
+    """The last of the original commits that can go back, if any can."""
+    edits: list[Step]
+    """People's own commits among those."""
+    lost: list[Lost]
+    files: Overlay
+    """The target's, once the original commits are back."""
+    partial: bool
+
+
+def survey(
+    source: Side,
+    target: Side,
+    timeout: float,
+    only: Collection[str],
+    skip: Collection[str],
+    progress: Progress,
+) -> Survey:
+    mirror = source.mirror
+    mirror.recall_branch()
+    # The source of a replay to another remote may be alive. What it dropped is then left behind.
+    may_live = target is not source and mirror.heads()
+    alive = Checker(source.journal, mirror).fetch(timeout).head if may_live else None
+    head = head_of(target.mirror, timeout)
+    target.mirror.branch.learn(mirror.branch.name or "main")
+
+    writes = saved_writes(source.journal, mirror, progress)
+    skipped_commits = _commits_named(mirror, writes, only, skip)
+    missing = [write for write in writes if not _has(target.mirror, head, write)]
+    request_ids = (write.receipt.request_id for write in missing)
+    skipped = {i for i in request_ids if i in skip or (only and i not in only)}
+    heads = [] if only else [alive] if alive else mirror.heads()
+    if original := original_head(mirror, heads, head):
+        touches = (mirror.history.touches(original, receipt_path(i)) for i in skipped)
+        skipped_commits += [found[0].commit for found in touches if found]
+        original = before_skipped(mirror, original, head, skipped_commits)
+
+    base, holder = original or head, mirror if original else target.mirror
+    displaced = mirror.displaced()
+
+    def was_reverted(receipt: Receipt) -> bool:
+        heads = (lost for lost in displaced if mirror.history.touches(lost, receipt.path))
+        return any(is_reverted(mirror, lost, receipt) for lost in heads)
+
+    lost = [
+        Lost(
+            write.receipt,
+            write.commit,
+            original=_has(mirror, original, write),
+            skipped=write.receipt.request_id in skipped,
+            id_taken=bool(base and holder.history.touches(base, write.receipt.path)),
+            reverted=write.reverted or was_reverted(write.receipt),
+            deleted=_deleted_since(holder, base, write.receipt),
+        )
+        for write in tracked(progress, "Comparing with history", missing)
+    ]
+    edits = [
+        Step(
+            request_id=None,
+            commit=commit.id,
+            action="restore",
+            reason=one_line(f"{commit.message} (by {commit.author})", 120),
+            paths=tuple(map(one_line, paths)),
+        )
+        for commit, paths in (own_edits(mirror, original, head) if original else ())
+    ]
+    files = Overlay(holder.store.tree, holder.store.commit(base).tree if base else None)
+    return Survey(head, original, edits, lost, files, not original and _holds_no_work(holder, base))
+
+
+def _deleted_since(mirror: Mirror, head: str | None, receipt: Receipt) -> str | None:
+    if head and mirror.knows(receipt.base_commit):
+        for file in receipt.files:
+            for last in [] if file.before else mirror.history.touches(head, file.path)[-1:]:
+                if not last.after and not mirror.history.reaches(receipt.base_commit, last.commit):
+                    return file.path
+    return None
+
+
+def _commits_named(
+    mirror: Mirror, writes: list[Write], only: Collection[str], skip: Collection[str]
+) -> list[str]:
+    """What `skip` names that is no request. Raises for a name that is neither."""
+    commits = []
+    for name in sorted({*only, *skip} - {write.receipt.request_id for write in writes}):
+        is_commit = name not in only and COMMIT_PREFIX.fullmatch(name)
+        found = mirror.history.starting_with(name.lower()) if is_commit else []
+        if len(found) != 1:
+            raise VaultError(
+                "request_not_found",
+                f"The journal has no saved request {quoted(name)}. `journal replay` lists them; "
+                "`journal rebuild` takes in other machines' requests.",
+            )
+        commits += found
+    return commits
+
+
+def _has(mirror: Mirror, head: str | None, write: Write) -> bool:
+    """An unreadable receipt counts, since it may be this write's."""
+    touches = mirror.history.touches(head, write.receipt.path) if head else []
+    receipts = (readable_receipt(mirror, touch) for touch in touches if touch.after)
+    return any(receipt is None or receipt.digest == write.receipt.digest for receipt in receipts)
+
+
+def _holds_no_work(mirror: Mirror, head: str | None) -> bool:
+    """Whether history has only replays, and the README that hosts start a repository with."""
+    for commit in mirror.history.commits(head) if head else ():
+        touches = list(touches_of(mirror.store, mirror.store.commit(commit)))
+        receipts = (readable_receipt(mirror, touch) for touch in touches if not is_note(touch.path))
+        replayed = any(receipt and receipt.replay_of for receipt in receipts)
+        if not replayed and any(touch.path != "README.md" for touch in touches):
+            return False
+    return True
