@@ -1,4 +1,4 @@
-"""Chooses the standing context from flags and the local config. No note has a say in it."""
+"""Chooses the standing context from flags and the local config. Notes cannot affect the choice."""
 
 import threading
 from collections.abc import Sequence

@@ -56,7 +56,8 @@ class Credentials:
         return True
 
     def _entry(self, access: Access) -> tuple[str, str]:
-        # A service each: under a shared one, Windows' backend reads other entries to find ours.
+        # Each token has its own service name. With a shared one, Windows' backend reads other
+        # entries.
         return f"{SERVICE}:{self._key}:{access}", "token"
 
 
@@ -67,7 +68,8 @@ def _keyring() -> Iterator["KeyringBackend"]:
     try:
         backend = keyring.get_keyring()
         backend = next(iter(getattr(backend, "backends", ())), backend)
-        # Below 1 are the backends that keep plain files. They are used only if named.
+        # Backends with a priority below 1 keep plain files. They are used only if the user names
+        # one.
         if backend.priority <= 0 or (
             backend.priority < 1 and not os.environ.get("PYTHON_KEYRING_BACKEND")
         ):

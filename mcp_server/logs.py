@@ -41,7 +41,8 @@ class SharedLog(logging.Handler):
                     self._rotate()
 
     def _rotate(self) -> None:
-        # First, because Windows refuses while a viewer has it, and then no old file may be lost.
+        # The current log is renamed first. Windows refuses that while a viewer has it open, and no
+        # older log must have been overwritten by then.
         full = self._file.replace(self._file.with_suffix(".0.log"))
         files = [full, *(self._file.with_suffix(f".{n}.log") for n in range(1, OLD_FILES + 1))]
         for newer, older in reversed(list(pairwise(files))):
@@ -53,7 +54,7 @@ def _line(record: logging.LogRecord) -> str:
     time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
     line = f"{time} {record.process} {record.levelname} {record.getMessage()}\n"
     if record.exc_info and record.exc_info[0]:
-        # Where and of what type, but not the exception's text, which may quote a note.
+        # Logs the exception's type and location, but not its text, which may quote a note.
         kind, _, trace = record.exc_info
         line += "".join(traceback.format_tb(trace)) + f"{kind.__name__}\n"
     return line

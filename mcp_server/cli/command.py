@@ -99,7 +99,7 @@ def register(app: typer.Typer, command: Callable[..., int]) -> None:
 
 
 def open_vault(settings: Settings) -> "Vault":
-    """Its replies are whole, however long."""
+    """Opens the vault without paging, so that replies are never cut."""
     from mcp_server.wiring import wire
 
     return wire(settings, paged=False)

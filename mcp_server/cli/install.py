@@ -99,7 +99,7 @@ def _finish(
     closing: str,
     command: list[str] | None = None,
 ) -> int:
-    """Every file has been worked out by now, so a fault in one has changed none."""
+    """All new contents are computed before this point, so an error in one file changes no file."""
     from mcp_server.cli.show import say, show_json
 
     for file in files:

@@ -11,7 +11,7 @@ class ProgressLine:
         self._next = time.monotonic() + _QUIET_SECONDS
         self._terminal = sys.stderr.isatty()
         self._width = 0
-        """Of the terminal's unfinished line, which the next must cover."""
+        """The width of the terminal's unfinished line, which the next line must overwrite."""
 
     def __call__(self, label: str, done: int, total: int) -> None:
         now = time.monotonic()

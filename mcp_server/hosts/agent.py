@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mcp_server.vault import Vault
     from projector.views.context import Context
 
-# The subprocess inherits the parent's environment, so what must not count is set to nothing.
+# The subprocess inherits our environment, so unwanted variables are set to the empty string.
 ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # Auto-memory loads even with no setting sources.
     "ANTHROPIC_MODEL": "",

@@ -21,11 +21,11 @@ _VARIABLES = [
     *("ALL_PROXY", "all_proxy", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND"),
 ]
 _NEEDED = {
-    # Else Codex waits a second for the server, and then silently goes on without it.
+    # Without this, Codex waits a second for the server and then silently goes on without it.
     "required": True,
-    # Else it cancels vault_write wherever it cannot ask.
+    # Without this, Codex cancels vault_write wherever it cannot ask the user.
     "default_tools_approval_mode": "approve",
-    # Else a model sees the tools only after searching for them.
+    # Without this, a model sees the tools only after searching for them.
     "omit_tools_from": ["deferred", "code_mode"],
 }
 
@@ -60,7 +60,8 @@ def register(command: list[str], force: bool) -> list[ConfigFile]:
     rest = _without_entry(file.text)
     appended = rest.removesuffix("\n") + "\n\n" if rest else ""
     appended += tomlkit.dumps({"mcp_servers": {SERVER_NAME: entry}})
-    # Ours is edited where it stands. A new one goes last, unless mcp_servers is an inline table.
+    # An existing entry is edited in place. A new one goes last, unless mcp_servers is an inline
+    # table.
     texts = [tomlkit.dumps(document), appended] if kept else [appended, tomlkit.dumps(document)]
     return [_checked(file, texts, servers | {SERVER_NAME: entry})]
 

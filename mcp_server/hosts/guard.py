@@ -98,7 +98,8 @@ def _plant(home: Path, project: Path) -> list[Path]:
 
 
 def _environment(home: Path, port: int) -> dict[str, str]:
-    # An inherited switch would blind the control, and an inherited key must not be used.
+    # An inherited setting could stop the control run from loading the test files, and an inherited
+    # API key must not be used.
     inherited = re.compile(r"CLAUDE(?!_CODE_GIT_BASH_PATH)|ANTHROPIC|.*_PROXY$|XDG_", re.I)
     return {name: "" for name in os.environ if inherited.match(name)} | {
         "HOME": str(home),

@@ -34,8 +34,10 @@ def command_line(settings: Settings, command: str = "serve") -> list[str]:
     valued += [("--writable", glob) for glob in settings.writable]
     valued += [("--protect", glob) for glob in settings.protect]
     arguments += [part for flag, value in valued if value for part in (flag, value)]
-    arguments += ["--read-only"] * settings.read_only
-    arguments += ["--allow-restructure"] * settings.allow_restructure
+    if settings.read_only:
+        arguments.append("--read-only")
+    if settings.allow_restructure:
+        arguments.append("--allow-restructure")
     return [sys.executable, *_MODULE, *arguments]
 
 

@@ -1,4 +1,4 @@
-"""Runs one tool call against the vault, and words its result."""
+"""Runs one tool call against the vault, and turns its result into text."""
 
 import logging
 import threading
@@ -70,7 +70,7 @@ class Calls:
 
 
 def _text(text: str, is_error: bool = False) -> CallToolResult:
-    # Text alone: both clients would hide it behind any structured content.
+    # The reply is text only, because both clients hide the text if there is structured content.
     return CallToolResult(content=[TextContent(type="text", text=text)], is_error=is_error)
 
 

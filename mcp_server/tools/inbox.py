@@ -17,7 +17,7 @@ from mcp.types import INVALID_PARAMS, PARSE_ERROR, ErrorData, JSONRPCError
 
 from journal.request import INVALID_TEXT, MAX_REQUEST_BYTES
 
-# JSON may spell one byte of text with six.
+# JSON escaping can turn one byte of text into six.
 MAX_MESSAGE_BYTES = 6 * MAX_REQUEST_BYTES + (1 << 20)
 
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")

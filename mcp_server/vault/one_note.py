@@ -1,4 +1,4 @@
-"""Spells the request that saves one note."""
+"""Builds the request that saves one note."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from projector.views.pin import find_commit
 def request_for(
     vault: Base, path: str, content: str, request_id: str, reason: str | None, base: str | None
 ) -> dict[str, Any]:
-    """A resend must spell the same request, so it takes the base that the first one had."""
+    """A resend must build the same request, so it reuses the first request's base commit."""
     path = path.replace("\\", "/").removeprefix("./")
     base = base and base.strip().lower()
     state = vault.journal.state(request_id)

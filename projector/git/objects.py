@@ -49,7 +49,7 @@ class Tree(Mapping[str, Node]):
         return int(row[: row.index(b" ")], 8), row[-20:].hex()
 
     def __iter__(self) -> Iterator[str]:
-        # One decoding for all: no name holds a NUL.
+        # All names are decoded in one call, joined by NUL, which no name can hold.
         names = b"\0".join(self._rows).decode(errors="surrogateescape")
         return iter(names.split("\0") if self._rows else ())
 

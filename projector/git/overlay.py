@@ -63,7 +63,7 @@ class Overlay:
         self._blobs[path] = blob
 
     def place(self, path: str) -> str | Obstacle:
-        """How a new file's path is spelled, as existing folders keep their normalisation."""
+        """The path to store a new file at. Existing folders keep their Unicode normalisation."""
         folder = self._top = self._top or _Folder(self._trees, self._root)
         for change in self._unlisted:
             folder.put(*change)

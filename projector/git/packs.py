@@ -103,7 +103,7 @@ def _matches_checksum(path: Path) -> bool:
 
 
 def _mergeable(folder: Path) -> list[Path]:
-    """The smallest packs. One larger than all before it is left, so bytes are rarely recopied."""
+    """The packs to merge. One larger than all smaller ones together is left, to limit recopying."""
     suffixes: dict[str, set[str]] = {}
     for path in folder.iterdir():
         suffixes.setdefault(path.stem, set()).add(path.suffix)

@@ -25,7 +25,8 @@ def new_commits(store: Store, head: str, known: Callable[[str], bool]) -> list[s
 
 
 def new_object_ids(store: Store, commits: Iterable[str]) -> Iterator[str]:
-    """Those commits and what each adds to its first parent's tree, once each."""
+    """The given commits and the objects that each adds to its first parent's tree, without
+    repeats."""
     seen: set[str] = set()
     for commit in map(store.commit, commits):
         parent_tree = store.commit(commit.parents[0]).tree if commit.parents else None

@@ -47,7 +47,7 @@ BATCH = 500
 BATCH_CHARACTERS = 1_500_000
 _WAIT_SECONDS = 3
 
-# All that an index says, in a form that does not depend on the order in which notes were added.
+# Queries for the index's whole content, independent of the order in which notes were added.
 _CONTENTS = (
     "SELECT * FROM state",
     "SELECT path, key, blob, readable, json FROM notes LEFT JOIN facts ON id = note ORDER BY path",
@@ -233,7 +233,7 @@ class Index:
         return (rows[0][0], json.loads(rows[0][1])) if rows else None
 
     def _state(self, snapshot: Snapshot, before: _State | None) -> _State:
-        """The state at `snapshot`. The one `before` saves a walk through every folder."""
+        """The index state for `snapshot`. Starting from `before` avoids walking every folder."""
         if before is None:
             return snapshot.tree, sorted(snapshot.misnamed)
         present = dict.fromkeys(before[1], True)

@@ -16,7 +16,7 @@ from journal.errors import VaultError, disk_full
 
 log = logging.getLogger(__name__)
 
-# Failures of the machine. Any other means that the file does not hold what was put into it.
+# These errors come from the machine. Any other error means that the file is damaged.
 _NOT_DAMAGE = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,

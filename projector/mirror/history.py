@@ -118,7 +118,7 @@ class History:
         return [path for (path,) in self._rows("SELECT DISTINCT path FROM touches")]
 
     def starting_with(self, prefix: str) -> list[str]:
-        """Among all commits that were ever fetched, those that the branch has dropped too."""
+        """Searches every commit that was ever fetched, including those no longer on the branch."""
         query = "SELECT id FROM commits WHERE id >= ? AND id < ?"
         return [commit for (commit,) in self._rows(query, [prefix, f"{prefix}g"])]
 

@@ -150,7 +150,7 @@ class Mirror:
         self._opened = None
 
     def _known(self, head: str | None) -> list[str]:
-        """What to offer the remote as already here."""
+        """The commits to tell the remote we already have, so that it does not send them again."""
         return [commit for commit in (head, *self.displaced()[:30]) if commit]
 
     def _move_head(self, before: str | None, head: str | None) -> None:

@@ -39,7 +39,7 @@ class Receipt(_Versioned):
 
     @property
     def subject(self) -> str:
-        """One line, so that a reason can never supply a trailer."""
+        """Keeps the text on one line, so that a write's reason cannot add a Git trailer."""
         return one_line(self.reason)
 
     @property

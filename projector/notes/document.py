@@ -40,7 +40,7 @@ class Document:
 
 
 def split_lines(text: str) -> list[str]:
-    """With their endings. Unlike `str.splitlines`, only at the endings that Markdown knows."""
+    """Splits into lines, keeping their endings. Only Markdown's line endings count."""
     return io.StringIO(text, newline="").readlines()
 
 

@@ -27,7 +27,7 @@ class Facts(NamedTuple):
     aliases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     headings: tuple[tuple[int, str], ...] = ()
-    """Line and title of each that starts a section."""
+    """The line and title of each heading that starts a section."""
     anchors: tuple[str, ...] = ()
     """Every heading's slug, and every block ID with its ^."""
     links: tuple[Link, ...] = ()

@@ -92,7 +92,7 @@ def without_code(prose: str) -> str:
 
 
 def _scan(prose: str, offset: int, labels: _Labels) -> Iterator[Link]:
-    """Notes in `labels` where the prose may refer to a definition."""
+    """Records in `labels` each place where the prose may refer to a link definition."""
     opened: list[int] = []
     at = 0
     while token := _TOKEN.search(prose, at):

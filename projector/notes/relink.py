@@ -41,7 +41,7 @@ def relink(text: str, source: str, move: Move) -> str:
 
 
 def _new_target(link: Link, source: str, move: Move) -> str | None:
-    """None if the link can stay."""
+    """Returns None if the link needs no change."""
     meant = resolve(source, link.target, link.wiki, move.before)
     if not meant:
         return _attachment(link, source, move)

@@ -67,7 +67,7 @@ def indexed(text: str) -> str:
 
 
 def indexed_names(names: Iterable[str]) -> str:
-    """Each name between edges, so that a query can ask for the whole of one."""
+    """Puts a marker on both sides of each name, so that a query can match a whole name."""
     return " ".join(f"{_EDGE} {indexed(name)} {_EDGE}" for name in names)
 
 

@@ -1,4 +1,4 @@
-"""The allowlist of GitHub's answers that prove a write did not land. All else leaves doubt."""
+"""The GitHub errors that prove a write did not land. After any other, the outcome is unknown."""
 
 import re
 from collections.abc import Callable

@@ -71,7 +71,7 @@ class Remote(ABC):
     """Timeouts are seconds of silence. Writes never raise for the network: they give an Answer."""
 
     name: str
-    """Says where notes go. Holds no secret."""
+    """Describes the remote to the user. It never includes a secret."""
 
     @abstractmethod
     def fetch(

@@ -55,7 +55,7 @@ class SmartRemote(Remote):
 
         def wanted(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
             advertised.update(_branches(refs))
-            # Which branch is the default is told only after this choice.
+            # The server's default branch is not known until after the refs to fetch are chosen.
             heads = {head for name, head in advertised.items() if branch in (None, name)}
             return [ObjectID(head.encode()) for head in sorted(heads) if not store.has(head)]
 

@@ -104,7 +104,8 @@ class _Ssh(SSHVendor):
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """With its children: a wrapper's or a proxy's would keep the pipes open, and a read waiting."""
+    """Ends the process and its children, which would otherwise keep the pipes open and block
+    a read."""
     if process.returncode is not None:
         return
     if sys.platform == "win32":

@@ -37,7 +37,7 @@ class Export(Frozen):
 
 def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = silent) -> Export:
     marker = f"Exported from commit {snapshot.commit[:12]}.md"
-    # Written out of sight first, so an interrupted export is never taken for a whole one.
+    # Files go to a staging folder first, so an interrupted export never looks complete.
     staging = folder / _STAGING
     moved = {entry.name for entry in folder.glob("*")} - {_STAGING}
     # The marker is written last and moved last. If it is still in staging, the files in the folder
@@ -79,7 +79,8 @@ def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = si
 
 
 def _fault(path: str, node: Node) -> str | None:
-    """No link is ever made and no name climbs, so nothing can be written outside the folder."""
+    """Nothing is written outside the folder: no symbolic link is made and no path may contain
+    `..`."""
     if not is_file(node):
         return "it is a symbolic link or a submodule"
     for name in path.split("/"):

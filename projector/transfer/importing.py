@@ -24,7 +24,7 @@ class Import(Frozen):
     vault: str
     head: str
     notes: tuple[str, ...]
-    """What goes in."""
+    """The notes to import."""
     imported: int
     """How many of them were saved and read back."""
     present: int

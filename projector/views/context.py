@@ -11,7 +11,7 @@ from projector.views.reply import framed
 
 MIN_BUDGET = 1000
 _LIST_SHARE = 5
-"""Each list of names takes at most one part in this many of a budget."""
+"""Each list of note names may use at most the budget divided by this number."""
 
 
 class Context(Frozen):
@@ -27,7 +27,7 @@ class Context(Frozen):
     """Notes that a glob chose, but whose paths cannot be shown."""
     warning: str | None
     text: str
-    """The same bytes for the same commit and choice, so that prompt caches hit."""
+    """The same commit and notes always give the same bytes, so that prompt caching works."""
 
 
 def assemble(
@@ -101,7 +101,8 @@ def _collect(
                 raise
             unreadable.append(path)
         else:
-            # Saving a note with other line endings must not cost the prompt cache.
+            # Line endings are normalised, so that changing them does not invalidate the prompt
+            # cache.
             text = text.removeprefix("\ufeff").replace("\r\n", "\n")
             blocks[path] = f"\nnote: {named(path)}\n{framed(text, 'context')}"
     return blocks, missing, unreadable
@@ -124,5 +125,5 @@ def _listed(label: str, names: Sequence[str], room: int | None) -> str:
 
 
 def _length(lines: Sequence[str]) -> int:
-    """In UTF-16 units, as Claude Code counts, with each line's end."""
+    """The length in UTF-16 units, which is how Claude Code counts. Line endings are included."""
     return sum(len(line.encode("utf-16-le", "surrogatepass")) // 2 + 1 for line in lines)

@@ -26,7 +26,7 @@ class Reply(Frozen):
     cursor: str | None = None
     """Continues a cut reply at the same commit."""
     note: str | None = None
-    """What else there is to know about the result."""
+    """Further remarks about the result."""
 
     @property
     def text(self) -> str:
@@ -54,7 +54,7 @@ def framed(data: str, kind: str = "data") -> str:
 
 
 def size_of(text: str) -> int:
-    """In bytes as it is sent, a line's end included: JSON spells some characters with six."""
+    """The size in bytes as JSON, with the line ending. An escaped character can take six bytes."""
     return len(json.dumps(text, ensure_ascii=False).encode())
 
 
