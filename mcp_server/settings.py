@@ -51,6 +51,7 @@ class Settings(Frozen):
     timeout: float = Field(45, gt=0, le=3600)
     read_only: bool = False
     allow_restructure: bool = False
+    strict: bool = False
     writable: Globs = ()
     protect: Globs = ()
     model: str | None = None

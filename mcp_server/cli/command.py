@@ -57,6 +57,10 @@ def _settings_flags(
     allow_restructure: Annotated[
         bool | None, Option("--allow-restructure", help="Allow deleting and moving notes.")
     ] = None,
+    strict: Annotated[
+        bool | None,
+        Option("--strict", help="Refuse credentials, and replacing text that was partly read."),
+    ] = None,
     writable: Annotated[
         list[str] | None, Option(metavar="GLOB", help="Write only here. Repeatable.")
     ] = None,

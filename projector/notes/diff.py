@@ -10,6 +10,9 @@ CONTEXT = 3
 # difflib can take cubic time, so longer stretches are first split at lines that occur once.
 _MATCHED_LINES = 200
 
+LineEdit = tuple[int, int, int, int]
+"""The start and end of some old lines, and of the new lines that stand in their place."""
+
 
 def unified_diff(old_path: str | None, old: str, new_path: str | None, new: str) -> str:
     """A path is None on the side where the note does not exist."""
@@ -17,22 +20,27 @@ def unified_diff(old_path: str | None, old: str, new_path: str | None, new: str)
         f"--- {'a/' + old_path if old_path else '/dev/null'}\n",
         f"+++ {'b/' + new_path if new_path else '/dev/null'}\n",
     ]
-    return "".join([*header, *_hunks(_lines(old), _lines(new))])
+    return "".join([*header, *_hunks(lines_of(old), lines_of(new))])
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+def line_edits(old: list[str], new: list[str]) -> list[LineEdit]:
     shorter = min(len(old), len(new))
     head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
     tail = next((i for i in range(shorter - head) if old[-1 - i] != new[-1 - i]), shorter - head)
-    groups: list[list[tuple[int, int, int, int]]] = []
-    for i1, i2, j1, j2 in _edits(old[head : len(old) - tail], new[head : len(new) - tail]):
-        if not groups or i1 + head - groups[-1][-1][1] > 2 * CONTEXT:
+    edits = _edits(old[head : len(old) - tail], new[head : len(new) - tail])
+    return [(i1 + head, i2 + head, j1 + head, j2 + head) for i1, i2, j1, j2 in edits]
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    groups: list[list[LineEdit]] = []
+    for edit in line_edits(old, new):
+        if not groups or edit[0] - groups[-1][-1][1] > 2 * CONTEXT:
             groups.append([])
-        groups[-1].append((i1 + head, i2 + head, j1 + head, j2 + head))
+        groups[-1].append(edit)
     for group in groups:
         lead, trail = min(CONTEXT, group[0][0]), min(CONTEXT, len(old) - group[-1][1])
         at, end = group[0][0] - lead, group[-1][1] + trail
@@ -45,7 +53,7 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
         yield from _marked(" ", old[at:end])
 
 
-def _edits(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:
+def _edits(old: list[str], new: list[str]) -> list[LineEdit]:
     edits = []
     i = j = 0
     for next_i, next_j in [*_anchors(old, new), (len(old), len(new))]:

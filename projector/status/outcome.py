@@ -1,8 +1,9 @@
 """The answer to a write or a status query, and the next step that it gives."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import Self
 
 from journal.errors import VaultError, explained
 from journal.events import RATE_LIMITED, STALE_HEAD, Status
@@ -42,6 +43,12 @@ _NEXT_STEPS = {
 }
 
 
+class NoteWarning(Frozen):
+    code: str
+    path: str
+    message: str
+
+
 class Outcome(Frozen):
     status: Status
     code: str | None = None
@@ -55,8 +62,21 @@ class Outcome(Frozen):
     overlap: tuple[str, ...] | None = None
     """The request's paths among those changed since the base."""
     retry_at: datetime | None = None
+    their_diff: str | None = None
+    """For a conflict: who changed what that the sender did not know of, and why."""
+    carried_by: str | None = None
+    """The request that took over this one's changes."""
+    warnings: tuple[NoteWarning, ...] | None = None
     vault: str
     message: str
+
+    def warned(self, warnings: Sequence[NoteWarning]) -> Self:
+        """With more warnings, which the message then mentions."""
+        every = (*(self.warnings or ()), *warnings)
+        message = self.message
+        if warnings and not self.warnings:
+            message += " See its warnings."
+        return self.model_copy(update={"warnings": every, "message": message})
 
 
 def turned_away(error: VaultError, request_id: object, vault: str) -> Outcome:

@@ -6,6 +6,7 @@ from journal.errors import VaultError
 from journal.events import FileChange
 from journal.request import (
     Append,
+    Change,
     Create,
     Delete,
     Edit,
@@ -41,23 +42,9 @@ class Plan:
 def make_plan(mirror: Mirror, request: Request) -> Plan:
     """Raises VaultError if the changes cannot apply. The mirror must know the base."""
     workspace = Workspace(Snapshot(mirror.store, request.base_commit))
-    mover = Mover(workspace, request)
+    editor = Editor(mirror, workspace, request)
     for change in request.changes:
-        match change:
-            case Create():
-                workspace.put(workspace.vacant(change.path), change.content.encode())
-            case Replace():
-                workspace.put(workspace.existing(change.path), change.content.encode())
-            case Restore():
-                path = workspace.find(change.path) or workspace.vacant(change.path)
-                workspace.put(path, _as_it_was(mirror, request.base_commit, change))
-            case Delete():
-                workspace.remove(workspace.existing(change.path))
-            case Move():
-                mover.move(change.path, change.to)
-            case _:
-                path = workspace.existing(change.path)
-                workspace.put(path, _edited(path, workspace.text(path), change).encode())
+        editor.apply(change)
     plan = Plan(*workspace.result())
     if not plan.files:
         raise VaultError("no_change", "At base_commit the notes already read that way.")
@@ -66,6 +53,33 @@ def make_plan(mirror: Mirror, request: Request) -> Plan:
             "too_large", "The changed notes would total over 24 MiB. Split the request."
         )
     return plan
+
+
+class Editor:
+    """Applies one request's changes to a workspace, one at a time."""
+
+    def __init__(self, mirror: Mirror, workspace: Workspace, request: Request) -> None:
+        self._mirror = mirror
+        self._workspace = workspace
+        self._mover = Mover(workspace, request)
+
+    def apply(self, change: Change) -> None:
+        workspace = self._workspace
+        match change:
+            case Create():
+                workspace.put(workspace.vacant(change.path), change.content.encode())
+            case Replace():
+                workspace.put(workspace.existing(change.path), change.content.encode())
+            case Restore():
+                path = workspace.find(change.path) or workspace.vacant(change.path)
+                workspace.put(path, _as_it_was(self._mirror, workspace.base.commit, change))
+            case Delete():
+                workspace.remove(workspace.existing(change.path))
+            case Move():
+                self._mover.move(change.path, change.to)
+            case _:
+                path = workspace.existing(change.path)
+                workspace.put(path, _edited(path, workspace.text(path), change).encode())
 
 
 def _edited(path: str, text: str, change: Edit | Append | Section | Properties) -> str:
