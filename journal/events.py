@@ -15,6 +15,8 @@ Status = Literal["committed", "conflict", "rejected", "undetermined", "not_found
 # Refusals that say nothing against the request itself.
 STALE_HEAD = "stale_head"
 RATE_LIMITED = "rate_limited"
+# Conflicts with what the sender had read, whatever the head is.
+BLIND = ("stale_read", "partly_read")
 
 
 class FileChange(Frozen):
@@ -125,6 +127,42 @@ class ReplayAttempted(Event):
     type = "replay_attempted"
     vault: str
     commit: str
+
+
+class Carries(Event):
+    """This request took its changes from `first`, which may have taken them from another."""
+
+    type = "carries"
+    first: str
+    origin: str
+    """The request that the changes were first sent in."""
+    since: str
+    """The origin's base: the vault as the changes' author knew it."""
+
+
+class Carried(Event):
+    """Appended to an origin for each request that takes over its changes."""
+
+    type = "carried"
+    by: str
+
+
+class Untold(Event):
+    """The request has ended without being saved, and its sender does not know yet."""
+
+    type = "untold"
+
+
+class Told(Event):
+    """Its sender has now been told so."""
+
+    type = "told"
+
+
+class Dismissed(Event):
+    """The owner does not want it saved."""
+
+    type = "dismissed"
 
 
 EVENT_TYPES: dict[tuple[str, int], type[Event]] = {

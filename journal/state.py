@@ -9,14 +9,20 @@ from journal.events import (
     Acknowledged,
     Adopted,
     Attempted,
+    Carried,
+    Carries,
     Concluded,
+    Dismissed,
     Entry,
+    Event,
     FileChange,
     Observed,
     Refused,
     Requested,
+    Told,
     Unanswered,
     Unsent,
+    Untold,
 )
 from journal.request import Move, Request
 from journal.text import folded
@@ -55,6 +61,11 @@ class State:
     progress_seq: int = 0
     """The place of the last event that can outdate a fetch which began before it."""
     concluded: Concluded | None = None
+    carries: Carries | None = None
+    successors: tuple[str, ...] = ()
+    """Of an origin: the IDs of all requests that took over its changes."""
+    untold: bool = False
+    dismissed: bool = False
     outranked: bool = False
     """The journal keeps the ID for another request."""
     contested: bool = False
@@ -70,6 +81,12 @@ class State:
         """
         closed = self.concluded or self.acknowledged or self.observed or self.outranked
         return self.request is not None and not closed and self.refused_seq <= call_began
+
+    def is_ended_by(self, event: Event) -> bool:
+        """Whether `event` is the first news that the request will not be saved."""
+        ended = self.untold or self.concluded or (self.refusal and self.refusal.is_final)
+        final = isinstance(event, Concluded) or (isinstance(event, Refused) and event.is_final)
+        return final and not ended
 
     def could_write(self, files: tuple[FileChange, ...]) -> bool:
         """False if `files` were made for another request of the same ID."""
@@ -180,4 +197,12 @@ def advance(state: State, entry: Entry) -> State:
             )
         case Concluded():
             return replace(state, concluded=event)
+        case Carries():
+            return replace(state, carries=event)
+        case Carried():
+            return replace(state, successors=(*state.successors, event.by))
+        case Untold() | Told():
+            return replace(state, untold=isinstance(event, Untold))
+        case Dismissed():
+            return replace(state, dismissed=True)
     return state

@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 
 from journal.database import corrupt, explain, open_database, too_new, writing_alone
 from journal.errors import file_error
-from journal.events import Entry, Event, FileChange, read_event
+from journal.events import Entry, Event, FileChange, Untold, read_event
 from journal.state import State, advance, fold
 
 _ON_BRANCH = "branch IN (:branch, :alias)"
@@ -210,7 +210,12 @@ class Transaction:
         self, state: State, event: Event, contents: Mapping[str, bytes] | None = None
     ) -> State:
         """Appends an event that serves exactly this journaled request, and gives its new state."""
-        return advance(state, self.append(state.request_id, event, contents, branch=state.branch))
+        # In the same transaction, so that no crash can end a request in silence.
+        for each in (event, Untold()) if state.is_ended_by(event) else (event,):
+            state = advance(
+                state, self.append(state.request_id, each, contents, branch=state.branch)
+            )
+        return state
 
     def append(
         self,

@@ -35,3 +35,17 @@ def named(path: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def size_of(text: str) -> int:
+    """The size in bytes as JSON, with the line ending. An escaped character can take six bytes."""
+    return len(json.dumps(text, ensure_ascii=False).encode())
+
+
+def clip(text: str, size: int) -> str:
+    """The start of `text` that fits in `size` bytes, ending at a line end where one is near."""
+    part = text[:size]
+    while (actual := size_of(part)) > size:
+        part = part[: len(part) * size // actual]
+    end = part.rfind("\n") + 1
+    return part[:end] if len(part) < len(text) and end > len(part) // 2 else part

@@ -76,6 +76,14 @@ def _detail(event: "Event") -> str:
             return f"{one_line(event.reason, 80)} (by {event.client}, from its receipt)"
         case events.ReplayAttempted():
             return f"commit {event.commit[:10]} for {event.vault}"
+        case events.Carries():
+            return f"the changes of {event.first}"
+        case events.Carried():
+            return f"by {event.by}"
+        case events.Untold():
+            return "its sender does not know that it was not saved"
+        case events.Told():
+            return "its sender now knows"
         case events.Concluded():
             return f"{event.status} ({event.code}) {event.detail}"
     return ""

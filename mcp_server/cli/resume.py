@@ -2,6 +2,7 @@ from typing import Annotated
 
 from typer import Argument
 
+from journal.text import counted
 from mcp_server.cli.command import EXIT_CODES, Json, open_vault
 from mcp_server.settings import Settings
 
@@ -29,10 +30,13 @@ def resume(
         for outcome in vault.resume_all():
             outcomes.append(outcome)
             if not as_json:
-                show_outcome(outcome.model_copy(update={"diff": None}), as_json)
+                show_outcome(outcome.model_copy(update={"diff": None, "their_diff": None}), as_json)
                 say()
+        overview = None if as_json else vault.overview()
     if as_json:
         show_json({"outcomes": outcomes})
+    elif overview and overview.unsaved:
+        say(f"{counted(overview.unsaved, 'request')} unsaved. Next: journal retry")
     elif not outcomes:
         say("Nothing is unsettled.")
     return max((EXIT_CODES[outcome.status] for outcome in outcomes), default=0)

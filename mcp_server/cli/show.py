@@ -86,9 +86,11 @@ def show_outcome(outcome: "Outcome", as_json: bool) -> int:
             say((f"{name:<8}", "dim"), value)
     if outcome.code in ("pending", "in_doubt"):
         say((f"{'next':<8}", "dim"), f"journal resume {outcome.request_id}")
-    if outcome.diff:
+    elif outcome.code == "stale_base" and not outcome.carried_by:
+        say((f"{'next':<8}", "dim"), f"journal retry {outcome.request_id}")
+    if diff := outcome.diff or outcome.their_diff:
         say()
-        show_diff(outcome.diff)
+        show_diff(diff)
     return EXIT_CODES[outcome.status]
 
 

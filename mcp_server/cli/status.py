@@ -16,7 +16,7 @@ def status(
 ) -> int:
     """Find out whether a write was saved, by checking the journal against the remote.
 
-    Without an ID, list the unsettled and recent requests, and exit 4 if any is unsettled.
+    Without an ID, list the unsettled, unsaved and recent requests, and exit 4 if any is unsettled.
 
     \b
     Examples:
@@ -47,5 +47,8 @@ def status(
                 for r in overview.requests
             ),
         )
+        for row in overview.requests:
+            if row.unsaved:
+                say(("unsaved ", "yellow"), f"{row.request_id}: {', '.join(row.paths or ())}")
         say(overview.message)
     return EXIT_CODES["undetermined"] if overview.unsettled else 0

@@ -3,20 +3,39 @@
 import logging
 import threading
 import time
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
-from journal.errors import VaultError, file_error
+from journal.errors import VaultError, explained
 from journal.text import one_line, quoted
 from mcp_server.settings import Settings
 from mcp_server.vault import Vault
 from mcp_server.vault.declare import DECLARED
 
+if TYPE_CHECKING:
+    from mcp_server.vault.connection import Connection
+
 log = logging.getLogger(__name__)
 
 SLOW_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Answered:
+    result: CallToolResult
+    _delivered: Callable[[], None] = lambda: None
+
+    def deliver(self) -> CallToolResult:
+        """Notes that the client gets this result, which it does not if it cancelled the call."""
+        try:
+            self._delivered()
+        except Exception:
+            log.exception("A reply was not remembered")
+        return self.result
 
 
 class Calls:
@@ -24,12 +43,13 @@ class Calls:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._vault: Vault | None = None
+        self._opened: tuple[Vault, Connection] | None = None
         self._opening = threading.Lock()
 
-    def call(self, name: str, arguments: dict[str, Any], client: str) -> CallToolResult:
+    def call(self, name: str, arguments: dict[str, Any], client: str) -> Answered:
         began = time.monotonic()
-        result = self._guarded(name, arguments, client)
+        answered = self._guarded(name, arguments, client)
+        result = answered.result
         outcome = result.structured_content or {}
         seconds = time.monotonic() - began
         # Logging a quick read would cost as much again as the read.
@@ -37,36 +57,40 @@ class Calls:
             said = [outcome.get(field) for field in ("request_id", "status", "code")]
             summary = " ".join(filter(None, said)) or ("failed" if result.is_error else "answered")
             log.info("%s %s in %.3f s", one_line(name, 30), summary, seconds)
-        return result
+        return answered
 
-    def _guarded(self, name: str, arguments: dict[str, Any], client: str) -> CallToolResult:
+    def _guarded(self, name: str, arguments: dict[str, Any], client: str) -> Answered:
         try:
             return self._dispatch(name, arguments, client)
-        except VaultError as error:
-            return _failed(error)
-        except OSError as error:
-            return _failed(file_error(error))
+        except (VaultError, OSError) as error:
+            return Answered(_failed(explained(error)))
         except Exception as error:
             log.exception("A call failed")
             advice = "If it was a write, it may be saved: ask vault_status. See the log."
-            return _failed(VaultError("internal_error", f"{type(error).__name__}. {advice}"))
+            failure = VaultError("internal_error", f"{type(error).__name__}. {advice}")
+            return Answered(_failed(failure))
 
-    def _dispatch(self, name: str, arguments: dict[str, Any], client: str) -> CallToolResult:
+    def _dispatch(self, name: str, arguments: dict[str, Any], client: str) -> Answered:
         if name == "vault_write":
-            return _structured(self._open().write(arguments, client=client))
+            reply = self._open()[1].write(arguments, client)
+            return Answered(_structured(reply.outcome), reply.delivered)
         if name not in DECLARED:
             raise VaultError("unknown_tool", f"There is no tool {quoted(name)}.")
         parsed = DECLARED[name].parse(arguments)
-        result = DECLARED[name].method(self._open(), **parsed)
-        return _text(result.text) if hasattr(result, "text") else _structured(result)
+        vault, connection = self._open()
+        result = DECLARED[name].method(vault, **parsed)
+        worded = _text(result.text) if hasattr(result, "text") else _structured(result)
+        return Answered(worded, lambda: connection.delivered(result))
 
-    def _open(self) -> Vault:
+    def _open(self) -> tuple[Vault, "Connection"]:
         with self._opening:
-            if self._vault is None:
+            if self._opened is None:
+                from mcp_server.vault.connection import Connection
                 from mcp_server.wiring import wire
 
-                self._vault = wire(self._settings)
-            return self._vault
+                vault = wire(self._settings)
+                self._opened = vault, Connection(vault)
+            return self._opened
 
 
 def _text(text: str, is_error: bool = False) -> CallToolResult:
@@ -76,7 +100,9 @@ def _text(text: str, is_error: bool = False) -> CallToolResult:
 
 def _structured(result: BaseModel) -> CallToolResult:
     is_error = getattr(result, "status", None) == "rejected"
-    reply = _text(result.model_dump_json(exclude_none=True, exclude={"diff"}), is_error)
+    reply = _text(
+        result.model_dump_json(exclude_none=True, exclude={"diff", "their_diff"}), is_error
+    )
     reply.structured_content = result.model_dump(mode="json")
     return reply
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from mcp.types import Tool, ToolAnnotations
 
+from journal.carry import Carry
 from journal.request import OPS, RESTRUCTURING, Request
 from mcp_server.settings import Settings
 from mcp_server.tools.schema import object_schema, schema_of
@@ -17,7 +18,7 @@ _WRITE = """Save changes to notes as one commit, at most once. Read first, omitt
 Changes apply in order; prefer partial ops to replace.
 Limits: 1 MiB a note; 100 changes and 8 MiB a request. Paths are relative, end in .md, are legal \
 on Windows and have no part starting with a dot.
-Act on status. committed: saved. conflict: not saved; read again and use a NEW request_id. \
+Act on status. committed: saved. conflict: not saved; check their_diff, then use a NEW request_id. \
 undetermined: maybe saved; resend unchanged or call vault_status, NEVER with a new request_id. \
 rejected: not saved; see message."""
 
@@ -42,11 +43,13 @@ def _writer(settings: Settings) -> Tool:
         description.append(f"Writable only: {', '.join(settings.writable)}.")
     if settings.protect:
         description.append(f"Protected: {', '.join(settings.protect)}.")
+    fields = Carry.model_fields | Request.model_fields
+    required = ["request_id", "base_commit"]
     changes = {"type": "array", "items": _change_schema(settings.allow_restructure)}
     return Tool(
         name="vault_write",
         description="\n".join(description),
-        input_schema=object_schema(Request.model_fields, changes=changes),
+        input_schema=object_schema(fields, changes=changes) | {"required": required},
         _meta=_META,
         # It can overwrite a note, although history keeps the old text.
         annotations=ToolAnnotations(

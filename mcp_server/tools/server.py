@@ -31,9 +31,10 @@ def build_server(settings: Settings) -> Server[Any]:
         peer = context.session.client_params
         client = f"{peer.client_info.name} {peer.client_info.version}" if peer else "mcp"
         # A cancelled call runs on to its end, so its outcome is journaled and can be asked for.
-        return await anyio.to_thread.run_sync(
+        answered = await anyio.to_thread.run_sync(
             calls.call, params.name, params.arguments or {}, client, abandon_on_cancel=True
         )
+        return answered.deliver()
 
     server = Server(
         "vault-journal",

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from journal.errors import VaultError, explained
 from journal.events import Entry
-from journal.request import check_request_id, parse_request
+from journal.request import check_request_id
 from mcp_server.vault.base import Base
 from mcp_server.vault.declare import MaybeText, tool
 
 if TYPE_CHECKING:
     from projector.status.outcome import Outcome
     from projector.status.overview import Overview
+    from projector.write.retry import Retrier, Retry
+    from projector.write.sender import Sender
+    from projector.write.shown import Shown
 
 OVERVIEW_ROWS = 30
 
@@ -20,14 +23,15 @@ OVERVIEW_ROWS = 30
 class Writes(Base):
     def write(self, request: Mapping[str, Any], *, client: str = "library") -> "Outcome":
         """Saves `vault_write`'s arguments at most once. Sending them again is always safe."""
-        from projector.status.outcome import turned_away
+        reply = self.sender().write(request, client)
+        reply.delivered()
+        return reply.outcome
 
-        try:
-            parsed = parse_request(request)
-        except VaultError as error:
-            request_id = request.get("request_id") if isinstance(request, Mapping) else None
-            return turned_away(error, request_id, self.name)
-        return self._writer.write(parsed, client)
+    def sender(self, shown: "Shown | None" = None) -> "Sender":
+        from projector.write.sender import Sender
+
+        strict = self.settings.strict
+        return Sender(self.journal, self.mirror, self._writer, self.patience, strict, shown)
 
     def save(
         self,
@@ -72,7 +76,7 @@ class Writes(Base):
     @tool(
         "vault_status",
         "Find out whether a write was saved, such as after a lost reply. Without request_id: "
-        "the unsettled and recent requests.",
+        "the unsettled, unsaved and recent requests.",
     )
     def _status_or_overview(self, request_id: MaybeText = None) -> "Outcome | Overview":
         return self.status(request_id) if request_id else self.overview(limit=OVERVIEW_ROWS)
@@ -87,6 +91,25 @@ class Writes(Base):
         from projector.status.overview import unsettled_ids
 
         return map(self.resume, unsettled_ids(self.journal, self.mirror, self.patience))
+
+    def retry(self, request_id: str | None = None, *, apply: bool = False) -> "Retry":
+        """Carries a request that was not saved, or all unsaved ones in order, onto the head."""
+        if request_id is not None:
+            check_request_id(request_id)
+        if apply:
+            self.settings.permissions.check_paths([])
+        return self._retrier().retry(request_id, apply)
+
+    def dismiss(self, request_id: str) -> None:
+        """Takes a request off the list of the unsaved. Its text stays in the journal."""
+        check_request_id(request_id)
+        self._retrier().dismiss(request_id)
+
+    def _retrier(self) -> "Retrier":
+        from projector.write.retry import Retrier
+
+        permissions = self.settings.permissions
+        return Retrier(self.journal, self.mirror, self._writer, permissions, self.patience)
 
     def log(self, request_id: str | None = None, *, limit: int = 40) -> list[Entry]:
         """The journal's latest events, oldest first. Uses no network."""

@@ -32,6 +32,8 @@ class Receipt(_Versioned):
     files: tuple[FileChange, ...]
     replay_of: str | None = None
     """The commit in which a replayed write first landed."""
+    changes_from: str | None = None
+    """The request whose changes this one carried."""
 
     @property
     def path(self) -> str:
@@ -62,6 +64,7 @@ def receipt_of(state: State) -> Receipt:
         client=state.client,
         time=state.time,
         files=state.files,
+        changes_from=state.carries.first if state.carries else None,
     )
 
 

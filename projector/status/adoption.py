@@ -1,9 +1,11 @@
 """Journals a write that another journal sent, from its receipt."""
 
 from journal.events import Adopted, Entry
+from journal.state import advance
 from journal.store import Transaction
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt
+from projector.status.family import join
 
 
 def adopt(transaction: Transaction, mirror: Mirror, receipt: Receipt, commit: str) -> Entry:
@@ -20,4 +22,9 @@ def adopt(transaction: Transaction, mirror: Mirror, receipt: Receipt, commit: st
     contents = {f.after: mirror.store.get(f.after).data for f in receipt.files if f.after}
     held = transaction.state(receipt.request_id, receipt.digest)
     branch = held.branch if held.seq else None
-    return transaction.append(receipt.request_id, event, contents, branch=branch)
+    entry = transaction.append(receipt.request_id, event, contents, branch=branch)
+    # A journal restored from a backup may have the first request, and must not carry it again.
+    first = transaction.state(receipt.changes_from) if receipt.changes_from else None
+    if first and first.seq and not held.carries:
+        join(transaction, advance(held, entry), first)
+    return entry

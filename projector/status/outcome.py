@@ -5,18 +5,24 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Self
 
+from pydantic import PrivateAttr
+
 from journal.errors import VaultError, explained
-from journal.events import RATE_LIMITED, STALE_HEAD, Status
+from journal.events import BLIND, RATE_LIMITED, STALE_HEAD, Status
 from journal.request import REQUEST_ID, Frozen
 from journal.state import State
 from journal.text import UNPRINTABLE, counted, folded, one_line, quoted
 from projector.git.trees import compare
 from projector.mirror.mirror import Mirror
+from projector.mirror.renames import Changed, changed_notes
 from projector.mirror.snapshot import blob_diff
 from projector.status.reconcile import Case, Verdict
+from projector.status.their_diff import TheirDiff, their_diff
 
 MAX_DIFF_BYTES = 10_000
 MAX_PATHS_BYTES = 4_000
+# Codex cuts the middle out of a longer reply for some models.
+MAX_CONFLICT_BYTES = 9_600
 
 _SAME_ID = (
     "Send the same request again with the same ID, or ask for its status. Never use a new ID."
@@ -36,8 +42,9 @@ _NEXT_STEPS = {
     "unreachable": "This journal does not hold the ID, and the remote could not be checked for "
     "its receipt. Ask again later.",
     "id_reused": "This ID belongs to a different request. Nothing was saved; use a new ID.",
-    "stale_base": "Nothing was saved: the vault has changed since base_commit. Read the notes "
-    "again, and send a new request with a new ID and the new head as base_commit.",
+    "stale_base": "Nothing was saved: the vault has changed since base_commit; see their_diff. If "
+    "your changes still fit, send a new request_id with head as base_commit and this ID as "
+    "changes_from. Otherwise send new changes under a new request_id.",
     "base_not_in_history": "Nothing was saved: base_commit is not in the branch's history. Read "
     "the notes again, and send a new request with a new ID and the head as base_commit.",
 }
@@ -69,6 +76,23 @@ class Outcome(Frozen):
     warnings: tuple[NoteWarning, ...] | None = None
     vault: str
     message: str
+
+    _shown: tuple[Changed, ...] = PrivateAttr(())
+
+    @property
+    def shown(self) -> tuple[Changed, ...]:
+        """The changes that `their_diff` shows in full."""
+        return self._shown
+
+    @property
+    def room(self) -> int:
+        """The bytes that `their_diff` may take."""
+        return max(MAX_CONFLICT_BYTES - len(self.model_dump_json().encode()), 600)
+
+    def showing(self, theirs: TheirDiff) -> Self:
+        outcome = self.model_copy(update={"their_diff": theirs.text or None})
+        outcome._shown = theirs.whole
+        return outcome
 
     def warned(self, warnings: Sequence[NoteWarning]) -> Self:
         """With more warnings, which the message then mentions."""
@@ -104,16 +128,21 @@ def unchecked(error: VaultError | OSError, request_id: str, vault: str) -> Outco
     )
 
 
-def describe(mirror: Mirror, verdict: Verdict) -> Outcome:
+def describe(mirror: Mirror, verdict: Verdict, carried_by: str | None = None) -> Outcome:
     state, head, commit = verdict.state, verdict.evidence.head, verdict.commit
     message = [_next_step(verdict), *_remarks(verdict)]
+    if carried_by:
+        message = [
+            f"It was not saved, but request {carried_by} carries its changes. Do not resend."
+        ]
     changed = overlap = None
-    if verdict.status == "conflict" and head and state.base and mirror.knows(state.base):
+    moved = verdict.status == "conflict" and not (verdict.code in BLIND and head == state.base)
+    if moved and head and state.base and mirror.knows(state.base):
         changed, overlap, summary = _changes_since(mirror, state, state.base, head)
         message.append(summary)
     saved = commit if verdict.status == "committed" else None
     waiting = state.refusal if verdict.case.may_resend else None
-    return Outcome(
+    outcome = Outcome(
         status=verdict.status,
         code=verdict.code,
         request_id=state.request_id,
@@ -125,8 +154,20 @@ def describe(mirror: Mirror, verdict: Verdict) -> Outcome:
         overlap=overlap,
         retry_at=waiting.retry_at if waiting else None,
         vault=mirror.remote.name,
+        carried_by=carried_by,
         message=" ".join(filter(None, message)),
     )
+    if head and state.base and changed and verdict.code not in BLIND:
+        changes = changed_notes(mirror.store, state.base, head)
+        ours = _paths_of(state)
+        changes.sort(key=lambda c: ours.isdisjoint(map(folded, (c.path, c.old_path or ""))))
+        return outcome.showing(their_diff(mirror, state.base, head, changes, outcome.room))
+    return outcome
+
+
+def _paths_of(state: State) -> set[str]:
+    named = state.request.paths if state.request else ()
+    return {folded(path) for path in (*named, *(file.path for file in state.files))}
 
 
 def _next_step(verdict: Verdict) -> str:
@@ -187,8 +228,7 @@ def _changes_since(
     store = mirror.store
     differences = compare(store.tree, store.commit(base).tree, store.commit(head).tree)
     changed = sorted(d.path for d in differences if not d.path.startswith(".journal/"))
-    ours = {file.path for file in state.files} | set(state.request.paths if state.request else ())
-    ours = set(map(folded, ours))
+    ours = _paths_of(state)
     overlap = [path for path in changed if folded(path) in ours]
     summary = f"{counted(len(changed), 'path')} changed since, " + (
         f"{len(overlap)} of them in this request, such as {quoted(overlap[0])}."

@@ -7,10 +7,12 @@ from journal.store import Journal
 from journal.text import counted, one_line
 from projector.mirror.mirror import Mirror
 from projector.status.checker import Checker, Fetch
-from projector.status.reconcile import Verdict
+from projector.status.family import family_of
+from projector.status.reconcile import Verdict, last_known
 from projector.status.unsettled import needing_check
 
 RECENT = 10
+_PATHS_SHOWN = 5
 
 
 class Summary(Frozen):
@@ -21,21 +23,26 @@ class Summary(Frozen):
     time: datetime | None
     client: str
     reason: str
+    unsaved: bool = False
+    paths: tuple[str, ...] | None = None
+    """Of an unsaved request, the first few."""
 
 
 class Overview(Frozen):
     vault: str
     head: str | None
     unsettled: int
+    unsaved: int = 0
     requests: tuple[Summary, ...]
-    """The unsettled first, then the recent; newest first within each."""
+    """The unsettled first, then the unsaved, then the recent; newest first within each."""
     message: str
 
 
 def unsettled_ids(journal: Journal, mirror: Mirror, timeout: float) -> list[str]:
     """Requests that are `undetermined` now, or were when last heard of; oldest first."""
     fetch = Checker(journal, mirror).fetch(timeout)
-    return _needing_check(journal, mirror, fetch)
+    request_ids = _needing_check(journal, mirror, fetch)
+    return [i for i in request_ids if not last_known(journal.state(i)).failed]
 
 
 def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None) -> Overview:
@@ -45,7 +52,12 @@ def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None
         recent = [entry.request_id for entry in reversed(transaction.latest(RECENT * 10))]
     request_ids = {*_needing_check(journal, mirror, fetch), *list(dict.fromkeys(recent))[:RECENT]}
     verdicts = checker.check_all(sorted(request_ids), timeout, fetch)
-    verdicts.sort(key=lambda v: (not v.settled, str(v.state.time), v.state.request_id))
+    with journal.reading() as transaction:
+        states = (family_of(transaction, v.state).unsaved for v in verdicts if v.state.untold)
+        unsaved = {state.request_id for state in states if state}
+    verdicts.sort(
+        key=lambda v: (not v.settled, v.state.request_id in unsaved, str(v.state.time), v.state.seq)
+    )
     shown = verdicts[::-1][:limit]
     unsettled = sum(not verdict.settled for verdict in verdicts)
     failure = next(filter(None, (v.evidence.failure for v in verdicts)), fetch.failure)
@@ -55,7 +67,9 @@ def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None
             f"{counted(unsettled, 'request')} unsettled. Ask for each one's status to get the "
             "next step; `journal resume` sends those that can be sent."
         )
-    else:
+    if unsaved:
+        message.append(unsaved_remark(len(unsaved)))
+    if not message:
         message.append(
             "None was unsettled when last checked." if failure else "Nothing is unsettled."
         )
@@ -67,7 +81,8 @@ def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None
         vault=mirror.remote.name,
         head=fetch.head,
         unsettled=unsettled,
-        requests=tuple(map(_summary, shown)),
+        unsaved=len(unsaved),
+        requests=tuple(_summary(v, v.state.request_id in unsaved) for v in shown),
         message=" ".join(message),
     )
 
@@ -76,8 +91,17 @@ def _needing_check(journal: Journal, mirror: Mirror, fetch: Fetch) -> list[str]:
     return needing_check(journal, mirror, mirror.head() if fetch.failure else fetch.head)
 
 
-def _summary(verdict: Verdict) -> Summary:
+def unsaved_remark(count: int) -> str:
+    return (
+        f"{counted(count, 'request')} unsaved: ended without being saved, and the sender was never "
+        "told. Carry a conflict with vault_write's changes_from, or have the user run "
+        "`journal retry` or `journal dismiss ID`."
+    )
+
+
+def _summary(verdict: Verdict, unsaved: bool) -> Summary:
     state = verdict.state
+    paths = list(dict.fromkeys(state.request.paths if state.request else ()))
     return Summary(
         request_id=state.request_id,
         status=verdict.status,
@@ -86,4 +110,6 @@ def _summary(verdict: Verdict) -> Summary:
         time=state.time,
         client=state.client,
         reason=one_line(state.reason, 80),
+        unsaved=unsaved,
+        paths=tuple(paths[:_PATHS_SHOWN]) if unsaved else None,
     )

@@ -77,6 +77,10 @@ class Verdict:
     def settled(self) -> bool:
         return self.status != "undetermined"
 
+    @property
+    def failed(self) -> bool:
+        return self.status in ("conflict", "rejected")
+
 
 def reconcile(state: State, evidence: Evidence) -> Verdict:
     def verdict(

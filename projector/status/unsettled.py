@@ -20,6 +20,7 @@ from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import RECEIPT_PATH
 from projector.plumbing.files import write_atomically
+from projector.status.family import family_of
 from projector.status.reconcile import last_known
 
 
@@ -32,7 +33,7 @@ class _Bookmark(Frozen):
 
 
 def needing_check(journal: Journal, mirror: Mirror, head: str | None) -> list[str]:
-    """The IDs of all requests that may be unsettled at `head`, oldest first."""
+    """The IDs of all requests that may be unsettled or unsaved at `head`, oldest first."""
     mirror.open()
     displaced = tuple(mirror.displaced())
     with journal.reading() as transaction:
@@ -46,7 +47,12 @@ def needing_check(journal: Journal, mirror: Mirror, head: str | None) -> list[st
         found = sorted(
             (state.time, state.seq, state.request_id)
             for state in states
-            if state.time and (state.request_id in dropped or not _holds(mirror, head, state))
+            if state.time
+            and (
+                state.request_id in dropped
+                or not _holds(mirror, head, state)
+                or (state.untold and family_of(transaction, state).needs_watching)
+            )
         )
         seq, request_ids = transaction.last_seq(), tuple(row[2] for row in found)
         stamp = transaction.stamp(seq)

@@ -1,12 +1,12 @@
 """What changed in the notes between two commits."""
 
-from journal.text import counted, quoted
+from journal.text import clip, counted, quoted, size_of
 from projector.mirror.renames import changed_notes, concerns, full_path
 from projector.mirror.snapshot import Snapshot, blob_diff, misnamed_changes, misnamed_remark
 from projector.notes.near import suggestion
 from projector.views.listing import under
 from projector.views.pin import Pin
-from projector.views.reply import Reply, clip, framed, size_of
+from projector.views.reply import Reply, framed
 
 
 class Diff(Reply):

@@ -3,11 +3,11 @@
 from datetime import datetime
 from itertools import islice
 
-from journal.errors import VaultError
 from journal.paths import is_note
 from journal.request import Frozen
-from journal.text import folded, one_line, quoted
+from journal.text import folded, quoted
 from projector.git.objects import Commit
+from projector.mirror.authors import authorship
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed, changed_notes, concerns, full_path, names, with_moves
@@ -133,27 +133,12 @@ def _changes(mirror: Mirror, commit: Commit) -> list[Changed]:
 
 def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
     commit = mirror.store.commit(commit_id)
-    # Trailers can be typed by anyone. A receipt counts only in the commit that first brought it.
-    added = [t for t in touches_of(mirror.store, commit) if not is_note(t.path) and t.after]
-    first = len(added) == 1 and mirror.history.touches(commit_id, added[0].path) == added
-    try:
-        receipt, problem = mirror.receipt(added[0]) if first else None, None
-    except VaultError as error:
-        if error.code != "receipt_too_new":
-            raise
-        receipt, problem = None, "its receipt is from a newer vault-journal; upgrade to read it"
     changes = [c for c in _changes(mirror, commit) if concerns(c, path)]
     return Row(
-        commit=commit_id,
-        time=commit.time,
-        reason=one_line(commit.message.strip().partition("\n")[0], 120),
-        author=one_line(commit.author, 60),
-        client=one_line(receipt.client, 80) if receipt else None,
-        request_id=one_line(receipt.request_id, 128) if receipt else None,
+        **vars(authorship(mirror, commit_id)),
         changes=tuple(
             NoteChange(kind=c.kind, path=c.path, old_path=c.old_path)
             for c in changes[:_CHANGES_SHOWN]
         ),
         change_count=len(changes),
-        problem=problem,
     )

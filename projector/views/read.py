@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from itertools import accumulate, takewhile
 from urllib.parse import unquote
 
+from pydantic import Field
+
 from journal.errors import VaultError
 from journal.request import Frozen
-from journal.text import named, one_line, quoted
+from journal.text import clip, named, one_line, quoted, size_of
 from projector.index.graph import Graph, Resolved
 from projector.mirror.snapshot import UNREADABLE, misnamed_remark, note_text
 from projector.notes.document import Span, parse
@@ -15,7 +17,7 @@ from projector.notes.facts import block_span
 from projector.notes.near import suggestion
 from projector.notes.sections import find_section
 from projector.views.pin import Pin
-from projector.views.reply import Reply, Result, clip, framed, size_of
+from projector.views.reply import Reply, Result, framed
 
 NOT_FOUND = ("note_not_found", "heading_not_found", "block_not_found")
 _REPORTED = (*NOT_FOUND, *UNREADABLE, "ambiguous_note", "ambiguous_heading")
@@ -35,6 +37,10 @@ class Note(Frozen):
     """Links and backlinks that did not fit."""
     code: str | None = None
     message: str | None = None
+    blob: str = Field(default="", exclude=True)
+    offset: int = Field(default=0, exclude=True)
+    """Where the section begins in the whole note, which has `note_length` characters."""
+    note_length: int = Field(default=0, exclude=True)
 
     @property
     def text(self) -> str:
@@ -134,7 +140,7 @@ def _note(graph: Graph, wanted: str, start: int) -> Note:
         if error.code not in _REPORTED:
             raise
         return Note(path=path, code=error.code, message=error.message)
-    text = text[slice(*span)] if span else text
+    note_length, text = len(text), text[slice(*span)] if span else text
     backlinks = graph.backlinks(path)
     return Note(
         path=path,
@@ -142,6 +148,9 @@ def _note(graph: Graph, wanted: str, start: int) -> Note:
         content=text[start:],
         start=start,
         length=len(text),
+        blob=blob,
+        offset=span[0] if span else 0,
+        note_length=note_length,
         links=tuple(graph.links(path, span)),
         backlinks=None if backlinks is None else tuple(backlinks),
     )

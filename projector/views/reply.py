@@ -1,7 +1,6 @@
 """The text of a read: the commit, framed data, and a last line that says whether that was all."""
 
 import hashlib
-import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Literal, Protocol, TypeVar
 
 from journal.errors import VaultError
 from journal.request import Frozen
+from journal.text import size_of
 
 # Under 32 KB with room for the lines around the data.
 PAGE_BYTES = 28_000
@@ -51,20 +51,6 @@ def framed(data: str, kind: str = "data") -> str:
     """Fences the vault's text. The fence holds the text's own hash, so no note can contain it."""
     tag = hashlib.sha256(data.encode()).hexdigest()[:16]
     return f"<{kind}-{tag}>\n{data}\n</{kind}-{tag}>"
-
-
-def size_of(text: str) -> int:
-    """The size in bytes as JSON, with the line ending. An escaped character can take six bytes."""
-    return len(json.dumps(text, ensure_ascii=False).encode())
-
-
-def clip(text: str, size: int) -> str:
-    """The start of `text` that fits in `size` bytes, ending at a line end where one is near."""
-    part = text[:size]
-    while (actual := size_of(part)) > size:
-        part = part[: len(part) * size // actual]
-    end = part.rfind("\n") + 1
-    return part[:end] if len(part) < len(text) and end > len(part) // 2 else part
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from projector.git.objects import FOLDER, is_file, make_blob
 from projector.git.overlay import Overlay
 from projector.git.trees import blob_at
 from projector.mirror.snapshot import Snapshot, note_text
+from projector.notes.diff import unified_diff
 from projector.notes.near import suggestion
 
 
@@ -20,6 +21,13 @@ class Workspace:
     @property
     def changed(self) -> list[str]:
         return [path for path, content in self._changed.items() if content is not None]
+
+    def copy(self) -> "Workspace":
+        other = Workspace(self.base)
+        for path, content in self._changed.items():
+            other._changed[path] = content
+            other._files.put(path, self._files.blob(path))
+        return other
 
     def paths(self) -> list[str]:
         return [*(path for path in self.base.notes if path not in self._changed), *self.changed]
@@ -88,6 +96,17 @@ class Workspace:
                 if after and content is not None:
                     contents[after] = content
         return tuple(files), contents
+
+    def diff_from(self, earlier: "Workspace") -> str:
+        """A unified diff of what has been changed here since it was copied from `earlier`."""
+
+        def side(workspace: Workspace, path: str) -> tuple[str | None, str]:
+            if workspace._files.blob(path) is None:
+                return None, ""
+            return path, workspace.content(path).decode(errors="replace")
+
+        paths = (p for p in sorted(self._changed) if self._files.blob(p) != earlier._files.blob(p))
+        return "".join(unified_diff(*side(earlier, path), *side(self, path)) for path in paths)
 
     def _base_blob(self, path: str) -> str | None:
         return blob_at(self.base.store.tree, self.base.tree, path)

@@ -1,29 +1,42 @@
 """Carries out a write: journals the request, then performs what `next_step` says."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
 from journal.errors import VaultError
-from journal.events import Answer, Attempted, Concluded, Requested
+from journal.events import Answer, Attempted, Concluded, Requested, Told
 from journal.permissions import Permissions
 from journal.request import Request
-from journal.state import State
-from journal.store import Journal
+from journal.state import State, advance
+from journal.store import Journal, Transaction
 from journal.text import one_line
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, receipt_of, receipt_path
+from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Budget
 from projector.remotes.remote import Draft
 from projector.status.checker import Checker
 from projector.status.evidence import displaced_commit
+from projector.status.family import family_of
 from projector.status.outcome import Outcome, describe, turned_away, unchecked
 from projector.status.reconcile import Verdict
+from projector.write.overwrite import apply_carried
 from projector.write.plan import LOCAL_FAULTS, Plan, make_plan
 from projector.write.steps import Call, Step, Wait, next_step
+from projector.write.workspace import Workspace
 
 log = logging.getLogger(__name__)
+
+
+Admit = Callable[[Transaction, State], State]
+"""Records more of a new request, in the transaction that journals it. May raise Inadmissible."""
+
+
+class Inadmissible(VaultError):
+    """Keeps a new request out of the journal."""
 
 
 class Writer:
@@ -36,16 +49,18 @@ class Writer:
         self._permissions = permissions
         self._timeout = timeout
 
-    def write(self, request: Request, client: str) -> Outcome:
+    def write(self, request: Request, client: str, admit: Admit | None = None) -> Outcome:
         try:
-            return self._write(request, client, Budget(self._mirror.clock, self._timeout))
+            return self._write(request, client, admit, Budget(self._mirror.clock, self._timeout))
+        except Inadmissible as error:
+            return turned_away(error, request.request_id, self._mirror.remote.name)
         except (VaultError, OSError) as error:
             return unchecked(error, request.request_id, self._mirror.remote.name)
 
     def status(self, request_id: str) -> Outcome:
         patience = Budget(self._mirror.clock, self._timeout).patience
         try:
-            return describe(self._mirror, self._checker.check(request_id, patience))
+            return self._describe(self._checker.check(request_id, patience))
         except (VaultError, OSError) as error:
             return unchecked(error, request_id, self._mirror.remote.name)
 
@@ -57,21 +72,37 @@ class Writer:
             return unchecked(error, request_id, self._mirror.remote.name)
         return self.write(state.request, state.client) if state.request else self.status(request_id)
 
-    def _write(self, request: Request, client: str, budget: Budget) -> Outcome:
+    def delivered(self, request_id: str, digest: str | None, outcome: Outcome) -> None:
+        """Call once the request's own sender has the outcome."""
+        if outcome.status in ("conflict", "rejected"):
+            # If this fails, the request is listed as unsaved, which loses nothing.
+            with suppress(VaultError):
+                if self._journal.state(request_id, digest).untold:
+                    with self._journal.deciding() as transaction:
+                        transaction.record(transaction.state(request_id, digest), Told())
+
+    def _write(self, request: Request, client: str, admit: Admit | None, budget: Budget) -> Outcome:
         try:
             self._permissions.check(request)
         except VaultError as refusal:
             return self._refuse(request, refusal, budget)
         with self._journal.deciding() as transaction:
             state = transaction.state(request.request_id, request.digest)
-            began = state.seq
             if not state.seq and not state.outranked:
                 event = Requested(
                     request=request, digest=request.digest, client=one_line(client, 80)
                 )
-                began = transaction.append(request.request_id, event).seq
-        call = Call(began, self._timeout, self._mirror_at_base(request, state))
-        return describe(self._mirror, self._run(request, call, budget))
+                state = advance(state, transaction.append(request.request_id, event))
+                state = admit(transaction, state) if admit else state
+        call = Call(state.seq, self._timeout, self._mirror_at_base(request, state))
+        return self._describe(self._run(request, call, budget))
+
+    def _describe(self, verdict: Verdict) -> Outcome:
+        live = None
+        if verdict.failed and (verdict.state.successors or verdict.state.carries):
+            with self._journal.reading() as transaction:
+                live = family_of(transaction, verdict.state).live
+        return describe(self._mirror, verdict, live.state.request_id if live else None)
 
     def _run(self, request: Request, call: Call, budget: Budget) -> Verdict:
         clock = self._mirror.clock
@@ -129,6 +160,9 @@ class Writer:
         if not state.may_attempt(call.began):
             return None
         try:
+            if state.carries and not files:
+                base = Workspace(Snapshot(self._mirror.store, request.base_commit))
+                apply_carried(self._mirror, base, request, state.carries.since)
             plan = stored if files else make_plan(self._mirror, request)
             self._permissions.check_paths(file.path for file in plan.files)
         except VaultError as error:
@@ -151,7 +185,7 @@ class Writer:
     def _refuse(self, request: Request, refusal: VaultError, budget: Budget) -> Outcome:
         """A launch with other settings may have sent this very request, and then that counts."""
         if self._journal.state(request.request_id, request.digest).seq:
-            outcome = describe(self._mirror, self._check(request, budget))
+            outcome = self._describe(self._check(request, budget))
             if outcome.status in ("committed", "undetermined"):
                 earlier = "But the same request was sent earlier, under other settings."
                 message = f"{refusal.message} {earlier} {outcome.message}"

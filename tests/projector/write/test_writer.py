@@ -360,7 +360,7 @@ def test_a_narrower_launch_does_not_send_the_stored_links_of_a_move(vaults, remo
 def test_an_id_that_the_base_already_holds_is_never_sent_again(vault, vaults, remote, tmp_path):
     save(vaults(remote=remote, home=tmp_path / "laptop"), create("theirs.md"), request_id="a")
     assert said(save(vault, create(), request_id="a")) == ("rejected", "id_reused")
-    assert types(vault, "a") == ["requested", "concluded"]
+    assert types(vault, "a") == ["requested", "concluded", "untold", "told"]
 
 
 def test_a_resend_and_a_reused_id_journal_no_second_request(vault):

@@ -1,0 +1,29 @@
+"""One client's use of a vault over MCP: it remembers what that client was shown and sent."""
+
+from typing import Any
+
+from mcp_server.vault.writes import Writes
+from projector.status.outcome import Outcome
+from projector.views.read import Reading
+from projector.write.sender import Reply
+from projector.write.shown import Shown
+
+
+class Connection:
+    def __init__(self, vault: Writes) -> None:
+        self._shown = Shown(vault.mirror)
+        self._sender = vault.sender(self._shown)
+
+    def write(self, arguments: dict[str, Any], client: str) -> Reply:
+        return self._sender.write(arguments, client)
+
+    def delivered(self, result: object) -> None:
+        """Call with the result of any other tool, when the client gets it."""
+        if isinstance(result, Outcome):
+            self._sender.heard(result)
+        elif isinstance(result, Reading):
+            for note in result.notes:
+                if note.content is not None:
+                    start = note.offset + note.start
+                    span = start, start + len(note.content)
+                    self._shown.read(note.path, result.commit, note.blob, span, note.note_length)

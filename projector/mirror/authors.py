@@ -1,0 +1,49 @@
+"""Who made a commit, and why."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from journal.errors import VaultError
+from journal.paths import is_note
+from journal.text import one_line
+from projector.mirror.history import touches_of
+from projector.mirror.mirror import Mirror
+
+
+@dataclass(frozen=True)
+class Authorship:
+    commit: str
+    time: datetime
+    reason: str
+    author: str
+    client: str | None
+    """From the commit's receipt, like `request_id`; None for an edit made outside the journal."""
+    request_id: str | None
+    problem: str | None
+    """Why the client and the request ID cannot be told."""
+
+    @property
+    def by(self) -> str:
+        return self.client or self.author
+
+
+def authorship(mirror: Mirror, commit_id: str) -> Authorship:
+    commit = mirror.store.commit(commit_id)
+    # Trailers can be typed by anyone. A receipt counts only in the commit that first brought it.
+    added = [t for t in touches_of(mirror.store, commit) if not is_note(t.path) and t.after]
+    first = len(added) == 1 and mirror.history.touches(commit_id, added[0].path) == added
+    try:
+        receipt, problem = mirror.receipt(added[0]) if first else None, None
+    except VaultError as error:
+        if error.code != "receipt_too_new":
+            raise
+        receipt, problem = None, "its receipt is from a newer vault-journal; upgrade to read it"
+    return Authorship(
+        commit=commit_id,
+        time=commit.time,
+        reason=one_line(commit.message.strip().partition("\n")[0], 120),
+        author=one_line(commit.author, 60),
+        client=one_line(receipt.client, 80) if receipt else None,
+        request_id=one_line(receipt.request_id, 128) if receipt else None,
+        problem=problem,
+    )

@@ -1,0 +1,52 @@
+"""A request together with all that carried its changes. At most one of them is ever saved."""
+
+from dataclasses import dataclass
+
+from journal.events import Carried, Carries
+from journal.state import State
+from journal.store import Transaction
+from projector.status.reconcile import Verdict, last_known
+
+
+@dataclass(frozen=True)
+class Family:
+    members: tuple[Verdict, ...]
+    """As the journal last knew them; the origin first."""
+
+    @property
+    def live(self) -> Verdict | None:
+        """The member that is saved, or may be."""
+        return next((member for member in self.members if not member.failed), None)
+
+    @property
+    def untold(self) -> State | None:
+        """The first member that failed without its sender's knowing, unless it was dismissed."""
+        if any(member.state.dismissed for member in self.members):
+            return None
+        return next((m.state for m in self.members if m.failed and m.state.untold), None)
+
+    @property
+    def unsaved(self) -> State | None:
+        return None if self.live else self.untold
+
+    @property
+    def needs_watching(self) -> bool:
+        """Whether it is unsaved, or will be if the member under way fails."""
+        return self.untold is not None and (self.live is None or not self.live.settled)
+
+
+def family_of(transaction: Transaction, state: State) -> Family:
+    origin = transaction.state(state.carries.origin) if state.carries else state
+    members = [origin, *map(transaction.state, origin.successors)]
+    return Family(tuple(last_known(member) for member in members if member.seq))
+
+
+def join(transaction: Transaction, successor: State, first: State) -> State:
+    """Records that `successor` carries the changes of `first`."""
+    assert first.base
+    origin = first.carries.origin if first.carries else first.request_id
+    since = first.carries.since if first.carries else first.base
+    transaction.record(transaction.state(origin), Carried(by=successor.request_id))
+    return transaction.record(
+        successor, Carries(first=first.request_id, origin=origin, since=since)
+    )

@@ -1,0 +1,66 @@
+"""Carried changes must not replace or remove what their author never knew."""
+
+from contextlib import suppress
+
+from journal.errors import VaultError
+from journal.request import Change, Delete, Properties, Replace, Request, Restore, Section
+from journal.text import quoted
+from projector.mirror.mirror import Mirror
+from projector.mirror.snapshot import Snapshot
+from projector.notes.document import parse
+from projector.notes.frontmatter import find_frontmatter
+from projector.notes.sections import find_section
+from projector.write.plan import LOCAL_FAULTS, Editor
+from projector.write.workspace import Workspace
+
+
+def apply_carried(mirror: Mirror, now: Workspace, request: Request, since: str) -> None:
+    """Applies the changes to `now`, and side by side to the commit `since` that they were made for.
+
+    Raises `would_overwrite` if one of them erases something else here than it does there.
+    """
+    then = Workspace(Snapshot(mirror.store, since)) if mirror.knows(since) else None
+    editor, old_editor = Editor(mirror, now, request), then and Editor(mirror, then, request)
+    for change in request.changes:
+        erased, meant = _erased(now, change), then and _erased(then, change)
+        editor.apply(change)
+        if erased != meant:
+            raise VaultError(
+                "would_overwrite",
+                f"{_target(change)} has changed since these changes were made, and they would "
+                "erase that. Read it, and send changes that keep it.",
+            )
+        with suppress(VaultError):  # What did not apply then has erased nothing.
+            if old_editor:
+                old_editor.apply(change)
+
+
+def _erased(workspace: Workspace, change: Change) -> object:
+    """What `change` replaces or removes without quoting it; None if nothing."""
+    try:
+        match change:
+            case Replace() | Restore() | Delete():
+                return workspace.content(workspace.existing(change.path))
+            case Section():
+                text = workspace.text(workspace.existing(change.path))
+                section = find_section(parse(text), change.heading, loose=False)
+                return text[section.heading.start : section.end].rstrip()
+            case Properties():
+                text = workspace.text(workspace.existing(change.path))
+                found = find_frontmatter(text)
+                named = (p for p in found.properties if p.key in change.properties) if found else ()
+                return sorted(text[p.start : p.end] for p in named) or None
+    except VaultError as error:
+        if error.code in LOCAL_FAULTS:
+            raise
+    return None
+
+
+def _target(change: Change) -> str:
+    if isinstance(change, Section):
+        return f"The section {quoted(change.heading)} of {quoted(change.path)}"
+    return (
+        f"A property of {quoted(change.path)}"
+        if isinstance(change, Properties)
+        else quoted(change.path)
+    )
