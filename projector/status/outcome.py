@@ -171,7 +171,7 @@ def _paths_of(state: State) -> set[str]:
 
 
 def _next_step(verdict: Verdict) -> str:
-    state = verdict.state
+    state, failure = verdict.state, verdict.evidence.failure
     match verdict.case:
         case Case.NOT_FOUND:
             return (
@@ -180,13 +180,15 @@ def _next_step(verdict: Verdict) -> str:
         case Case.NOT_RECHECKED if state.observed:
             last = _NEXT_STEPS[state.observed.code]
             return f"The remote could not be checked now. At the last check: {last}"
+        case Case.UNREACHABLE if failure and failure.code == "receipt_too_new":
+            return "History has a receipt for this ID, which this release cannot read."
         case Case.UNREACHABLE if state.outranked:
             return (
                 "This journal has another request under this ID, so this call sent nothing. "
                 "Another machine may have saved this one, and the remote could not be checked "
                 "for that. Send it again later, with the same ID."
             )
-        case Case.CONCLUDED if state.concluded and state.concluded.detail:
+        case Case.CONCLUDED if state.concluded and verdict.code not in _NEXT_STEPS:
             return f"{state.concluded.detail} Nothing was saved; a changed request needs a new ID."
         case Case.REFUSED if state.refusal:
             again = "Nothing was saved. Once fixed, send the same request again."

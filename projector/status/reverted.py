@@ -18,32 +18,38 @@ def _undone(mirror: Mirror, head: str, receipt: Receipt, file: FileChange) -> bo
     if now == file.after:
         return False
     if now == file.before:
-        return now is not None or not _moved_away(mirror, head, receipt, file.path)
+        return now is not None or not _moved_away(mirror, head, receipt, file)
     # The note has other changes too. `git revert` keeps those, and deletes the receipt.
     last = mirror.history.touches(head, receipt.path)[-1]
-    return last.after is None and _takes_back(mirror, last.commit, file)
+    return last.after is None and _takes_back(mirror, last.commit, file, now)
 
 
-def _moved_away(mirror: Mirror, head: str, receipt: Receipt, path: str) -> bool:
+def _moved_away(mirror: Mirror, head: str, receipt: Receipt, file: FileChange) -> bool:
     """Whether a note that the write made lives on under a name that the write did not touch."""
-    own = {file.path for file in receipt.files}
+    own, written = {file.path for file in receipt.files}, _lines(mirror, file.after)
     return any(
-        change.old_path == path and change.path not in own
-        for touch in mirror.history.touches(head, path)[-1:]
+        change.old_path == file.path
+        or (written and not change.before and written <= _lines(mirror, change.after))
+        for touch in mirror.history.touches(head, file.path)[-1:]
         for parent in mirror.store.commit(touch.commit).parents[:1]
         for change in changed_notes(mirror.store, parent, touch.commit)
+        if change.path not in own
     )
 
 
-def _takes_back(mirror: Mirror, commit: str, file: FileChange) -> bool:
-    """Whether `commit` removes just the lines that the write added, and adds those it removed."""
+def _takes_back(mirror: Mirror, commit: str, file: FileChange, now: str | None) -> bool:
+    """Whether `commit` swaps just the write's lines back, and nobody has made the change again."""
     old = mirror.blob(mirror.store.commit(commit).parents[0], file.path)
     new = mirror.blob(commit, file.path)
     if old == new:
         return False
+    before, after, then, since, current = (
+        _lines(mirror, blob) for blob in (file.before, file.after, old, new, now)
+    )
+    added, removed = after - before, before - after
+    redone = (added or removed) and added <= current - since and removed <= since - current
+    return before + then == after + since and not redone
 
-    def lines(*blobs: str | None) -> Counter[bytes]:
-        texts = (mirror.store.get(blob).data for blob in blobs if blob)
-        return Counter(line for text in texts for line in text.splitlines())
 
-    return lines(file.before, old) == lines(file.after, new)
+def _lines(mirror: Mirror, blob: str | None) -> Counter[bytes]:
+    return Counter(mirror.store.get(blob).data.splitlines() if blob else ())

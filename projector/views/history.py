@@ -7,11 +7,12 @@ from journal.paths import is_note
 from journal.request import Frozen
 from journal.text import folded, quoted
 from projector.git.objects import Commit
+from projector.git.store import Store
 from projector.mirror.authors import authorship
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed, changed_notes, concerns, full_path, names, with_moves
-from projector.mirror.snapshot import Snapshot
+from projector.mirror.snapshot import Snapshot, misnamed_changes, misnamed_remark
 from projector.notes.near import suggestion
 from projector.views.pin import Pin
 from projector.views.reply import Reply, framed, paged
@@ -84,8 +85,20 @@ def history(
         note = f"No commit touches {quoted(path)}.{suggestion(path, snapshot.notes)}"
         return Commits(**pin.heading, result="not_found", commits=(), note=note)
     return Commits(
-        **pin.heading, result="cut" if cursor else "complete", cursor=cursor, commits=tuple(rows)
+        **pin.heading,
+        result="cut" if cursor else "complete",
+        cursor=cursor,
+        commits=tuple(rows),
+        note=None if path else misnamed_remark(_misnamed(mirror.store, rows)),
     )
+
+
+def _misnamed(store: Store, rows: list[Row]) -> set[str]:
+    found: set[str] = set()
+    for commit in (store.commit(row.commit) for row in rows):
+        parent = store.commit(commit.parents[0]).tree if commit.parents else None
+        found.update(misnamed_changes(store, parent, commit.tree))
+    return found
 
 
 def _of_path(mirror: Mirror, snapshot: Snapshot, path: str) -> list[tuple[str, str]]:

@@ -26,6 +26,7 @@ def expand(journal: Journal, mirror: Mirror, carry: Carry, timeout: float) -> tu
 
     checker = Checker(journal, mirror)
     fetch = checker.fetch(timeout)
+    first = journal.state(carry.changes_from)  # The fetch may have named the default branch.
     if receipt := mirror.first_receipt(fetch.head, carry.request_id) if fetch.head else None:
         same = (receipt.changes_from, receipt.base_commit) == (
             carry.changes_from,

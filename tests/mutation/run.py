@@ -23,12 +23,24 @@ _STATUS = "tests/projector/status"
 _WRITE = "tests/projector/write"
 # The tests most likely to fail come first: a run stops at the first failure.
 TESTS = {
-    "journal.state": ["tests/journal/test_state.py", f"{_STATUS}/test_reconcile.py"],
-    "journal.store": ["tests/journal/test_store.py", "tests/journal/test_replaced.py"],
+    "journal.state": [
+        "tests/journal/test_state.py",
+        f"{_STATUS}/test_reconcile.py",
+        f"{_WRITE}/test_carry.py",
+    ],
+    "journal.store": [
+        "tests/journal/test_store.py",
+        "tests/journal/test_replaced.py",
+        f"{_WRITE}/test_carry.py",
+    ],
     "projector.status.reconcile": [f"{_STATUS}/test_reconcile.py"],
     "projector.status.evidence": [f"{_STATUS}/test_evidence.py"],
     "projector.write.steps": [f"{_WRITE}/test_steps.py"],
-    "projector.write.writer": [f"{_WRITE}/test_writer.py", f"{_STATUS}/test_spellings.py"],
+    "projector.write.writer": [
+        f"{_WRITE}/test_writer.py",
+        f"{_STATUS}/test_spellings.py",
+        f"{_WRITE}/test_carry.py",
+    ],
 }
 _SLOW_IMPORTS = ("alembic.command", "dulwich.repo", "httpx", "hypothesis", "sqlalchemy", "typer")
 

@@ -18,6 +18,15 @@ def _read(world, vault, call):
     world.oracle.on_read(reading.commit, notes)
 
 
+def _write(world, vault, call):
+    """The oracle is told a carried request's changes; the product is not."""
+    carried = "changes_from" in call.request
+    outcome = vault.write(call.request | {"changes": None} if carried else call.request)
+    if carried:
+        world.note(f"carry {outcome.status}")
+    return outcome
+
+
 def _replay(world, vault, call):
     side = Side(vault.journal, vault.mirror)
     return replay(side, side, vault.patience, apply=call.kind == "replay")
@@ -30,8 +39,9 @@ def _with_backup(function):
 
 
 CALLS = {
-    "write": lambda _, vault, call: vault.write(call.request),
+    "write": _write,
     "status": lambda _, vault, call: vault.status(call.request["request_id"]),
+    "dismiss": lambda _, vault, call: vault.dismiss(call.request["request_id"]),
     "overview": lambda _, vault, call: vault.overview(),
     "read": _read,
     "preview": _replay,

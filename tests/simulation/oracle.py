@@ -62,6 +62,8 @@ class Oracle:
         """By machine, the commits that it has ever fetched."""
         self.landings = {}
         """Packets by the commit that they became, at first or in a replay."""
+        self.origins = {}
+        """By the ID of a carried request, that of the request that first had its changes."""
         self.denials = []
         self.steps = 0
 
@@ -78,9 +80,15 @@ class Oracle:
         history = self._history(self.host.head)
         ids = [p.call.request["request_id"] for c, p in self.landings.items() if c in history]
         require(len(ids) == len(set(ids)), 3, "one ID landed twice")
+        carried = [self.origins[i] for i in ids if i in self.origins]
+        # After a rewind, or on another machine, an origin can land after it was called a conflict.
+        if not self.host.rewrites:
+            own = {(p.call.witness, p.call.request["request_id"]) for p in self.landings.values()}
+            twice = [(witness, self.origins.get(i, i)) for witness, i in own]
+            require(not carried or len(set(twice)) == len(twice), 3, "carried changes landed twice")
 
     def on_network(self, call):
-        if call.kind == "write" and call.launch == "plain":
+        if call.kind == "write" and call.launch == "plain" and "changes_from" not in call.request:
             self.after_step(call.machine)
             known = call.request["request_id"] in call.witness.request_ids()
             require(known, 1, "the network came before the journal")

@@ -26,6 +26,56 @@ def ask_status(world, machine):
     world.start("status", machine, world.rng.choice(world.requests[-3:]), _launch(world))
 
 
+def carry(world, machine):
+    """Carries a request that this journal has concluded, often one that was carried before."""
+    witness = world.oracle.witnesses[machine]
+    firsts = [
+        i for i in witness.requests if witness.count(i, "concluded") and len(witness.held(i)) == 1
+    ]
+    if not firsts or witness.has_shared_id():
+        return
+    first, number = world.rng.choice(firsts[-2:]), len(world.oracle.origins)
+    request = {
+        "request_id": f"carry-{number}",
+        "base_commit": world.host.head,
+        "reason": f"carry {number}",
+        "changes": witness.held(first)[0]["changes"],
+        "changes_from": first,
+    }
+    world.oracle.origins[request["request_id"]] = world.oracle.origins.get(first, first)
+    for _ in range(world.rng.choice([1, 1, 2])):
+        world.start("write", machine, request)
+
+
+def overtake_and_carry(world, machine):
+    new_write(world, machine)
+    person_acts(world, machine)
+    world.drain()
+    carry(world, machine)
+    carry(world, machine)
+
+
+def dismiss(world, machine):
+    """Strands a write, and takes an unsaved request off the list."""
+    world.drain()
+    new_write(world, machine)
+    [task] = world.tasks
+    while (
+        not task.done
+        and task.call.request["request_id"] not in world.oracle.witnesses[machine].requests
+    ):
+        world.advance(task)
+    if not task.done:
+        world.kill(task)
+    person_acts(world, machine)
+    with world.calm():
+        for row in [r for r in world.complete("overview", machine).requests if r.unsaved][:1]:
+            world.complete("dismiss", machine, {"request_id": row.request_id})
+            rows = world.complete("overview", machine).requests
+            assert not any(r.unsaved and r.request_id == row.request_id for r in rows)
+            world.note("dismissed")
+
+
 def starting(kind):
     return lambda world, machine: world.start(kind, machine)
 
@@ -128,6 +178,9 @@ STEPS = {
     resend: 18,
     reuse_an_id: 10,
     ask_status: 10,
+    carry: 4,
+    overtake_and_carry: 5,
+    dismiss: 3,
     person_acts: 6,
     starting("read"): 4,
     starting("overview"): 4,

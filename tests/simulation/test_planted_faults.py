@@ -13,6 +13,7 @@ from projector.mirror.history import History
 from projector.notes import edits
 from projector.status import checker as status
 from projector.status import evidence, overview
+from projector.status.family import Family
 from projector.status.reconcile import Case, last_known
 from projector.write import writer
 from tests.simulation import host, oracle, remote, run, steps, world
@@ -45,6 +46,19 @@ def check_only(patch, words):
 def land_duplicates(patch):
     check_only(patch, "landed twice")
     skip_the_receipt_lookup(patch)
+
+
+def forget_earlier_successors(patch):
+    check_only(patch, "carried changes")
+    patch.setattr(Family, "live", None)
+
+
+def carry_in_turn(world, machine):
+    world.drain()
+    for step in (steps.new_write, steps.new_write, steps.carry, steps.carry):
+        step(world, machine)
+        if step is not steps.new_write or len(world.tasks) == 2:
+            world.drain()
 
 
 def read_a_timeout_as_a_refusal(patch):
@@ -137,6 +151,11 @@ FAULTS = [
     (send_unjournaled, "1", WRITES),
     (leave_out_the_receipt, "2", WRITES),
     (land_duplicates, "3", REUSE),
+    (
+        forget_earlier_successors,
+        "3",
+        WRITES | {(steps, "STEPS"): {carry_in_turn: 1}, (world, "FAULT_RATES"): [0]},
+    ),
     (ignore_permissions, "7", WRITES),
     (rewrite_line_endings, "8", WRITES),
     (misreport(Case.PENDING, "not_found"), "5", OFFLINE),

@@ -31,5 +31,9 @@ def test_the_guarantees_hold_through_every_fault_and_status():
         *(f"rejected {code}" for code in ("id_reused", "unauthorized", "read_only", "protected")),
         *(f"conflict {code}" for code in ("stale_base", "base_not_in_history")),
         "not_found None",
+        "carry committed",
+        "rejected already_carried",
+        "rejected would_overwrite",
+        "dismissed",
     ]
     assert [what for what in faults + people + losses + calls + statuses if not seen[what]] == []

@@ -40,7 +40,7 @@ class World:
             elif roll > 0.96:
                 self._take(steps.DISTURBANCES)
             else:
-                self._advance(self.rng.choice(self.tasks))
+                self.advance(self.rng.choice(self.tasks))
         self._settle()
 
     def close(self):
@@ -95,12 +95,12 @@ class World:
     def complete(self, kind, machine, request=None, spelling=ANY, crash_rate=0):
         """Runs a call by itself. Returns its result, or None if it failed or was killed."""
         task = self.start(kind, machine, request, spelling=spelling)
-        self._advance(task)
+        self.advance(task)
         while not task.done:
             if self.rng.random() < crash_rate:
                 self.kill(task)
             else:
-                self._advance(task)
+                self.advance(task)
         return task.result
 
     def kill(self, task):
@@ -112,7 +112,7 @@ class World:
 
     def drain(self):
         while self.tasks:
-            self._advance(self.rng.choice(self.tasks))
+            self.advance(self.rng.choice(self.tasks))
 
     @contextmanager
     def calm(self):
@@ -130,7 +130,7 @@ class World:
         step(self, machine)
         self.oracle.after_step(machine)
 
-    def _advance(self, task):
+    def advance(self, task):
         call = task.call
         self.clock.seconds += 0.25
         task.step()
@@ -138,7 +138,7 @@ class World:
         if not task.done:
             return
         self.tasks.remove(task)
-        if call.request:
+        if call.kind in ("write", "status"):
             outcome = task.result
             self.trace.append(f"{call.machine} on {call.request.get('reason', call.request)}:")
             self.note(f"{outcome.status} {outcome.code}")

@@ -65,3 +65,17 @@ def test_a_note_that_was_rewritten_or_moved_since_is_not_reverted(vault, later):
     save(vault, create(), request_id="a")
     save(vault, later)
     assert vault.status("a").code is None
+
+
+def test_text_that_was_put_back_after_a_revert_is_not_reverted(vault, person):
+    saved = save(vault, change("append", "a.md", content="new\n"), request_id="a")
+    save(vault, EDIT)
+    person.revert(saved.commit)
+    person.commit({"a.md": person.read("a.md") + b"new\n"})
+    assert vault.status("a").code is None
+
+
+def test_a_short_note_that_was_moved_and_extended_is_not_reverted(vault, person):
+    save(vault, create("y.md", "y\n"), request_id="a")
+    person.commit({"y.md": None, "z.md": "y\nand much more\n"})
+    assert vault.status("a").code is None

@@ -2,7 +2,9 @@
 
 import pytest
 
-from journal.events import Refused
+from journal.events import Attempted, FileChange, Refused, Requested, Unsent
+from journal.request import parse_request
+from journal.store import blob_id
 from tests.support.requests import change, create, offline, request, said
 
 
@@ -56,3 +58,22 @@ def test_another_branch_keeps_its_own_ids(launches, vaults, remote, person):
         launches["default"].write(request(base, create("first.md"), request_id="a"))
     drafts = vaults(remote=remote, branch="drafts")
     assert said(drafts.write(request(base, create(), request_id="a"))) == ("committed", None)
+
+
+def test_under_a_contested_id_the_stored_files_are_planned_again(launches, person):
+    """An old release may have stored the other request's files for this one."""
+    vault, base = launches["named"], person.head()
+    first, second = (
+        parse_request(request(base, create(p), request_id="a")) for p in ("1.md", "2.md")
+    )
+    launches["default"].head()
+    files = (FileChange(path="2.md", before=None, after=blob_id(b"x")),)
+    with vault.journal.deciding() as transaction:
+        for asked, branch in ((first, "main"), (second, "")):
+            transaction.append(
+                "a", Requested(request=asked, digest=asked.digest, client=""), branch=branch
+            )
+        attempt = transaction.append("a", Attempted(files=files), {files[0].after: b"x"})
+        transaction.append("a", Unsent(attempt=attempt.seq, detail=""))
+    assert said(vault.resume("a")) == ("committed", None)
+    assert "2.md" not in person.files()

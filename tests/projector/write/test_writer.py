@@ -368,3 +368,38 @@ def test_a_resend_and_a_reused_id_journal_no_second_request(vault):
     for again in (sent, sent, sent | {"reason": "Other"}):
         vault.write(again)
     assert types(vault, "a") == ["requested", "attempted", "acknowledged", "observed"]
+
+
+def test_lost_answers_are_retried_four_times_with_growing_pauses(vault, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(vault.mirror.remote, "write", lambda *_: Unanswered(detail="Lost."))
+    monkeypatch.setattr(vault.mirror.clock, "sleep", pauses.append)
+    assert said(save(vault, create(), request_id="a")) == ("undetermined", "in_doubt")
+    assert (types(vault, "a").count("attempted"), pauses) == (4, [0.2, 0.4, 0.8])
+
+
+def test_resuming_an_unknown_id_gives_its_status(vault):
+    assert said(vault.resume("a")) == ("not_found", None)
+
+
+def test_a_rejected_request_is_planned_and_concluded_once(
+    vault, vaults, remote, person, monkeypatch
+):
+    def conclude_and_fail():
+        with monkeypatch.context() as patch:
+            patch.setattr(writer, "make_plan", Mock(side_effect=VaultError("no_change", "")))
+            other.write(sent)
+        raise VaultError("note_exists", "")
+
+    sent, other = request(person.head(), create(), request_id="a"), vaults(remote=remote)
+    meanwhile(monkeypatch, conclude_and_fail)
+    assert said(vault.write(sent)) == ("rejected", "no_change")
+    monkeypatch.setattr(writer, "make_plan", None)
+    assert said(vault.write(sent)) == ("rejected", "no_change")
+    assert types(vault, "a").count("concluded") == 1
+
+
+def test_a_narrower_launch_gives_its_own_refusal_for_a_request_that_failed(vault, vaults, remote):
+    sent = request("f" * 40, create())
+    assert vault.write(sent).status == "conflict"
+    assert said(vaults(remote=remote, read_only=True).write(sent)) == ("rejected", "read_only")
