@@ -31,12 +31,21 @@ class Event(Frozen):
     type: ClassVar[str]
     version: ClassVar[int] = 1
 
+    @property
+    def stored_version(self) -> int:
+        return self.version
+
 
 class Requested(Event):
     type = "requested"
     request: Request
     digest: str
     client: str
+
+    @property
+    def stored_version(self) -> int:
+        """Version 2 makes a release that lacks those fields ask for an upgrade."""
+        return 2 if self.request.uses_later_fields else 1
 
 
 class Attempted(Event):
@@ -167,7 +176,7 @@ class Dismissed(Event):
 
 EVENT_TYPES: dict[tuple[str, int], type[Event]] = {
     (kind.type, kind.version): kind for kind in Event.__subclasses__()
-}
+} | {(Requested.type, 2): Requested}
 
 
 def read_event(type_name: str, version: int, payload: str) -> Event | None:

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Annotated, ClassVar, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictStr, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictBool, StrictStr, ValidationError
 from pydantic_core import from_json
 
+from journal.arguments import decoded
 from journal.errors import VaultError
 from journal.paths import path_fault
 from journal.text import one_line, quoted
@@ -19,6 +20,7 @@ MAX_REQUEST_BYTES = 8 << 20
 MAX_CHANGES = 100
 MAX_REASON_CHARACTERS = 2000
 MAX_PROPERTIES = 100
+MAX_ITEMS = 100
 
 REQUEST_ID = re.compile(r"[A-Za-z0-9._:-]{1,128}")
 COMMIT_ID = re.compile(r"[0-9a-fA-F]{40}")
@@ -40,6 +42,11 @@ class Op(Frozen):
 
 
 _HEADING = Field(description="Title, ## Title or Parent#Title.")
+# Left out of the stored request when absent, since the first release refuses unknown fields.
+_LATER = Field(exclude_if=lambda value: value is None)
+_LATER_FIELDS = ("create", "add", "remove")
+_Create = Annotated[StrictBool | None, _LATER, Field(description="Make it if missing.")]
+_Mapping = dict[StrictStr, JsonValue]
 
 
 class Create(Op):
@@ -70,6 +77,7 @@ class Append(Op):
     path: StrictStr
     content: StrictStr
     heading: Annotated[StrictStr | None, _HEADING] = None
+    create: _Create = None
 
 
 class Section(Op):
@@ -78,13 +86,16 @@ class Section(Op):
     path: StrictStr
     heading: Annotated[StrictStr, _HEADING]
     content: StrictStr
+    create: _Create = None
 
 
 class Properties(Op):
-    does = "set frontmatter keys; null removes"
+    does = "set frontmatter keys; null removes. add, remove: {key: list items}"
     op: Literal["properties"] = "properties"
     path: StrictStr
-    properties: dict[StrictStr, JsonValue]
+    properties: _Mapping | None = None
+    add: Annotated[_Mapping | None, _LATER] = None
+    remove: Annotated[_Mapping | None, _LATER] = None
 
 
 class Restore(Op):
@@ -130,6 +141,10 @@ class Request(Frozen):
         moves = [change for change in self.changes if isinstance(change, Move)]
         return [*(change.path for change in self.changes), *(move.to for move in moves)]
 
+    @property
+    def uses_later_fields(self) -> bool:
+        return any(getattr(c, name, None) for c in self.changes for name in _LATER_FIELDS)
+
     @cached_property
     def canonical(self) -> bytes:
         return canonical(self.base_commit, self.reason, map(dict, self.changes))
@@ -154,9 +169,11 @@ def parse_request(arguments: object) -> Request:
     """The request that `vault_write`'s arguments spell, or a VaultError naming the fault."""
     if not isinstance(arguments, Mapping):
         raise VaultError("invalid_request", "A request must be a JSON object.")
-    changes = arguments.get("changes")
+    changes = decoded(arguments.get("changes"), list)
     if isinstance(changes, list | tuple) and len(changes) > MAX_CHANGES:
         raise _too_large(f"A request holds at most {MAX_CHANGES} changes. Split it.")
+    if isinstance(changes, list | tuple):
+        arguments = {**arguments, "changes": list(map(_as_meant, changes))}
     try:
         request = Request.model_validate(arguments)
     except ValidationError as error:
@@ -167,6 +184,27 @@ def parse_request(arguments: object) -> Request:
     except UnicodeEncodeError:
         raise VaultError("invalid_text", INVALID_TEXT) from None
     return request
+
+
+def _as_meant(change: object) -> object:
+    """Clients with strict schemas send every op's fields, and some send objects as JSON text."""
+    change = decoded(change, dict)
+    if not isinstance(change, Mapping):
+        return change
+    fields = {
+        name: decoded(value, dict) if name in ("properties", "add", "remove") else value
+        for name, value in change.items()
+    }
+    return {
+        name: value
+        for name, value in fields.items()
+        if value is not None and not (name in _LATER_FIELDS and (value is False or value == {}))
+    }
+
+
+def items_of(value: object) -> list[object]:
+    """What `add` or `remove` gives for one key: an item or several."""
+    return [item for item in (value if isinstance(value, list) else [value]) if item is not None]
 
 
 def check_request_id(request_id: str) -> None:
@@ -218,8 +256,11 @@ def _checked_size(change: Change) -> int:
             raise VaultError("invalid_request", "old is empty. Quote a passage, or use op append.")
         case Restore(commit=commit) if not COMMIT_PREFIX.fullmatch(commit):
             raise VaultError("invalid_request", "commit must be 7 to 40 hex digits.")
-        case Properties(properties=properties):
-            texts.append(_properties_json(properties))
+        case Properties(properties=None, add=None, remove=None):
+            raise VaultError("invalid_request", "Op properties needs properties, add or remove.")
+        case Properties(properties=properties, add=add, remove=remove):
+            texts += [_properties_json(m) for m in (properties, add, remove) if m is not None]
+            _check_items([*(add or {}).values(), *(remove or {}).values()])
     sizes = [len(text.encode()) for text in texts]
     check_note_size(change.path, max(sizes))
     if "\0" in texts[0]:
@@ -229,6 +270,17 @@ def _checked_size(change: Change) -> int:
             "UTF-16. Send UTF-8 text.",
         )
     return sum(sizes)
+
+
+def _check_items(values: Iterable[object]) -> None:
+    items = [item for value in values for item in items_of(value)]
+    if len(items) > MAX_ITEMS:
+        raise _too_large(f"A change adds and removes at most {MAX_ITEMS} items. Split it.")
+    if any(isinstance(item, list | dict) for item in items):
+        raise VaultError(
+            "invalid_request",
+            "add and remove take texts, numbers or booleans. Set nested values with properties.",
+        )
 
 
 def _properties_json(properties: Mapping[str, object]) -> str:

@@ -234,7 +234,7 @@ class Transaction:
             "branch": branch,
             "id": request_id,
             "type": event.type,
-            "version": event.version,
+            "version": event.stored_version,
             "time": time.isoformat(),
             "payload": event.model_dump_json(),
         }

@@ -31,7 +31,7 @@ def log(
     if as_json:
         events = [
             {"seq": e.seq, "request_id": e.request_id, "time": e.time, "type": e.event.type}
-            | {"version": e.event.version, "payload": e.event}
+            | {"version": e.event.stored_version, "payload": e.event}
             for e in entries
         ]
         show_json({"events": events})

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from journal.arguments import as_texts
 from mcp_server.vault.base import Base
 from mcp_server.vault.declare import MaybeText, Text, tool
 
@@ -53,12 +54,14 @@ class Reads(Base):
     )
     def read(
         self,
-        paths: Annotated[Sequence[Text], Field(min_length=1, max_length=50)],
+        paths: Annotated[
+            Sequence[Text], Field(min_length=1, max_length=50), BeforeValidator(as_texts)
+        ],
         *,
         commit: Commit = None,
         cursor: Cursor = None,
     ) -> "Reading":
-        return self._reader.read(paths, commit, cursor)
+        return self._reader.read(cast(Sequence[str], as_texts(paths)), commit, cursor)
 
     @tool(
         "vault_list",

@@ -28,7 +28,7 @@ from projector.notes.terms import Query
 # `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
 # `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode
 # version, which is therefore in the file's name.
-_FILE = f"search-2-unicode{unicodedata.unidata_version}.db"
+_FILE = f"search-3-unicode{unicodedata.unidata_version}.db"
 _SCHEMA = """
 CREATE TABLE state (tree TEXT, misnamed TEXT);
 CREATE TABLE notes (

@@ -1,13 +1,16 @@
-"""Which lines of Markdown are headings, paragraphs and definitions, by CommonMark's rules."""
+"""Which lines of Markdown are headings, paragraphs and definitions, by CommonMark and `dialect`."""
 
 import re
 from bisect import bisect
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
 from typing import Any, Literal, NamedTuple
 
 from pyromark import events_with_range
 
+from projector.notes.dialect import INERT, MARGIN, asides, is_delimiter_row, opened_html
+
+_HTML_PASSES = 4
 _CONTAINERS = frozenset(["BlockQuote", "List", "Item"])
 _BLOCKS = _CONTAINERS | {"Paragraph", "Heading", "CodeBlock", "HtmlBlock", "Rule"}
 _TOO_DEEP = re.compile(rb"\n(?:[ \t>]|[-+*][ \t]|[0-9]{1,9}[.)][ \t]){100}")
@@ -22,7 +25,7 @@ _DEFINITION = re.compile(r"^[-+*>0-9.) \t]*+\[(\^?)(?:[^\[\]\\]|\\.){0,999}+\]:"
 
 
 class Block(NamedTuple):
-    kind: Literal["heading", "paragraph", "definition"]
+    kind: Literal["heading", "paragraph", "definition", "code", "html"]
     first: int
     end: int
     """Lines, counted from 0. `end` is the one after the last."""
@@ -31,8 +34,51 @@ class Block(NamedTuple):
     nested: bool = False
 
 
-def find_blocks(text: str) -> Iterator[Block]:
-    lines = _outline(text)
+def find_blocks(lines: Sequence[str]) -> list[Block]:
+    """In order. What maths and comments hold is at most prose."""
+    text = "".join(lines)
+    outline = _outline(text)
+    blocks = list(_commonmark(outline))
+    # Opening one HTML block may bring another to light.
+    for _ in range(_HTML_PASSES):
+        opened = list(outline)
+        for block in blocks:
+            if block.kind == "html" and not block.nested:
+                opened[block.first : block.end] = opened_html(outline[block.first : block.end])
+        if opened == outline:
+            break
+        outline, blocks = opened, list(_commonmark(opened))
+    if "$$" in text or "%%" in text:
+        blocks = _with_asides(lines, outline, blocks)
+    return [part for block in blocks for part in _without_table(lines, block)]
+
+
+def _with_asides(lines: Sequence[str], outline: list[bytes], blocks: list[Block]) -> list[Block]:
+    literal = {n for b in blocks if b.kind in ("code", "html") for n in range(b.first, b.end)}
+    masked, prose = list(outline), []
+    for aside in asides(lines, literal):
+        margin = MARGIN.match(lines[aside.start])
+        masked[aside.start : aside.stop] = [b"\n"] * len(aside)
+        masked[aside.start] = outline[aside.start][: margin.end() if margin else 0].rstrip(b"\n")
+        masked[aside.start] += INERT
+        for is_literal, run in groupby(aside, literal.__contains__):
+            if not is_literal:
+                numbers = list(run)
+                prose.append(Block("paragraph", numbers[0], numbers[-1] + 1))
+    return sorted([*_commonmark(masked), *prose], key=lambda b: b.first) if prose else blocks
+
+
+def _without_table(lines: Sequence[str], block: Block) -> list[Block]:
+    """A rule under a table's last row does not make the table a heading."""
+    rows = lines[block.first + 1 : block.end - 1] if block.kind == "heading" else ()
+    if not any(map(is_delimiter_row, rows)):
+        return [block]
+    end = block.first + 2 + max(index for index, row in enumerate(rows) if "|" in row)
+    table = Block("paragraph", block.first, end)
+    return [table] if end == block.end - 1 else [table, block._replace(first=end, column=0)]
+
+
+def _commonmark(lines: list[bytes]) -> Iterator[Block]:
     starts = list(accumulate(map(len, lines), initial=0))
     source = b"".join(lines).decode()
 
@@ -54,6 +100,8 @@ def find_blocks(text: str) -> Iterator[Block]:
             yield Block("paragraph", first, end)
         elif name == "Heading":
             yield Block("heading", first, end, start - starts[first], level, nested)
+        elif name != "Rule":
+            yield Block("code" if name == "CodeBlock" else "html", first, end, nested=nested)
     yield from definitions(done, len(source))
 
 

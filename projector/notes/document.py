@@ -56,12 +56,12 @@ def parse(text: str) -> Document:
     first_line = text.count("\n", 0, start) + 1
     headings: list[Heading] = []
     spans: dict[str, list[Span]] = {"paragraph": [], "definition": []}
-    for kind, first, end, column, level, nested in find_blocks(text[start:]):
+    for kind, first, end, column, level, nested in find_blocks(lines):
         span = offsets[first], offsets[end]
         if kind == "heading":
             title = _title([lines[first][column:], *lines[first + 1 : end]], nested)
             headings.append(Heading(level, title, first_line + first, *span, nested))
-        else:
+        elif kind in spans:
             spans[kind].append(span)
     paragraphs, definitions = spans.values()
     return Document(text, frontmatter, tuple(headings), tuple(paragraphs), tuple(definitions))

@@ -2,14 +2,21 @@
 
 import re
 import unicodedata
+from itertools import takewhile
 
 from journal.errors import VaultError
-from journal.text import folded
+from journal.text import folded, quoted
+from projector.notes.dialect import is_delimiter_row
 from projector.notes.document import parse, split_lines
+from projector.notes.near import nearest_line
 from projector.notes.sections import Section, find_section
 
 # Matches a character that combines with the one before it: an accent, or part of a Hangul syllable.
 _JOINING = re.compile(r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]")
+# A plugin's settings, which it finds only at the end of the note.
+_SETTINGS = re.compile(r"^%%[ \t]*+[\w-]++:settings\b", re.M)
+_RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*+\1){2,}+\s*+")
+_PARENT = re.compile(r"(.*[^\s#])#([^\s#][^#]*)")
 
 
 def line_ending(text: str) -> str:
@@ -26,9 +33,11 @@ def replace_passage(text: str, old: str, content: str) -> str:
     spellings = {_lf(old), *(unicodedata.normalize(form, _lf(old)) for form in ("NFC", "NFD"))}
     found = sorted((at, at + len(form)) for form in spellings for at in _places(plain, form))
     if not found:
-        raise VaultError(
-            "passage_not_found", "old is not in the note. Read it again and quote it exactly."
-        )
+        message = "old is not in the note. Read it again and quote it exactly."
+        written = plain.split("\n")
+        if (near := nearest_line(old, written)) is not None:
+            message += f" The nearest is line {near + 1}: {quoted(written[near])}."
+        raise VaultError("passage_not_found", message)
     if len(found) > 1:
         lines = ", ".join(str(plain.count("\n", 0, start) + 1) for start, _ in found)
         raise VaultError(
@@ -42,20 +51,100 @@ def replace_passage(text: str, old: str, content: str) -> str:
 
 
 def append(text: str, content: str, heading: str | None) -> str:
+    body, settings = _split_settings(text)
+    return _with_settings(_append(body, with_endings_of(text, content), heading), settings)
+
+
+def replace_section(text: str, heading: str, content: str) -> str:
+    body, settings = _split_settings(text)
+    # Content that repeats the settings, as a read of the last section shows them, replaces them.
+    if _split_settings(content)[1] and find_section(parse(text), heading, loose=False).end == len(
+        text
+    ):
+        body, settings = text, ""
+    return _with_settings(_replace_section(body, heading, content), settings)
+
+
+def with_heading(text: str, name: str) -> str:
+    """`text`, with that heading added at the end of its parent or of the note if it is missing."""
+    name = " ".join(name.split())
+    if _has_heading(text, name):
+        return text
+    marks, title = re.findall(r"^(?:(#{1,6}) )?(.*)", name)[0]
+    parent, level = None, len(marks) or 2
+    if (nested := _PARENT.fullmatch(title)) and title.count("#") < 6:
+        parent, title = nested.groups()
+        text = with_heading(text, parent)
+        level = max(len(marks), find_section(parse(text), parent, loose=False).heading.level + 1)
+    body, settings = _split_settings(text)
+    end = find_section(parse(body), parent, loose=False).end if parent else len(body)
+    before, after, newline = _ended(body[:end], text), body[end:], line_ending(text)
+    if before.strip("\ufeff") and split_lines(before)[-1].strip():
+        before += newline
+    result = f"{before}{'#' * level} {title}{newline}{newline if after else ''}{after}"
+    if not title or re.search(r"\[[0-9]{1,2}\]$", title) or not _has_heading(result, name):
+        raise VaultError(
+            "heading_not_found",
+            f"The heading {quoted(name)} cannot be made. Give a plain title, at most six levels "
+            "deep, and close any code fence that the note leaves open.",
+        )
+    return _with_settings(result, settings)
+
+
+def _has_heading(text: str, name: str) -> bool:
+    try:
+        find_section(parse(text), name, loose=False)
+    except VaultError as error:
+        if error.code != "heading_not_found":
+            raise
+        return False
+    return True
+
+
+def _split_settings(text: str) -> tuple[str, str]:
+    """The note before its closing settings, and those with the blank lines that set them off."""
+    start = max((found.start() for found in _SETTINGS.finditer(text)), default=None)
+    if start is None or text[start + 2 :].partition("%%")[1:] != ("%%", text[len(text.rstrip()) :]):
+        return text, ""
+    _, body, _ = _padding(text[:start], leading=False)
+    return body, text[len(body) :]
+
+
+def _with_settings(body: str, settings: str) -> str:
+    return _ended(body, body + settings) + settings if settings else body
+
+
+def _append(text: str, content: str, heading: str | None) -> str:
     if not content:
         return text
-    content = with_endings_of(text, content)
     if heading is None:
-        return _ended(text, text) + content
+        at = _table_end(text, content) or len(text)
+        added = _ended(content, text) if at < len(text) else content
+        return _ended(text[:at], text) + added + text[at:]
     section = find_section(parse(text), heading, loose=False)
     _, core, _ = _padding(text[section.heading.body_start : section.end], leading=False)
     # The text goes before the blank lines that set off the next heading.
-    at = section.heading.body_start + len(core)
+    at = section.heading.body_start + (_table_end(core, content) or len(core))
     added = _ended(content, text) if at < len(text) else content
     return _spliced(_ended(text[:at], text) + added, text, at, section)
 
 
-def replace_section(text: str, heading: str, content: str) -> str:
+def _table_end(body: str, content: str) -> int | None:
+    """Where rows join a table that only blank lines and rules follow. None for other content."""
+    rows = split_lines(content.rstrip())
+    if not rows or not all("|" in row and not is_delimiter_row(row) for row in rows):
+        return None
+    lines = split_lines(body)
+    while lines and (not lines[-1].strip() or _RULE.fullmatch(lines[-1])):
+        lines.pop()
+    table = list(takewhile(lambda line: "|" in line, reversed(lines)))
+    if not any(map(is_delimiter_row, table)):
+        return None
+    same_form = rows[0].lstrip().startswith("|") or not table[0].lstrip().startswith("|")
+    return sum(map(len, lines)) if same_form else None
+
+
+def _replace_section(text: str, heading: str, content: str) -> str:
     """The heading stays. So do the blank lines around the body, unless `content` has its own."""
     section = find_section(parse(text), heading, loose=False)
     start = section.heading.body_start

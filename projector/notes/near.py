@@ -1,8 +1,10 @@
-"""Suggests the notes that a mistyped path may have meant."""
+"""Suggests the note or the line that a mistyped one may have meant."""
 
 import heapq
+from bisect import bisect
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from itertools import accumulate, pairwise
 
 from journal.text import folded, named
 
@@ -34,3 +36,19 @@ def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
 def suggestion(wanted: str, paths: Iterable[str]) -> str:
     near = near_names(wanted, paths)
     return f" Near names: {', '.join(map(named, near))}." if near else ""
+
+
+def nearest_line(passage: str, lines: list[str]) -> int | None:
+    """The index of the line where something like `passage` starts, whatever its case and spaces."""
+    squeezed = ["".join(folded(line).split()) for line in lines]
+    whole = "".join(folded(passage).split())
+    if whole and (at := "".join(squeezed).find(whole)) >= 0:
+        return bisect(list(accumulate(map(len, squeezed))), at)
+    wanted = "".join(folded(passage.strip().partition("\n")[0]).split())[:200]
+    pairs = set(pairwise(wanted))
+    shortlist = heapq.nlargest(
+        20, range(len(lines)), key=lambda n: len(pairs.intersection(pairwise(squeezed[n])))
+    )
+    likeness = {n: SequenceMatcher(None, wanted, squeezed[n][:400]).ratio() for n in shortlist}
+    close = [n for n in shortlist if wanted and likeness[n] >= 0.5]
+    return max(close, key=likeness.__getitem__, default=None)

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 
 import yaml
 
@@ -16,6 +17,7 @@ from projector.notes.frontmatter import Frontmatter, Property, find_frontmatter
 
 # PyYAML reads these as text, but Obsidian follows YAML 1.2 and reads them as numbers.
 _NUMBER = re.compile(r"[-+]?(?:0o[0-7]+|(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9]{2}:[0-9]{2}:[0-9]{2})?")
 # JSON leaves these as they are; YAML forbids them or takes them for line breaks.
 _UNWRITABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -48,7 +50,7 @@ def _set(text: str, frontmatter: Frontmatter | None, key: str, value: object) ->
         if value is None:
             return text
         at = body_start(text, None)
-        lines = ["---", *_entry(_inline(key), value, "", ""), "---", ""]
+        lines = ["---", *_entry(_scalar(key), value, "", ""), "---", ""]
         return text[:at] + newline.join(lines) + text[at:]
     if re.search(r"\r(?!\n)", text[: frontmatter.body_start]):
         raise VaultError(
@@ -63,7 +65,7 @@ def _set(text: str, frontmatter: Frontmatter | None, key: str, value: object) ->
     match [p for p in frontmatter.properties if composed(p.key) == composed(key)]:
         case []:
             start = end = frontmatter.end
-            lines = [] if value is None else _entry(indent + _inline(key), value, indent, "")
+            lines = [] if value is None else _entry(indent + _scalar(key), value, indent, "")
         case [old]:
             start, end = _line_start(text, old.start), text.index("\n", old.end) + 1
             if value is not None and _already_is(text[start:end], value):
@@ -78,28 +80,39 @@ def _set(text: str, frontmatter: Frontmatter | None, key: str, value: object) ->
 
 
 def _entry(name: str, value: object, indent: str, comment: str) -> list[str]:
+    if isinstance(value, list | dict) and value:
+        return [f"{name}:{comment}", *(f"{indent}  {line}" for line in _block(value))]
+    return [f"{name}: {inline(value)}{comment}"]
+
+
+def _block(value: object) -> list[str]:
+    if isinstance(value, dict) and value:
+        return [line for k, v in value.items() for line in _entry(_scalar(k), v, "", "")]
     if isinstance(value, list) and value:
-        return [f"{name}:{comment}", *(f"{indent}  - {_inline(item)}" for item in value)]
-    return [f"{name}: {_inline(value)}{comment}"]
+        items = map(_block, value)
+        return [("  " if n else "- ") + line for item in items for n, line in enumerate(item)]
+    return [inline(value)]
 
 
-def _inline(value: object) -> str:
+def inline(value: object) -> str:
+    """A scalar or an empty collection. A date is bare, so that it is read as a date."""
+    if isinstance(value, str) and _DATE.fullmatch(value):
+        with suppress(ValueError):
+            datetime.fromisoformat(value)
+            return value
+    return _scalar(value)
+
+
+def _scalar(value: object) -> str:
     """On one line. Strings are bare where YAML reads them back as they are, else in "quotes"."""
-    if isinstance(value, dict):
-        pairs = (f"{_flow_item(k)}: {_flow_item(v)}" for k, v in value.items())
-        return "{" + ", ".join(pairs) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow_item, value)) + "]"
     dumped = yaml.safe_dump(value, allow_unicode=True, width=sys.maxsize)
     bare = dumped.removesuffix("\n...\n").removesuffix("\n")
     if isinstance(value, str) and (bare != value or _NUMBER.fullmatch(value)):
-        return _flow_item(value)
+        return double_quoted(value)
     return bare
 
 
-def _flow_item(value: object) -> str:
-    if not isinstance(value, str):
-        return _inline(value)
+def double_quoted(value: str) -> str:
     text = json.dumps(value, ensure_ascii=False)
     return _UNWRITABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
@@ -109,7 +122,7 @@ def _already_is(entry: str, value: object) -> bool:
         if not any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(entry)):
             [old] = yaml.safe_load(entry).values()
             # Compared as JSON, so that a date equals its text and 1 does not equal true.
-            return json.dumps(old, default=str) == json.dumps(value)
+            return json.dumps(old, default=lambda date: date.isoformat()) == json.dumps(value)
     return False
 
 

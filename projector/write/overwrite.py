@@ -48,7 +48,11 @@ def _erased(workspace: Workspace, change: Change) -> object:
             case Properties():
                 text = workspace.text(workspace.existing(change.path))
                 found = find_frontmatter(text)
-                named = (p for p in found.properties if p.key in change.properties) if found else ()
+                named = (
+                    (p for p in found.properties if p.key in (change.properties or {}))
+                    if found
+                    else ()
+                )
                 return sorted(text[p.start : p.end] for p in named) or None
     except VaultError as error:
         if error.code in LOCAL_FAULTS:

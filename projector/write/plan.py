@@ -21,6 +21,7 @@ from journal.text import quoted
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.notes import edits
+from projector.notes.items import change_items
 from projector.notes.near import suggestion
 from projector.notes.properties import set_properties
 from projector.write.move import Mover
@@ -78,12 +79,28 @@ class Editor:
             case Move():
                 self._mover.move(change.path, change.to)
             case _:
-                path = workspace.existing(change.path)
-                workspace.put(path, _edited(path, workspace.text(path), change).encode())
+                path, text = self._to_edit(change)
+                workspace.put(path, _edited(path, text, change).encode())
+
+    def _to_edit(self, change: Edit | Append | Section | Properties) -> tuple[str, str]:
+        workspace = self._workspace
+        if isinstance(change, Append | Section) and not workspace.find(change.path):
+            if change.create:
+                return workspace.vacant(change.path), ""
+            raise VaultError(
+                "note_not_found",
+                f"There is no note {quoted(change.path)}."
+                f"{suggestion(change.path, workspace.paths())} "
+                'Check the path, or add "create": true to make it.',
+            )
+        path = workspace.existing(change.path)
+        return path, workspace.text(path)
 
 
 def _edited(path: str, text: str, change: Edit | Append | Section | Properties) -> str:
     try:
+        if isinstance(change, Append | Section) and change.create and change.heading:
+            text = edits.with_heading(text, change.heading)
         match change:
             case Edit():
                 return edits.replace_passage(text, change.old, change.content)
@@ -92,9 +109,12 @@ def _edited(path: str, text: str, change: Edit | Append | Section | Properties) 
             case Section():
                 return edits.replace_section(text, change.heading, change.content)
             case Properties():
-                return set_properties(text, change.properties)
+                text = set_properties(text, change.properties or {})
+                return change_items(text, change.add or {}, change.remove or {})
     except VaultError as error:
-        raise VaultError(error.code, f"In {quoted(path)}: {error.message}") from None
+        can_create = error.code == "heading_not_found" and not getattr(change, "create", None)
+        advice = ' Add "create": true to make it.' if can_create else ""
+        raise VaultError(error.code, f"In {quoted(path)}: {error.message}{advice}") from None
 
 
 def _as_it_was(mirror: Mirror, base: str, change: Restore) -> bytes:

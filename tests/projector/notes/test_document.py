@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -78,6 +80,9 @@ LINES = st.tuples(
 def test_sections_and_paragraphs_start_where_another_parser_finds_them(lines):
     note = "\n".join(["", *lines, ""])
     document, tokens = parse(note), MarkdownIt().parse(note)
+    html = "".join(token.content for token in tokens if token.type == "html_block")
+    # A heading that HTML would swallow is kept on purpose.
+    assume(not re.search(r"^ *(#( .*)?|=+|-+) *$", html, re.M) or "# code" in html)
     assert [(heading.line - 1, heading.nested) for heading in document.headings] == [
         (token.map[0], token.level > 0) for token in tokens if token.type == "heading_open"
     ]
