@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Literal
 
 from journal.errors import VaultError
@@ -38,6 +38,14 @@ class Credentials:
         except VaultError:
             log.warning("The keyring is unavailable")
             return None
+
+    def known(self) -> list[str]:
+        """Every token that this launch may load, so that none is saved in a note."""
+        tokens = [variable_token()]
+        kinds: list[Access] = ["read"] if self._read_only else ["write", "read"]
+        with suppress(VaultError):
+            tokens += map(self.stored, kinds)
+        return list(filter(None, tokens))
 
     def stored(self, access: Access) -> str | None:
         with _keyring() as backend:

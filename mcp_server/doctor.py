@@ -1,6 +1,7 @@
 """Checks a set-up from the settings to each client, and names the fix for each failure."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Literal
 
 from journal.errors import VaultError, file_error
@@ -51,6 +52,7 @@ def examine(vault: Vault) -> Iterator[Check]:
     yield run_check("unsettled", lambda: _unsettled(vault))
     yield run_check("claude", lambda: _client("claude", claude.registration(), vault))
     yield run_check("codex", lambda: _client("codex", codex.registration(), vault))
+    yield run_check("strict", lambda: _strict(vault))
 
 
 def examine_isolation(vault: Vault) -> Iterator[Check]:
@@ -119,6 +121,27 @@ def _unsettled(vault: Vault) -> tuple[Result, str]:
             f"{counted(count, 'request')} unsettled. See `journal status`, then `journal resume`.",
         )
     return "ok", "No request is unsettled."
+
+
+def _strict(vault: Vault) -> tuple[Result, str]:
+    commands = {}
+    for name, client in (("claude", claude), ("codex", codex)):
+        # The client's own check reports a config that cannot be read.
+        with suppress(VaultError, OSError):
+            if registration := client.registration():
+                commands[name] = registration.command
+    lax = [
+        name for name, words in commands.items() if {"--strict", "--read-only"}.isdisjoint(words)
+    ]
+    risk = "a write may save a credential, or replace a note that was only partly read"
+    if lax:
+        fix = f"journal install {' '.join(lax)} --strict"
+        return "warning", f"{' and '.join(lax)}: registered without it, so {risk}. Run `{fix}`."
+    if commands:
+        return "ok", "Every registered client that can write has --strict."
+    if vault.settings.strict or vault.settings.read_only:
+        return "ok", "It is on." if vault.settings.strict else "This launch cannot write."
+    return "warning", f"It is off, so {risk}. Use --strict; `journal install` turns it on."
 
 
 def _client(name: str, registration: Registration | None, vault: Vault) -> tuple[Result, str]:

@@ -47,7 +47,8 @@ def wire(settings: Settings, tokens: Tokens | None = None, paged: bool = True) -
         if key == EMBEDDED
         else _remote(address, settings, tokens)
     )
-    return Vault(settings, journal, Mirror(cache, remote, branch, clock), paged)
+    own_tokens = credentials_for(settings).known if needs_token(settings) else tuple
+    return Vault(settings, journal, Mirror(cache, remote, branch, clock), paged, own_tokens)
 
 
 def settings_for(settings: Settings, remote: str) -> Settings:

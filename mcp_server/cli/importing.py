@@ -38,6 +38,9 @@ def import_notes(
     else:
         show_table(["goes in"], ([path] for path in (() if apply else result.notes)))
         show_table(["left out", "why"], ([item.path, item.why] for item in result.left_out))
+        taken = set(result.notes)
+        risky = ([item.path, item.message] for item in result.secrets if item.path in taken)
+        show_table(["has a secret", "--strict leaves it out, since"], risky)
         notes = counted(len(result.notes), "note")
         done = f"Imported and read back {result.imported:,} of" if apply else "This would import"
         say(f"{done} {notes}; {result.present:,} already there, {len(result.left_out):,} left out.")

@@ -39,6 +39,7 @@ def install(
     """Register the server with Claude Code and Codex, for their apps and their CLIs.
 
     The home, remote and permissions in effect now are written into the registration. No token is.
+    The server gets --strict, unless JOURNAL_STRICT or config.toml turns that off.
 
     \b
     Examples:
@@ -52,6 +53,8 @@ def install(
     from mcp_server.hosts.project import add_instructions
 
     open_vault(settings).close()  # Settings that cannot work are not registered.
+    if "strict" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"strict": True})
     command = command_line(settings)
     files = add_instructions(project) if project else []
     chosen = clients or list(Client)

@@ -84,6 +84,8 @@ def show_outcome(outcome: "Outcome", as_json: bool) -> int:
     for name, value in facts.items():
         if value:
             say((f"{name:<8}", "dim"), value)
+    for warning in outcome.warnings or ():
+        say((f"{'warning':<8}", "yellow"), f"{warning.path} ({warning.code}): {warning.message}")
     if outcome.code in ("pending", "in_doubt"):
         say((f"{'next':<8}", "dim"), f"journal resume {outcome.request_id}")
     elif outcome.code == "stale_base" and not outcome.carried_by:

@@ -38,6 +38,8 @@ def command_line(settings: Settings, command: str = "serve") -> list[str]:
         arguments.append("--read-only")
     if settings.allow_restructure:
         arguments.append("--allow-restructure")
+    if settings.strict and command == "serve":
+        arguments.append("--strict")
     return [sys.executable, *_MODULE, *arguments]
 
 

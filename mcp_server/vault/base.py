@@ -1,5 +1,6 @@
 """What every operation of a vault works with."""
 
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Self
 
 from mcp_server.settings import Settings
@@ -12,10 +13,16 @@ if TYPE_CHECKING:
 
 class Base:
     def __init__(
-        self, settings: Settings, journal: "Journal", mirror: "Mirror", paged: bool = True
+        self,
+        settings: Settings,
+        journal: "Journal",
+        mirror: "Mirror",
+        paged: bool = True,
+        own_tokens: Callable[[], Collection[str]] = tuple,
     ) -> None:
         """With `paged`, replies are cut to the size that suits a model."""
         from projector.views.reader import Reader
+        from projector.write.screen import Screen
         from projector.write.writer import Writer
 
         self.settings = settings
@@ -23,7 +30,8 @@ class Base:
         self.mirror = mirror
         self.name = mirror.remote.name
         self._reader = Reader(mirror, settings.timeout, paged)
-        self._writer = Writer(journal, mirror, settings.permissions, settings.timeout)
+        self._screen = Screen(settings.strict, own_tokens)
+        self._writer = Writer(journal, mirror, settings.permissions, settings.timeout, self._screen)
 
     @property
     def patience(self) -> float:

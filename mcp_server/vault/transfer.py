@@ -33,6 +33,7 @@ class Transfer(Writes):
             exclude=list(exclude),
             apply=apply,
             progress=progress,
+            screen=self._screen,
         )
 
     def export(

@@ -14,14 +14,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from journal.errors import VaultError
 from journal.paths import is_note
 from journal.text import folded
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
 from projector.index.entries import Entry, add_all, decoded
 from projector.mirror.cache import Cache, suggests_damage
-from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_changes, note_text
+from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
 from projector.notes.facts import Facts, facts_of
 from projector.notes.terms import Query
 
@@ -117,6 +116,12 @@ class Index:
         """The notes that have this "name" or "alias", or a "link" to this name."""
         query = "SELECT path FROM labels JOIN notes ON id = note WHERE kind = ? AND label = ?"
         return sorted(path for (path,) in self._cache.rows(query, [kind, label]))
+
+    def last_labelled(self, kind: str, label: str) -> tuple[str | None, list[str]]:
+        """The indexed tree and `labelled` in it. Waits for nothing; None during a build."""
+        with self._cache.reading():
+            tree = self._tree()
+            return tree, self.labelled(kind, label) if tree else []
 
     def linking(self, name: str) -> list[tuple[str, Facts]]:
         rows = self._cache.rows(
@@ -263,12 +268,7 @@ class Index:
                 db.execute("INSERT INTO state VALUES (?, ?)", [state[0], json.dumps(state[1])])
 
     def _text(self, blob: str) -> str | None:
-        try:
-            return note_text("", self.store.get(blob).data)
-        except VaultError as error:
-            if error.code not in UNREADABLE:
-                raise
-            return None
+        return readable_text(self.store, blob)
 
     def _parse(self, blob: str) -> Facts:
         return facts_of(self._text(blob) or "")

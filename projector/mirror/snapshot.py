@@ -128,6 +128,15 @@ def note_text(path: str, content: bytes) -> str:
     return text
 
 
+def readable_text(store: Store, blob: str) -> str | None:
+    try:
+        return note_text("", store.get(blob).data)
+    except VaultError as error:
+        if error.code not in UNREADABLE:
+            raise
+        return None
+
+
 def blob_diff(
     store: Store, old_path: str, before: str | None, new_path: str, after: str | None
 ) -> str:

@@ -1,6 +1,5 @@
 """The answer to a write or a status query, and the next step that it gives."""
 
-import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Self
@@ -15,7 +14,6 @@ from journal.text import UNPRINTABLE, counted, folded, one_line, quoted
 from projector.git.trees import compare
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed, changed_notes
-from projector.mirror.snapshot import blob_diff
 from projector.status.reconcile import Case, Verdict
 from projector.status.their_diff import TheirDiff, their_diff
 
@@ -56,6 +54,12 @@ class NoteWarning(Frozen):
     message: str
 
 
+class LineStats(Frozen):
+    path: str
+    added: int
+    removed: int
+
+
 class Outcome(Frozen):
     status: Status
     code: str | None = None
@@ -74,6 +78,7 @@ class Outcome(Frozen):
     carried_by: str | None = None
     """The request that took over this one's changes."""
     warnings: tuple[NoteWarning, ...] | None = None
+    stats: tuple[LineStats, ...] | None = None
     vault: str
     message: str
 
@@ -140,7 +145,6 @@ def describe(mirror: Mirror, verdict: Verdict, carried_by: str | None = None) ->
     if moved and head and state.base and mirror.knows(state.base):
         changed, overlap, summary = _changes_since(mirror, state, state.base, head)
         message.append(summary)
-    saved = commit if verdict.status == "committed" else None
     waiting = state.refusal if verdict.case.may_resend else None
     outcome = Outcome(
         status=verdict.status,
@@ -148,7 +152,6 @@ def describe(mirror: Mirror, verdict: Verdict, carried_by: str | None = None) ->
         request_id=state.request_id,
         commit=commit,
         head=head,
-        diff=_diff(mirror, state.request_id, saved) if saved else None,
         url=mirror.remote.commit_url(commit) if commit else None,
         changed_since_base=changed,
         overlap=overlap,
@@ -247,20 +250,3 @@ def _fitting(paths: list[str]) -> tuple[str, ...]:
         if (size := size + len(shown[-1].encode()) + 4) > MAX_PATHS_BYTES:
             return tuple(shown[:-1])
     return tuple(shown)
-
-
-def _diff(mirror: Mirror, request_id: str, commit: str) -> str | None:
-    if not mirror.knows(commit):
-        return None
-    receipt = mirror.receipt_in(commit, request_id)
-    parents = mirror.store.commit(commit).parents
-    diff = ""
-    for file in receipt.files if receipt else ():
-        before = mirror.blob(parents[0], file.path) if parents else None
-        diff += blob_diff(mirror.store, file.path, before, file.path, file.after)
-        # Measured as it will be sent: JSON escapes can make text six times longer.
-        if len(json.dumps(diff, ensure_ascii=False).encode()) > MAX_DIFF_BYTES:
-            while len(json.dumps(diff, ensure_ascii=False).encode()) > MAX_DIFF_BYTES:
-                diff = diff[: min(len(diff) * 4 // 5, MAX_DIFF_BYTES)]
-            return f"{diff}\n\\ Cut here; vault_diff shows all of commit {commit}.\n"
-    return diff

@@ -12,10 +12,11 @@ from journal.text import counted
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import Progress, silent
-from projector.status.outcome import Outcome
+from projector.status.outcome import NoteWarning, Outcome
 from projector.transfer.exporting import LeftOut
-from projector.transfer.survey import read_note, sort_files, survey
+from projector.transfer.survey import read_note, screen_notes, sort_files, survey
 from projector.views.pin import pin
+from projector.write.screen import Screen
 
 _MAX_CONFLICTS = 5
 
@@ -31,6 +32,8 @@ class Import(Frozen):
     """Notes that the vault already has, byte for byte."""
     left_out: tuple[LeftOut, ...]
     stopped_by: Outcome | None
+    secrets: tuple[NoteWarning, ...] = ()
+    """The notes that hold a credential, whether or not they are left out for it."""
 
 
 def import_folder(
@@ -43,6 +46,7 @@ def import_folder(
     exclude: list[str],
     apply: bool = False,
     progress: Progress = silent,
+    screen: Screen | None = None,
 ) -> Import:
     """Only ever creates notes, so running it again takes up where it stopped."""
     if not folder.is_dir():
@@ -52,6 +56,7 @@ def import_folder(
     head = pin(mirror, timeout, None).commit
     permissions = replace(permissions, read_only=False)
     found = survey(folder, mirror, head, exclude, permissions, progress)
+    screen_notes(found, screen or Screen())
     waiting, saved = found.new, list[str]()
     conflicts, stopped_by = 0, None
     while apply and waiting and stopped_by is None:
@@ -86,6 +91,7 @@ def import_folder(
         present=found.present,
         left_out=tuple(found.left_out),
         stopped_by=stopped_by,
+        secrets=tuple(found.secrets),
     )
 
 

@@ -16,8 +16,11 @@ from projector.git.objects import make_blob
 from projector.git.overlay import Overlay
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, note_text
+from projector.notes.secrets import find_secrets, find_token
 from projector.plumbing.progress import Progress, tracked
+from projector.status.outcome import NoteWarning
 from projector.transfer.exporting import MARKER, LeftOut
+from projector.write.screen import CODE, Screen
 
 
 @dataclass
@@ -26,6 +29,7 @@ class Survey:
     """Files by their path in the vault."""
     present: int = 0
     left_out: list[LeftOut] = field(default_factory=list)
+    secrets: list[NoteWarning] = field(default_factory=list)
 
 
 def survey(
@@ -72,6 +76,20 @@ def sort_files(
         if why:
             found.left_out.append(LeftOut(path=one_line(path), why=why))
     return found
+
+
+def screen_notes(found: Survey, screen: Screen) -> None:
+    """Lists the new notes that hold a credential, and leaves out what a write would refuse."""
+    tokens = screen.own_tokens()
+    for path, file in list(found.new.items()):
+        text = read_note(path, file)
+        own = find_token(text, tokens)
+        if secret := own or next(iter(find_secrets(text)), None):
+            why = f"it holds {secret!r}"
+            found.secrets.append(NoteWarning(code=CODE, path=one_line(path), message=why))
+            if own or screen.strict:
+                del found.new[path]
+                found.left_out.append(LeftOut(path=one_line(path), why=why))
 
 
 def read_note(path: str, file: Path) -> str:

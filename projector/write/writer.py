@@ -23,8 +23,10 @@ from projector.status.evidence import displaced_commit
 from projector.status.family import family_of
 from projector.status.outcome import Outcome, describe, turned_away, unchecked
 from projector.status.reconcile import Verdict
+from projector.status.review import Reviewer
 from projector.write.overwrite import apply_carried
 from projector.write.plan import LOCAL_FAULTS, Plan, make_plan
+from projector.write.screen import Screen
 from projector.write.steps import Call, Step, Wait, next_step
 from projector.write.workspace import Workspace
 
@@ -41,13 +43,20 @@ class Inadmissible(VaultError):
 
 class Writer:
     def __init__(
-        self, journal: Journal, mirror: Mirror, permissions: Permissions, timeout: float
+        self,
+        journal: Journal,
+        mirror: Mirror,
+        permissions: Permissions,
+        timeout: float,
+        screen: Screen,
     ) -> None:
         self._journal = journal
         self._mirror = mirror
         self._checker = Checker(journal, mirror)
         self._permissions = permissions
         self._timeout = timeout
+        self._screen = screen
+        self._reviewer = Reviewer(mirror)
 
     def write(self, request: Request, client: str, admit: Admit | None = None) -> Outcome:
         try:
@@ -86,6 +95,8 @@ class Writer:
             self._permissions.check(request)
         except VaultError as refusal:
             return self._refuse(request, refusal, budget)
+        if screened := self._screened(request, budget):
+            return screened
         with self._journal.deciding() as transaction:
             state = transaction.state(request.request_id, request.digest)
             if not state.seq and not state.outranked:
@@ -102,7 +113,23 @@ class Writer:
         if verdict.failed and (verdict.state.successors or verdict.state.carries):
             with self._journal.reading() as transaction:
                 live = family_of(transaction, verdict.state).live
-        return describe(self._mirror, verdict, live.state.request_id if live else None)
+        outcome = describe(self._mirror, verdict, live.state.request_id if live else None)
+        return self._reviewer.reviewed(outcome, verdict.state.request)
+
+    def _screened(self, request: Request, budget: Budget) -> Outcome | None:
+        """The answer to a new request that holds a credential. A resend gets its true status."""
+        mirror, request_id = self._mirror, request.request_id
+        refusal = self._screen.refusal(mirror, request, budget.patience)
+        if refusal is None or self._journal.state(request_id, request.digest).seq:
+            return None
+        with suppress(VaultError):
+            mirror.fetch(budget.patience)
+        head = mirror.head()
+        receipt = mirror.first_receipt(head, request_id) if head else None
+        if receipt and receipt.digest == request.digest:
+            return self._describe(self._check(request, budget))
+        shown = request_id if self._screen.may_show(request_id) else None
+        return turned_away(refusal, shown, mirror.remote.name)
 
     def _run(self, request: Request, call: Call, budget: Budget) -> Verdict:
         clock = self._mirror.clock

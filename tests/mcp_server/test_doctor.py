@@ -85,3 +85,14 @@ def test_the_registered_commands_are_really_started(hub, tmp_path, monkeypatch):
     checks = doctor()
     assert failed(checks["claude"], "journal install claude")
     assert failed(checks["codex"], "journal login --read-only")
+
+
+def test_strict_is_recommended_until_the_clients_have_it(monkeypatch):
+    monkeypatch.setattr("mcp_server.doctor._client", lambda *_: ("ok", "Not started."))
+    assert doctor()["strict"].startswith("warning")
+    with monkeypatch.context() as patch:
+        patch.setenv("JOURNAL_STRICT", "0")
+        run("install")
+    assert "journal install claude codex --strict" in doctor()["strict"]
+    run("install")
+    assert doctor()["strict"].startswith("ok")

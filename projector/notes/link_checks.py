@@ -1,0 +1,123 @@
+"""Links that lead nowhere, and links that a change to other notes has spoiled."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
+
+from journal.text import counted, folded, named, one_line
+from projector.notes.checks import Finding, Revision
+from projector.notes.facts import Facts
+from projector.notes.frontmatter import find_frontmatter
+from projector.notes.links import Link
+from projector.notes.near import near_names
+from projector.notes.resolve import is_attachment, name_of, resolve
+
+
+class Notes(Protocol):
+    """The notes of one commit."""
+
+    def paths(self) -> Iterable[str]: ...
+    def named(self, name: str) -> Sequence[str]: ...
+    def aliased(self, alias: str) -> Sequence[str]: ...
+    def linking(self, name: str) -> Sequence[str]: ...
+    def facts(self, path: str) -> Facts | None:
+        """None if the note is unreadable."""
+
+
+def broken_links(path: str, links: Iterable[Link], notes: Notes) -> Iterator[Finding]:
+    for link in {_key(link): link for link in links}.values():
+        targets = _targets(path, link, notes)
+        if not targets and not is_attachment(link.target, link.wiki):
+            near = near_names(link.target, notes.paths(), 1)
+            hint = f" Nearest: {named(near[0])}." if near else ""
+            yield Finding("broken_link", path, f"{_shown(link)} leads to no note.{hint}")
+        elif targets and not _has_anchor(targets[0], link, notes):
+            titles = [title for _, title in (notes.facts(targets[0]) or Facts()).headings]
+            near = near_names(link.anchor, titles, 1)
+            hint = f" Nearest: {named(near[0])}." if near else ""
+            message = f"{_shown(link)} leads to no heading or block of {named(targets[0])}.{hint}"
+            yield Finding("broken_link", path, message)
+
+
+def added_links(revision: Revision) -> list[Link]:
+    if not any("[" in line for line in revision.added):
+        return []
+    links = revision.new_facts.links
+    had = set(map(_key, revision.old_facts.links)) if links else ()
+    return [link for link in links if _key(link) not in had]
+
+
+def links_broken(revisions: Sequence[Revision], before: Notes, after: Notes) -> Iterator[Finding]:
+    """One finding for each changed note whose change spoils links that worked."""
+    origins = {r.new_path: r.old_path for r in revisions if r.new_path}
+    for revision in revisions:
+        spoiled: dict[str, str] = {}
+        for source, link in _links_at_risk(revision, after):
+            origin = origins.get(source, source)
+            if origin is None or source in spoiled:
+                continue
+            if source in origins and _key(link) not in map(_key, _links(origin, before)):
+                continue
+            was, now = _targets(origin, link, before), _targets(source, link, after)
+            involved = revision.old_path in was or revision.new_path in now
+            if not was or not involved or not _has_anchor(was[0], link, before):
+                continue
+            if not now:
+                spoiled[source] = f"{_shown(link)} leads to no note"
+            elif len(now) > len(was) == 1:
+                spoiled[source] = f"{_shown(link)} is ambiguous"
+            elif origins.get(now[0], now[0]) != was[0]:
+                spoiled[source] = f"{_shown(link)} leads to {named(now[0])} instead"
+            elif not _has_anchor(now[0], link, after):
+                spoiled[source] = f"{_shown(link)} leads to no heading or block"
+        if spoiled:
+            some = "; ".join(f"in {named(s)}, {spoiled[s]}" for s in sorted(spoiled)[:3])
+            message = f"This spoils links in {counted(len(spoiled), 'note')}: {some}."
+            yield Finding("links_broken", revision.path, message)
+
+
+def _links_at_risk(revision: Revision, after: Notes) -> Iterator[tuple[str, Link]]:
+    old, new = _aliases(revision.old), _aliases(revision.new)
+    names = old ^ new
+    if revision.old_path != revision.new_path:
+        if revision.old_path:
+            names.add(name_of(revision.old_path))
+        if revision.new_path and len(after.named(name_of(revision.new_path))) > 1:
+            names.add(name_of(revision.new_path))
+    if (
+        revision.new_path
+        and revision.may_lose_anchors
+        and set(revision.old_facts.anchors) - set(revision.new_facts.anchors)
+    ):
+        names |= {name_of(revision.new_path), *old}
+        yield from ((revision.path, k) for k in revision.new_facts.links if not k.target)
+    for name in sorted(names):
+        for source in after.linking(name):
+            yield from ((source, k) for k in _links(source, after) if name_of(k.target) == name)
+
+
+def _aliases(text: str) -> set[str]:
+    frontmatter = find_frontmatter(text) if "alias" in text[:64_000].lower() else None
+    return set(map(name_of, frontmatter.values("aliases", "alias"))) if frontmatter else set()
+
+
+def _links(path: str, notes: Notes) -> tuple[Link, ...]:
+    return (notes.facts(path) or Facts()).links
+
+
+def _targets(source: str, link: Link, notes: Notes) -> list[str]:
+    aliased = (lambda _: ()) if is_attachment(link.target, link.wiki) else notes.aliased
+    return resolve(source, link.target, link.wiki, notes.named, aliased)
+
+
+def _has_anchor(path: str, link: Link, notes: Notes) -> bool:
+    facts = notes.facts(path) if link.anchor else None
+    return facts is None or facts.has_anchor(link.anchor)
+
+
+def _key(link: Link) -> tuple[str, str, bool]:
+    return folded(link.target), folded(link.anchor), link.wiki
+
+
+def _shown(link: Link) -> str:
+    written = one_line(f"{link.target}#{link.anchor}" if link.anchor else link.target, 100)
+    return f"[[{written}]]" if link.wiki else f"({written})"

@@ -1,0 +1,159 @@
+"""What a committed outcome says of its commit: the diff, the stats and the warnings.
+
+All come from the commit itself, so a resend or a status query gives them too.
+"""
+
+import json
+import logging
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from journal.request import Frozen, Move, Request
+from journal.text import composed
+from projector.git.store import Store
+from projector.index.lookup import Catalog, Lookup
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import Receipt
+from projector.mirror.renames import Changed, with_moves
+from projector.mirror.snapshot import Snapshot, blob_diff, readable_text
+from projector.notes.checks import Finding, Revision, added_secrets, invalid_frontmatter, shrank
+from projector.notes.link_checks import added_links, broken_links, links_broken
+from projector.notes.secrets import find_secrets
+from projector.status.outcome import MAX_DIFF_BYTES, LineStats, NoteWarning, Outcome
+
+log = logging.getLogger(__name__)
+
+MAX_WARNINGS_BYTES = 2_500
+MAX_STATS_BYTES = 6_000
+
+_Row = TypeVar("_Row", bound=Frozen)
+
+
+class Reviewer:
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+        self._lock = threading.Lock()
+        self._catalog: Catalog | None = None
+
+    def reviewed(self, outcome: Outcome, request: Request | None) -> Outcome:
+        mirror, commit = self._mirror, outcome.commit
+        if outcome.status != "committed":
+            return outcome
+        outcome = outcome.model_copy(update={"warnings": (), "stats": ()})
+        if not commit or not mirror.knows(commit):
+            return outcome
+        receipt = mirror.receipt_in(commit, outcome.request_id or "")
+        parents = mirror.store.commit(commit).parents
+        changes = self._changes(receipt, parents[0] if parents else None, request)
+        try:
+            with self._lock:
+                outcome = self._checked(outcome, changes, receipt, [*parents, commit][0], commit)
+        except Exception as error:  # The write is saved, and no fault in a check may hide that.
+            log.warning("The checks of %s failed: %s", commit, type(error).__name__)
+            outcome = _remarked(outcome, "The checks for warnings could not run.")
+        room = MAX_DIFF_BYTES - len(outcome.model_dump_json().encode())
+        return outcome.model_copy(update={"diff": _diff(mirror.store, changes, commit, room)})
+
+    def _changes(
+        self, receipt: Receipt | None, parent: str | None, request: Request | None
+    ) -> list[Changed]:
+        changes = {
+            file.path: Changed(
+                file.path, parent and self._mirror.blob(parent, file.path), file.after
+            )
+            for file in (receipt.files if receipt else ())
+        }
+        # A move whose links were rewritten may be too unlike its old self to be recognised.
+        spelled = {composed(path): change for path, change in changes.items()}
+        for move in request.changes if request else ():
+            if isinstance(move, Move):
+                old, new = spelled.get(composed(move.path)), spelled.get(composed(move.to))
+                if old and new and not old.after and not new.before:
+                    del spelled[composed(move.path)], spelled[composed(move.to)], changes[old.path]
+                    changes[new.path] = Changed(new.path, old.before, new.after, old.path)
+        return with_moves(self._mirror.store, list(changes.values()))
+
+    def _checked(
+        self,
+        outcome: Outcome,
+        changes: list[Changed],
+        receipt: Receipt | None,
+        parent: str,
+        commit: str,
+    ) -> Outcome:
+        store = self._mirror.store
+        # The mirror opens a new store when `cache/` has been deleted.
+        if self._catalog is None or self._catalog.store is not store:
+            self._catalog = Catalog(self._mirror.folder, store)
+        before, after = (Lookup(self._catalog, Snapshot(store, at)) for at in (parent, commit))
+        revisions = [_revision(store, change) for change in changes]
+        stats, all_stats = _fitting(
+            (LineStats(path=r.path, added=len(r.added), removed=len(r.removed)) for r in revisions),
+            MAX_STATS_BYTES,
+        )
+        findings = _findings(revisions, receipt.reason if receipt else "", before, after)
+        warnings, all_warnings = _fitting(
+            (NoteWarning(**finding._asdict()) for finding in findings), MAX_WARNINGS_BYTES
+        )
+        outcome = outcome.model_copy(update={"stats": stats}).warned(warnings)
+        if not all_warnings:
+            outcome = _remarked(outcome, "More warnings were left out.")
+        if not all_stats:
+            outcome = _remarked(outcome, f"stats has {len(stats)} of {len(revisions):,} paths.")
+        if not (before.complete and after.complete):
+            unchecked = "Aliases and other notes' links were not all checked: the index is behind."
+            outcome = _remarked(outcome, unchecked)
+        return outcome
+
+
+def _findings(
+    revisions: Sequence[Revision], reason: str, before: Lookup, after: Lookup
+) -> Iterator[Finding]:
+    """The gravest first, since only the first few are shown or even computed."""
+    for secret in find_secrets(reason)[:1]:
+        message = f"The reason holds {secret!r}. Tell the user to revoke it."
+        yield Finding("secret_detected", revisions[0].path if revisions else "", message)
+    yield from added_secrets(revisions)
+    for revision in revisions:
+        yield from shrank(revision)
+        if revision.edits:
+            yield from invalid_frontmatter(revision.path, revision.new)
+    yield from links_broken(revisions, before, after)
+    for revision in revisions:
+        yield from broken_links(revision.path, added_links(revision), after)
+
+
+def _revision(store: Store, change: Changed) -> Revision:
+    old, new = (blob and readable_text(store, blob) for blob in (change.before, change.after))
+    old_path = (change.old_path or change.path) if change.before else None
+    return Revision(old_path, old or "", change.path if change.after else None, new or "")
+
+
+def _fitting(rows: Iterable[_Row], room: int) -> tuple[tuple[_Row, ...], bool]:
+    """The first rows that fit, and whether those are all."""
+    kept: list[_Row] = []
+    for row in rows:
+        if (room := room - len(row.model_dump_json().encode()) - 1) < 0 and kept:
+            return tuple(kept), False
+        kept.append(row)
+    return tuple(kept), True
+
+
+def _remarked(outcome: Outcome, remark: str) -> Outcome:
+    return outcome.model_copy(update={"message": f"{outcome.message} {remark}"})
+
+
+def _diff(store: Store, changes: list[Changed], commit: str, room: int) -> str:
+    diff, room = "", max(room, 500)
+    for path, before, after, old_path in changes:
+        if old_path:
+            diff += f"diff --git a/{old_path} b/{path}\nrename from {old_path}\nrename to {path}\n"
+        if not old_path or before != after:
+            diff += blob_diff(store, old_path or path, before, path, after)
+        # Measured as it will be sent: JSON escapes can make text six times longer.
+        if len(json.dumps(diff, ensure_ascii=False).encode()) > room:
+            while len(json.dumps(diff, ensure_ascii=False).encode()) > room:
+                diff = diff[: min(len(diff) * 4 // 5, room)]
+            return f"{diff}\n\\ Cut here; vault_diff shows all of commit {commit}.\n"
+    return diff

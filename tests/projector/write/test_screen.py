@@ -1,0 +1,114 @@
+import random
+import string
+import subprocess
+import sys
+
+import pytest
+
+from projector.notes.secrets import find_secrets
+from tests.support.requests import change, create, replace, request, said, save
+
+
+def noise(length, letters=string.ascii_letters + string.digits):
+    return "".join(random.Random(length).choices(letters, k=length))
+
+
+TOKEN = "ghp_" + noise(36)
+KEY_START = "-----BEGIN RSA " + "PRIVATE KEY-----"
+REFUSED = ("rejected", "secret_detected")
+
+
+@pytest.fixture
+def strict(vaults, remote):
+    return vaults(remote=remote, strict=True)
+
+
+@pytest.mark.parametrize("form", ["a\n{}", "\ufeff가\r\n키는{}입니다\r\n", "a\nKEY='{}'"])
+@pytest.mark.parametrize(
+    ("kind", "parts"),
+    [
+        ("GitHub token", ["ghp_", noise(36)]),
+        ("GitHub token", ["github_pat_", noise(22), "_", noise(59)]),
+        ("AWS access key", ["AKIA", noise(16, string.ascii_uppercase)]),
+        ("AWS secret key", ["aws_secret_access_key = ", noise(40)]),
+        ("Anthropic key", ["sk-ant-", "api03-", noise(93), "AA"]),
+        ("OpenAI key", ["sk-", noise(20), "T3Blbk", "FJ", noise(20)]),
+        ("OpenAI key", ["sk-", "proj-", noise(120)]),
+        ("Slack token", ["xoxb", "-1234567890-1234567890-", noise(24)]),
+        ("Stripe key", ["sk_live_", noise(24)]),
+        ("private key", [KEY_START, "\r\n", noise(64)]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_known_formats_are_found(form, kind, parts):
+    assert [(s.kind, s.line) for s in find_secrets(form.format("".join(parts)))] == [(kind, 2)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["ghp_" + "x" * 36, noise(40, "0123456789abcdef"), "AKIA" + "IOSFODNN7EXAMPLE", KEY_START],
+)
+def test_placeholders_are_not(text):
+    assert find_secrets(f"{text}\nand so on") == []
+
+
+def test_ordinary_text_does_not_load_the_rules():
+    code = (
+        "import sys; from projector.notes.secrets import find_secrets;"
+        "find_secrets('task-1 sk-learn'); sys.exit('detect_secrets' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_strict_refuses_and_leaves_no_trace(strict, home):
+    save(strict, create("half.md", "ghp_HERE\n"))
+    events = strict.log()
+    outcomes = [
+        save(strict, create("a.md", f"one\n{TOKEN}\n")),
+        save(strict, create(), reason=TOKEN),
+        save(strict, create(), request_id=TOKEN),
+        save(strict, create(f"{TOKEN}.md")),
+        save(strict, change("properties", "half.md", properties={"key": [TOKEN]})),
+        save(strict, change("edit", "half.md", old="HERE", content=TOKEN[4:])),
+    ]
+    assert {said(outcome) for outcome in outcomes} == {REFUSED}
+    assert "(GitHub token) on line 2" in outcomes[0].message
+    assert TOKEN[4:] not in repr(outcomes) and strict.log() == events
+    assert not any(TOKEN.encode() in f.read_bytes() for f in home.rglob("*") if f.is_file())
+
+
+def test_otherwise_it_is_a_warning_and_a_resend_is_true(vault, strict, vaults, remote, tmp_path):
+    asked = request(vault.head(), create("a.md", TOKEN))
+    assert [(w.code, w.path) for w in vault.write(asked).warnings] == [("secret_detected", "a.md")]
+    assert strict.write(asked).status == "committed"
+    elsewhere = vaults(home=tmp_path / "other", remote=remote, strict=True)
+    assert elsewhere.write(asked).status == "committed"
+
+
+def test_only_an_added_credential_counts(vault, strict):
+    save(vault, create("a.md", TOKEN))
+    assert save(strict, replace("a.md", f"key: {TOKEN}\n")).warnings == ()
+    assert save(strict, change("edit", "a.md", old=TOKEN, content="gone")).warnings == ()
+
+
+def test_a_carried_request_is_screened(vault, strict):
+    base = vault.head()
+    save(vault, create())
+    first = vault.write(request(base, create("a.md", TOKEN)))
+    carry = {"request_id": "next", "base_commit": first.head, "changes_from": first.request_id}
+    assert said(strict.write(carry)) == REFUSED
+
+
+def test_the_vaults_own_token_is_refused_without_strict(hub, vaults):
+    vault = vaults(remote=hub.url, github_api=hub.api)
+    assert said(save(vault, create("a.md", hub.write_token))) == REFUSED
+
+
+def test_an_import_lists_such_notes_and_strict_leaves_them_out(vault, strict, tmp_path):
+    (folder := tmp_path / "old").mkdir()
+    (folder / "a.md").write_text(TOKEN)
+    (folder / "b.md").write_text("fine")
+    preview = vault.import_folder(folder)
+    assert preview.notes == ("a.md", "b.md") and [s.path for s in preview.secrets] == ["a.md"]
+    done = strict.import_folder(folder, apply=True)
+    assert (done.imported, [item.path for item in done.left_out]) == (1, ["a.md"])
