@@ -5,7 +5,8 @@ import pytest
 from tests.support.requests import change, create, replace, request, save
 
 NOTES = {
-    "notes/결정.md": "---\naliases: [ruling]\n---\n# 결정\n## Why\nfast\n### Detail\nx\n## Next\ny\n",
+    "notes/결정.md": "---\naliases: [ruling]\n---\n"
+    "# 결정\n## Why\nfast\n### Detail\nx\n## Next\ny\n",
     "hub.md": "[[결정#Why]]\n",
     "other.md": "[[ruling]] and [[long]]\n",
     "a/long.md": "".join(f"line {n}\n" for n in range(50)),
