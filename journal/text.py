@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from datetime import datetime
 
 # Controls, line separators, direction overrides and lone surrogates.
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -49,3 +50,8 @@ def clip(text: str, size: int) -> str:
         part = part[: len(part) * size // actual]
     end = part.rfind("\n") + 1
     return part[:end] if len(part) < len(text) and end > len(part) // 2 else part
+
+
+def moment(time: datetime) -> str:
+    """In this machine's zone, which is named by its offset: 2026-03-16 18:00+09:00."""
+    return time.astimezone().isoformat(" ", "minutes")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 from pydantic import BeforeValidator, Field
 
@@ -26,25 +26,39 @@ Commit = Annotated[
     ),
 ]
 Cursor = Annotated[MaybeText, Field(description="From a reply that was cut.")]
+_FILTER = (
+    "With or without query: tag:x path:x file:x [status] [status:active] [due:<2026-04-01] "
+    'task-todo:"" task-done:word changed:7d changed:>=2026-03-01 by:codex links-to:PATH. '
+    'Combine by space, OR, -, ( ); "quote values".'
+)
 
 
 class Reads(Base):
     @tool(
         "vault_search",
-        "Search the user's notes (decisions, context, memory), in any language. Start here. "
-        "Ranks by titles, aliases, paths, tags and text, and shows the sentences around "
-        'hits. Any word may match; "quoted phrases" must. limit: 1-50, default 10.',
+        "Search the user's notes (decisions, context, memory). Any word of query may match; "
+        '"quoted phrases" must. A superseded hit has its replacement above it. '
+        "limit: 1-50, default 10.",
     )
     def search(
         self,
-        query: Text,
+        query: MaybeText = None,
         *,
+        filter: Annotated[MaybeText, Field(description=_FILTER)] = None,
         folder: MaybeText = None,
         tag: MaybeText = None,
+        sort: Literal["relevance", "changed", "path"] | None = None,
         limit: int | None = None,
         commit: Commit = None,
+        cursor: Cursor = None,
     ) -> "Hits":
-        return self._reader.search(query, folder, tag, limit, commit)
+        from projector.views.reader import folder_of
+        from projector.views.search import Search
+
+        now = self.mirror.clock.now()
+        wanted = Search.of(query or "", filter or "", folder_of(folder), tag, sort, limit, now)
+        call = [argument or "" for argument in (query, filter, folder, tag, sort)]
+        return self._reader.search(wanted, call, commit, cursor)
 
     @tool(
         "vault_read",

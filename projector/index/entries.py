@@ -7,18 +7,25 @@ from functools import lru_cache
 from itertools import chain
 
 from journal.text import folded
-from projector.notes.facts import Facts, facts_of
+from projector.notes.document import parse
+from projector.notes.facts import Facts, facts_in
 from projector.notes.links import Link
 from projector.notes.resolve import name_of
+from projector.notes.structure import as_day, as_number, properties_of, tasks_of
 from projector.notes.terms import indexed, indexed_names
 
 
 class Entry:
     """One note's rows. An unreadable note can still be found by its path."""
 
-    def __init__(self, path: str, blob: str, text: str | None, known: Facts | None = None) -> None:
+    def __init__(self, path: str, blob: str, text: str | None) -> None:
         self.row = (path, folded(path), blob, text is not None)
-        self.facts = facts = known or facts_of(text or "")
+        document = parse(text or "")
+        self.facts = facts = facts_in(document)
+        self.properties = [
+            (key, value, as_day(value), as_number(value)) for key, value in properties_of(document)
+        ]
+        self.tasks = [(*task, folded(task.text)) for task in tasks_of(document)]
         folder, _, name = path.removesuffix(".md").rpartition("/")
         names = dict.fromkeys([name, *facts.aliases])
         title = "" if facts.title in names else facts.title
@@ -29,12 +36,15 @@ class Entry:
             ("name", name_of(path)),
             *(("alias", folded(alias)) for alias in facts.aliases),
             *(("link", name_of(link.target)) for link in facts.links if link.target),
+            *(("supersedes", name_of(target)) for target in facts.supersedes),
+            *(("superseded_by", name_of(target)) for target in facts.superseded_by),
             *(("tag", "/".join(t[:n])) for t in nested for n in range(1, min(len(t), 20) + 1)),
         }
 
     def remove(self, db: sqlite3.Connection, note: int) -> None:
         db.execute("DELETE FROM notes WHERE id = ?", [note])
-        db.execute("DELETE FROM facts WHERE note = ?", [note])
+        for table in ("facts", "properties", "tasks"):
+            db.execute(f"DELETE FROM {table} WHERE note = ?", [note])
         db.executemany(
             "DELETE FROM labels WHERE kind = ? AND label = ? AND note = ?",
             [(*key, note) for key in self.labels],
@@ -52,6 +62,8 @@ def add_all(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
     _insert(db, "notes", [(note, *entry.row) for note, entry in notes])
     _insert(db, "facts", [(note, json.dumps(entry.facts)) for note, entry in notes])
     _insert(db, "labels", [(*key, note) for note, entry in notes for key in entry.labels])
+    _insert(db, "properties", [(note, *row) for note, entry in notes for row in entry.properties])
+    _insert(db, "tasks", [(note, *row) for note, entry in notes for row in entry.tasks])
     columns = "rowid, names, title, folder, tags, body"
     _insert(db, f"terms ({columns})", [(note, *entry.terms) for note, entry in notes])
 
@@ -69,7 +81,8 @@ def _insert(db: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]
 
 @lru_cache(1024)
 def decoded(stored: str) -> Facts:
-    title, description, aliases, tags, headings, anchors, links = json.loads(stored)
+    title, description, aliases, tags, headings, anchors, links, *rest = json.loads(stored)
+    status, date, supersedes, superseded_by = rest
     return Facts(
         title,
         description,
@@ -78,4 +91,8 @@ def decoded(stored: str) -> Facts:
         tuple(map(tuple, headings)),
         tuple(anchors),
         tuple(Link(*link) for link in links),
+        status,
+        date,
+        tuple(supersedes),
+        tuple(superseded_by),
     )

@@ -75,6 +75,25 @@ class Graph:
                     sources.add(source)
         return sorted(sources - {path})
 
+    def successors(self, path: str) -> tuple[list[str], list[str]]:
+        """The notes that directly supersede it, and its `superseded_by` links that are broken."""
+        facts = self.facts(path)
+        named = {target: self.resolve(path, target)[:1] for target in facts.superseded_by}
+        found = [note for notes in named.values() for note in notes]
+        for name in {name_of(path), *map(name_of, facts.aliases)} if self.ready else ():
+            for source in self._labelled("supersedes", name):
+                if any(
+                    self.resolve(source, t)[:1] == [path] for t in self.facts(source).supersedes
+                ):
+                    found.append(source)
+        return sorted(set(found) - {path}), [target for target in named if not named[target]]
+
+    def may_be_superseded(self, paths: Sequence[str]) -> set[str]:
+        """A quick first sieve for `successors`."""
+        names, own = self._index.succession()
+        named = {path for name in names for path in self._aliased(name)}
+        return {path for path in paths if path in own or path in named or name_of(path) in names}
+
     def _resolved(self, source: str, link: Link) -> Resolved | None:
         paths = self.resolve(source, link.target, link.wiki)
         problem = None

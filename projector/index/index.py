@@ -15,19 +15,17 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from journal.paths import is_note
-from journal.text import folded
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
 from projector.index.entries import Entry, add_all, decoded
 from projector.mirror.cache import Cache, suggests_damage
 from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
 from projector.notes.facts import Facts, facts_of
-from projector.notes.terms import Query
 
 # `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
 # `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode
 # version, which is therefore in the file's name.
-_FILE = f"search-3-unicode{unicodedata.unidata_version}.db"
+_FILE = f"search-4-unicode{unicodedata.unidata_version}.db"
 _SCHEMA = """
 CREATE TABLE state (tree TEXT, misnamed TEXT);
 CREATE TABLE notes (
@@ -36,11 +34,17 @@ CREATE INDEX unreadable ON notes (path) WHERE NOT readable;
 CREATE TABLE facts (note INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE labels (kind TEXT, label TEXT, note INTEGER, PRIMARY KEY (kind, label, note))
     WITHOUT ROWID;
+CREATE TABLE properties (
+    note INTEGER, key TEXT, value TEXT, day TEXT, number REAL, PRIMARY KEY (note, key, value))
+    WITHOUT ROWID;
+CREATE INDEX properties_by_key ON properties (key, value, day, number);
+CREATE TABLE tasks (
+    note INTEGER, line INTEGER, done INTEGER, text TEXT, key TEXT, PRIMARY KEY (note, line))
+    WITHOUT ROWID;
 CREATE VIRTUAL TABLE terms USING fts5 (
     names, title, folder, tags, body,
     content = '', tokenize = 'porter unicode61 remove_diacritics 2')
 """
-_RANK = "bm25(terms, 10, 6, 2, 4, 1)"
 # One transaction indexes at most this much, which bounds how long a read waits for it.
 BATCH = 500
 BATCH_CHARACTERS = 1_500_000
@@ -51,6 +55,9 @@ _CONTENTS = (
     "SELECT * FROM state",
     "SELECT path, key, blob, readable, json FROM notes LEFT JOIN facts ON id = note ORDER BY path",
     "SELECT kind, label, path FROM labels LEFT JOIN notes ON id = note ORDER BY 1, 2, 3",
+    "SELECT path, p.key, value, day, number FROM properties p LEFT JOIN notes ON id = note "
+    "ORDER BY 1, 2, 3",
+    "SELECT path, line, done, text, t.key FROM tasks t LEFT JOIN notes ON id = note ORDER BY 1, 2",
     "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab (main, terms, col)",
     "SELECT * FROM temp.words",
 )
@@ -68,6 +75,8 @@ class Index:
         self.store = store
         self.path = folder / _FILE
         self._cache = Cache(self.path, _SCHEMA)
+        self.rows = self._cache.rows
+        """For the other modules of this room. Use it only within `at`."""
         # Held from moving the index until the last query, so that one reply sees one commit.
         self._lock = FileLock(folder / "search.lock", poll_interval=0.002)
         self.facts: Callable[[str], Facts] = lru_cache(1024)(self._parse)
@@ -123,6 +132,14 @@ class Index:
             tree = self._tree()
             return tree, self.labelled(kind, label) if tree else []
 
+    def succession(self) -> tuple[set[str], set[str]]:
+        """The names that some note supersedes, and the paths of the notes with `superseded_by`."""
+        names = self.rows("SELECT label FROM labels WHERE kind = 'supersedes'")
+        paths = self.rows(
+            "SELECT path FROM labels JOIN notes ON id = note WHERE kind = 'superseded_by'"
+        )
+        return {name for (name,) in names}, {path for (path,) in paths}
+
     def linking(self, name: str) -> list[tuple[str, Facts]]:
         rows = self._cache.rows(
             "SELECT path, json FROM labels JOIN notes ON id = labels.note JOIN facts "
@@ -130,6 +147,9 @@ class Index:
             [name],
         )
         return [(path, decoded(facts)) for path, facts in rows]
+
+    def blob_at(self, path: str) -> str:
+        return str(self.rows("SELECT blob FROM notes WHERE path = ?", [path])[0][0])
 
     def facts_at(self, path: str) -> Facts:
         query = "SELECT json FROM notes JOIN facts ON id = note WHERE path = ?"
@@ -145,42 +165,6 @@ class Index:
     def misnamed(self) -> list[str]:
         state = self._indexed()
         return state[1] if state else []
-
-    def search(
-        self, query: Query | None, folder: str, tag: str, limit: int
-    ) -> list[tuple[str, str]]:
-        """Paths and blobs, best first. Hits in a name or alias lead, then hits in a title.
-
-        With no query, all that the filters keep.
-        """
-        conditions, parameters = "", []
-        if folder:
-            conditions += " AND key > ? AND key < ?"
-            parameters += [f"{folded(folder)}/", f"{folded(folder)}0"]
-        if tag:
-            conditions += " AND +id IN (SELECT note FROM labels WHERE kind = 'tag' AND label = ?)"
-            parameters.append(tag)
-        if query is None:
-            listing = f"SELECT path, blob FROM notes WHERE 1{conditions} ORDER BY path LIMIT ?"
-            return self._cache.rows(listing, [*parameters, limit])
-        statement = (
-            "SELECT path, blob FROM terms CROSS JOIN notes ON id = terms.rowid "
-            f"WHERE terms MATCH ?{conditions} ORDER BY {_RANK}, path LIMIT ?"
-        )
-        found: dict[str, str] = {}
-        tiers = [
-            f"names : {query.match_name}",
-            f"names : ({query.match_all})",
-            f"{{names title}} : ({query.match_all})",
-        ]
-        # The last tier contains the others and is usually empty, so it is tried first.
-        if not self._cache.rows("SELECT 1 FROM terms WHERE terms MATCH ? LIMIT 1", tiers[-1:]):
-            tiers = []
-        # With the whole query added, the body counts towards the order within a tier.
-        for match in (*(f"{tier} AND ({query.match})" for tier in tiers), query.match):
-            if len(found) < limit:
-                found |= self._cache.rows(statement, [match, *parameters, limit])
-        return list(found.items())[:limit]
 
     @property
     def discarded(self) -> bool:
@@ -261,7 +245,7 @@ class Index:
             for note, path, blob in self._cache.rows(
                 query, [json.dumps(paths, ensure_ascii=False)]
             ):
-                Entry(path, blob, self._text(blob), self.facts_at(path)).remove(db, note)
+                Entry(path, blob, self._text(blob)).remove(db, note)
             add_all(db, added)
             db.execute("DELETE FROM state")
             if state:

@@ -14,23 +14,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from journal.errors import VaultError
 from journal.paths import is_note
 from journal.request import COMMIT_ID
+from journal.text import one_line
 from projector.git.objects import Commit
 from projector.git.store import Store
 from projector.git.trees import blob_at, blob_of, compare
 from projector.git.walk import new_commits
 from projector.mirror.cache import Cache, Damaged, suggests_damage
-from projector.mirror.receipts import RECEIPT_PATH
+from projector.mirror.receipts import RECEIPT_PATH, read_receipt
 
 _SCHEMA = """
 CREATE TABLE commits (
     n INTEGER PRIMARY KEY, id TEXT UNIQUE, depth INTEGER, time INTEGER,
-    chain INTEGER, position INTEGER, reach TEXT, UNIQUE (chain, position));
+    chain INTEGER, position INTEGER, reach TEXT, who TEXT, UNIQUE (chain, position));
 CREATE INDEX commits_by_age ON commits (depth, time, id);
 CREATE TABLE touches (
-    path TEXT, n INTEGER, before TEXT, after TEXT, PRIMARY KEY (path, n)) WITHOUT ROWID
+    path TEXT, n INTEGER, before TEXT, after TEXT, PRIMARY KEY (path, n)) WITHOUT ROWID;
+CREATE INDEX notes_by_commit ON touches (n) WHERE path NOT LIKE '.journal/%'
 """
+_STAMP = "chain, position, n, id, time, who"
 _BATCH = 200
 
 _T = TypeVar("_T")
@@ -45,11 +49,21 @@ class Touch(NamedTuple):
     after: str | None
 
 
+class Stamp(NamedTuple):
+    """When a commit was made, and by which client or, without a receipt, which author."""
+
+    n: int
+    """Grows from parent to child."""
+    commit: str
+    time: int
+    who: str
+
+
 class History:
     """A damaged file is rebuilt from the mirror by the first query that meets the damage."""
 
     def __init__(self, folder: Path, store: Store) -> None:
-        self.path = folder / "history-1.db"
+        self.path = folder / "history-2.db"
         self._cache = Cache(self.path, _SCHEMA)
         self._store = store
         self._rebuilding = threading.Lock()
@@ -95,6 +109,37 @@ class History:
 
     def touches_under(self, head: str, folder: str) -> list[Touch]:
         return self._touches(head, "path > ? AND path < ?", f"{folder}/", f"{folder}0")
+
+    def last_change(self, head: str, path: str) -> Stamp | None:
+        reach = self._reach(head)
+        query = (
+            f"SELECT {_STAMP} FROM touches JOIN commits USING (n) WHERE path = ? ORDER BY n DESC"
+        )
+        # Nearly always the newest commit of the path is on the branch.
+        for limit in (" LIMIT 1", ""):
+            for chain, position, *stamp in self._rows(query + limit, [path]):
+                if position <= reach.get(chain, 0):
+                    return Stamp(*stamp)
+        return None
+
+    def stamps(self, head: str, start: float = 0, end: float = float("inf")) -> list[Stamp]:
+        """Of the commits from `start` until before `end` that `head` reaches, parents first."""
+        reach = self._reach(head)
+        query = f"SELECT {_STAMP} FROM commits WHERE time >= ? AND time < ? ORDER BY n"
+        rows = self._rows(query, [start, end])
+        return [
+            Stamp(*stamp) for chain, position, *stamp in rows if position <= reach.get(chain, 0)
+        ]
+
+    def changed_in(self, stamps: Sequence[Stamp]) -> dict[str, int]:
+        """The notes that these commits change, each with the `n` of the last one that does."""
+        return dict(
+            self._rows(
+                "SELECT path, n FROM touches INDEXED BY notes_by_commit WHERE path NOT LIKE "
+                "'.journal/%' AND n IN (SELECT value FROM json_each(?)) ORDER BY n",
+                [json.dumps([stamp.n for stamp in stamps])],
+            )
+        )
 
     def commits(self, head: str) -> Iterator[str]:
         """All that `head` reaches, newest first, in an order that every machine agrees on."""
@@ -195,9 +240,11 @@ class History:
                 break
         else:
             chain = value("SELECT max(chain) + 1 FROM commits")
+        touches = list(touches_of(self._store, commit))
+        who = self._client(db, touches, reach) or commit.author
         reach[chain] = reach.get(chain, 0) + 1
         n = db.execute(
-            "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             [
                 commit.id,
                 depth,
@@ -205,12 +252,30 @@ class History:
                 chain,
                 reach[chain],
                 json.dumps(list(reach.items())),
+                one_line(who, 80),
             ],
         ).lastrowid
         db.executemany(
             "INSERT INTO touches VALUES (?, ?, ?, ?)",
-            ((t.path, n, t.before, t.after) for t in touches_of(self._store, commit)),
+            ((t.path, n, t.before, t.after) for t in touches),
         )
+
+    def _client(self, db: sqlite3.Connection, touches: list[Touch], reach: dict[int, int]) -> str:
+        """From the commit's receipt, which counts only in the commit that first brings it."""
+        added = [(t.path, t.after) for t in touches if t.after and t.path.startswith(".journal/")]
+        if len(added) != 1:
+            return ""
+        [(path, blob)] = added
+        query = "SELECT chain, position FROM touches JOIN commits USING (n) WHERE path = ?"
+        if any(position <= reach.get(chain, 0) for chain, position in db.execute(query, [path])):
+            return ""
+        try:
+            receipt = read_receipt(path, self._store.get(blob).data)
+        except VaultError as error:
+            if error.code != "receipt_too_new":
+                raise
+            return ""
+        return receipt.client if receipt else ""
 
 
 def _has(cache: Cache, commit: str) -> bool:

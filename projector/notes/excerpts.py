@@ -12,7 +12,7 @@ EXCERPT_CHARACTERS = 240
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")  # noqa: RUF001
 
 
-def excerpts(text: str, marks: re.Pattern[str]) -> list[tuple[int, str]]:
+def excerpts(text: str, marks: re.Pattern[str], most: int = MAX_EXCERPTS) -> list[tuple[int, str]]:
     """Line numbers and text, from the lines that together show the most different terms."""
     plain = normalised(text)
     terms: dict[int, set[str]] = {}
@@ -30,7 +30,7 @@ def excerpts(text: str, marks: re.Pattern[str]) -> list[tuple[int, str]]:
         prose = not lines[number].startswith("#")
         return len(terms[number] - shown), len(terms[number]), prose, -number
 
-    while terms and len(chosen) < MAX_EXCERPTS:
+    while terms and len(chosen) < most:
         chosen.append(max(terms, key=worth))
         shown |= terms.pop(chosen[-1])
     return [(number + 1, _around(lines[number], marks)) for number in sorted(chosen)]

@@ -8,6 +8,7 @@ from journal.text import composed, folded, one_line
 from projector.notes.document import Document, parse
 from projector.notes.links import Link, find_links, without_code
 from projector.notes.sections import slug
+from projector.notes.structure import linked_by
 
 TITLE_CHARACTERS = 100
 DESCRIPTION_CHARACTERS = 140
@@ -31,6 +32,11 @@ class Facts(NamedTuple):
     anchors: tuple[str, ...] = ()
     """Every heading's slug, and every block ID with its ^."""
     links: tuple[Link, ...] = ()
+    status: str = ""
+    date: str = ""
+    supersedes: tuple[str, ...] = ()
+    superseded_by: tuple[str, ...] = ()
+    """Link targets, as in `supersedes`."""
 
     def has_anchor(self, anchor: str) -> bool:
         if anchor.startswith("^"):
@@ -42,7 +48,11 @@ class Facts(NamedTuple):
 
 
 def facts_of(text: str) -> Facts:
-    document = parse(text)
+    return facts_in(parse(text))
+
+
+def facts_in(document: Document) -> Facts:
+    text = document.text
 
     def values(*keys: str) -> list[str]:
         return document.frontmatter.values(*keys) if document.frontmatter else []
@@ -64,6 +74,10 @@ def facts_of(text: str) -> Facts:
         headings=tuple((h.line, one_line(h.title, 300)) for h in document.headings if not h.nested),
         anchors=_unique([*(slug(h.title) for h in document.headings), *blocks]),
         links=tuple(link for link in find_links(document) if link.at >= 0),
+        status=_first([", ".join(values("status"))], 40),
+        date=_first(values("date"), 40),
+        supersedes=linked_by(document, "supersedes"),
+        superseded_by=linked_by(document, "superseded_by"),
     )
 
 

@@ -43,26 +43,27 @@ class Reader:
     def list(
         self, folder: str | None = None, commit: str | None = None, cursor: str | None = None
     ) -> listing.Listing:
-        at, snapshot = self._pin(commit, cursor, "list", _folder(folder))
-        return listing.listing(at, snapshot, self._index().facts, _folder(folder), self._page)
+        at, snapshot = self._pin(commit, cursor, "list", folder_of(folder))
+        return listing.listing(at, snapshot, self._index().facts, folder_of(folder), self._page)
 
     def search(
         self,
-        query: str,
-        folder: str | None = None,
-        tag: str | None = None,
-        limit: int | None = None,
+        wanted: search.Search,
+        call: object,
         commit: str | None = None,
+        cursor: str | None = None,
     ) -> search.Hits:
-        wanted = search.Search.of(query, _folder(folder), tag, limit)
-        at, snapshot = self._pin(commit)
+        """`call` is what must stay the same from one page to the next."""
+        at, snapshot = self._pin(commit, cursor, "search", ascii(call))
         budget = Budget(self._mirror.clock, self._timeout)
 
         def answer(index: Index) -> search.Hits:
             while True:
                 with index.at(snapshot) as ready:
                     if ready:
-                        return search.search(at, snapshot, index, wanted, self._page)
+                        return search.search(
+                            at, snapshot, index, self._mirror.history, wanted, self._page
+                        )
                 self._await_build(index, snapshot, budget)
 
         return self._with_index(answer)
@@ -184,5 +185,5 @@ def _path(path: str | None) -> str:
     return "" if path == "." else path
 
 
-def _folder(path: str | None) -> str:
+def folder_of(path: str | None) -> str:
     return _path(path).rstrip("/")

@@ -1,41 +1,72 @@
-"""Ranked notes, with the sentences around each hit."""
+"""Ranked or filtered notes, with the sentences around each hit."""
 
 from bisect import bisect
 from dataclasses import dataclass
-from typing import Self
+from datetime import datetime
+from typing import Literal, Self, get_args
 
 from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import UNPRINTABLE, counted, one_line
+from projector.index.graph import Graph
 from projector.index.index import Index
+from projector.index.ranking import matching, ranked
+from projector.index.selection import Selection
+from projector.index.succession import replacements
+from projector.mirror.history import History
 from projector.mirror.snapshot import Snapshot, misnamed_remark
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import tag_key
+from projector.notes.filters import AllOf, Filter, Term, parse_filter
 from projector.notes.terms import Query, parse_query
 from projector.views.listing import no_folder, title_of, under
 from projector.views.pin import Pin
 from projector.views.reply import Reply, Result, framed, paged, remarks
+from projector.views.standing import Standing, standing_of
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 50
+# A note moves up to its replacement only within a block of ranks, so that pages fit together.
+_BLOCK = 60
+_EXCERPTS, _EXCERPTS_OF_ONE_NOTE, _TASKS = 2, 50, 20
 _UNSEARCHED = "Not UTF-8, or over 1 MiB."
+
+Sort = Literal["relevance", "changed", "path"]
 
 
 @dataclass(frozen=True)
 class Search:
     query: Query | None
+    filter: Filter | None
     folder: str
-    tag: str
+    sort: str
     limit: int
+    wordless: bool
+    """A query was given, but nothing in it can be searched for."""
 
     @classmethod
-    def of(cls, query: str, folder: str, tag: str | None, limit: int | None) -> Self:
+    def of(
+        cls,
+        query: str,
+        filter: str,
+        folder: str,
+        tag: str | None,
+        sort: str | None,
+        limit: int | None,
+        now: datetime,
+    ) -> Self:
         limit = DEFAULT_LIMIT if limit is None else limit
         if not 1 <= limit <= MAX_LIMIT:
             raise VaultError("invalid_request", f"limit must be from 1 to {MAX_LIMIT}.")
         if tag and not tag_key(tag):
             raise VaultError("invalid_request", "tag has no name. Give one, or leave it out.")
-        return cls(parse_query(query), UNPRINTABLE.sub(" ", folder), tag_key(tag or ""), limit)
+        if sort and sort not in get_args(Sort):
+            raise VaultError("invalid_request", "sort is relevance, changed or path.")
+        parts = [part for part in (parse_filter(filter, now), tag and Term("tag", tag)) if part]
+        parsed, folder = parse_query(query), UNPRINTABLE.sub(" ", folder)
+        wordless = parsed is None and not parts and not (sort and not query.strip())
+        kept = AllOf(tuple(parts)) if parts else None
+        return cls(parsed, kept, folder, sort or "relevance", limit, wordless)
 
 
 class Excerpt(Frozen):
@@ -44,66 +75,130 @@ class Excerpt(Frozen):
     text: str
 
 
-class Hit(Frozen):
+class Hit(Standing):
     path: str
     title: str
     description: str
     excerpts: tuple[Excerpt, ...]
+    more: int = 0
+    """Tasks or matches that are not among the excerpts."""
 
     @property
     def text(self) -> str:
-        lines = [f"{self.path} | {self.title}"]
+        lines = [f"{self.path} | {self.title} | {self.standing}"]
         for excerpt in self.excerpts:
             section = f", under {excerpt.heading}" if excerpt.heading else ""
             lines.append(f"  line {excerpt.line}{section}: {excerpt.text}")
+        if self.more:
+            lines.append(f"  and {self.more:,} more")
         return "\n".join(lines if self.excerpts else [*lines, f"  {self.description}"]).rstrip()
 
 
 class Hits(Reply):
     hits: tuple[Hit, ...]
+    total: int = 0
+    """How many notes match. A replacement that is shown without matching does not count."""
 
     def body(self) -> list[str]:
-        return [framed("\n".join(hit.text for hit in self.hits))] if self.hits else []
+        rows = framed("\n".join(hit.text for hit in self.hits))
+        return [f"{counted(self.total, 'note')} found", rows] if self.hits else []
 
 
-def search(pin: Pin, snapshot: Snapshot, index: Index, wanted: Search, page: int) -> Hits:
-    query = wanted.query
-    if query is None and not wanted.tag:
-        return Hits(**pin.heading, result="no_hits", hits=(), note="The query has no words.")
-    found = index.search(query, wanted.folder, wanted.tag, wanted.limit + 1)
-    left_out = misnamed_remark(index.misnamed(), wanted.folder)
-    if not found and not left_out and wanted.folder and not under(snapshot, wanted.folder):
-        return Hits(
-            **pin.heading, result="not_found", hits=(), note=no_folder(snapshot, wanted.folder)
+def search(
+    pin: Pin, snapshot: Snapshot, index: Index, history: History, wanted: Search, page: int
+) -> Hits:
+    if wanted.wordless:
+        note = "The query has no words. Give some, or a filter."
+        return Hits(**pin.heading, result="no_hits", hits=(), note=note)
+    graph = Graph(snapshot, index, True)
+    selection, start = Selection(index, graph, history), pin.place.item
+    keep = selection.keep(wanted.filter) if wanted.filter else None
+    if wanted.folder:
+        keep = (
+            selection.under(wanted.folder)
+            if keep is None
+            else keep & selection.under(wanted.folder)
         )
+    depth = -(-(start + wanted.limit + 1) // _BLOCK) * _BLOCK
+    paths, total = _ordered(wanted, graph, index, history, selection, keep, depth)
+    left_out = misnamed_remark(index.misnamed(), wanted.folder)
+    if not paths and not left_out and wanted.folder and not under(snapshot, wanted.folder):
+        note = no_folder(snapshot, wanted.folder)
+        return Hits(**pin.heading, result="not_found", hits=(), note=note)
     unreadable = index.unreadable()
+    alone = wanted.filter is not None and total == 1
 
-    def hit(path: str, blob: str) -> Hit:
-        facts = index.facts_at(path)
-        text = "" if path in unreadable else snapshot.store.get(blob).data.decode()
-        found = []
-        for line, words in excerpts(text, query.marks) if query else ():
+    def hit(path: str) -> Hit:
+        facts, tasks = graph.facts(path), selection.tasks(path)
+        most = _EXCERPTS_OF_ONE_NOTE if alone else _TASKS if tasks else _EXCERPTS
+        found = [(t.line, one_line(f"[{'x' if t.done else ' '}] {t.text}", 240)) for t in tasks]
+        if wanted.query and not tasks and path not in unreadable:
+            text = snapshot.store.get(index.blob_at(path)).data.decode()
+            found = excerpts(text, wanted.query.marks, 1000 if alone else most)
+        shown = []
+        for line, words in found[:most]:
             above = bisect(facts.headings, line, key=lambda heading: heading[0])
             heading = one_line(facts.headings[above - 1][1], 100) if above else None
-            found.append(Excerpt(line=line, heading=heading, text=words))
+            shown.append(Excerpt(line=line, heading=heading, text=words))
         return Hit(
             path=path,
             title=title_of(path, facts),
             description=_UNSEARCHED if path in unreadable else facts.description,
-            excerpts=tuple(found),
+            excerpts=tuple(shown),
+            more=len(found) - len(shown),
+            **standing_of(graph, history, path),
         )
 
-    hits, _ = paged(pin.place, (hit(*row) for row in found[: wanted.limit]), page)
-    result: Result = "cut" if len(hits) < len(found) else "complete" if hits else "no_hits"
-    notes = []
-    if result == "cut":
-        notes.append(
-            f"These are the best {len(hits)}. For others, keep this commit and narrow by folder, "
-            f"tag or a quoted phrase, or raise limit (at most {MAX_LIMIT})."
-        )
+    rows = _with_replacements(graph, paths)[start:]
+    hits, _ = paged(pin.place, map(hit, rows[: wanted.limit]), page)
+    cursor = pin.place.to(start + len(hits)) if len(hits) < len(rows) else None
+    result: Result = "cut" if cursor else "complete" if hits else "no_hits"
+    notes = list(selection.remarks)
     if unreadable:
         notes.append(
             f"Only the names of {counted(len(unreadable), 'note')} were searched: "
             "not UTF-8, or over 1 MiB."
         )
-    return Hits(**pin.heading, result=result, hits=tuple(hits), note=remarks(*notes, left_out))
+    note_text = remarks(*notes, left_out)
+    return Hits(
+        **pin.heading, result=result, cursor=cursor, hits=tuple(hits), total=total, note=note_text
+    )
+
+
+def _ordered(
+    wanted: Search,
+    graph: Graph,
+    index: Index,
+    history: History,
+    selection: Selection,
+    keep: set[int] | None,
+    depth: int,
+) -> tuple[list[str], int]:
+    """The first `depth` matches, and how many there are."""
+    found = matching(index, wanted.query) if wanted.query else keep
+    if found is not None and keep is not None:
+        found = found & keep
+    if wanted.query and found is not None and wanted.sort == "relevance":
+        return ranked(index, wanted.query, keep, depth), len(found)
+    paths = list(graph.snapshot.notes) if found is None else selection.paths(found)
+    if wanted.sort == "changed":
+        stamps = history.stamps(graph.snapshot.commit)
+        last, times = history.changed_in(stamps), {stamp.n: stamp.time for stamp in stamps}
+        paths.sort(key=lambda path: (-times.get(last.get(path, 0), 0), -last.get(path, 0)))
+    return paths[:depth], len(paths)
+
+
+def _with_replacements(graph: Graph, paths: list[str]) -> list[str]:
+    """Each superseded note comes directly below its replacement, at the better rank of the two."""
+    rows: dict[str, None] = {}
+    suspects = graph.may_be_superseded(paths)
+    for start in range(0, len(paths), _BLOCK):
+        groups: dict[str, list[str]] = {}
+        for path in paths[start : start + _BLOCK]:
+            ends = (
+                [r.path for r in replacements(graph, path) if r.exists] if path in suspects else []
+            )
+            groups.setdefault(ends[0] if ends else path, []).append(path)
+        for replacement, members in groups.items():
+            rows |= dict.fromkeys([replacement, *members])
+    return list(rows)

@@ -7,11 +7,12 @@ from contextlib import closing
 import pytest
 
 from journal.errors import VaultError
-from projector.index import entries, index
+from projector.index import entries, index, ranking
 from projector.index.index import Index
 from projector.mirror.snapshot import Snapshot
 from projector.notes.terms import parse_query
 from projector.views.reader import Reader
+from projector.views.search import Search
 from tests.support.requests import create, replace, save
 
 WORDS = ["fox", "foxes", "red", "충돌을", "충돌은", "合約", "#tag", "#tag/sub", "[[a]]", "\n# "]
@@ -22,9 +23,9 @@ TEN = [create(f"{n}.md", f"fox {n} [[0]]\n") for n in range(10)]
 @pytest.fixture
 def parsed(monkeypatch):
     """The texts that have been parsed for the index."""
-    texts, facts_of = [], entries.facts_of
-    for module in (entries, index):
-        monkeypatch.setattr(module, "facts_of", lambda text: texts.append(text) or facts_of(text))
+    texts, parse, facts_of = [], entries.parse, index.facts_of
+    monkeypatch.setattr(entries, "parse", lambda text: texts.append(text) or parse(text))
+    monkeypatch.setattr(index, "facts_of", lambda text: texts.append(text) or facts_of(text))
     return texts
 
 
@@ -43,11 +44,11 @@ def snapshot_of(vault, commit=None):
 
 def contents(built, snapshot):
     built.build(snapshot)
-    scores = f"SELECT path, {index._RANK} FROM terms JOIN notes ON id = terms.rowid"
+    scores = f"SELECT path, {ranking._RANK} FROM terms JOIN notes ON id = terms.rowid"
     queries = list(filter(None, map(parse_query, [*WORDS, " ".join(WORDS)])))
     rows = built._cache.rows
     return (
-        [built.search(query, "", "", 50) for query in queries],
+        [ranking.ranked(built, query, None, 50) for query in queries],
         [sorted(rows(f"{scores} WHERE terms MATCH ?", [query.match])) for query in queries],
         rows("SELECT kind, label, path FROM labels LEFT JOIN notes ON id = note ORDER BY 1, 2, 3"),
         rows("SELECT path, json FROM facts LEFT JOIN notes ON id = note ORDER BY 1"),
@@ -159,8 +160,9 @@ def test_during_a_build_search_says_so_and_reads_answer(vault, monkeypatch, smal
         build.add_done_callback(lambda _: paused.set())
         try:
             paused.wait()
+            fox = Search.of("fox", "", "", None, None, None, vault.mirror.clock.now())
             with pytest.raises(VaultError, match="4 of 11 notes") as refusal:
-                reader.search("fox", commit=snapshot.commit)
+                reader.search(fox, "fox", snapshot.commit)
             assert refusal.value.code == "index_building"
             assert "fox 7" in reader.read(["7.md"], snapshot.commit).text
             assert "7.md" in reader.list(commit=snapshot.commit).text

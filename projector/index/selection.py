@@ -1,0 +1,149 @@
+"""The notes that a filter keeps. The user's values reach SQL only as parameters."""
+
+import json
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from journal.text import folded, quoted
+from projector.index.graph import Graph
+from projector.index.index import Index
+from projector.mirror.history import History
+from projector.notes.facts import tag_key
+from projector.notes.filters import AllOf, AnyOf, Changed, Filter, HasProperty, Not, Term
+from projector.notes.near import suggestion
+from projector.notes.resolve import name_of
+from projector.notes.structure import Task
+
+_DONE = {"task": (0, 1), "task-todo": (0, 0), "task-done": (1, 1)}
+_TASKS = "FROM tasks WHERE done IN (?, ?) AND instr(key, ?)"
+
+
+class Selection:
+    """Use it within `Index.at`."""
+
+    def __init__(self, index: Index, graph: Graph, history: History) -> None:
+        self._index = index
+        self._graph = graph
+        self._history = history
+        self._task_terms: list[Term] = []
+        self.remarks: dict[str, None] = {}
+        """Of names in the filter that no note has, in order."""
+
+    def keep(self, wanted: Filter) -> set[int]:
+        match wanted:
+            case AllOf(parts):
+                # Who and when describe the same commit.
+                timed = [part for part in parts if _is_of_commits(part)]
+                sets = [self.keep(part) for part in parts if part not in timed]
+                return set.intersection(*sets, *([self._changed(timed)] if timed else []))
+            case AnyOf(parts):
+                return set().union(*map(self.keep, parts))
+            case Not(part):
+                shown = len(self._task_terms)
+                dropped = self.keep(part)
+                del self._task_terms[shown:]
+                return self._ids("SELECT id FROM notes") - dropped
+            case HasProperty():
+                return self._with_property(wanted)
+            case Term() if wanted.operator != "by":
+                return self._with_term(wanted)
+        return self._changed([wanted])
+
+    def under(self, folder: str) -> set[int]:
+        prefix = folded(folder)
+        return self._ids(
+            "SELECT id FROM notes WHERE key > ? AND key < ?", f"{prefix}/", f"{prefix}0"
+        )
+
+    def paths(self, ids: Iterable[int]) -> list[str]:
+        query = "SELECT path FROM notes WHERE id IN (SELECT value FROM json_each(?)) ORDER BY key"
+        return [path for (path,) in self._index.rows(query, [json.dumps(list(ids))])]
+
+    def tasks(self, path: str) -> list[Task]:
+        """Those of the note's tasks that the filter asked for."""
+        query = f"SELECT line, done, text {_TASKS} AND note = (SELECT id FROM notes WHERE path = ?)"
+        rows = (self._index.rows(query, [*_of_task(term), path]) for term in self._task_terms)
+        return sorted({Task(*row) for found in rows for row in found})
+
+    def _with_term(self, term: Term) -> set[int]:
+        value = folded(term.value).replace("\\", "/")
+        match term.operator:
+            case "tag":
+                tag = tag_key(term.value)
+                found = self._ids("SELECT note FROM labels WHERE kind = 'tag' AND label = ?", tag)
+                if not found:
+                    self._unknown(
+                        "the tag", tag, "SELECT DISTINCT label FROM labels WHERE kind = 'tag'"
+                    )
+                return found
+            case "path":
+                return self._ids("SELECT id FROM notes WHERE instr(key, ?)", value)
+            case "file":
+                rows = self._index.rows("SELECT id, key FROM notes WHERE instr(key, ?)", [value])
+                return {note for note, key in rows if value in key.rpartition("/")[2]}
+            case "links-to":
+                return self._linking(term.value)
+        self._task_terms.append(term)
+        return self._ids(f"SELECT note {_TASKS}", *_of_task(term))
+
+    def _with_property(self, wanted: HasProperty) -> set[int]:
+        query = "SELECT note FROM properties WHERE key = ?"
+        if not wanted.comparison:
+            found = self._ids(query, wanted.key)
+        else:
+            by_order = "day" if isinstance(wanted.value, str) else "number"
+            column = "value" if wanted.comparison == "=" else by_order
+            # The parser lets through only the five comparisons.
+            found = self._ids(
+                f"{query} AND {column} {wanted.comparison} ?", wanted.key, wanted.value
+            )
+        if not found and not self._index.rows(f"{query} LIMIT 1", [wanted.key]):
+            self._unknown("the property", wanted.key, "SELECT DISTINCT key FROM properties")
+        elif not found and wanted.comparison == "=":
+            query = "SELECT value FROM properties WHERE key = ? GROUP BY 1 ORDER BY count(*) DESC"
+            values = ", ".join(quoted(v, 40) for (v,) in self._index.rows(query, [wanted.key])[:6])
+            self.remarks[f"The commonest values of {quoted(wanted.key, 60)}: {values}."] = None
+        return found
+
+    def _linking(self, written: str) -> set[int]:
+        target = written.removeprefix("[[").removesuffix("]]").partition("|")[0].replace("\\", "/")
+        graph = self._graph
+        paths = graph.resolve("", target) or graph.resolve("", target.partition("#")[0] or target)
+        if not paths:
+            near = suggestion(target, graph.snapshot.notes)
+            self.remarks[f"There is no note {quoted(target)}.{near}"] = None
+            # Links to a note that is gone, or not written yet, are still links.
+            query = "SELECT note FROM labels WHERE kind = 'link' AND label = ?"
+            return self._ids(query, name_of(target))
+        return self._at(source for path in paths for source in graph.backlinks(path) or ())
+
+    def _changed(self, parts: Iterable[Filter]) -> set[int]:
+        periods = [part.period for part in parts if isinstance(part, Changed)] or [
+            (0, float("inf"))
+        ]
+        names = [folded(part.value) for part in parts if isinstance(part, Term)]
+        starts, ends = zip(*periods, strict=True)
+        stamps = self._history.stamps(self._graph.snapshot.commit, max(starts), min(ends))
+        fitting = {who for who in {s.who for s in stamps} if all(n in folded(who) for n in names)}
+        return self._at(self._history.changed_in([s for s in stamps if s.who in fitting]))
+
+    def _at(self, paths: Iterable[str]) -> set[int]:
+        query = "SELECT id FROM notes WHERE path IN (SELECT value FROM json_each(?))"
+        return self._ids(query, json.dumps(list(paths)))
+
+    def _ids(self, query: str, *parameters: object) -> set[int]:
+        return {note for (note,) in self._index.rows(query, parameters)}
+
+    def _unknown(self, kind: str, name: str, query: str) -> None:
+        names = [other for (other,) in self._index.rows(query)]
+        near = get_close_matches(name, names, 3) or [n for n in names if name in n or n in name][:3]
+        listed = f" Near names: {', '.join(quoted(other, 60) for other in near)}." if near else ""
+        self.remarks[f"No note has {kind} {quoted(name, 60)}.{listed}"] = None
+
+
+def _is_of_commits(part: Filter) -> bool:
+    return isinstance(part, Changed) or (isinstance(part, Term) and part.operator == "by")
+
+
+def _of_task(term: Term) -> tuple[int, int, str]:
+    return *_DONE[term.operator], folded(term.value)

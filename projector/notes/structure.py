@@ -1,0 +1,72 @@
+"""What a filter can ask of a note: its properties, its tasks, and what it supersedes."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from journal.text import composed, folded, one_line
+from projector.notes.document import Document
+
+_TASK = re.compile(r"^[ \t>]*(?:(?:[-*+]|[0-9]{1,9}[.)])[ \t]+)+\[(.)\](?:[ \t]+(.*?))?\r?$", re.M)
+_DAY = re.compile(r"(?:\[\[)?([0-9]{4})[-./] ?([0-9]{1,2})[-./] ?([0-9]{1,2})(?![0-9])")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)")
+_LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]|\]\(<?([^()<>#]+)")
+
+
+class Task(NamedTuple):
+    line: int
+    done: bool
+    text: str
+
+
+def tasks_of(document: Document) -> Iterator[Task]:
+    """Any mark but a space counts as done, as in Obsidian."""
+    text, line, at = document.text, 1, 0
+    for start, end in document.paragraphs:
+        if text.find("]", start, end) >= 0:
+            # A slice, because ^ would not match behind a byte order mark.
+            for found in _TASK.finditer(text[start:end]):
+                line += text.count("\n", at, start + found.start())
+                at = start + found.start()
+                yield Task(line, found[1] != " ", one_line(composed(found[2] or ""), 2000))
+
+
+def properties_of(document: Document) -> set[tuple[str, str]]:
+    """Folded names and values: each item of a list, and "" for a property with no plain value."""
+    found = set()
+    for item in document.frontmatter.properties if document.frontmatter else ():
+        values = [value.strip() for value in item.values]
+        # A link also answers to the bare name of its target.
+        values += _links(document.text[item.key_end : item.end])
+        found |= {(folded(item.key.strip()), folded(value)) for value in values or [""]}
+    return found
+
+
+def linked_by(document: Document, key: str) -> tuple[str, ...]:
+    """The targets of a property such as `superseded_by`, however its name and links are written."""
+    targets: list[str] = []
+    for item in document.frontmatter.properties if document.frontmatter else ():
+        if re.sub(r"[-_ ]", "", item.key.lower()) == key.replace("_", ""):
+            targets += [target for value in item.values for target in _links(value) or [value]]
+            # Unquoted, [[name]] is a list within a list, and so has no values.
+            targets += _links(document.text[item.key_end : item.end].replace("''", "'"))
+    named = (one_line(composed(target), 300) for target in targets)
+    return tuple(dict.fromkeys(name for name in named if name.lower() not in ("", "false", "none")))
+
+
+def as_day(value: str) -> str | None:
+    """The ISO date that `value` starts with."""
+    try:
+        return date(*map(int, found.groups())).isoformat() if (found := _DAY.match(value)) else None
+    except ValueError:
+        return None
+
+
+def as_number(value: str) -> float | None:
+    return float(value) if _NUMBER.fullmatch(value) else None
+
+
+def _links(text: str) -> list[str]:
+    return [(wiki or unquote(path)).strip() for wiki, path in _LINK.findall(text)]

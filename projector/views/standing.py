@@ -1,0 +1,51 @@
+"""Whether a note still holds: its status, its last change, and what has replaced it."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from journal.request import Frozen
+from journal.text import moment
+from projector.index.graph import Graph
+from projector.index.succession import Replacement, replacements
+from projector.mirror.history import History
+
+
+class Standing(Frozen):
+    """The fields that every hit and every note that is read has."""
+
+    changed: datetime | None = None
+    by: str | None = None
+    status: str | None = None
+    date: str | None = None
+    superseded_by: str | None = None
+
+    @property
+    def standing(self) -> str:
+        parts = [
+            self.superseded_by and f"superseded by {self.superseded_by}",
+            self.status and f"status {self.status}",
+            self.date and f"date {self.date}",
+            f"changed {moment(self.changed)} by {self.by}" if self.changed else None,
+        ]
+        return "; ".join(filter(None, parts))
+
+
+def standing_of(graph: Graph, history: History, path: str) -> dict[str, Any]:
+    facts, stamp = graph.facts(path), history.last_change(graph.snapshot.commit, path)
+    return {
+        "changed": datetime.fromtimestamp(max(stamp.time, _DAY), UTC) if stamp else None,
+        "by": stamp.who if stamp else None,
+        "status": facts.status or None,
+        "date": facts.date or None,
+        "superseded_by": spelled(replacements(graph, path)),
+    }
+
+
+def spelled(found: Sequence[Replacement]) -> str | None:
+    names = (each.path if each.exists else f"{each.path} (no such note)" for each in found[:3])
+    return " and ".join(names) or None
+
+
+# Windows cannot give the local time of the first day of 1970.
+_DAY = 86_400

@@ -1,0 +1,157 @@
+"""Questions about structure, and superseded notes."""
+
+from datetime import UTC, datetime, timedelta
+from unicodedata import normalize
+
+import pytest
+
+from journal.errors import VaultError
+from mcp_server import open_vault
+from projector.notes.periods import period
+from tests.support.person import Person, bare_repository
+from tests.support.requests import change, create, request
+
+NOTES = {
+    "plans/a.md": "---\nstatus: Active\ndue: 2026-03-01\npriority: 10\ntags: [work/db]\n---\n"
+    "- [ ] call Kim\n- [x] buy milk\n```\n- [ ] not a task\n```\n",
+    "plans/b c.md": "\ufeff---\r\nStatus: [on hold, 보류]\r\ndue: 2026-04-01T09:00\r\n"
+    "priority: 2\r\n"
+    'owner: "[[Kim]]"\r\n---\r\n> 1. [ ] 전화\r\n\r\n[[a]] #work\r\n',
+    "code.md": "---\nstatus:\nnote: 100%_'x\n---\n    - [ ] indented code\n",
+}
+A, B, CODE = NOTES
+
+
+@pytest.fixture(scope="module")
+def structured(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("filter")
+    remote = bare_repository(folder / "remote.git")
+    Person(remote, folder / "person").commit({p: normalize("NFD", t) for p, t in NOTES.items()})
+    with open_vault(home=folder / "home", remote=remote) as vault:
+        vault.write(request(vault.head(), change("append", CODE, content="x")), client="Codex 1")
+        vault.write(request(vault.head(), change("append", A, content="x")), client="claude")
+        yield vault
+
+
+def paths(hits):
+    return [hit.path for hit in hits.hits]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("tag:work", [A, B]),
+        ("tag:#WORK/db", [A]),
+        ('path:"s/B C"', [B]),
+        ("file:plans", []),
+        ("file:(code OR a.md)", [CODE, A]),
+        ("[status]", [CODE, A, B]),
+        ("[status:active]", [A]),
+        ("[status:act]", []),
+        ("[status:on hold]", [B]),
+        ('[status:"보류" OR active]', [A, B]),
+        ("[owner:[[Kim]]] [owner:kim]", [B]),
+        ("[note:100%_'x]", [CODE]),
+        ("[due:<2026-04-01]", [A]),
+        ("[due:<=2026-04-01]", [A, B]),
+        ("[priority:>2]", [A]),
+        ("[priority:>=-1]", [A, B]),
+        ('task-todo:""', [A, B]),
+        ("task-todo:milk", []),
+        ("task-done:MILK", [A]),
+        ("by:codex", [CODE]),
+        ("by:person changed:1h -file:readme", [CODE, A, B]),
+        ("changed:<2001-01-01", []),
+        ("links-to:plans/a.md", [B]),
+        ("[status] -(tag:work/db OR by:codex)", [B]),
+        ("by:codex OR tag:work [priority:2]", [CODE, B]),
+    ],
+)
+def test_a_filter_keeps(structured, text, expected):
+    found = structured.search(filter=text)
+    assert (paths(found), found.total) == (expected, len(expected))
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("status", 1),
+        ("tag:", 5),
+        ("[due:<soon]", 7),
+        ("(tag:a", 7),
+        ("tag:a)", 6),
+        ('path:"a', 6),
+        ("tag:a OR", 9),
+        ("changed:2026-13-01", 9),
+        ("[a", 3),
+        ("(" * 500, 21),
+        ("[]", 2),
+    ],
+)
+def test_a_bad_filter_names_the_place(structured, text, place):
+    with pytest.raises(VaultError, match=f"At character {place} .*Example") as caught:
+        structured.search(filter=text)
+    assert caught.value.code == "bad_filter"
+
+
+def test_unknown_names_get_near_ones_and_tasks_are_the_excerpts(structured):
+    note = structured.search(filter="tag:wrok OR [staus] OR [status:open]").note
+    assert "'work'" in note and "'status'" in note and "'active'" in note
+    found = structured.search(filter='task-todo:""').hits
+    assert [(e.line, e.text) for hit in found for e in hit.excerpts] == [
+        (7, "[ ] call Kim"),
+        (7, "[ ] 전화"),
+    ]
+
+
+def test_hits_say_who_changed_them_and_pages_follow_the_order(structured):
+    first = structured.search(filter="[status]", sort="changed", limit=2)
+    rest = structured.search(filter="[status]", sort="changed", limit=2, cursor=first.cursor)
+    assert [(hit.path, hit.by) for hit in first.hits + rest.hits] == [
+        (A, "claude"),
+        (CODE, "Codex 1"),
+        (B, "A Person"),
+    ]
+    assert (first.total, rest.result) == (3, "complete")
+    assert "status Active; changed 20" in first.text
+
+
+def test_a_period_follows_the_machines_days():
+    now, day = datetime(2026, 3, 16, 12, tzinfo=UTC), datetime(2026, 3, 1).timestamp()
+    assert period("2026-03-01", now) == (day, day + 86_400)
+    assert period("2026-02", now, ">")[0] == period("2026-03-01", now, "<")[1] == day
+    assert period("7d", now)[0] == (now - timedelta(days=7)).timestamp()
+
+
+def front(text, body="Other words."):
+    return f"---\n{text}\n---\n{body}\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "middle", "new"),
+    [
+        ('superseded_by: "[[middle]]"', "superseded-by: [[d/new|x]]", "a: b"),
+        ("a: b", "supersedes: old.md", 'supersedes:\n  - "[[gone]]"\n  - "[m](../middle.md)"'),
+        (
+            "aliases: [Former]",
+            'supersedes: ["[[former]]"]\nsuperseded_by: new',
+            "superseded_by: old",
+        ),
+    ],
+)
+def test_the_end_of_the_chain_comes_directly_above_a_superseded_hit(
+    vault, person, old, middle, new
+):
+    notes = {"old.md": front(old, "auth auth"), "middle.md": front(middle), "d/new.md": front(new)}
+    person.commit(notes | {"other.md": "Something about auth, among many other things."})
+    found = vault.search("auth")
+    assert (paths(found), found.total) == (["d/new.md", "old.md", "other.md"], 2)
+    assert "old.md | old | superseded by d/new.md" in found.text
+
+
+def test_a_search_within_one_note_shows_all_its_matches(vault):
+    vault.write(
+        request(vault.head(), create("log.md", "".join(f"deploy {n}\n\n" for n in range(60))))
+    )
+    [hit] = vault.search("deploy", filter="path:log.md").hits
+    assert (len(hit.excerpts), hit.more) == (50, 10)
