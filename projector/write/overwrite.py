@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from journal.errors import VaultError
 from journal.request import Change, Delete, Properties, Replace, Request, Restore, Section
-from journal.text import quoted
+from journal.text import composed, quoted
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.notes.document import parse
@@ -48,11 +48,8 @@ def _erased(workspace: Workspace, change: Change) -> object:
             case Properties():
                 text = workspace.text(workspace.existing(change.path))
                 found = find_frontmatter(text)
-                named = (
-                    (p for p in found.properties if p.key in (change.properties or {}))
-                    if found
-                    else ()
-                )
+                keys = set(map(composed, change.properties or {}))
+                named = (p for p in found.properties if composed(p.key) in keys) if found else ()
                 return sorted(text[p.start : p.end] for p in named) or None
     except VaultError as error:
         if error.code in LOCAL_FAULTS:

@@ -8,12 +8,13 @@ from typing import Literal
 
 from journal.errors import VaultError
 from journal.events import FileChange
-from journal.request import Create, Move, Replace, Request, Restore, Section
+from journal.request import Create, Edit, Move, Replace, Request, Restore, Section
 from journal.text import composed
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
 from projector.mirror.snapshot import Snapshot
 from projector.notes.document import Span, parse
+from projector.notes.edits import replace_passage
 from projector.notes.known import Known, within, without
 from projector.notes.sections import find_section
 
@@ -37,13 +38,24 @@ class Unseen:
 
 
 @dataclass(frozen=True)
+class _Version:
+    """One that was known in full."""
+
+    blob: str
+    commit: str
+    outdated_by: str | None = None
+    """A later commit at which the connection met another version. To come back to this one after
+    that is a change like any other."""
+
+
+@dataclass(frozen=True)
 class _Memory:
     blob: str
     known: Known
     since: str
     since_blob: str
-    whole: tuple[str, ...] = ()
-    """The latest versions that were known in full."""
+    whole: tuple[_Version, ...] = ()
+    """The latest few."""
 
 
 class Shown:
@@ -61,7 +73,7 @@ class Shown:
         """`span` of the note's `length` characters was shown."""
         with self._lock:
             memory = self._notes.get(composed(path))
-            known = self._at(memory, blob) if memory and span != (0, length) else Known()
+            known = self._at(memory, blob, commit) if memory and span != (0, length) else Known()
             self._keep(path, commit, blob, known.shown(span), length)
 
     def diffed(self, change: Changed, commit: str) -> None:
@@ -69,7 +81,7 @@ class Shown:
         with self._lock:
             memory = self._notes.get(composed(change.old_path or change.path))
             if memory and change.after and change.before == memory.since_blob:
-                known = self._at(memory, change.after).caught_up()
+                known = self._at(memory, change.after, commit).caught_up()
                 self._keep(change.path, commit, change.after, known, len(self._text(change.after)))
 
     def wrote(self, request: Request, files: tuple[FileChange, ...], commit: str) -> None:
@@ -90,34 +102,50 @@ class Shown:
                     self.read(path, commit, file.after, (0, length), length)
                 elif memory and before and path not in ops:  # What a restore brings was not sent.
                     self._notes[path], text = memory, self._text(file.after)
-                    known = self._at(memory, before).after(self._text(before), text, own=True)
+                    known = self._at(memory, before, request.base_commit)
+                    known = known.after(self._text(before), text, own=True)
                     self._keep(path, commit, file.after, known, len(text))
 
     def unseen(self, request: Request) -> list[Unseen]:
         """The mirror must know the request's base."""
         base, found = Snapshot(self._mirror.store, request.base_commit), []
         with self._lock:
-            for source, heading in _erasing(request):
+            for source, heading, edits in _erasing(request):
                 memory, note = self._notes.get(source), base.note(source)
-                if memory and note and note[1] not in memory.whole:
+                if memory and note and not self._knows_whole(memory, note[1], base.commit):
                     with suppress(VaultError):  # No such heading: nothing is erased.
-                        found += self._unseen(memory, *note, heading)
+                        found += self._unseen(memory, *note, base.commit, heading, edits)
         return found
 
-    def _unseen(self, memory: _Memory, path: str, blob: str, heading: str | None) -> list[Unseen]:
-        text = self._text(blob)
-        region, known = _region(text, heading), None
+    def _unseen(
+        self,
+        memory: _Memory,
+        path: str,
+        blob: str,
+        base: str,
+        heading: str | None,
+        edits: list[Edit],
+    ) -> list[Unseen]:
+        text, known = self._text(blob), self._at(memory, blob, base)
+        # An earlier edit of the request may rename the heading, or move the section's end.
+        for edit in edits:
+            with suppress(VaultError):
+                edited = replace_passage(text, edit.old, edit.content)
+                text, known = edited, known.after(text, edited, own=True)
+        region = _region(text, heading)
+        # Whoever saw all of the note saw a version of each section, if only its absence.
+        met = heading is None or any(v.blob == memory.since_blob for v in memory.whole)
         if heading is not None and self._mirror.store.has(memory.blob):
-            # A diff could blame the section for a change just beside it.
             with suppress(VaultError):
                 old = self._text(memory.blob)
                 was = _region(old, heading)
+                met = met or bool(within(memory.known.seen, was))
+                # A diff could blame the section for a change just beside it.
                 if old[slice(*was)].rstrip() == text[slice(*region)].rstrip():
                     text, region, known = old, was, memory.known
-        known = known or self._at(memory, blob)
         missed = within(known.missed, region)
         gaps = [span for span in without([region], known.seen) if text[slice(*span)].strip()]
-        stale = missed and (heading is None or within(known.seen, region))
+        stale = missed and (met or within(known.seen, region))
         if not (spans := missed if stale else gaps):
             return []
         lines = text.count("\n", 0, spans[0][0]) + 1, text.count("\n", 0, spans[-1][1] - 1) + 1
@@ -125,11 +153,11 @@ class Shown:
         code: Literal["stale_read", "partly_read"] = "stale_read" if stale else "partly_read"
         return [Unseen(code, path, heading, lines, memory.since, change)]
 
-    def _at(self, memory: _Memory, blob: str) -> Known:
+    def _at(self, memory: _Memory, blob: str, commit: str) -> Known:
         if memory.blob == blob:
             return memory.known
         text = self._text(blob)
-        if blob in memory.whole:
+        if self._knows_whole(memory, blob, commit):
             return Known().shown((0, len(text)))
         # The version that was shown can be gone, with a deleted cache or a purge.
         old = self._text(memory.blob) if self._mirror.store.has(memory.blob) else ""
@@ -137,14 +165,29 @@ class Shown:
 
     def _keep(self, path: str, commit: str, blob: str, known: Known, length: int) -> None:
         old = self._notes.pop(composed(path), None)
-        new = _Memory(blob, known, commit, blob, old.whole if old else ())
+        whole = tuple(
+            replace(v, outdated_by=commit)
+            if v.blob != blob and not v.outdated_by and self._reaches(commit, v.commit)
+            else v
+            for v in (old.whole if old else ())
+        )
+        new = _Memory(blob, known, commit, blob, whole)
         if known.missed and old:
             new = replace(new, since=old.since, since_blob=old.since_blob)
-        elif blob not in new.whole and not without([(0, length)], known.seen):
-            new = replace(new, whole=(*new.whole, blob)[-_WHOLE_VERSIONS:])
+        elif not without([(0, length)], known.seen) and not self._knows_whole(new, blob, commit):
+            new = replace(new, whole=(*whole, _Version(blob, commit))[-_WHOLE_VERSIONS:])
         self._notes[composed(path)] = new
         if len(self._notes) > MAX_NOTES:
             del self._notes[next(iter(self._notes))]
+
+    def _knows_whole(self, memory: _Memory, blob: str, commit: str) -> bool:
+        return any(
+            v.blob == blob and not (v.outdated_by and self._reaches(commit, v.outdated_by))
+            for v in memory.whole
+        )
+
+    def _reaches(self, head: str, commit: str) -> bool:
+        return self._mirror.knows(head) and self._mirror.history.reaches(head, commit)
 
     def _text(self, blob: str) -> str:
         return self._mirror.store.get(blob).data.decode(errors="replace")
@@ -153,16 +196,21 @@ class Shown:
 _WHOLE = (Create, Replace, Restore)
 
 
-def _erasing(request: Request) -> Iterator[tuple[str, str | None]]:
-    """Each note that a `replace` or `section` erases text of, by its path in the base."""
+def _erasing(request: Request) -> Iterator[tuple[str, str | None, list[Edit]]]:
+    """What each `replace` or `section` erases: its path in the base, heading and earlier edits."""
     sources: dict[str, str | None] = {}
+    edits: dict[str, list[Edit]] = {}
     for change in request.changes:
         path = composed(change.path)
         source = sources.get(path, path)
         if isinstance(change, Move):
             sources[composed(change.to)], sources[path] = source, None
-        elif source and isinstance(change, Replace | Section):
-            yield source, change.heading if isinstance(change, Section) else None
+        elif source and isinstance(change, Edit):
+            edits[source] = [*edits.get(source, ()), change]
+        elif source and isinstance(change, Section):
+            yield source, change.heading, edits.get(source, [])
+        elif source and isinstance(change, Replace):
+            yield source, None, []
         if isinstance(change, _WHOLE):
             sources[path] = None
 

@@ -165,3 +165,30 @@ def test_the_memory_is_bounded(connect, person, monkeypatch):
     client.read("README.md")
     person.commit({"db.md": FIXED})
     assert client.write(WHOLE) == "committed"
+
+
+@pytest.mark.parametrize("between", [[], [change("append", "db.md", content="x")]])
+def test_undoing_its_write_is_a_correction_too(connect, person, between):
+    client = connect()
+    client.read("db.md")
+    assert client.write(replace("db.md", FIXED)) == "committed"
+    person.revert(client.last["commit"])
+    assert [client.write(own) for own in between] == ["committed"] * len(between)
+    assert client.write(replace("db.md", FIXED + "More.\n")) == "stale_read"
+    assert client.write(WHOLE) == "committed"
+
+
+@pytest.mark.parametrize(
+    ("read", "theirs", "changes"),
+    [
+        ("db.md", NOTE + "## C\nTheirs.\n", [section("C") | {"create": True}]),
+        ("db#A", FIXED.replace("\n", "\r\n"), [section("A")]),
+        ("db.md", FIXED, [change("edit", "db.md", old="## A", content="## Z"), section("Z")]),
+    ],
+    ids=["new", "every line changed", "renamed by the request"],
+)
+def test_a_section_is_guarded_however_it_came_to_differ(connect, person, read, theirs, changes):
+    client = connect()
+    client.read(read)
+    person.commit({"db.md": theirs})
+    assert [client.write(*changes), client.write(*changes)] == ["stale_read", "committed"]

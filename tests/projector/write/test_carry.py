@@ -1,6 +1,7 @@
 """Carrying a conflict's changes, and the list of unsaved requests."""
 
 from concurrent.futures import ThreadPoolExecutor
+from unicodedata import normalize
 
 import pytest
 
@@ -193,3 +194,11 @@ def test_a_reply_that_never_left_leaves_the_request_unsaved(vault, person):
         == "conflict"
     )
     assert unsaved(vault) == ["a"]
+
+
+@pytest.mark.parametrize(("stored", "sent"), [("NFD", "NFC"), ("NFC", "NFD")])
+def test_a_changed_property_is_kept_however_its_key_is_composed(vault, person, stored, sent):
+    mine = change("properties", "db.md", properties={normalize(sent, "상태"): "mine"})
+    theirs = {"db.md": normalize(stored, "---\n상태: theirs\n---\n")}
+    head = conflicted(vault, person, mine, theirs=theirs).head
+    assert said(vault.write(carry(head))) == ("rejected", "would_overwrite")
