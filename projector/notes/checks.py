@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from journal.text import counted, folded, one_line, quoted
 from projector.notes.diff import LineEdit, line_edits, lines_of
-from projector.notes.document import parse
+from projector.notes.document import Heading, parse
 from projector.notes.facts import Facts, facts_of
 from projector.notes.frontmatter import find_frontmatter
 from projector.notes.secrets import find_secrets
@@ -112,18 +112,31 @@ def added_secrets(revisions: Sequence[Revision]) -> Iterator[Finding]:
 
 
 def _lost_subsections(revision: Revision) -> list[str]:
-    """Headings under another one that are gone. A renamed heading has a new one in its place."""
-    old, new = (
-        [h for h in parse(text).headings if not h.nested] for text in (revision.old, revision.new)
-    )
-    kept = Counter(folded(heading.title) for heading in new)
-    fresh = kept - Counter(folded(heading.title) for heading in old)
-    renamed = sum(fresh.values())
-    gone, top = [], 7
-    for heading in old:
+    """Headings under another one that are gone. A renamed one keeps some of its text."""
+    old, new = _parts(revision.old), _parts(revision.new)
+    kept = Counter(folded(heading.title) for heading, _ in new)
+    fresh = kept - Counter(folded(heading.title) for heading, _ in old)
+    under_fresh = {line for heading, lines in new if fresh[folded(heading.title)] for line in lines}
+    gone, top, renames = [], 7, fresh.total()
+    for heading, lines in old:
         top = min(top, heading.level)
         if kept[folded(heading.title)]:
             kept[folded(heading.title)] -= 1
+        elif renames and (not lines or lines & under_fresh):
+            renames -= 1
         elif heading.level > top:
             gone.append(heading.title)
-    return gone if len(gone) > renamed else []
+    return gone
+
+
+def _parts(text: str) -> list[tuple[Heading, set[str]]]:
+    """Each heading, with the lines of text from there to the next."""
+    headings = [heading for heading in parse(text).headings if not heading.nested]
+    ends = [*(heading.start for heading in headings[1:]), len(text)]
+    return [
+        (
+            heading,
+            {folded(line.strip()) for line in text[heading.body_start : end].split("\n")} - {""},
+        )
+        for heading, end in zip(headings, ends, strict=False)
+    ]

@@ -1,6 +1,7 @@
 """Where a note's author sees other blocks than CommonMark does: maths, comments, tables, HTML."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
 
 # One line that ends the block before it and joins nothing after it.
@@ -24,6 +25,15 @@ def is_delimiter_row(line: str) -> bool:
 def asides(lines: Sequence[str], literal: Container[int]) -> Iterator[range]:
     """The lines of each closed `$$` or `%%` block. None opens on one of the `literal` lines."""
     done = 0
+    marks = {
+        mark: [
+            n
+            for n, line in enumerate(lines)
+            if mark in line and n not in literal
+            for _ in range(_CODE_SPAN.sub("x", line).count(mark))
+        ]
+        for mark in ("$$", "%%")
+    }
     for index, line in enumerate(lines):
         if index < done or index in literal or not _MARK.search(line):
             continue
@@ -35,10 +45,17 @@ def asides(lines: Sequence[str], literal: Container[int]) -> Iterator[range]:
                 opening = mark
             elif mark[0] == opening[0]:
                 opening = None
-        if opening is None or rest[: opening.start()][-1:].strip():
+        if opening is None:
+            continue
+        if rest[: opening.start()][-1:].strip() and rest[opening.start() :].strip() != "$$":
             continue
         inline = opening.start() > 0
-        if end := _closed_at(lines, index, opening[0], inline):
+        if not (end := _closed_at(lines, index, opening[0], inline)):
+            continue
+        # If pairing these two leaves a later mark alone, this one may be the stray.
+        later = marks[opening[0]]
+        unpaired = (len(later) - bisect_left(later, end - 1)) % 2 == 0 and end - 1 not in literal
+        if not (unpaired and any(map(_ATX.match, lines[index:end]))):
             yield range(index + inline, done := end)
 
 

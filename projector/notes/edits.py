@@ -14,7 +14,7 @@ from projector.notes.sections import Section, find_section
 # Matches a character that combines with the one before it: an accent, or part of a Hangul syllable.
 _JOINING = re.compile(r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]")
 # A plugin's settings, which it finds only at the end of the note.
-_SETTINGS = re.compile(r"^%%[ \t]*+[\w-]++:settings\b", re.M)
+_SETTINGS = re.compile(r"(?:^|(?<=\A\ufeff))%%[ \t]*+[\w-]++:settings\b", re.M)
 _RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*+\1){2,}+\s*+")
 _PARENT = re.compile(r"(.*[^\s#])#([^\s#][^#]*)")
 

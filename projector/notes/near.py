@@ -1,6 +1,7 @@
 """Suggests the note or the line that a mistyped one may have meant."""
 
 import heapq
+import unicodedata
 from bisect import bisect
 from collections.abc import Iterable
 from difflib import SequenceMatcher
@@ -10,12 +11,12 @@ from journal.text import folded, named
 
 
 def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
-    whole = folded(wanted[:300]).removesuffix(".md")
+    whole = _letters(wanted[:300]).removesuffix(".md")
     name = whole.rpartition("/")[2]
     letters = set(name)
 
     def names(path: str) -> tuple[str, str]:
-        other = folded(path).removesuffix(".md")
+        other = _letters(path).removesuffix(".md")
         return other, other.rpartition("/")[2]
 
     def shared_letters(path: str) -> float:
@@ -31,6 +32,11 @@ def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
         if likeness >= 0.6 or (len(name) > 1 and name in other_name):
             scored.append((-likeness, -SequenceMatcher(None, whole, other).ratio(), path))
     return [path for *_, path in sorted(scored)[:limit]]
+
+
+def _letters(name: str) -> str:
+    """Hangul is taken apart, or one wrong key would spoil half of a two-syllable name."""
+    return unicodedata.normalize("NFD", folded(name))
 
 
 def suggestion(wanted: str, paths: Iterable[str]) -> str:

@@ -121,8 +121,9 @@ def _already_is(entry: str, value: object) -> bool:
     with suppress(yaml.YAMLError, ValueError, TypeError, AttributeError, KeyError):
         if not any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(entry)):
             [old] = yaml.safe_load(entry).values()
-            # Compared as JSON, so that a date equals its text and 1 does not equal true.
-            return json.dumps(old, default=lambda date: date.isoformat()) == json.dumps(value)
+            new = yaml.safe_load("\n".join(_block(value)))
+            # Compared as JSON, so that 1 does not equal true, nor a date its text in quotes.
+            return json.dumps(old, default=repr) == json.dumps(new, default=repr)
     return False
 
 

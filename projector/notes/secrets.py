@@ -13,7 +13,7 @@ _STARTS = {
     "AWS secret key": ("aws_secret", "AWS_SECRET"),
     "Anthropic key": ("sk-ant-",),
     "OpenAI key": ("sk-",),
-    "Slack token": ("xox", "https://hooks.slack.com/"),
+    "Slack token": ("xox", "xapp-", "https://hooks.slack.com/"),
     "Stripe key": ("sk_live_", "rk_live_"),
     _PRIVATE_KEY: ("-----BEGIN ", "---- BEGIN "),
 }
@@ -100,7 +100,7 @@ def _rules(kind: str) -> Sequence[re.Pattern[str]]:
         "GitHub token": [*GitHubTokenDetector.denylist, re.compile(r"github_pat_\w{82}")],
         "AWS access key": AWSKeyDetector.denylist,
         "AWS secret key": AWSKeyDetector.denylist,
-        "Slack token": SlackDetector.denylist,
+        "Slack token": [*SlackDetector.denylist, re.compile(r"xapp-\d-\w+-\d+-[0-9a-f]{32,}")],
         "Stripe key": StripeDetector.denylist,
     }
     return library[kind]

@@ -45,6 +45,16 @@ class Screen:
             found = [(at, s) for at, s in found if s.value not in held or at == "reason"]
         return _refusal(*found[0]) if found else None
 
+    def fit_to_show(self, error: VaultError) -> VaultError:
+        """`error`, without its message if that quotes a credential."""
+        secret = find_token(error.message, self.own_tokens())
+        if secret := secret or next(iter(find_secrets(error.message)), None):
+            return VaultError(
+                error.code,
+                f"A path or name in the request holds a credential ({secret.kind}). Remove it.",
+            )
+        return error
+
     def may_show(self, text: str) -> bool:
         return not find_secrets(text) and not find_token(text, self.own_tokens())
 

@@ -12,7 +12,7 @@ from journal.store import Journal, Transaction
 from journal.text import quoted, size_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
-from projector.status.outcome import NoteWarning, Outcome, turned_away, unchecked
+from projector.status.outcome import NoteWarning, Outcome, unchecked
 from projector.status.their_diff import TheirDiff, their_diff
 from projector.write.carry import SavedElsewhere, expand
 from projector.write.shown import Shown, Unseen
@@ -55,7 +55,7 @@ class Sender:
             asked = parse_write(arguments)
         except VaultError as error:
             request_id = arguments.get("request_id") if isinstance(arguments, Mapping) else None
-            return Reply(turned_away(error, request_id, vault))
+            return Reply(self._writer.turn_away(error, request_id))
         try:
             request, admit = (
                 expand(self._journal, self._mirror, asked, self._patience)
@@ -66,7 +66,7 @@ class Sender:
         except SavedElsewhere:
             return Reply(self._writer.status(asked.request_id))
         except Inadmissible as error:
-            return Reply(turned_away(error, asked.request_id, vault))
+            return Reply(self._writer.turn_away(error, asked.request_id))
         except (VaultError, OSError) as error:
             return Reply(unchecked(error, asked.request_id, vault))
         outcome = self._writer.write(request, client, self._admitting(request, admit, unseen))

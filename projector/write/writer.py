@@ -62,9 +62,14 @@ class Writer:
         try:
             return self._write(request, client, admit, Budget(self._mirror.clock, self._timeout))
         except Inadmissible as error:
-            return turned_away(error, request.request_id, self._mirror.remote.name)
+            return self.turn_away(error, request.request_id)
         except (VaultError, OSError) as error:
             return unchecked(error, request.request_id, self._mirror.remote.name)
+
+    def turn_away(self, error: VaultError, request_id: object) -> Outcome:
+        """Refuses a call before the journal, quoting no credential."""
+        shown = request_id if self._screen.may_show(str(request_id)) else None
+        return turned_away(self._screen.fit_to_show(error), shown, self._mirror.remote.name)
 
     def status(self, request_id: str) -> Outcome:
         patience = Budget(self._mirror.clock, self._timeout).patience
@@ -128,8 +133,7 @@ class Writer:
         receipt = mirror.first_receipt(head, request_id) if head else None
         if receipt and receipt.digest == request.digest:
             return self._describe(self._check(request, budget))
-        shown = request_id if self._screen.may_show(request_id) else None
-        return turned_away(refusal, shown, mirror.remote.name)
+        return self.turn_away(refusal, request_id)
 
     def _run(self, request: Request, call: Call, budget: Budget) -> Verdict:
         clock = self._mirror.clock
@@ -217,7 +221,7 @@ class Writer:
                 earlier = "But the same request was sent earlier, under other settings."
                 message = f"{refusal.message} {earlier} {outcome.message}"
                 return outcome.model_copy(update={"message": message})
-        return turned_away(refusal, request.request_id, self._mirror.remote.name)
+        return self.turn_away(refusal, request.request_id)
 
 
 def draft_of(receipt: Receipt, contents: Mapping[str, bytes], parent: str, time: datetime) -> Draft:

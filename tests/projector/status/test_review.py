@@ -32,6 +32,8 @@ def vault(request, vaults, remote):
         (create("n.md", "[[lonng]]"), "broken_link", "a/long.md"),
         (create("n.md", "\ufeffa\r\n[x](gone.md)\r\n"), "broken_link", "gone.md"),
         (create("n.md", "[[결정#Nextt]]"), "broken_link", '"Next"'),
+        (create("n.md", "[[결졍]]"), "broken_link", "notes/결정.md"),
+        (edit("### Detail\nx", "### Other\nz"), "shrank", "Detail"),
         (change("delete", "a/long.md"), "links_broken", "other.md"),
         (edit("## Why", "## Because"), "links_broken", "hub.md"),
         (edit("[ruling]", "[]"), "links_broken", "other.md"),

@@ -29,6 +29,9 @@ def ended(request):
         "$$\nx\n=\ny\n$$\ntail\n",
         "so $$\nx\n-\ny $$\n",
         "$$ is the PID\n",
+        "식:$$\nx\n=\ny\n$$\ntail\n",
+        "$$\nnever closed\n",
+        "%% never closed\n",
         "%%\n# hidden\n\n```\n%%\n",
         "```\n%%\n```\n",
         "`%%` 가나\n",
@@ -123,3 +126,13 @@ def test_a_daily_note_is_made_only_when_asked(vaults, remote):
     assert '"create": true' in save(vault, entry | {"heading": "Other"}).message
     for paths in ("day.md", '["day.md"]'):
         assert "---\ntags:\n  - day\n---\n## Log\n- a\n" in vault.read(paths).text
+
+
+def test_a_date_in_quotes_is_set_as_a_date_once():
+    bare = set_properties('---\nd: "2026-03-16"\n---\n', {"d": "2026-03-16"})
+    assert bare == set_properties(bare, {"d": "2026-03-16"}) == "---\nd: 2026-03-16\n---\n"
+
+
+def test_settings_stay_last_on_an_empty_board_with_a_bom():
+    settings = SETTINGS.lstrip()
+    assert append(f"\ufeff{settings}", "- a", None) == f"\ufeff- a\n{settings}"

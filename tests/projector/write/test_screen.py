@@ -35,6 +35,7 @@ def strict(vaults, remote):
         ("OpenAI key", ["sk-", noise(20), "T3Blbk", "FJ", noise(20)]),
         ("OpenAI key", ["sk-", "proj-", noise(120)]),
         ("Slack token", ["xoxb", "-1234567890-1234567890-", noise(24)]),
+        ("Slack token", ["xapp", "-1-A0123456789-1234567890-", noise(64, "0123456789abcdef")]),
         ("Stripe key", ["sk_live_", noise(24)]),
         ("private key", [KEY_START, "\r\n", noise(64)]),
     ],
@@ -112,3 +113,15 @@ def test_an_import_lists_such_notes_and_strict_leaves_them_out(vault, strict, tm
     assert preview.notes == ("a.md", "b.md") and [s.path for s in preview.secrets] == ["a.md"]
     done = strict.import_folder(folder, apply=True)
     assert (done.imported, [item.path for item in done.left_out]) == (1, ["a.md"])
+
+
+def test_a_refusal_for_another_fault_quotes_no_credential(strict):
+    head = strict.head()
+    for sent in (
+        request(head, create(f"{TOKEN}.txt")),
+        request(head, change(TOKEN, "a.md")),
+        request(head, request_id=TOKEN),
+        {"request_id": "a", "base_commit": head, "changes_from": TOKEN},
+    ):
+        outcome = strict.write(sent)
+        assert outcome.status == "rejected" and TOKEN not in outcome.model_dump_json()
