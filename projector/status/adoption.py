@@ -1,10 +1,16 @@
 """Journals a write that another journal sent, from its receipt."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from journal.errors import VaultError
 from journal.events import Adopted, Entry
-from journal.state import advance
+from journal.request import canonical, digest_of
+from journal.state import State, advance
 from journal.store import Transaction
+from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import Receipt
+from projector.mirror.receipts import RECEIPT_PATH, Receipt
 from projector.status.family import join
 
 
@@ -25,6 +31,29 @@ def adopt(transaction: Transaction, mirror: Mirror, receipt: Receipt, commit: st
     entry = transaction.append(receipt.request_id, event, contents, branch=branch)
     # A journal restored from a backup may have the first request, and must not carry it again.
     first = transaction.state(receipt.changes_from) if receipt.changes_from else None
-    if first and first.seq and not held.carries:
+    if first and carried(receipt, first) and not held.carries:
         join(transaction, advance(held, entry), first)
     return entry
+
+
+def carried(receipt: Receipt, first: State) -> bool:
+    """The ID alone is not enough: another machine may have had its own request under it."""
+    if first.request is None or receipt.changes_from != first.request_id:
+        return False
+    changes = map(dict, first.request.changes)
+    return digest_of(canonical(receipt.base_commit, receipt.reason, changes)) == receipt.digest
+
+
+def successors_in_history(
+    mirror: Mirror, head: str, failed: Sequence[State]
+) -> Iterator[tuple[Receipt, str]]:
+    """The receipts, with their commits, of the requests that carried one of `failed`."""
+    by_id = {state.request_id: state for state in failed}
+    bases = {state.base if state.base and mirror.knows(state.base) else None for state in failed}
+    for commit in {c for base in bases for c in mirror.commits_beyond(head, base)}:
+        for touch in touches_of(mirror.store, mirror.store.commit(commit)):
+            with suppress(VaultError):  # A newer release's receipt.
+                receipt = mirror.receipt(touch) if RECEIPT_PATH.fullmatch(touch.path) else None
+                first = by_id.get(receipt.changes_from or "") if receipt else None
+                if receipt and first and carried(receipt, first):
+                    yield receipt, commit

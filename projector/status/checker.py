@@ -8,8 +8,8 @@ from journal.state import State, advance
 from journal.store import Journal, Transaction
 from projector.mirror.mirror import Mirror
 from projector.plumbing.clock import outwait_lag
-from projector.status.adoption import adopt
-from projector.status.evidence import gather
+from projector.status.adoption import adopt, successors_in_history
+from projector.status.evidence import gather, holds_blobs
 from projector.status.reconcile import Case, Evidence, Verdict, consequence, reconcile
 
 
@@ -74,6 +74,19 @@ class Checker:
                 if not _lacks_base(verdict) and not _outdated(fetch, verdict):
                     verdicts[request_id] = self._record(transaction, verdict)
         return [verdicts.get(i) or self.check(i, timeout) for i in request_ids]
+
+    def learn_successors(self, verdicts: Sequence[Verdict], fetch: Fetch) -> None:
+        """A copy of this journal may have carried the failed ones, which only history tells."""
+        failed = [verdict.state for verdict in verdicts if verdict.failed]
+        if not failed or not fetch.head:
+            return
+        for receipt, commit in successors_in_history(self._mirror, fetch.head, failed):
+            with self._journal.deciding() as transaction:
+                new = not transaction.state(receipt.request_id).seq
+                if new and holds_blobs(self._mirror, commit, receipt):
+                    adopt(transaction, self._mirror, receipt, commit)
+                    state = transaction.state(receipt.request_id)
+                    self._record(transaction, self.judge(fetch, state))
 
     def judge(self, fetch: Fetch, state: State) -> Verdict:
         """Records nothing."""

@@ -52,6 +52,9 @@ def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None
         recent = [entry.request_id for entry in reversed(transaction.latest(RECENT * 10))]
     request_ids = {*_needing_check(journal, mirror, fetch), *list(dict.fromkeys(recent))[:RECENT]}
     verdicts = checker.check_all(sorted(request_ids), timeout, fetch)
+    checker.learn_successors(
+        [v for v in verdicts if v.state.untold and not v.state.successors], fetch
+    )
     with journal.reading() as transaction:
         states = (family_of(transaction, v.state).unsaved for v in verdicts if v.state.untold)
         unsaved = {state.request_id for state in states if state}

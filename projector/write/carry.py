@@ -48,6 +48,7 @@ def expand(journal: Journal, mirror: Mirror, carry: Carry, timeout: float) -> tu
     with journal.reading() as transaction:
         members = [member.state.request_id for member in family_of(transaction, first).members]
     verdicts = checker.check_all(members or [first.request_id], timeout, fetch)
+    checker.learn_successors(verdicts, fetch)
     status = next((v.status for v in verdicts if v.state.request_id == first.request_id), None)
     if status != "conflict":
         raise Inadmissible(

@@ -99,9 +99,9 @@ class Retrier:
         checker = Checker(self.journal, self.mirror)
         request_ids = needing_check(self.journal, self.mirror, head)
         named = [_known(self.journal.state(request_id)).request_id] if request_id else []
-        verdicts = checker.check_all(
-            [*request_ids, *named], self.timeout, checker.fetch(self.timeout)
-        )
+        fetch = checker.fetch(self.timeout)
+        verdicts = checker.check_all([*request_ids, *named], self.timeout, fetch)
+        checker.learn_successors(verdicts, fetch)
         if not named:
             families = (self._family(verdict.state) for verdict in verdicts)
             states = (family.untold for family in families if family.needs_watching)

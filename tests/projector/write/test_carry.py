@@ -202,3 +202,30 @@ def test_a_changed_property_is_kept_however_its_key_is_composed(vault, person, s
     theirs = {"db.md": normalize(stored, "---\n상태: theirs\n---\n")}
     head = conflicted(vault, person, mine, theirs=theirs).head
     assert said(vault.write(carry(head))) == ("rejected", "would_overwrite")
+
+
+@pytest.mark.parametrize("by_retry", [False, True])
+def test_an_older_copy_of_the_journal_does_not_carry_again(
+    vaults, remote, person, tmp_path, by_retry
+):
+    vault, copy = vaults(remote=remote), vaults(remote=remote, home=tmp_path / "copy")
+    base = person.head()
+    head = person.commit({"db.md": NOTE})
+    for one in (vault, copy):
+        assert one.write(request(base, APPEND, request_id="first")).status == "conflict"
+    head = vault.write(carry(head)).commit
+    if by_retry:
+        assert [row.carried_by for row in copy.retry("first", apply=True).requests] == ["second"]
+    else:
+        assert said(copy.write(carry(head, "third"))) == ("rejected", "already_carried")
+    assert person.read("db.md").decode() == NOTE + "mine\n"
+
+
+def test_carrying_elsewhere_does_not_settle_another_request_of_the_same_id(
+    vault, vaults, remote, person, tmp_path
+):
+    laptop, base = vaults(remote=remote, home=tmp_path / "laptop"), person.head()
+    head = conflicted(vault, person, APPEND).head
+    assert laptop.write(request(base, create(), request_id="first")).status == "conflict"
+    head = vault.write(carry(head)).commit
+    assert said(laptop.write(carry(head, "third"))) == ("committed", None)
