@@ -22,7 +22,7 @@ class Carry(Frozen):
     base_commit: StrictStr
     reason: StrictStr | None = None
     changes_from: StrictStr = Field(
-        description="In place of changes and reason: the request_id of a conflict, to reuse its."
+        description="A conflict's request_id, to send its changes and reason again."
     )
 
     def request(self, first: Request) -> Request:

@@ -45,7 +45,7 @@ _HEADING = Field(description="Title, ## Title or Parent#Title.")
 # Left out of the stored request when absent, since the first release refuses unknown fields.
 _LATER = Field(exclude_if=lambda value: value is None)
 _LATER_FIELDS = ("create", "add", "remove")
-_Create = Annotated[StrictBool | None, _LATER, Field(description="Make it if missing.")]
+_Create = Annotated[StrictBool | None, _LATER, Field(description="Make a missing note or heading.")]
 _Mapping = dict[StrictStr, JsonValue]
 
 

@@ -9,10 +9,10 @@ from journal.errors import VaultError
 from journal.text import quoted
 from mcp_server.settings import Settings
 from projector.mirror.mirror import Mirror
+from projector.mirror.revisions import find_commit
 from projector.mirror.snapshot import Snapshot
 from projector.remotes.remote import Unreachable
 from projector.views.context import Context, assemble
-from projector.views.pin import find_commit
 
 
 def build_context(

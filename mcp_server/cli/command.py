@@ -33,7 +33,7 @@ CLIENT = "journal-cli"
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Apply = Annotated[bool, Option("--apply", help="Do it, instead of previewing.")]
 Commit = Annotated[
-    str | None, Option("--commit", metavar="COMMIT", help="Use this commit instead of the head.")
+    str | None, Option("--commit", metavar="COMMIT", help="A commit or a request's ID [the head].")
 ]
 
 

@@ -8,9 +8,11 @@ from mcp_server.settings import Settings
 
 def diff(
     settings: Settings,
-    commit: Annotated[str | None, Argument(help="The newer commit [the head].")] = None,
+    commit: Annotated[
+        str | None, Argument(help="A commit or a request's ID; add ^ for its parent [the head].")
+    ] = None,
     since: Annotated[
-        str | None, Option(metavar="COMMIT", help="The older commit [its parent].")
+        str | None, Option(help="The older commit, or a time like 2026-03-01 or 7d [its parent].")
     ] = None,
     path: Annotated[str | None, Option(help="Only this note or folder.")] = None,
     as_json: Json = False,
@@ -20,7 +22,7 @@ def diff(
     \b
     Examples:
       journal diff 4f2a91c
-      journal diff --since 4f2a91c --path decisions
+      journal diff --since 2026-03-01 --path decisions
     """
     from mcp_server.cli.show import show_diff, show_reply
 

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from mcp_server.cli.command import EXIT_CODES, Commit, Json, open_vault
 from mcp_server.settings import Settings
@@ -8,7 +8,13 @@ from mcp_server.settings import Settings
 
 def read(
     settings: Settings,
-    paths: Annotated[list[str], Argument(help="Paths or link targets; #Heading picks a section.")],
+    paths: Annotated[
+        list[str], Argument(help="Paths or link targets; #Heading or #L10-L40 picks a part.")
+    ],
+    outline: Annotated[
+        bool, Option("--outline", help="Only headings, with lines and sizes.")
+    ] = False,
+    follow: Annotated[int, Option(min=0, max=3, help="Add notes up to this many links away.")] = 0,
     commit: Commit = None,
     as_json: Json = False,
 ) -> int:
@@ -21,16 +27,20 @@ def read(
       journal read decisions/db.md --commit 4f2a91c > old.md
     """
     from mcp_server.cli.show import remark, show_reply, show_text
-    from projector.views.read import NOT_FOUND
+    from projector.views.note import NOT_FOUND
 
     with open_vault(settings) as vault:
-        reading = vault.read(paths, commit=commit)
+        reading = vault.read(paths, outline=outline, follow=follow, commit=commit)
 
     def body() -> None:
         for note in reading.notes:
             remark(note.message or f"note: {note.path}")
+            if note.standing:
+                remark(note.standing)
             show_text(note.content or "")
-            if rows := "\n".join(note.link_rows()):
+            if note.outline is not None:
+                show_text("".join(f"{row}\n" for row in note.link_rows()))
+            elif rows := "\n".join(note.link_rows()):
                 remark(f"\n{rows}")
 
     show_reply(reading, as_json, body)

@@ -117,7 +117,7 @@ def remark(text: str) -> None:
 
 def _cell(value: object) -> str:
     if isinstance(value, datetime):
-        return f"{value.astimezone():%Y-%m-%d %H:%M:%S}"
+        return value.astimezone().isoformat(" ", "seconds")
     return "" if value is None else one_line(str(value))
 
 

@@ -100,9 +100,7 @@ def _text(text: str, is_error: bool = False) -> CallToolResult:
 
 def _structured(result: BaseModel) -> CallToolResult:
     is_error = getattr(result, "status", None) == "rejected"
-    reply = _text(
-        result.model_dump_json(exclude_none=True, exclude={"diff", "their_diff"}), is_error
-    )
+    reply = _text(result.model_dump_json(exclude_none=True, exclude={"diff"}), is_error)
     reply.structured_content = result.model_dump(mode="json")
     return reply
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from mcp_server.vault.base import Base
+from projector.mirror.revisions import find_commit
 from projector.mirror.snapshot import Snapshot
-from projector.views.pin import find_commit
 
 
 def request_for(

@@ -1,7 +1,7 @@
 """The links between one commit's notes."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from journal.request import Frozen
 from journal.text import folded, one_line
@@ -80,8 +80,8 @@ class Graph:
         facts = self.facts(path)
         named = {target: self.resolve(path, target)[:1] for target in facts.superseded_by}
         found = [note for notes in named.values() for note in notes]
-        for name in {name_of(path), *map(name_of, facts.aliases)} if self.ready else ():
-            for source in self._labelled("supersedes", name):
+        for name in {name_of(path), *map(name_of, facts.aliases)}:
+            for source in self._superseding(name):
                 if any(
                     self.resolve(source, t)[:1] == [path] for t in self.facts(source).supersedes
                 ):
@@ -90,9 +90,26 @@ class Graph:
 
     def may_be_superseded(self, paths: Sequence[str]) -> set[str]:
         """A quick first sieve for `successors`."""
+        if not self.ready:
+            return set(paths)
         names, own = self._index.succession()
         named = {path for name in names for path in self._aliased(name)}
         return {path for path in paths if path in own or path in named or name_of(path) in names}
+
+    @property
+    def knows_succession(self) -> bool:
+        return self.ready or self.snapshot.superseding is not None
+
+    def _superseding(self, name: str) -> Sequence[str]:
+        return self._labelled("supersedes", name) if self.ready else self._scanned.get(name, ())
+
+    @cached_property
+    def _scanned(self) -> dict[str, list[str]]:
+        sources: dict[str, list[str]] = {}
+        for source in self.snapshot.superseding or ():
+            for target in self.facts(source).supersedes:
+                sources.setdefault(name_of(target), []).append(source)
+        return sources
 
     def _resolved(self, source: str, link: Link) -> Resolved | None:
         paths = self.resolve(source, link.target, link.wiki)

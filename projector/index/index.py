@@ -118,6 +118,10 @@ class Index:
             if saving:
                 saving.result()
 
+    def is_built(self) -> bool:
+        """Whether it holds all of some commit."""
+        return self.path.exists() and self._tree() is not None
+
     def size(self) -> int:
         return int(self._cache.rows("SELECT count(*) FROM notes")[0][0])
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from journal.text import folded, quoted
+from journal.text import folded, one_line, quoted
 from projector.index.graph import Graph
 from projector.index.index import Index
 from projector.mirror.history import History
@@ -147,3 +147,13 @@ def _is_of_commits(part: Filter) -> bool:
 
 def _of_task(term: Term) -> tuple[int, int, str]:
     return *_DONE[term.operator], folded(term.value)
+
+
+def commonest(index: Index, kind: str, folder: str) -> list[tuple[str, int]]:
+    """The "tags" or "properties" that most notes in the folder have, with their counts."""
+    tags = "(SELECT label AS name, note FROM labels WHERE kind = 'tag')"
+    names = tags if kind == "tags" else "(SELECT DISTINCT key AS name, note FROM properties)"
+    inside = " JOIN notes ON id = note WHERE key > ? AND key < ?" if folder else ""
+    bounds = [f"{folded(folder)}/", f"{folded(folder)}0"] if folder else []
+    query = f"SELECT name, count(*) FROM {names}{inside} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20"
+    return [(one_line(name, 60), count) for name, count in index.rows(query, bounds)]

@@ -131,6 +131,14 @@ class History:
             Stamp(*stamp) for chain, position, *stamp in rows if position <= reach.get(chain, 0)
         ]
 
+    def newest_stamps(self, head: str) -> Iterator[Stamp]:
+        """Of all commits that `head` reaches, children first."""
+        reach, before = self._reach(head), float("inf")
+        query = f"SELECT {_STAMP} FROM commits WHERE n < ? ORDER BY n DESC LIMIT 100"
+        while rows := self._rows(query, [before]):
+            yield from (Stamp(*rest) for chain, at, *rest in rows if at <= reach.get(chain, 0))
+            before = rows[-1][2]
+
     def changed_in(self, stamps: Sequence[Stamp]) -> dict[str, int]:
         """The notes that these commits change, each with the `n` of the last one that does."""
         return dict(

@@ -11,10 +11,11 @@ from journal.text import composed, counted, folded, quoted
 from projector.git.objects import FOLDER, Node, is_file
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
-from projector.notes.diff import unified_diff
+from projector.notes.diff import line_edits, lines_of, unified_diff
 from projector.notes.resolve import by_name
 
 UNREADABLE = ("too_large", "not_utf8")
+_MAX_SCANNED = 20_000
 
 
 class Snapshot:
@@ -32,6 +33,14 @@ class Snapshot:
     @cached_property
     def names(self) -> Mapping[str, list[str]]:
         return by_name(self.notes)
+
+    @cached_property
+    def superseding(self) -> list[str] | None:
+        """The notes that may supersede another, found without the index. None if too many."""
+        if len(self.notes) > _MAX_SCANNED:
+            return None
+        starts = ((path, self.store.get(blob).data[:64_000]) for path, blob in self.notes.items())
+        return [path for path, start in starts if b"supersedes" in start.lower()]
 
     def locate(self, path: str) -> tuple[str, Node] | None:
         """What `path` names, and Git's spelling of it, which may be normalised differently."""
@@ -148,3 +157,12 @@ def blob_diff(
             raise
         return f"--- a/{old_path}\n+++ b/{new_path}\n\\ Changed, but not shown: {error.message}\n"
     return unified_diff(old_path if before else None, old, new_path if after else None, new)
+
+
+def line_counts(store: Store, before: str | None, after: str | None) -> tuple[int, int]:
+    """The lines added and removed. A note that is not readable has none."""
+    if before == after:
+        return 0, 0
+    old, new = (lines_of((blob and readable_text(store, blob)) or "") for blob in (before, after))
+    edits = line_edits(old, new)
+    return sum(end - start for *_, start, end in edits), sum(j - i for i, j, *_ in edits)

@@ -50,10 +50,10 @@ def links_broken(revisions: Sequence[Revision], before: Notes, after: Notes) -> 
     """One finding for each changed note whose change spoils links that worked."""
     origins = {r.new_path: r.old_path for r in revisions if r.new_path}
     for revision in revisions:
-        spoiled: dict[str, str] = {}
+        spoiled: dict[tuple[str, str], str] = {}
         for source, link in _links_at_risk(revision, after):
             origin = origins.get(source, source)
-            if origin is None or source in spoiled:
+            if origin is None:
                 continue
             if source in origins and _key(link) not in map(_key, _links(origin, before)):
                 continue
@@ -62,16 +62,18 @@ def links_broken(revisions: Sequence[Revision], before: Notes, after: Notes) -> 
             if not was or not involved or not _has_anchor(was[0], link, before):
                 continue
             if not now:
-                spoiled[source] = f"{_shown(link)} leads to no note"
+                spoiled[source, _shown(link)] = f"leads to no note"
             elif len(now) > len(was) == 1:
-                spoiled[source] = f"{_shown(link)} is ambiguous"
+                spoiled[source, _shown(link)] = f"is ambiguous"
             elif origins.get(now[0], now[0]) != was[0]:
-                spoiled[source] = f"{_shown(link)} leads to {named(now[0])} instead"
+                spoiled[source, _shown(link)] = f"leads to {named(now[0])} instead"
             elif not _has_anchor(now[0], link, after):
-                spoiled[source] = f"{_shown(link)} leads to no heading or block"
+                spoiled[source, _shown(link)] = f"leads to no heading or block"
         if spoiled:
-            some = "; ".join(f"in {named(s)}, {spoiled[s]}" for s in sorted(spoiled)[:3])
-            message = f"This spoils links in {counted(len(spoiled), 'note')}: {some}."
+            some = "; ".join(f"in {named(s)}, {k} {spoiled[s, k]}" for s, k in sorted(spoiled)[:3])
+            some += f"; and {len(spoiled) - 3:,} more" if len(spoiled) > 3 else ""
+            sources = {source for source, _ in spoiled}
+            message = f"This spoils links in {counted(len(sources), 'note')}: {some}."
             yield Finding("links_broken", revision.path, message)
 
 

@@ -21,9 +21,8 @@ class Diff(Reply):
 
 
 def diff(pin: Pin, snapshot: Snapshot, since: str | None, path: str, page: int) -> Diff:
-    """`since` defaults to the commit's first parent."""
+    """`since` is None for the empty vault."""
     store = snapshot.store
-    since = since or next(iter(store.commit(pin.commit).parents), None)
     path = full_path(snapshot, path)
     changes = [c for c in changed_notes(store, since, pin.commit) if concerns(c, path)]
     old_tree = store.commit(since).tree if since else None

@@ -11,8 +11,9 @@ from projector.git.store import Store
 from projector.mirror.authors import authorship
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
+from projector.mirror.narrowing import Narrowing
 from projector.mirror.renames import Changed, changed_notes, concerns, full_path, names, with_moves
-from projector.mirror.snapshot import Snapshot, misnamed_changes, misnamed_remark
+from projector.mirror.snapshot import Snapshot, line_counts, misnamed_changes, misnamed_remark
 from projector.notes.near import suggestion
 from projector.views.pin import Pin
 from projector.views.reply import Reply, framed, paged
@@ -42,6 +43,9 @@ class Row(Frozen):
     request_id: str | None
     changes: tuple[NoteChange, ...]
     change_count: int
+    added: int = 0
+    removed: int = 0
+    """Lines, in all of those changes."""
     problem: str | None = None
     """Why the client and the request ID cannot be told."""
 
@@ -52,6 +56,10 @@ class Row(Frozen):
         return f"{shown}, {more} more" if more else shown
 
     @property
+    def lines(self) -> str:
+        return f"+{self.added:,} -{self.removed:,}" if self.change_count else ""
+
+    @property
     def text(self) -> str:
         when = f"{self.commit} {self.time:%Y-%m-%d %H:%M}Z"
         who = (
@@ -59,7 +67,7 @@ class Row(Frozen):
             if self.request_id
             else f"{self.author}, {self.problem or 'no receipt'}"
         )
-        return " | ".join(filter(None, [when, self.reason, who, self.summary]))
+        return " | ".join(filter(None, [when, self.reason, who, self.summary, self.lines]))
 
 
 class Commits(Reply):
@@ -70,17 +78,26 @@ class Commits(Reply):
 
 
 def history(
-    pin: Pin, snapshot: Snapshot, mirror: Mirror, path: str, limit: int, page: int
+    pin: Pin,
+    snapshot: Snapshot,
+    mirror: Mirror,
+    path: str,
+    wanted: Narrowing,
+    limit: int,
+    page: int,
 ) -> Commits:
     """With a path, the commits that touch that note, followed through moves, or that folder."""
     start = pin.place.item
     everything = ((commit, "") for commit in mirror.history.commits(pin.commit))
-    steps = list(
-        islice(_of_path(mirror, snapshot, path) if path else everything, start, start + limit + 1)
-    )
+    touching = _of_path(mirror, snapshot, path) if path else everything
+    kept = wanted.commits(mirror, pin.commit)
+    found = (step for step in touching if kept is None or step[0] in kept)
+    steps = list(islice(found, start, start + limit + 1))
     rows, cursor = paged(pin.place, (_row(mirror, *step) for step in steps[:limit]), page)
     if len(steps) > len(rows):
         cursor = pin.place.to(start + len(rows))
+    if not rows and kept is not None and touching:
+        return Commits(**pin.heading, result="no_hits", commits=())
     if not rows:
         note = f"No commit touches {quoted(path)}.{suggestion(path, snapshot.notes)}"
         return Commits(**pin.heading, result="not_found", commits=(), note=note)
@@ -134,7 +151,8 @@ def _following(mirror: Mirror, head: str, paths: list[str]) -> dict[str, str]:
     return steps
 
 
-def _changes(mirror: Mirror, commit: Commit) -> list[Changed]:
+def changes_of(mirror: Mirror, commit: Commit) -> list[Changed]:
+    """The notes that the commit itself changes, with moves recognised."""
     changes = []
     for touch in touches_of(mirror.store, commit):
         earlier = (mirror.blob(parent, touch.path) for parent in commit.parents[1:])
@@ -146,7 +164,8 @@ def _changes(mirror: Mirror, commit: Commit) -> list[Changed]:
 
 def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
     commit = mirror.store.commit(commit_id)
-    changes = [c for c in _changes(mirror, commit) if concerns(c, path)]
+    changes = [c for c in changes_of(mirror, commit) if concerns(c, path)]
+    counts = [line_counts(mirror.store, change.before, change.after) for change in changes]
     return Row(
         **vars(authorship(mirror, commit_id)),
         changes=tuple(
@@ -154,4 +173,6 @@ def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
             for c in changes[:_CHANGES_SHOWN]
         ),
         change_count=len(changes),
+        added=sum(added for added, _ in counts),
+        removed=sum(removed for _, removed in counts),
     )

@@ -1,15 +1,17 @@
 """The notes under a folder, with titles and descriptions."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from journal.request import Frozen
 from journal.text import counted, folded, quoted
+from projector.index.graph import Graph
+from projector.index.succession import replacements
 from projector.mirror.snapshot import Snapshot, misnamed_remark
 from projector.notes.facts import Facts
 from projector.notes.near import suggestion
 from projector.views.pin import Pin
-from projector.views.reply import Reply, framed, paged
+from projector.views.reply import Reply, framed, paged, remarks
+from projector.views.standing import SUCCESSION_UNKNOWN, spelled
 
 
 class Folder(Frozen):
@@ -25,11 +27,13 @@ class Listed(Frozen):
     path: str
     title: str
     description: str
+    superseded_by: str | None = None
 
     @property
     def text(self) -> str:
-        said = self.path.removesuffix(".md").endswith(self.title)
-        return " | ".join(filter(None, [self.path, "" if said else self.title, self.description]))
+        title = "" if self.path.removesuffix(".md").endswith(self.title) else self.title
+        superseded = self.superseded_by and f"superseded by {self.superseded_by}"
+        return " | ".join(filter(None, [self.path, title, self.description, superseded]))
 
 
 class Listing(Reply):
@@ -43,9 +47,8 @@ class Listing(Reply):
         return [summary, framed("\n".join(rows))] if rows else []
 
 
-def listing(
-    pin: Pin, snapshot: Snapshot, facts: Callable[[str], Facts], folder: str, page: int
-) -> Listing:
+def listing(pin: Pin, graph: Graph, folder: str, page: int) -> Listing:
+    snapshot = graph.snapshot
     paths = under(snapshot, folder)
     left_out = misnamed_remark(snapshot.misnamed, folder)
     if not paths and folder and not left_out:
@@ -60,8 +63,7 @@ def listing(
     def row(path: str) -> Folder | Listed:
         if path.endswith("/"):
             return Folder(path=path[:-1], notes=counts[path[:-1]])
-        known = facts(snapshot.notes[path])
-        return Listed(path=path, title=title_of(path, known), description=known.description)
+        return listed(graph, path)
 
     items = [*(f"{name}/" for name in counts), *paths]
     rows, cursor = paged(pin.place, map(row, items[pin.place.item :]), page)
@@ -69,10 +71,20 @@ def listing(
         **pin.heading,
         result="cut" if cursor else "complete",
         cursor=cursor,
-        note=left_out,
+        note=remarks(left_out, None if graph.knows_succession else SUCCESSION_UNKNOWN),
         total=len(paths),
         folders=tuple(r for r in rows if isinstance(r, Folder)),
         notes=tuple(r for r in rows if isinstance(r, Listed)),
+    )
+
+
+def listed(graph: Graph, path: str) -> Listed:
+    facts = graph.facts(path)
+    return Listed(
+        path=path,
+        title=title_of(path, facts),
+        description=facts.description,
+        superseded_by=spelled(replacements(graph, path)),
     )
 
 

@@ -4,7 +4,9 @@ import logging
 import re
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
+from concurrent import futures
+from concurrent.futures import Future
+from contextlib import nullcontext, suppress
 from functools import lru_cache
 from typing import TypeVar
 
@@ -14,15 +16,17 @@ from projector.index.graph import Graph
 from projector.index.index import Index
 from projector.mirror.cache import suggests_damage
 from projector.mirror.mirror import Mirror
+from projector.mirror.narrowing import narrowing
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Budget
-from projector.views import diff, history, listing, read, search
-from projector.views.pin import Pin, find_commit, pin
+from projector.views import diff, glance, history, listing, read, search
+from projector.views.pin import Pin, pin
 from projector.views.reply import PAGE_BYTES
 
 log = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
+_GLANCE_SECONDS = 5
 
 
 class Reader:
@@ -41,10 +45,36 @@ class Reader:
         self._snapshot = lru_cache(2)(Snapshot)
 
     def list(
-        self, folder: str | None = None, commit: str | None = None, cursor: str | None = None
+        self,
+        folder: str | None = None,
+        commit: str | None = None,
+        cursor: str | None = None,
     ) -> listing.Listing:
-        at, snapshot = self._pin(commit, cursor, "list", folder_of(folder))
-        return listing.listing(at, snapshot, self._index().facts, folder_of(folder), self._page)
+        within = folder_of(folder)
+        at, snapshot = self._pin(commit, cursor, "list", within)
+        # A list needs no index, and a first one must not wait for it.
+        graph = Graph(snapshot, self._index(), False)
+        with suppress(VaultError, OSError):
+            return self._with_index(lambda index: self._listed(at, snapshot, index, within))
+        return listing.listing(at, graph, within, self._page)
+
+    def _listed(self, at: Pin, snapshot: Snapshot, index: Index, folder: str) -> listing.Listing:
+        with index.at(snapshot) if index.is_built() else nullcontext(False) as ready:
+            return listing.listing(at, Graph(snapshot, index, ready), folder, self._page)
+
+    def glance(
+        self, folder: str | None, depth: int, standing_notes: Sequence[str], commit: str | None
+    ) -> listing.Listing:
+        if depth < 1:
+            raise VaultError("invalid_request", "depth is 1 or more. Leave it out for every note.")
+        within = folder_of(folder)
+        at, snapshot = self._pin(commit, None, "list", within)
+
+        def answer(graph: Graph, index: Index) -> listing.Listing:
+            history = self._mirror.history
+            return glance.glance(at, graph, index, history, within, depth, standing_notes)
+
+        return self._with_graph(snapshot, answer, min(self._timeout, _GLANCE_SECONDS))
 
     def search(
         self,
@@ -69,27 +99,22 @@ class Reader:
         return self._with_index(answer)
 
     def read(
-        self, paths: Sequence[str], commit: str | None = None, cursor: str | None = None
+        self,
+        paths: Sequence[str],
+        commit: str | None = None,
+        cursor: str | None = None,
+        outline: bool = False,
+        follow: int = 0,
     ) -> read.Reading:
         if isinstance(paths, str) or not paths:
             raise VaultError("invalid_request", "paths must be a list of at least one path.")
-        at, snapshot = self._pin(commit, cursor, "read", *paths)
-
-        def answer(index: Index) -> read.Reading:
-            if not self._paged:
-                index.build(snapshot)
-            with index.at(snapshot) as ready:
-                reading = read.read(at, Graph(snapshot, index, ready), paths, self._page)
-            if not ready:
-                self._start_build(index, snapshot)
-            return reading
-
-        try:
-            return self._with_index(answer)
-        except (VaultError, OSError) as error:
-            # Only backlinks and aliases need the index, so the notes are given without those.
-            log.warning("Reading without the search index: %s", error)
-            return read.read(at, Graph(snapshot, self._index(), False), paths, self._page)
+        if not 0 <= follow <= 3:
+            raise VaultError("invalid_request", "follow is 1, 2 or 3: how many links to go.")
+        at, snapshot = self._pin(commit, cursor, "outline" if outline else "read", *paths)
+        wanted = read.Read(paths, outline, follow)
+        return self._with_graph(
+            snapshot, lambda graph, _: read.read(at, graph, self._mirror, wanted, self._page)
+        )
 
     def history(
         self,
@@ -97,9 +122,13 @@ class Reader:
         commit: str | None = None,
         cursor: str | None = None,
         limit: int = history.ROWS,
+        since: str | None = None,
+        by: str | None = None,
     ) -> history.Commits:
-        at, snapshot = self._pin(commit, cursor, "history", _path(path))
-        return history.history(at, snapshot, self._mirror, _path(path), limit, self._page)
+        narrowed = [since or "", by or ""] if since or by else []
+        at, snapshot = self._pin(commit, cursor, "history", _path(path), *narrowed)
+        wanted = narrowing(self._mirror, self._patience, since, by)
+        return history.history(at, snapshot, self._mirror, _path(path), wanted, limit, self._page)
 
     def diff(
         self,
@@ -108,13 +137,18 @@ class Reader:
         path: str | None = None,
         cursor: str | None = None,
     ) -> diff.Diff:
+        """`since` is a commit or a time, and defaults to the commit's first parent."""
+        mirror = self._mirror
         at, snapshot = self._pin(commit, cursor, "diff", since or "", _path(path))
-        since = find_commit(self._mirror, self._patience, since) if since else None
-        return diff.diff(at, snapshot, since, _path(path), self._page)
+        if since and since.strip():
+            older = narrowing(mirror, self._patience, since, None).last_before(mirror, at.commit)
+        else:
+            older = next(iter(mirror.store.commit(at.commit).parents), None)
+        return diff.diff(at, snapshot, older, _path(path), self._page)
 
     def close(self) -> None:
         self._closing = True
-        wait([self._build] if self._build else [])
+        futures.wait([self._build] if self._build else [])
         self._closing = False
         if self._opened:
             self._opened.close()
@@ -131,6 +165,27 @@ class Reader:
             raise VaultError("invalid_text", INVALID_TEXT)
         at = pin(self._mirror, self._patience, commit, cursor, call)
         return at, self._snapshot(self._mirror.store, at.commit)
+
+    def _with_graph(
+        self, snapshot: Snapshot, answer: Callable[[Graph, Index], _T], wait: float = 0
+    ) -> _T:
+        """For an answer that is worth giving without the index, after `wait` seconds for it."""
+
+        def indexed(index: Index) -> _T:
+            if not self._paged:
+                index.build(snapshot)
+            with index.at(snapshot) as ready:
+                if ready:
+                    return answer(Graph(snapshot, index, True), index)
+            built = futures.wait([self._start_build(index, snapshot)], wait).done
+            with index.at(snapshot) if built else nullcontext(False) as ready:
+                return answer(Graph(snapshot, index, ready), index)
+
+        try:
+            return self._with_index(indexed)
+        except (VaultError, OSError) as error:
+            log.warning("Answering without the search index: %s", error)
+            return answer(Graph(snapshot, self._index(), False), self._index())
 
     def _with_index(self, answer: Callable[[Index], _T]) -> _T:
         """An index that turns out to be damaged is discarded, and a new one gives the answer."""

@@ -8,7 +8,9 @@ from journal.request import Frozen
 from journal.text import moment
 from projector.index.graph import Graph
 from projector.index.succession import Replacement, replacements
-from projector.mirror.history import History
+from projector.mirror.history import History, Stamp
+
+SUCCESSION_UNKNOWN = "Which notes are superseded is not known yet: the index is being built."
 
 
 class Standing(Frozen):
@@ -34,7 +36,7 @@ class Standing(Frozen):
 def standing_of(graph: Graph, history: History, path: str) -> dict[str, Any]:
     facts, stamp = graph.facts(path), history.last_change(graph.snapshot.commit, path)
     return {
-        "changed": datetime.fromtimestamp(max(stamp.time, _DAY), UTC) if stamp else None,
+        "changed": time_of(stamp) if stamp else None,
         "by": stamp.who if stamp else None,
         "status": facts.status or None,
         "date": facts.date or None,
@@ -47,5 +49,6 @@ def spelled(found: Sequence[Replacement]) -> str | None:
     return " and ".join(names) or None
 
 
-# Windows cannot give the local time of the first day of 1970.
-_DAY = 86_400
+def time_of(stamp: Stamp) -> datetime:
+    # Windows cannot give the local time of the first day of 1970.
+    return datetime.fromtimestamp(max(stamp.time, 86_400), UTC)

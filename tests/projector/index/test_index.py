@@ -106,7 +106,7 @@ def test_a_new_commit_parses_only_what_changed(vault, parsed):
     save(vault, replace("3.md", "owl\n"))
     parsed.clear()
     assert paths(vault, "owl") == paths(vault, "owl") == ["3.md"]
-    assert parsed == ["owl\n"]
+    assert parsed == ["owl\n", "fox 3 [[0]]\n"]  # Removing a row needs its terms again.
 
 
 def test_an_interrupted_build_is_not_served_and_carries_on(vault, parsed, small_batches):

@@ -138,7 +138,7 @@ def test_offline_reads_say_so_and_pinned_reads_use_no_network(vaults, hub):
     assert "remote unreachable" in reading.text
 
 
-@pytest.mark.parametrize("arguments", [{"commit": "HEAD"}, {"commit": "f" * 40}, {"cursor": "2"}])
+@pytest.mark.parametrize("arguments", [{"commit": "main"}, {"commit": "f" * 40}, {"cursor": "2"}])
 def test_a_bad_commit_or_cursor_fails(vault, arguments):
     with pytest.raises(VaultError, match=r"commit|cursor"):
         vault.read(["README.md"], **arguments)

@@ -1,0 +1,56 @@
+"""Which commits `since` and `by` keep, for history and for the review page."""
+
+from dataclasses import dataclass
+
+from journal.errors import VaultError
+from journal.request import COMMIT_PREFIX
+from journal.text import folded, quoted
+from projector.mirror.mirror import Mirror
+from projector.mirror.revisions import find_commit
+from projector.notes.periods import EXAMPLES, period
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    start: float = 0
+    after: str | None = None
+    """A commit which is left out, with its history."""
+    by: str = ""
+
+    def commits(self, mirror: Mirror, head: str) -> set[str] | None:
+        """None if all are kept."""
+        if self == Narrowing():
+            return None
+        stamps = mirror.history.stamps(head, self.start)
+        kept = {stamp.commit for stamp in stamps if self.by in folded(stamp.who)}
+        return kept & set(mirror.commits_beyond(head, self.after)) if self.after else kept
+
+    def last_before(self, mirror: Mirror, head: str) -> str | None:
+        """The commit that holds the vault as it was when the period began, if there was one."""
+        commit: str | None = self.after or head
+        while commit and not self.after:
+            found = mirror.store.commit(commit)
+            if found.time.timestamp() < self.start:
+                break
+            commit = next(iter(found.parents), None)
+        return commit
+
+
+def narrowing(mirror: Mirror, timeout: float, since: str | None, by: str | None) -> Narrowing:
+    """`since` is a time, or names a commit."""
+    who = folded((by or "").strip())
+    if not (since := (since or "").strip()):
+        return Narrowing(by=who)
+    try:
+        return Narrowing(period(since, mirror.clock.now(), ">=")[0], None, who)
+    except ValueError:
+        pass
+    try:
+        return Narrowing(0, find_commit(mirror, timeout, since), who)
+    except VaultError as error:
+        if COMMIT_PREFIX.fullmatch(since) or error.code != "invalid_request":
+            raise
+    raise VaultError(
+        "invalid_request",
+        f"{quoted(since)} is not a commit ID, a saved request's ID or a time like {EXAMPLES}.",
+    )

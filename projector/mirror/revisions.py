@@ -1,0 +1,82 @@
+"""The ways to name a commit: its ID, HEAD or a saved request's ID, and any of these with ^."""
+
+import re
+
+from journal.errors import VaultError
+from journal.request import COMMIT_PREFIX, REQUEST_ID
+from journal.text import quoted
+from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import receipt_path
+from projector.remotes.remote import Unreachable
+
+_PARENTS = re.compile(r"(.+?)(?:(\^{1,99})|~([0-9]{0,4}))")
+
+
+def find_commit(mirror: Mirror, timeout: float, name: str) -> str:
+    """Fetches only for HEAD, or if the mirror does not know the name."""
+    name = name.strip()
+    if len(name) < 200 and (found := _PARENTS.fullmatch(name)):
+        commit = find_commit(mirror, timeout, found[1])
+        for _ in range(len(found[2]) if found[2] else int(found[3] or 1)):
+            if not (parents := mirror.store.commit(commit).parents):
+                raise VaultError("commit_not_found", f"{quoted(name)} is before the first commit.")
+            commit = parents[0]
+        return commit
+    if is_head(name):
+        return find_head(mirror, timeout)[0]
+    mirror.open()
+    if REQUEST_ID.fullmatch(name) and not (known := _known(mirror, name)):
+        mirror.fetch(timeout)
+    if REQUEST_ID.fullmatch(name) and (known := known or _known(mirror, name)):
+        return known
+    if COMMIT_PREFIX.fullmatch(name):
+        raise VaultError(
+            "commit_not_found",
+            f"The vault has no commit {name.lower()}. Leave it out for the head.",
+        )
+    raise VaultError(
+        "invalid_request",
+        f"{quoted(name)} is not a commit ID. Give 7 to 40 hex digits, HEAD, or the ID of a "
+        "request that was saved.",
+    )
+
+
+def is_head(name: str) -> bool:
+    return name.strip().upper() == "HEAD"
+
+
+def find_head(mirror: Mirror, timeout: float) -> tuple[str, str]:
+    """The remote's head, or with no network the last known one, and which of these it is."""
+    try:
+        head = mirror.fetch(timeout)
+    except Unreachable as error:
+        if (head := mirror.head()) is None:
+            raise
+        seen = f"{mirror.fetched_at():%Y-%m-%d %H:%M} UTC"
+        return (
+            head,
+            f"remote unreachable, so this is the last known head, of {seen}. {error.message}",
+        )
+    if head is None:
+        branch = f"the branch {mirror.branch.name}" if mirror.branch.name else "any commit"
+        cure = "Bring it back with `journal replay`" if mirror.displaced() else "Run `journal init`"
+        raise VaultError(
+            "branch_not_found", f"{mirror.remote.name} does not have {branch}. {cure}."
+        )
+    return head, "head checked just now"
+
+
+def commit_of_request(mirror: Mirror, head: str, request_id: str) -> str | None:
+    """The commit that first brought the request's receipt."""
+    touches = mirror.history.touches(head, receipt_path(request_id))
+    return next((touch.commit for touch in touches if mirror.receipt(touch)), None)
+
+
+def _known(mirror: Mirror, name: str) -> str | None:
+    commits = mirror.history.starting_with(name.lower()) if COMMIT_PREFIX.fullmatch(name) else []
+    if len(commits) > 1:
+        raise VaultError("invalid_request", f"Several commits start with {name}. Give more digits.")
+    if commits:
+        return commits[0]
+    head = mirror.head()
+    return commit_of_request(mirror, head, name) if head else None

@@ -1,0 +1,190 @@
+"""One note of a read: its text, a part or its outline, with its standing and its links."""
+
+import re
+from itertools import accumulate, takewhile
+from urllib.parse import unquote
+
+from pydantic import Field
+
+from journal.errors import VaultError
+from journal.request import Frozen
+from journal.text import clip, named, one_line, quoted, size_of
+from projector.index.graph import Graph, Resolved
+from projector.mirror.mirror import Mirror
+from projector.mirror.snapshot import UNREADABLE, misnamed_remark, note_text
+from projector.notes.near import suggestion
+from projector.notes.parts import outline_of, part_of
+from projector.views.reply import framed
+from projector.views.standing import Standing, standing_of
+from projector.views.whereabouts import whereabouts
+
+NOT_FOUND = ("note_not_found", "heading_not_found", "block_not_found", "line_not_found")
+_REPORTED = (*NOT_FOUND, *UNREADABLE, "ambiguous_note", "ambiguous_heading")
+
+
+class OutlineRow(Frozen):
+    level: int
+    title: str
+    line: int
+    last_line: int
+    size: int
+
+    @property
+    def text(self) -> str:
+        return f"L{self.line}-L{self.last_line} {'#' * self.level} {self.title} ({self.size:,} B)"
+
+
+class Note(Standing):
+    path: str
+    anchor: str | None = None
+    content: str | None = None
+    start: int = 0
+    """Where `content` begins in the note or section, in characters."""
+    length: int = 0
+    links: tuple[Resolved, ...] = ()
+    backlinks: tuple[str, ...] | None = ()
+    """None while the index is being built."""
+    unlisted: int = 0
+    """Links and backlinks that did not fit."""
+    code: str | None = None
+    message: str | None = None
+    moved_to: str | None = None
+    last_commit: str | None = None
+    """The last commit that has a note which was deleted."""
+    outline: tuple[OutlineRow, ...] | None = None
+    """In place of `content` and links, like the whole note's `lines` and `size`."""
+    lines: int | None = None
+    size: int | None = None
+    via: str | None = None
+    """The note that led here, if this one was followed and not asked for."""
+    blob: str = Field(default="", exclude=True)
+    offset: int = Field(default=0, exclude=True)
+    """Where the section begins in the whole note, which has `note_length` characters."""
+    note_length: int = Field(default=0, exclude=True)
+
+    @property
+    def text(self) -> str:
+        if self.code:
+            return f"{self.code}: {quoted(self.path)}\n{framed(clip(self.message or '', 4000))}"
+        name = named(self.path + (f"#{one_line(self.anchor, 200)}" if self.anchor else ""))
+        if self.content and len(self.content) < self.length:
+            end = self.start + len(self.content)
+            name += f" (characters {self.start} to {end} of {self.length})"
+        if self.superseded_by:
+            name += " (superseded)"
+        if self.via:
+            name += f" (followed from {named(self.via)})"
+        lines, rows = [f"note: {name}"], "\n".join(self.link_rows())
+        if self.content is None:
+            lines += [f"outline, of {self.lines:,} lines and {self.size:,} B:", framed(rows)]
+        elif self.content or not self.length:
+            lines.append(framed(self.content))
+        if self.standing:
+            lines.append(framed(self.standing, "about"))
+        if rows and self.content is not None:
+            lines += ["links:", framed(rows)]
+        if self.unlisted:
+            what = "headings" if self.content is None else "links and backlinks"
+            lines.append(f"{self.unlisted:,} more {what}: read this note alone to get them.")
+        if self.backlinks is None:
+            lines.append("Backlinks are not known yet: the index is being built.")
+        return "\n".join(lines)
+
+    def link_rows(self) -> list[str]:
+        """The rows that follow the text. An outline has its headings in their place."""
+        return [
+            *(row.text for row in self.outline or ()),
+            *(link.text for link in self.links),
+            *(f"backlink: {path}" for path in self.backlinks or ()),
+        ]
+
+    def with_rows(self, skip: int, room: int) -> "Note":
+        """Keeps the links and backlinks after the first `skip` that fit in `room` bytes."""
+        rows = self.link_rows()
+        sizes = accumulate(map(size_of, rows[skip:]))
+        end = skip + sum(1 for _ in takewhile(lambda size: size <= room, sizes))
+        first, last = max(skip - len(self.links), 0), max(end - len(self.links), 0)
+        backlinks = self.backlinks and self.backlinks[first:last]
+        return self.model_copy(
+            update={
+                "outline": self.outline and self.outline[skip:end],
+                "links": self.links[skip:end],
+                "backlinks": backlinks,
+                "unlisted": len(rows) - end,
+            }
+        )
+
+
+def note_of(graph: Graph, mirror: Mirror, wanted: str, start: int, outline: bool) -> Note:
+    path = wanted
+    try:
+        if not (found := _find(graph, _target(wanted))):
+            return _missing(graph, mirror, wanted)
+        path, blob, anchor = found
+        text = note_text(path, graph.snapshot.store.get(blob).data)
+        span = part_of(text, anchor) if anchor else None
+    except VaultError as error:
+        if error.code not in _REPORTED:
+            raise
+        return Note(path=path, code=error.code, message=error.message)
+    about = {"path": path, "anchor": anchor or None, **standing_of(graph, mirror.history, path)}
+    if outline:
+        rows = tuple(OutlineRow(**row._asdict()) for row in outline_of(text, span))
+        lines = text.count("\n") + (not text.endswith("\n") and bool(text))
+        return Note(**about, outline=rows, lines=lines, size=len(text.encode()))
+    part = text[slice(*span)] if span else text
+    backlinks = graph.backlinks(path)
+    return Note(
+        **about,
+        content=part[start:],
+        start=start,
+        length=len(part),
+        blob=blob,
+        offset=span[0] if span else 0,
+        note_length=len(text),
+        links=tuple(graph.links(path, span)),
+        backlinks=None if backlinks is None else tuple(backlinks),
+    )
+
+
+def _target(wanted: str) -> str:
+    link = re.fullmatch(r"!?\[\[([^|]+?)(\|.*)?\]\]", wanted.strip())
+    return link[1].removesuffix("\\") if link else wanted
+
+
+def _find(graph: Graph, wanted: str) -> tuple[str, str, str] | None:
+    """The path, blob and anchor that a path or a link's target names."""
+    # A file name may hold a # itself, as in "C#.md", so the longest name is tried first.
+    marks = [len(wanted), *(i for i in range(len(wanted) - 1, 0, -1) if wanted[i] == "#")]
+    for mark in marks:
+        name, anchor = wanted[:mark], wanted[mark + 1 :]
+        if found := graph.snapshot.note(name):
+            return *found, anchor
+        for target in dict.fromkeys([name.strip().replace("\\", "/"), unquote(name)]):
+            paths = graph.resolve("", target) if target else []
+            if len(paths) > 1:
+                listing = ", ".join(paths[:10]) + (", ..." if len(paths) > 10 else "")
+                raise VaultError("ambiguous_note", f"Several notes fit. Name one: {listing}.")
+            if found := (paths and graph.snapshot.note(paths[0])) or None:
+                return *found, anchor
+    return None
+
+
+def _missing(graph: Graph, mirror: Mirror, wanted: str) -> Note:
+    target = _target(wanted)
+    name = target.partition(".md#")[0].replace("\\", "/")
+    said = f"There is no note {quoted(target)}."
+    for spelling in dict.fromkeys([name, name.partition("#")[0], unquote(name)]):
+        if spelling and (gone := whereabouts(mirror, graph.snapshot, spelling)):
+            return Note(
+                path=wanted,
+                code="note_not_found",
+                message=f"{said} {gone.message}",
+                moved_to=gone.moved_to,
+                last_commit=gone.last_commit,
+            )
+    aliases = "" if graph.ready else " Aliases are not known until the index is built."
+    message = f"{said}{suggestion(name, graph.snapshot.notes)}{aliases}"
+    left_out = misnamed_remark(graph.snapshot.misnamed)
+    message = f"{message} {left_out}" if left_out else message
+    return Note(path=wanted, code="note_not_found", message=message)
