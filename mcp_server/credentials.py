@@ -21,6 +21,11 @@ def variable_token() -> str | None:
     return os.environ.get("JOURNAL_TOKEN", "").strip() or None
 
 
+def variable_tokens() -> list[str]:
+    """What a vault that needs no token still keeps out of its notes."""
+    return list(filter(None, [variable_token()]))
+
+
 class Credentials:
     """One vault's tokens. Nothing is cached, so a running server uses a renewed token at once."""
 

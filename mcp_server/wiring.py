@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from journal.store import Journal
-from mcp_server.credentials import Credentials
+from mcp_server.credentials import Credentials, variable_tokens
 from mcp_server.settings import Settings, load_settings, store_settings
 from mcp_server.vault import Vault
 from projector.mirror.branch import Branch
@@ -47,7 +47,7 @@ def wire(settings: Settings, tokens: Tokens | None = None, paged: bool = True) -
         if key == EMBEDDED
         else _remote(address, settings, tokens)
     )
-    own_tokens = credentials_for(settings).known if needs_token(settings) else tuple
+    own_tokens = credentials_for(settings).known if needs_token(settings) else variable_tokens
     return Vault(settings, journal, Mirror(cache, remote, branch, clock), paged, own_tokens)
 
 

@@ -125,3 +125,8 @@ def test_a_refusal_for_another_fault_quotes_no_credential(strict):
     ):
         outcome = strict.write(sent)
         assert outcome.status == "rejected" and TOKEN not in outcome.model_dump_json()
+
+
+def test_the_variables_token_is_refused_on_a_remote_that_needs_none(vault, monkeypatch):
+    monkeypatch.setenv("JOURNAL_TOKEN", noise(20))
+    assert said(save(vault, create("a.md", noise(20)))) == REFUSED
