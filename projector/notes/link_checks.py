@@ -62,13 +62,13 @@ def links_broken(revisions: Sequence[Revision], before: Notes, after: Notes) -> 
             if not was or not involved or not _has_anchor(was[0], link, before):
                 continue
             if not now:
-                spoiled[source, _shown(link)] = f"leads to no note"
+                spoiled[source, _shown(link)] = "leads to no note"
             elif len(now) > len(was) == 1:
-                spoiled[source, _shown(link)] = f"is ambiguous"
+                spoiled[source, _shown(link)] = "is ambiguous"
             elif origins.get(now[0], now[0]) != was[0]:
                 spoiled[source, _shown(link)] = f"leads to {named(now[0])} instead"
             elif not _has_anchor(now[0], link, after):
-                spoiled[source, _shown(link)] = f"leads to no heading or block"
+                spoiled[source, _shown(link)] = "leads to no heading or block"
         if spoiled:
             some = "; ".join(f"in {named(s)}, {k} {spoiled[s, k]}" for s, k in sorted(spoiled)[:3])
             some += f"; and {len(spoiled) - 3:,} more" if len(spoiled) > 3 else ""
