@@ -19,10 +19,11 @@ from projector.notes.document import parse
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import facts_of
 from projector.notes.links import find_links
+from projector.notes.passages import Mark
 from projector.notes.properties import set_properties
 from projector.notes.resolve import by_name, resolve
 from projector.notes.sections import find_section
-from projector.notes.terms import indexed, parse_query
+from projector.notes.terms import indexed, indexed_parts
 from tests.support.requests import create, request
 
 EXAMPLES = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 100)))
@@ -148,7 +149,8 @@ PATHOLOGICAL = [
 
 
 def digest(text):
-    facts_of(text), indexed(text), excerpts(text, parse_query("a 가").marks)
+    facts_of(text), indexed(text), indexed_parts(text)
+    excerpts(text, [Mark(0, "a", 1), Mark(1, "가", 1)])
     unified_diff("a", text, "a", text[::2])
 
 

@@ -11,6 +11,9 @@ def search(
     query: Annotated[
         list[str] | None, Argument(help='Any word may match; "quoted phrases" must.')
     ] = None,
+    also: Annotated[
+        list[str] | None, Option(help="Another wording or a translation. Up to five times.")
+    ] = None,
     filter: Annotated[
         str | None, Option("--filter", "-f", help="Such as: tag:x [status:active] changed:7d")
     ] = None,
@@ -26,7 +29,7 @@ def search(
 
     \b
     Examples:
-      journal search 충돌 해결
+      journal search 충돌 해결 --also 'merge conflict'
       journal search '"exactly once"' --tag decision
       journal search --filter 'task-todo:"" changed:7d' --sort changed
     """
@@ -35,6 +38,7 @@ def search(
     with open_vault(settings) as vault:
         found = vault.search(
             " ".join(query or ()),
+            also=also,
             filter=filter,
             sort=cast(Any, sort),
             cursor=cursor,

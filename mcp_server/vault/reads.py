@@ -34,13 +34,15 @@ class Reads(Base):
     @tool(
         "vault_search",
         "Search the user's notes (decisions, context, memory). Any word of query may match; "
-        '"quoted phrases" must. A superseded hit has its replacement above it. '
+        '"quoted phrases" must. It does not translate: put Korean and English wordings in also '
+        "(up to 5). A superseded hit has its replacement above it. "
         "limit: 1-50, default 10.",
     )
     def search(
         self,
         query: MaybeText = None,
         *,
+        also: Annotated[Sequence[Text] | None, BeforeValidator(as_texts)] = None,
         filter: Annotated[MaybeText, Field(description=_FILTER)] = None,
         folder: MaybeText = None,
         tag: MaybeText = None,
@@ -53,8 +55,11 @@ class Reads(Base):
         from projector.views.search import Search
 
         now = self.mirror.clock.now()
-        wanted = Search.of(query or "", filter or "", folder_of(folder), tag, sort, limit, now)
-        call = [argument or "" for argument in (query, filter, folder, tag, sort)]
+        others = cast(Sequence[str], as_texts(also) or ())
+        wanted = Search.of(
+            query or "", filter or "", folder_of(folder), tag, sort, limit, now, others
+        )
+        call = [argument or "" for argument in (query, filter, folder, tag, sort, *others)]
         return self._reader.search(wanted, call, commit, cursor)
 
     @tool(

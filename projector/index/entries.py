@@ -1,18 +1,23 @@
 """Notes as rows of the index."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
 
 from journal.text import folded
+from projector.notes.dates import days_in
 from projector.notes.document import parse
 from projector.notes.facts import Facts, facts_in
 from projector.notes.links import Link
 from projector.notes.resolve import name_of
 from projector.notes.structure import as_day, as_number, properties_of, tasks_of
-from projector.notes.terms import indexed, indexed_names
+from projector.notes.terms import indexed, indexed_names, indexed_parts, normalised
+
+# The properties that say when a note was written, or when what it tells of happened.
+_DATING = ("date", "day", "created", "published", "decided", "날짜", "일자", "작성일")
 
 
 class Entry:
@@ -31,9 +36,13 @@ class Entry:
         title = "" if facts.title in names else facts.title
         others = [title, folder, " ".join(facts.tags), text or ""]
         self.terms = [indexed_names(names), *map(indexed, others)]
+        self.terms.append(indexed_parts(f"{name}\n{text or ''}"))
+        dated = [value for key, value, *_ in self.properties if _is_dating(key)]
+        days = {day for value in (name, *dated) for day in days_in(normalised(value[:200]))}
         nested = (tag.split("/") for tag in facts.tags)
         self.labels = {
             ("name", name_of(path)),
+            *(("day", day) for day in days),
             *(("alias", folded(alias)) for alias in facts.aliases),
             *(("link", name_of(link.target)) for link in facts.links if link.target),
             *(("supersedes", name_of(target)) for target in facts.supersedes),
@@ -50,10 +59,14 @@ class Entry:
             [(*key, note) for key in self.labels],
         )
         db.execute(
-            "INSERT INTO terms (terms, rowid, names, title, folder, tags, body) "
-            "VALUES ('delete', ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO terms (terms, rowid, names, title, folder, tags, body, parts) "
+            "VALUES ('delete', ?, ?, ?, ?, ?, ?, ?)",
             [note, *self.terms],
         )
+
+
+def _is_dating(key: str) -> bool:
+    return any(word in _DATING for word in re.split("[-_ ]", key))
 
 
 def add_all(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
@@ -64,7 +77,7 @@ def add_all(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
     _insert(db, "labels", [(*key, note) for note, entry in notes for key in entry.labels])
     _insert(db, "properties", [(note, *row) for note, entry in notes for row in entry.properties])
     _insert(db, "tasks", [(note, *row) for note, entry in notes for row in entry.tasks])
-    columns = "rowid, names, title, folder, tags, body"
+    columns = "rowid, names, title, folder, tags, body, parts"
     _insert(db, f"terms ({columns})", [(note, *entry.terms) for note, entry in notes])
 
 

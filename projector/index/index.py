@@ -25,7 +25,7 @@ from projector.notes.facts import Facts, facts_of
 # `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
 # `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode
 # version, which is therefore in the file's name.
-_FILE = f"search-4-unicode{unicodedata.unidata_version}.db"
+_FILE = f"search-5-unicode{unicodedata.unidata_version}.db"
 _SCHEMA = """
 CREATE TABLE state (tree TEXT, misnamed TEXT);
 CREATE TABLE notes (
@@ -42,7 +42,7 @@ CREATE TABLE tasks (
     note INTEGER, line INTEGER, done INTEGER, text TEXT, key TEXT, PRIMARY KEY (note, line))
     WITHOUT ROWID;
 CREATE VIRTUAL TABLE terms USING fts5 (
-    names, title, folder, tags, body,
+    names, title, folder, tags, body, parts,
     content = '', tokenize = 'porter unicode61 remove_diacritics 2')
 """
 # One transaction indexes at most this much, which bounds how long a read waits for it.
@@ -152,8 +152,10 @@ class Index:
         )
         return [(path, decoded(facts)) for path, facts in rows]
 
-    def blob_at(self, path: str) -> str:
-        return str(self.rows("SELECT blob FROM notes WHERE path = ?", [path])[0][0])
+    def text_at(self, path: str) -> str:
+        """Empty if the note is unreadable."""
+        rows = self.rows("SELECT blob FROM notes WHERE path = ? AND readable", [path])
+        return self.store.get(rows[0][0]).data.decode() if rows else ""
 
     def facts_at(self, path: str) -> Facts:
         query = "SELECT json FROM notes JOIN facts ON id = note WHERE path = ?"

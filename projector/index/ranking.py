@@ -1,43 +1,181 @@
-"""Orders the notes that match a query."""
+"""Orders the notes that match a query.
+
+FTS5 picks a fixed number of candidates, which are ranked again. Any further notes follow in FTS5's
+order, so the order does not depend on how many are asked for.
+"""
 
 import json
 from collections.abc import Set
+from datetime import date
+from functools import cached_property
+from math import log
 
 from projector.index.index import Index
-from projector.notes.terms import Query
+from projector.notes.passages import Mark, passage_score
+from projector.notes.query import Form, Query, Term, Wording, any_of
+from projector.notes.terms import normalised
 
-_RANK = "bm25(terms, 10, 6, 2, 4, 1)"
+_RANK = "bm25(terms, 10, 6, 2, 4, 1, 1)"
+_AMONG = "+terms.rowid IN (SELECT value FROM json_each(?))"
+# How many notes are scored again, and of how many of those the lines are read.
+_CANDIDATES, _READ = 60, 16
+_DATED = 1.5
+
+_Notes = dict[int, str]
+"""Paths by ID, best first."""
 
 
-def matching(index: Index, query: Query) -> set[int]:
-    """The IDs of all notes that match."""
-    return {
-        note for (note,) in index.rows("SELECT rowid FROM terms WHERE terms MATCH ?", [query.match])
-    }
+class Ranking:
+    """One query against the index. Use it within `Index.at`."""
 
+    def __init__(self, index: Index, query: Query) -> None:
+        self._index = index
+        self._query = query
+        self._size = index.size()
+        self._counts: dict[str, int] = {}
+        self._match = " OR ".join(filter(None, map(self._expression, query.wordings)))
 
-def ranked(index: Index, query: Query, keep: Set[int] | None, limit: int) -> list[str]:
-    """The best paths among the notes `keep`. A higher `limit` only adds to the end.
+    def count(self, match: str) -> int:
+        """How many notes of the whole vault match an FTS5 expression."""
+        if match not in self._counts:
+            rows = self._index.rows("SELECT count(*) FROM terms WHERE terms MATCH ?", [match])
+            self._counts[match] = rows[0][0]
+        return self._counts[match]
 
-    Hits in a name or alias lead, then hits in a title.
-    """
-    kept = "" if keep is None else " AND +id IN (SELECT value FROM json_each(?))"
-    parameters = [] if keep is None else [json.dumps(list(keep))]
-    statement = (
-        "SELECT path, blob FROM terms CROSS JOIN notes ON id = terms.rowid "
-        f"WHERE terms MATCH ?{kept} ORDER BY {_RANK}, path LIMIT ?"
-    )
-    found: dict[str, str] = {}
-    tiers = [
-        f"names : {query.match_name}",
-        f"names : ({query.match_all})",
-        f"{{names title}} : ({query.match_all})",
-    ]
-    # The last tier contains the others and is usually empty, so it is tried first.
-    if not index.rows("SELECT 1 FROM terms WHERE terms MATCH ? LIMIT 1", tiers[-1:]):
-        tiers = []
-    # With the whole query added, the body counts towards the order within a tier.
-    for match in (*(f"{tier} AND ({query.match})" for tier in tiers), query.match):
-        if len(found) < limit:
-            found |= index.rows(statement, [match, *parameters, limit])
-    return list(found)[:limit]
+    def matching(self, keep: Set[int] | None) -> set[int]:
+        """The IDs of all that match among the notes `keep`."""
+        if not self._match:
+            return set()
+        query = "SELECT json_group_array(rowid) FROM terms WHERE terms MATCH ?"
+        found = set(json.loads(self._index.rows(query, [self._match])[0][0]))
+        return found if keep is None else found & keep
+
+    def best(self, keep: Set[int] | None, limit: int) -> list[str]:
+        """The best paths among the notes `keep`. A higher `limit` only adds to the end.
+
+        Hits in a name or alias lead, then hits in a title.
+        """
+        if not self._match:
+            return []
+        depth = max(limit, _CANDIDATES)
+        tiers: dict[int, int] = {}
+        found: _Notes = {}
+        for tier, match in enumerate([*self._tiers(), self._match]):
+            if len(found) < depth:
+                rows = self._top(match, keep, depth)
+                tiers = dict.fromkeys(rows, tier) | tiers
+                found |= rows
+        candidates = dict(list(found.items())[:_CANDIDATES])
+        dated = self._dated()
+        if dated and len(candidates) == _CANDIDATES:
+            candidates |= self._top(self._match, dated if keep is None else dated & keep, _READ)
+        scores = self._scores(candidates)
+        # A dated note that the first rows lack may have any tier below theirs.
+        lowest = tiers[list(found)[:_CANDIDATES][-1]] if found else 0
+
+        def place(note: int) -> tuple[int, float, str]:
+            score = scores[note] * (_DATED if note in dated else 1)
+            return min(tiers.get(note, lowest), lowest), -score, candidates[note]
+
+        order = sorted(candidates, key=place)
+        # With one word, a note's best line says little that its own score does not.
+        if len(order) > 1 and len({term.word for term in self._query.terms} - {""}) > 1:
+            for note in order[:_READ]:
+                path = candidates[note]
+                name = path.removesuffix(".md").rpartition("/")[2]
+                text = f"{name}\n{self._index.text_at(path)}"
+                scores[note] += passage_score(normalised(text), self.marks)
+            order.sort(key=place)
+        return list(({note: candidates[note] for note in order} | found).values())[:limit]
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        return [
+            Mark(number, form.text, weight)
+            for number, forms in enumerate(self._weighted)
+            for form, weight in forms
+            if form.text
+        ]
+
+    @cached_property
+    def _weighted(self) -> list[list[tuple[Form, float]]]:
+        """Each term's forms, weighted by an IDF that stays positive however common they are."""
+        terms: dict[tuple[Form, ...], list[tuple[Form, float]]] = {}
+        for term in self._query.terms:
+            weighted = []
+            for number, form in enumerate(forms := self._present(term)):
+                # A rare form of a common word is no more telling than the word.
+                count = max(self.count(form.match), self.count(term.forms[0].match))
+                idf = log(1 + (self._size - count + 0.5) / (count + 0.5))
+                before = terms[forms][number][1] if forms in terms else 0
+                weighted.append((form, before + form.weight * idf))
+            terms[forms] = weighted
+        return list(terms.values())
+
+    def _present(self, term: Term) -> tuple[Form, ...]:
+        """The forms that some note has. A prefix must find more notes than its word does."""
+        return tuple(
+            form
+            for form in term.forms
+            if self.count(form.match)
+            > (self.count(form.match[:-1]) if form.text.endswith("*") else 0)
+        )
+
+    def _expression(self, wording: Wording) -> str:
+        required = [term.forms[0] for term in wording.phrases]
+        forms = [form for term in wording.terms if term.word for form in self._present(term)]
+        parts = [form.match for form in required]
+        if forms:
+            parts.append(any_of([*required[:1], *forms]))
+        return f"({' AND '.join(parts)})" if parts else ""
+
+    def _tiers(self) -> list[str]:
+        first, *others = self._query.wordings
+        tiers = [
+            f"names : {first.match_name}",
+            f"names : ({first.match_all})",
+            f"{{names title}} : ({first.match_all})",
+        ]
+        # The last tier contains the others and is usually empty, so it is tried first.
+        if not self._index.rows("SELECT 1 FROM terms WHERE terms MATCH ? LIMIT 1", tiers[-1:]):
+            tiers = []
+        if others:
+            tiers.append(f"names : ({' OR '.join(other.match_name for other in others)})")
+        # With the whole query added, the body counts towards the order within a tier.
+        return [f"{tier} AND ({self._match})" for tier in tiers]
+
+    def _top(self, match: str, keep: Set[int] | None, limit: int) -> _Notes:
+        kept = [] if keep is None else [json.dumps(list(keep))]
+        statement = (
+            "SELECT id, path FROM terms CROSS JOIN notes ON id = terms.rowid WHERE terms MATCH ? "
+            f"{f'AND {_AMONG}' if kept else ''} ORDER BY {_RANK}, path LIMIT ?"
+        )
+        return dict(self._index.rows(statement, [match, *kept, limit]))
+
+    def _scores(self, notes: _Notes) -> dict[int, float]:
+        """BM25. FTS5 gives each form's share, in which its IDF is exchanged for ours."""
+        scores = dict.fromkeys(notes, 0.0)
+        statement = f"SELECT rowid, {_RANK} FROM terms WHERE terms MATCH ? AND {_AMONG}"
+        among = json.dumps(list(notes))
+        for forms in self._weighted if len(notes) > 1 else ():
+            best: dict[int, float] = {}
+            for form, weight in forms:
+                count = self.count(form.match)
+                theirs = log((self._size - count + 0.5) / (count + 0.5))
+                factor = -weight / (theirs if theirs > 0 else 1e-6)
+                for note, score in self._index.rows(statement, [form.match, among]):
+                    best[note] = max(best.get(note, 0), score * factor)
+            for note, score in best.items():
+                scores[note] += score
+        return scores
+
+    def _dated(self) -> set[int]:
+        """The notes dated around a date in the query."""
+        dates = {when for wording in self._query.wordings for when in wording.dates}
+        if not dates:
+            return set()
+        rows = self._index.rows(
+            "SELECT label, json_group_array(note) FROM labels WHERE kind = 'day' GROUP BY label"
+        )
+        near = (ids for day, ids in rows if any(w.is_near(date.fromisoformat(day)) for w in dates))
+        return {note for ids in near for note in json.loads(ids)}

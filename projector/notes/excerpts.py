@@ -2,50 +2,82 @@
 
 import re
 from bisect import bisect
+from collections.abc import Sequence
+from heapq import nlargest
 
 from journal.text import one_line
+from projector.notes.passages import Lines, Mark
 from projector.notes.terms import normalised
 
 MAX_EXCERPTS = 2
 EXCERPT_CHARACTERS = 240
+_HITS = 4000
+_REPEATED = 0.7
+_BELOW_HEADING = 8
 
+_Patterns = list[tuple[re.Pattern[str], float]]
+_HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)")
+# Not a blank line, a rule, a fence or a lone HTML tag.
+_PROSE = re.compile(r"(?!\s*(?:```|~~~|<[^<>]*>\s*$))\W*\w")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")  # noqa: RUF001
 
 
-def excerpts(text: str, marks: re.Pattern[str], most: int = MAX_EXCERPTS) -> list[tuple[int, str]]:
-    """Line numbers and text, from the lines that together show the most different terms."""
-    plain = normalised(text)
-    terms: dict[int, set[str]] = {}
-    line = at = 0
-    for hit in marks.finditer(plain):
-        line += plain.count("\n", at, hit.start())
-        at = hit.start()
-        terms.setdefault(line, set()).add(hit[0])
-    lines = text.split("\n")
+def excerpts(text: str, marks: Sequence[Mark], most: int = MAX_EXCERPTS) -> list[tuple[int, str]]:
+    """Line numbers and text of the best lines. A term that is shown already counts for less."""
+    plain = normalised(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    found = Lines(plain, marks, _HITS)
+    # The index also finds the words within camelCase.
+    anywhere = not found.hits
+    if anywhere:
+        found = Lines(plain, marks, _HITS, anywhere)
+    lines = text.removeprefix("\ufeff").split("\n")
+    scores: dict[int, dict[int, float]] = {}
+    for number in sorted(found.hits):
+        # A heading is reported beside its excerpt, so its hits go to the first line below it.
+        if (target := _prose_from(lines, number)) is not None:
+            scores[target] = scores.get(target, {}) | found.scores(number)
+    # In a note of headings alone, they are all there is to show.
+    scores = scores or {number: found.scores(number) for number in found.hits}
     chosen: list[int] = []
-    shown: set[str] = set()
+    shown: set[int] = set()
 
-    def worth(number: int) -> tuple[int, int, bool, int]:
-        # The heading is reported beside the excerpt anyway.
-        prose = not lines[number].startswith("#")
-        return len(terms[number] - shown), len(terms[number]), prose, -number
+    def worth(number: int) -> tuple[float, int]:
+        terms = scores[number].items()
+        return sum(score * _REPEATED if term in shown else score for term, score in terms), -number
 
-    while terms and len(chosen) < most:
-        chosen.append(max(terms, key=worth))
-        shown |= terms.pop(chosen[-1])
-    return [(number + 1, _around(lines[number], marks)) for number in sorted(chosen)]
+    while scores and len(chosen) < min(most, MAX_EXCERPTS):
+        chosen.append(max(scores, key=worth))
+        shown.update(scores.pop(chosen[-1]))
+    chosen += nlargest(most - len(chosen), scores, key=worth)
+
+    def patterns(number: int) -> _Patterns:
+        return [(mark.pattern(anywhere), mark.weight) for mark in found.hits.get(number, ())]
+
+    return [(number + 1, _around(lines[number], patterns(number))) for number in sorted(chosen)]
 
 
-def _around(line: str, marks: re.Pattern[str]) -> str:
-    line = one_line(line.removeprefix("\ufeff"))
+def _prose_from(lines: list[str], first: int) -> int | None:
+    for number in range(first, min(first + _BELOW_HEADING, len(lines))):
+        if not _HEADING.match(lines[number]) and (number == first or _PROSE.match(lines[number])):
+            return number
+    return None
+
+
+def _around(line: str, patterns: _Patterns) -> str:
+    line = one_line(line)
     if len(line) <= EXCERPT_CHARACTERS:
         return line
     sentences = _SENTENCE_END.split(line)
-    counts = [len(set(marks.findall(normalised(sentence)))) for sentence in sentences]
+    patterns = nlargest(12, patterns, key=lambda pattern: pattern[1])
+    counts = [
+        sum(weight for pattern, weight in patterns if pattern.search(plain))
+        for plain in map(normalised, sentences)
+    ]
     first = last = counts.index(max(counts))
     text = sentences[first]
     if len(text) > EXCERPT_CHARACTERS:
-        hit = marks.search(normalised(text))
+        plain = normalised(text)
+        hit = next(filter(None, (pattern.search(plain) for pattern, _ in patterns)), None)
         # Normalising changes lengths unevenly, so the hit's place in `text` is searched for.
         at = bisect(
             range(len(text)), hit.start() if hit else 0, key=lambda n: len(normalised(text[:n]))

@@ -1,24 +1,26 @@
 """Ranked or filtered notes, with the sentences around each hit."""
 
 from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Self, get_args
 
 from journal.errors import VaultError
 from journal.request import Frozen
-from journal.text import UNPRINTABLE, counted, one_line
+from journal.text import UNPRINTABLE, counted, named, one_line
 from projector.index.graph import Graph
 from projector.index.index import Index
-from projector.index.ranking import matching, ranked
+from projector.index.ranking import Ranking
 from projector.index.selection import Selection
+from projector.index.spelling import absent_remark
 from projector.index.succession import replacements
 from projector.mirror.history import History
 from projector.mirror.snapshot import Snapshot, misnamed_remark
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import tag_key
 from projector.notes.filters import AllOf, Filter, Term, parse_filter
-from projector.notes.terms import Query, parse_query
+from projector.notes.query import Query, parse_query
 from projector.views.listing import no_folder, title_of, under
 from projector.views.pin import Pin
 from projector.views.reply import Reply, Result, framed, paged, remarks
@@ -54,6 +56,7 @@ class Search:
         sort: str | None,
         limit: int | None,
         now: datetime,
+        also: Sequence[str] = (),
     ) -> Self:
         limit = DEFAULT_LIMIT if limit is None else limit
         if not 1 <= limit <= MAX_LIMIT:
@@ -63,7 +66,7 @@ class Search:
         if sort and sort not in get_args(Sort):
             raise VaultError("invalid_request", "sort is relevance, changed or path.")
         parts = [part for part in (parse_filter(filter, now), tag and Term("tag", tag)) if part]
-        parsed, folder = parse_query(query), UNPRINTABLE.sub(" ", folder)
+        parsed, folder = parse_query(query, also), UNPRINTABLE.sub(" ", folder)
         wordless = parsed is None and not parts and not (sort and not query.strip())
         kept = AllOf(tuple(parts)) if parts else None
         return cls(parsed, kept, folder, sort or "relevance", limit, wordless)
@@ -120,7 +123,8 @@ def search(
             else keep & selection.under(wanted.folder)
         )
     depth = -(-(start + wanted.limit + 1) // _BLOCK) * _BLOCK
-    paths, total = _ordered(wanted, graph, index, history, selection, keep, depth)
+    ranking = Ranking(index, wanted.query) if wanted.query else None
+    paths, total = _ordered(wanted, graph, ranking, history, selection, keep, depth)
     left_out = misnamed_remark(index.misnamed(), wanted.folder)
     if not paths and not left_out and wanted.folder and not under(snapshot, wanted.folder):
         note = no_folder(snapshot, wanted.folder)
@@ -132,9 +136,8 @@ def search(
         facts, tasks = graph.facts(path), selection.tasks(path)
         most = _EXCERPTS_OF_ONE_NOTE if alone else _TASKS if tasks else _EXCERPTS
         found = [(t.line, one_line(f"[{'x' if t.done else ' '}] {t.text}", 240)) for t in tasks]
-        if wanted.query and not tasks and path not in unreadable:
-            text = snapshot.store.get(index.blob_at(path)).data.decode()
-            found = excerpts(text, wanted.query.marks, 1000 if alone else most)
+        if ranking and not tasks:
+            found = excerpts(index.text_at(path), ranking.marks, 1000 if alone else most)
         shown = []
         for line, words in found[:most]:
             above = bisect(facts.headings, line, key=lambda heading: heading[0])
@@ -154,6 +157,10 @@ def search(
     cursor = pin.place.to(start + len(hits)) if len(hits) < len(rows) else None
     result: Result = "cut" if cursor else "complete" if hits else "no_hits"
     notes = list(selection.remarks)
+    if ranking and wanted.query and not start:
+        notes.append(absent_remark(index, ranking, wanted.query))
+        if not paths:
+            notes.append(_unquoted_remark(index, wanted.query, keep))
     if unreadable:
         notes.append(
             f"Only the names of {counted(len(unreadable), 'note')} were searched: "
@@ -165,21 +172,25 @@ def search(
     )
 
 
+def _unquoted_remark(index: Index, query: Query, keep: set[int] | None) -> str:
+    words = query.unquoted() if any(wording.phrases for wording in query.wordings) else None
+    best = Ranking(index, words).best(keep, 3) if words else []
+    return f"Without the quotes, the best notes are {', '.join(map(named, best))}." if best else ""
+
+
 def _ordered(
     wanted: Search,
     graph: Graph,
-    index: Index,
+    ranking: Ranking | None,
     history: History,
     selection: Selection,
     keep: set[int] | None,
     depth: int,
 ) -> tuple[list[str], int]:
     """The first `depth` matches, and how many there are."""
-    found = matching(index, wanted.query) if wanted.query else keep
-    if found is not None and keep is not None:
-        found = found & keep
-    if wanted.query and found is not None and wanted.sort == "relevance":
-        return ranked(index, wanted.query, keep, depth), len(found)
+    found = ranking.matching(keep) if ranking else keep
+    if ranking and found is not None and wanted.sort == "relevance":
+        return ranking.best(None if keep is None else found, depth), len(found)
     paths = list(graph.snapshot.notes) if found is None else selection.paths(found)
     if wanted.sort == "changed":
         stamps = history.stamps(graph.snapshot.commit)

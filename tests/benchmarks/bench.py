@@ -105,9 +105,9 @@ class Ours(Client):
     def read(self, path, **options):
         return self._noting_head(self.text("vault_read", paths=[path], **options))
 
-    def search(self, query):
+    def search(self, query, **options):
         """Waits for the index. Fails unless there are hits."""
-        while (result := self.call("vault_search", query=query)).get("isError"):
+        while (result := self.call("vault_search", query=query, **options)).get("isError"):
             assert "index_building" in text_of(result), result
         text = self._noting_head(text_of(result))
         assert ".md | " in text, (query, text)

@@ -4,6 +4,7 @@ import contextlib
 import statistics
 import subprocess
 import time
+from functools import partial
 
 from tests.benchmarks.peers import NotMeasured
 from tests.benchmarks.rows import Remark, Row, by_turns, milliseconds
@@ -13,6 +14,8 @@ from tests.support.person import git
 SMALL, LARGE, HUGE = 1_000, 10_000, 100_000
 WRITES = 5_000
 CALLS = 100
+# It keeps most notes, so that every query still has hits.
+_FILTER = "path:copy-000 OR -[status:archived]"
 _BUILDING = "the index is being built"
 
 
@@ -85,10 +88,13 @@ def search(bench):
             found = []
             sides = [ours.search, lambda query: found.append(qmd.search(query))]
             mine, theirs = by_turns(sides, queries)
+            filtered = by_turns([partial(ours.search, filter=_FILTER), qmd.search], queries)
             peak = qmd.peak_megabytes()
     assert any(found)
     note = f"qmd had hits for {sum(found)} of {len(found)}, ours for all"
     yield Row(work, mine, "qmd", theirs, "ms", 0.5, note)
+    work = f"Search with a filter p50, {count:,} notes"
+    yield Row(work, filtered[0], "qmd", filtered[1], "ms", 0.5, "qmd has no filter")
     if peak:
         yield Remark(f"qmd's memory, {count:,} notes", f"{peak:.0f} MB, searching only")
 

@@ -10,7 +10,7 @@ from journal.errors import VaultError
 from projector.index import entries, index, ranking
 from projector.index.index import Index
 from projector.mirror.snapshot import Snapshot
-from projector.notes.terms import parse_query
+from projector.notes.query import parse_query
 from projector.views.reader import Reader
 from projector.views.search import Search
 from tests.support.requests import create, replace, save
@@ -44,12 +44,13 @@ def snapshot_of(vault, commit=None):
 
 def contents(built, snapshot):
     built.build(snapshot)
-    scores = f"SELECT path, {ranking._RANK} FROM terms JOIN notes ON id = terms.rowid"
     queries = list(filter(None, map(parse_query, [*WORDS, " ".join(WORDS)])))
     rows = built._cache.rows
+    rankings = [ranking.Ranking(built, query) for query in queries]
+    notes = dict(rows("SELECT id, path FROM notes"))
     return (
-        [ranking.ranked(built, query, None, 50) for query in queries],
-        [sorted(rows(f"{scores} WHERE terms MATCH ?", [query.match])) for query in queries],
+        [each.best(None, 50) for each in rankings],
+        [{notes[note]: score for note, score in each._scores(notes).items()} for each in rankings],
         rows("SELECT kind, label, path FROM labels LEFT JOIN notes ON id = note ORDER BY 1, 2, 3"),
         rows("SELECT path, json FROM facts LEFT JOIN notes ON id = note ORDER BY 1"),
         sorted(built.unreadable()),

@@ -3,11 +3,13 @@ import unicodedata
 import pytest
 
 from projector.notes.excerpts import EXCERPT_CHARACTERS, excerpts
-from projector.notes.terms import parse_query
+from projector.notes.passages import Mark
+from projector.notes.query import parse_query
 
 
 def shown(text, query):
-    return excerpts(text, parse_query(query).marks)
+    terms = enumerate(parse_query(query).terms)
+    return excerpts(text, [Mark(n, f.text, f.weight) for n, t in terms for f in t.forms if f.text])
 
 
 @pytest.mark.parametrize(
@@ -44,3 +46,15 @@ def test_a_long_sentence_is_cut_around_the_hit(before):
     [(_, text)] = shown(before + "needle " + "word " * 400, "needle")
     assert "needle" in text
     assert len(text) <= EXCERPT_CHARACTERS + 1
+
+
+def test_the_best_lines_are_shown_rather_than_the_first():
+    text = "A fox and " + "more " * 40 + "\nfox\nfox, fox\n"
+    assert shown(text, "fox") == [(2, "fox"), (3, "fox, fox")]
+
+
+def test_a_heading_gives_way_to_the_line_below_it():
+    assert shown("# Fox\n\n## Diet\n\nMice.\n#fox is a tag\n", "fox") == [
+        (5, "Mice."),
+        (6, "#fox is a tag"),
+    ]

@@ -3,7 +3,8 @@ import unicodedata
 import pytest
 
 from journal.errors import VaultError
-from projector.notes.terms import MAX_QUERY_CHARACTERS, indexed, parse_query
+from projector.notes.query import MAX_QUERY_CHARACTERS, parse_query
+from projector.notes.terms import indexed
 
 
 @pytest.mark.parametrize(
@@ -21,19 +22,19 @@ def test_text_is_normalised_and_cjk_is_indexed_in_pairs(text, terms):
 
 
 @pytest.mark.parametrize(
-    ("query", "match"),
+    ("query", "word"),
     [
-        ("what is the plan", '("plan")'),
-        ("the", '("the")'),
-        ("API를", '("api")'),
-        ("Kim's", '("kim")'),
-        ("DEC-0054", '("dec-0054")'),
-        ("“red fox”", '"red fox"'),
-        ('"충돌"을', '"충돌"'),
+        ("what is the plan", "plan"),
+        ("the", "the"),
+        ("API를", "api"),
+        ("Kim's", "kim"),
+        ("DEC-0054", "dec-0054"),
+        ("“red fox”", "red fox"),
+        ('"충돌"을', "충돌"),
     ],
 )
-def test_a_query_keeps_only_the_words_that_tell_notes_apart(query, match):
-    assert parse_query(query).match == match
+def test_a_query_keeps_only_the_words_that_tell_notes_apart(query, word):
+    assert {term.word for term in parse_query(query).terms} == {word}
 
 
 @pytest.mark.parametrize("query", ["", " ", '""', "*", "(-)", "\0", "\ud800", "\ue000"])

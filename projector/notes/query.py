@@ -1,0 +1,206 @@
+"""Turns a query and its other wordings into weighted terms.
+
+The user's text is only ever inside the quoted strings of an FTS5 expression.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from journal.errors import VaultError
+from projector.notes import english, korean
+from projector.notes.dates import When, dates_in
+from projector.notes.terms import (
+    CJK,
+    IS_CJK,
+    humps,
+    indexed_names,
+    initial,
+    normalised,
+    noun,
+    phrase,
+)
+
+MAX_QUERY_CHARACTERS = 1000
+MAX_ALSO = 5
+# Of one wording: the terms that find notes, those that only add to a score, and the dates.
+_MAX_TERMS, _MAX_HINTS, _MAX_DATES = 120, 60, 4
+# Weights, against 1 for a word as it was typed.
+_RELATIVE, _INITIAL, _PART, _ENDING_PAIR, _ADJACENT = 0.8, 0.6, 0.4, 0.3, 0.2
+_SHORT_QUERY = 3
+_SHORTEST_PREFIX = 6
+
+# Hebrew, Arabic, Indic and Thai vowel signs belong to their words, though `\w` leaves them out.
+_SIGNS = "".join(c for c in map(chr, range(0x590, 0x1100)) if unicodedata.category(c)[0] == "M")
+_LETTERS = f"(?:[^\\W_{CJK}][{_SIGNS}]*)+"
+_WORD = re.compile(
+    rf"[{CJK}]+|[0-9]{{1,3}}(?:,[0-9]{{3}})+(?![0-9a-z])|[a-z]+\+\+|[a-z]#(?![a-z])"
+    f"|{_LETTERS}(?:[-_./:]{_LETTERS})*"
+)
+_QUOTED = re.compile(f'(?<![^\\W{CJK}])"([^"]*)"')
+# The end of "API를" or "Kim's", which would otherwise count as a word.
+_ENDING = re.compile(
+    f'(?<=[a-z0-9")+#])(?:{"|".join(sorted(korean.PARTICLES - {""}))}'
+    "|['\u2019](?:s|t|d|m|ll|re|ve))(?!\\w)"
+)
+_STOP_WORDS = english.STOP_WORDS | korean.STOP_WORDS
+
+
+class Form(NamedTuple):
+    match: str
+    """An FTS5 string."""
+    weight: float
+    text: str
+    """What to look for in a note's lines, if anything."""
+
+
+class Term(NamedTuple):
+    """One thing to look for. A note scores for the best of its forms."""
+
+    forms: tuple[Form, ...]
+    word: str
+    """The word of the query that it finds. Without one it is a hint, and only adds to a score."""
+
+
+@dataclass(frozen=True)
+class Wording:
+    text: str
+    phrases: tuple[Term, ...]
+    """A note must have all of these."""
+    terms: tuple[Term, ...]
+    dates: tuple[When, ...]
+    match_all: str
+    """An FTS5 expression that requires every word."""
+    match_name: str
+    """Matches one of `indexed_names` that is the wording and nothing more."""
+
+
+@dataclass(frozen=True)
+class Query:
+    wordings: tuple[Wording, ...]
+
+    @property
+    def terms(self) -> list[Term]:
+        """A term that several wordings share is here as often, so that their scores add up."""
+        return [term for wording in self.wordings for term in (*wording.phrases, *wording.terms)]
+
+    def unquoted(self) -> "Query | None":
+        first, *others = (wording.text.replace('"', " ") for wording in self.wordings)
+        return parse_query(first, others)
+
+
+def parse_query(text: str, also: Sequence[str] = ()) -> Query | None:
+    """None if it has nothing to search for. Words are optional; quoted phrases are required."""
+    if len(also) > MAX_ALSO:
+        raise VaultError("invalid_request", f"also takes at most {MAX_ALSO} wordings.")
+    if any(len(wording) > MAX_QUERY_CHARACTERS for wording in (text, *also)):
+        raise VaultError("too_large", f"A query has at most {MAX_QUERY_CHARACTERS} characters.")
+    wordings = {w.match_name + w.match_all: w for w in map(_wording, (text, *also)) if w}
+    return Query(tuple(wordings.values())) if wordings else None
+
+
+def any_of(forms: Iterable[Form]) -> str:
+    return f"({' OR '.join(dict.fromkeys(form.match for form in forms))})"
+
+
+def _wording(written: str) -> Wording | None:
+    written = unicodedata.normalize("NFKC", written).replace("“", '"').replace("”", '"')
+    text, camels = normalised(written), humps(written)
+    quoted = dict.fromkeys(" ".join(_WORD.findall(found)) for found in _QUOTED.findall(text))
+    phrases = [Term((_form(words),), words) for words in quoted if words]
+    dates, rest = dates_in(_QUOTED.sub(" , ", _ENDING.sub("", text)))
+    row = _WORD.findall(rest)
+    telling = [word for word in row if word not in _STOP_WORDS]
+    words = list(dict.fromkeys(telling if telling or dates else row))
+    short = len(words) <= _SHORT_QUERY
+
+    terms = [_date(*found) for found in list(dates.items())[:_MAX_DATES]]
+    every = [any_of(term.forms) for term in (*phrases, *terms)]
+    for word in words[:_MAX_TERMS]:
+        if IS_CJK.match(word):
+            terms += _paired(word, short)
+            every.append(phrase(word))
+        else:
+            terms += _spelled(word, camels.get(word, []))
+            every.append(any_of(map(_form, [word, *_respelled(word)])))
+    if not every:
+        return None
+    for first, second in pairwise(row):
+        if first not in _STOP_WORDS and second not in _STOP_WORDS:
+            terms += _adjacent(first, second, short)
+    unique = {(term.forms, not term.word): term for term in terms}.values()
+    finding = [term for term in unique if term.word][:_MAX_TERMS]
+    hints = [term for term in unique if not term.word][:_MAX_HINTS]
+    name = '"' + indexed_names([" ".join(_WORD.findall(text))]) + '"'
+    when = tuple(dates)[:_MAX_DATES]
+    return Wording(written, tuple(phrases), (*finding, *hints), when, " AND ".join(every), name)
+
+
+def _form(words: str, weight: float = 1) -> Form:
+    return Form(phrase(words), weight, words)
+
+
+def _term(word: str, forms: Iterable[Form]) -> Term:
+    """Of forms that match and read the same, the first stays."""
+    unique: dict[tuple[str, str], Form] = {}
+    for form in forms:
+        unique.setdefault((form.match, form.text), form)
+    return Term(tuple(unique.values()), word)
+
+
+def _hint(match: str, weight: float) -> Term:
+    return Term((Form(match, weight, ""),), "")
+
+
+def _date(when: When, written: str) -> Term:
+    whole, yearless = when.spellings()
+    weight = _PART if whole else 1
+    typed = _form(" ".join(_WORD.findall(written)))
+    forms = [*map(_form, whole), *(_form(words, weight) for words in yearless), typed]
+    return _term(written.strip(), forms)
+
+
+def _paired(word: str, short: bool) -> Iterator[Term]:
+    for pair, telling in korean.pairs(word):
+        yield Term((_form(pair),), word) if telling else _hint(phrase(pair), _ENDING_PAIR)
+    if len(word) > 1 and "가" <= word[0] <= "힣":
+        yield _hint(f'"{initial(word[0])}"', _INITIAL)
+        # "책을" shares no pair with "책이". In a long query a doubtful guess would only add noise.
+        doubtful = word[1:] in korean.AMBIGUOUS
+        if word[1:] in korean.PARTICLES and (short or not doubtful):
+            weight = _PART if doubtful else _RELATIVE
+            yield Term((Form(f'"{noun(word[0])}"', weight, word[0]),), word)
+
+
+def _respelled(word: str) -> list[str]:
+    typed = re.sub(r"[-_./:,]", " ", word)
+    return [spelling for spelling in english.spellings(word) if spelling != typed]
+
+
+def _spelled(word: str, camel: list[str]) -> Iterator[Term]:
+    forms = [_form(spelling) for spelling in (word, *_respelled(word))]
+    if word.isascii() and word.isalpha():
+        forms += [_form(other, _RELATIVE) for other in english.relatives(word)]
+        if len(word) >= _SHORTEST_PREFIX:
+            forms.append(Form(f"{phrase(word)}*", _PART, f"{word}*"))
+    if camel:
+        forms.append(_form(" ".join(camel), _RELATIVE))
+        forms += [_form(" ".join(pair), _PART) for pair in pairwise(camel[:8])]
+    yield _term(word, forms)
+    parts = re.split(r"[-_./:]", word)
+    # With a digit it is an identifier, such as DEC-0054, whose parts mean nothing alone.
+    if len(parts) > 1 and not re.search(r"\d", word):
+        yield from (Term((_form(part),), word) for part in parts if part not in _STOP_WORDS)
+
+
+def _adjacent(first: str, second: str, short: bool) -> Iterator[Term]:
+    left = first[-2:] if IS_CJK.match(first) else first
+    right = second[:2] if IS_CJK.match(second) else second
+    if not phrase(right).endswith("*"):
+        yield _hint(phrase(f"{left} {right}"), _ADJACENT)
+    joined = first + second
+    if short and joined.isascii() and joined.isalnum() and not first[-1].isdigit():
+        yield Term((_form(joined, _RELATIVE),), f"{first} {second}")
