@@ -19,7 +19,7 @@ from projector.notes.document import parse
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import facts_of
 from projector.notes.links import find_links
-from projector.notes.passages import Mark
+from projector.notes.passages import Lines, Mark
 from projector.notes.properties import set_properties
 from projector.notes.resolve import by_name, resolve
 from projector.notes.sections import find_section
@@ -150,7 +150,8 @@ PATHOLOGICAL = [
 
 def digest(text):
     facts_of(text), indexed(text), indexed_parts(text)
-    excerpts(text, [Mark(0, "a", 1), Mark(1, "가", 1)])
+    lines = Lines(text, [Mark(0, "a", 1), Mark(1, "가", 1)])
+    excerpts(lines), lines.best()
     unified_diff("a", text, "a", text[::2])
 
 

@@ -11,14 +11,13 @@ from functools import cached_property
 from math import log
 
 from projector.index.index import Index
-from projector.notes.passages import Mark, passage_score
+from projector.notes.passages import Lines, Mark
 from projector.notes.query import Form, Query, Term, Wording, any_of
-from projector.notes.terms import normalised
 
 _RANK = "bm25(terms, 10, 6, 2, 4, 1, 1)"
 _AMONG = "+terms.rowid IN (SELECT value FROM json_each(?))"
 # How many notes are scored again, and of how many of those the lines are read.
-_CANDIDATES, _READ = 60, 16
+_CANDIDATES, _READ = 60, 12
 _DATED = 1.5
 
 _Notes = dict[int, str]
@@ -33,6 +32,7 @@ class Ranking:
         self._query = query
         self._size = index.size()
         self._counts: dict[str, int] = {}
+        self._lines: dict[str, Lines] = {}
         self._match = " OR ".join(filter(None, map(self._expression, query.wordings)))
 
     def count(self, match: str) -> int:
@@ -65,8 +65,10 @@ class Ranking:
                 rows = self._top(match, keep, depth)
                 tiers = dict.fromkeys(rows, tier) | tiers
                 found |= rows
-        candidates = dict(list(found.items())[:_CANDIDATES])
         dated = self._dated()
+        if not dated and sum(map(len, self._weighted)) == 1:
+            return list(found.values())[:limit]  # One form: its IDF cannot change the order.
+        candidates = dict(list(found.items())[:_CANDIDATES])
         if dated and len(candidates) == _CANDIDATES:
             candidates |= self._top(self._match, dated if keep is None else dated & keep, _READ)
         scores = self._scores(candidates)
@@ -81,15 +83,23 @@ class Ranking:
         # With one word, a note's best line says little that its own score does not.
         if len(order) > 1 and len({term.word for term in self._query.terms} - {""}) > 1:
             for note in order[:_READ]:
-                path = candidates[note]
-                name = path.removesuffix(".md").rpartition("/")[2]
-                text = f"{name}\n{self._index.text_at(path)}"
-                scores[note] += passage_score(normalised(text), self.marks)
+                name = candidates[note].removesuffix(".md").rpartition("/")[2]
+                scores[note] += max(
+                    self.lines(candidates[note]).best(), Lines(name, self._marks).best()
+                )
             order.sort(key=place)
         return list(({note: candidates[note] for note in order} | found).values())[:limit]
 
+    def lines(self, path: str) -> Lines:
+        if path in self._lines:
+            return self._lines[path]
+        lines = Lines(self._index.text_at(path), self._marks)
+        if len(self._lines) < _READ:
+            self._lines[path] = lines
+        return lines
+
     @cached_property
-    def marks(self) -> list[Mark]:
+    def _marks(self) -> list[Mark]:
         return [
             Mark(number, form.text, weight)
             for number, forms in enumerate(self._weighted)

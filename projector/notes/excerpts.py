@@ -2,16 +2,14 @@
 
 import re
 from bisect import bisect
-from collections.abc import Sequence
 from heapq import nlargest
 
 from journal.text import one_line
-from projector.notes.passages import Lines, Mark
+from projector.notes.passages import Lines
 from projector.notes.terms import normalised
 
 MAX_EXCERPTS = 2
 EXCERPT_CHARACTERS = 240
-_HITS = 4000
 _REPEATED = 0.7
 _BELOW_HEADING = 8
 
@@ -22,15 +20,9 @@ _PROSE = re.compile(r"(?!\s*(?:```|~~~|<[^<>]*>\s*$))\W*\w")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")  # noqa: RUF001
 
 
-def excerpts(text: str, marks: Sequence[Mark], most: int = MAX_EXCERPTS) -> list[tuple[int, str]]:
+def excerpts(found: Lines, most: int = MAX_EXCERPTS) -> list[tuple[int, str]]:
     """Line numbers and text of the best lines. A term that is shown already counts for less."""
-    plain = normalised(text.removeprefix("\ufeff").replace("\r\n", "\n"))
-    found = Lines(plain, marks, _HITS)
-    # The index also finds the words within camelCase.
-    anywhere = not found.hits
-    if anywhere:
-        found = Lines(plain, marks, _HITS, anywhere)
-    lines = text.removeprefix("\ufeff").split("\n")
+    lines = found.text.split("\n")
     scores: dict[int, dict[int, float]] = {}
     for number in sorted(found.hits):
         # A heading is reported beside its excerpt, so its hits go to the first line below it.
@@ -51,7 +43,7 @@ def excerpts(text: str, marks: Sequence[Mark], most: int = MAX_EXCERPTS) -> list
     chosen += nlargest(most - len(chosen), scores, key=worth)
 
     def patterns(number: int) -> _Patterns:
-        return [(mark.pattern(anywhere), mark.weight) for mark in found.hits.get(number, ())]
+        return [(mark.pattern(found.anywhere), mark.weight) for mark in found.hits.get(number, ())]
 
     return [(number + 1, _around(lines[number], patterns(number))) for number in sorted(chosen)]
 

@@ -1,19 +1,18 @@
 """Scores the lines of a note by BM25."""
 
 import re
-from bisect import bisect
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, islice
+from itertools import islice
 from typing import NamedTuple
+
+from projector.notes.terms import normalised
 
 _K1, _B = 1.2, 0.5
 _USUAL_LINE = 120
 _WINDOW = 3
-# These bound the work for one note: the characters that are ranked, and the hits of each mark.
-_RANKED_CHARACTERS, _RANKED_HITS = 50_000, 200
-_MARKED_WORDS = 8
+# These bound the work for one note: all hits, the windows scored, and the words of a phrase.
+_HITS, _WINDOWS_SCORED, _MARKED_WORDS = 10_000, 8, 8
 # Between the marks of two words: the ending that the first has lost, then any punctuation.
 _GAP = r"[a-z]{0,7}[^\w\n]*+_*+"
 
@@ -30,49 +29,64 @@ class Mark(NamedTuple):
         return _pattern(self.text, anywhere)
 
 
-class Lines:
-    """The hits in normalised text, by line. Lines count from 0."""
+_Hits = dict[int, dict[Mark, int]]
 
-    def __init__(
-        self, plain: str, marks: Sequence[Mark], most: int, anywhere: bool = False
-    ) -> None:
-        self._sizes = [len(line) + 1 for line in plain.split("\n")]
-        ends = list(accumulate(self._sizes))
-        self.hits: dict[int, dict[Mark, int]] = {}
+
+class Lines:
+    """A note's lines, counted from 0, and the hits in them."""
+
+    def __init__(self, text: str, marks: Sequence[Mark]) -> None:
+        self.text = text = text.removeprefix("\ufeff")
+        plain = normalised(text.replace("\r\n", "\n"))
+        self._sizes = list(map(len, plain.split("\n")))
+        self._scores: dict[int, dict[int, float]] = {}
+        self.hits = self._find(plain, marks, False)
+        self.anywhere = not self.hits
+        """The hits are in the middle of words: the index also finds those within camelCase."""
+        if self.anywhere:
+            self.hits = self._find(plain, marks, True)
+
+    def _find(self, plain: str, marks: Sequence[Mark], anywhere: bool) -> _Hits:
+        hits: _Hits = {}
         for mark in marks:
-            found = islice(mark.pattern(anywhere).finditer(plain), most)
-            for line, count in Counter([bisect(ends, hit.start()) for hit in found]).items():
-                self.hits.setdefault(line, {})[mark] = count
+            line = at = 0
+            for hit in islice(mark.pattern(anywhere).finditer(plain), _HITS // max(len(marks), 5)):
+                line += plain.count("\n", at, at := hit.start())
+                counts = hits.setdefault(line, {})
+                counts[mark] = counts.get(mark, 0) + 1
+        return hits
 
     def scores(self, line: int) -> dict[int, float]:
         """By term."""
-        return _scores(self.hits[line], self._sizes[line] / _USUAL_LINE)
+        if line not in self._scores:
+            self._scores[line] = _scores(self.hits[line], self._sizes[line] / _USUAL_LINE)
+        return self._scores[line]
 
-    def window(self, first: int) -> float:
+    def best(self) -> float:
+        """Half the score of the best line, and half that of the best three in a row."""
+        if self.anywhere:
+            return 0
+        totals = {line: sum(self.scores(line).values()) for line in self.hits}
+        lines = sorted(totals)
+        # Scoring a window costs more than adding up its lines, so only the likely ones are scored.
+        likely = {
+            line: sum(totals[n] for n in lines[at : at + _WINDOW] if n - line < 2 * _WINDOW)
+            for at, line in enumerate(lines)
+        }
+        firsts = sorted(lines, key=likely.__getitem__, reverse=True)[:_WINDOWS_SCORED]
+        return (max(totals.values()) + max(map(self._window, firsts))) / 2
+
+    def _window(self, first: int) -> float:
         """The score of three lines from `first` on. Blank ones do not count."""
-        sizes, counts, size, taken = self._sizes, dict[Mark, int](), 0, 0
-        for line in range(first, min(first + 3 * _WINDOW, len(sizes))):
-            if line in self.hits:
-                for mark, count in self.hits[line].items():
-                    counts[mark] = counts.get(mark, 0) + count
-            elif sizes[line] <= len("\r\n"):
-                continue
-            size, taken = size + sizes[line], taken + 1
-            if taken == _WINDOW:
-                break
-        return sum(_scores(counts, size / taken / _USUAL_LINE).values())
-
-
-def passage_score(plain: str, marks: Sequence[Mark]) -> float:
-    """Half the score of the best line of normalised text, and half that of the best three."""
-    if len(plain) > _RANKED_CHARACTERS:
-        rarest = sorted(marks, key=lambda mark: -mark.weight)[:8]
-        hit = next(filter(None, (mark.pattern().search(plain) for mark in rarest)), None)
-        start = max(hit.start() - _RANKED_CHARACTERS // 10, 0) if hit else 0
-        plain = plain[start : start + _RANKED_CHARACTERS]
-    lines = Lines(plain.replace("\r\n", "\n"), marks, _RANKED_HITS)
-    best = max((sum(lines.scores(line).values()) for line in lines.hits), default=0)
-    return (best + max(map(lines.window, lines.hits), default=0)) / 2
+        sizes, counts = self._sizes, dict[Mark, int]()
+        lines = [n for n in range(first, min(first + 3 * _WINDOW, len(sizes))) if sizes[n]][
+            :_WINDOW
+        ]
+        for line in lines:
+            for mark, count in self.hits.get(line, {}).items():
+                counts[mark] = counts.get(mark, 0) + count
+        length = sum(sizes[line] for line in lines) / len(lines) / _USUAL_LINE
+        return sum(_scores(counts, length).values())
 
 
 def _scores(counts: dict[Mark, int], length: float) -> dict[int, float]:

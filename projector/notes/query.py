@@ -15,12 +15,12 @@ from projector.notes import english, korean
 from projector.notes.dates import When, dates_in
 from projector.notes.terms import (
     CJK,
+    INITIAL,
     IS_CJK,
+    NOUN,
     humps,
     indexed_names,
-    initial,
     normalised,
-    noun,
     phrase,
 )
 
@@ -134,6 +134,8 @@ def _wording(written: str) -> Wording | None:
     unique = {(term.forms, not term.word): term for term in terms}.values()
     finding = [term for term in unique if term.word][:_MAX_TERMS]
     hints = [term for term in unique if not term.word][:_MAX_HINTS]
+    # Among the notes that have the query's only term, hints would change little.
+    hints = hints if len(finding) + len(phrases) > 1 else []
     name = '"' + indexed_names([" ".join(_WORD.findall(text))]) + '"'
     when = tuple(dates)[:_MAX_DATES]
     return Wording(written, tuple(phrases), (*finding, *hints), when, " AND ".join(every), name)
@@ -167,12 +169,12 @@ def _paired(word: str, short: bool) -> Iterator[Term]:
     for pair, telling in korean.pairs(word):
         yield Term((_form(pair),), word) if telling else _hint(phrase(pair), _ENDING_PAIR)
     if len(word) > 1 and "가" <= word[0] <= "힣":
-        yield _hint(f'"{initial(word[0])}"', _INITIAL)
+        yield _hint(f'"{word[0]}{INITIAL}"', _INITIAL)
         # "책을" shares no pair with "책이". In a long query a doubtful guess would only add noise.
         doubtful = word[1:] in korean.AMBIGUOUS
         if word[1:] in korean.PARTICLES and (short or not doubtful):
             weight = _PART if doubtful else _RELATIVE
-            yield Term((Form(f'"{noun(word[0])}"', weight, word[0]),), word)
+            yield Term((Form(f'"{word[0]}{NOUN}"', weight, word[0]),), word)
 
 
 def _respelled(word: str) -> list[str]:

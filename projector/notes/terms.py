@@ -7,19 +7,24 @@ overlapping pairs of characters. SQLite's tokenizer splits and stems the rest.
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import filterfalse
+from operator import itemgetter
 
 from projector.notes.korean import PARTICLES
 
 _HAN = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 CJK = f"\uac00-\ud7a3{_HAN}"
 IS_CJK = re.compile(f"[{CJK}]")
+# Behind a syllable, these mark it as the start of a word, and as a word with at most a particle.
+# No text gives such a term, because digits are set apart from syllables.
+INITIAL, NOUN = "1", "0"
 # These patterns begin with one plain character, which lets `re` skip ahead to it quickly.
 _RUN = re.compile(f"([{CJK}][{CJK}]*)")
 _HANGUL = re.compile("[가-힣][가-힣]*")
 # What ends one pair and starts the next. The last of a Chinese run is a term of its own.
 _SHARED = re.compile(f"([{CJK}])(?<=[{CJK}].)(?:(?=[{CJK}])|(?<=[{_HAN}]))")
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff\u0300-\u036f]")
-_MIXED_CASE = re.compile("[A-Za-z][A-Za-z]{3,}")
+_ONLY_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
 _HUMP = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # SQLite indexes private-use characters as tokens, but no query can hold one as a word.
 _EDGE = "\ue000"
@@ -27,7 +32,7 @@ _EDGE = "\ue000"
 _RESPELLED = (
     (re.compile(r"\+\+(?<=[a-z]..)"), " \ue001 "),
     (re.compile(r"#(?<=[a-z].)(?<![a-z0-9]..)(?![a-z])"), " \ue002 "),
-    (re.compile(r"ate(?<![^\W_]...)(?![^\W_])"), "eat"),
+    (re.compile(r"ate(?<![a-z0-9]...)(?![a-z0-9])"), "eat"),
 )
 
 
@@ -40,11 +45,9 @@ def normalised(text: str) -> str:
 def indexed(text: str) -> str:
     """`text` as the index gets it."""
     text = normalised(text)
-    if not text.isascii():
-        text = _paired(text)
     for pattern, spelling in _RESPELLED:
         text = pattern.sub(spelling, text)
-    return text
+    return text if text.isascii() else _paired(text)
 
 
 def indexed_names(names: Iterable[str]) -> str:
@@ -55,31 +58,26 @@ def indexed_names(names: Iterable[str]) -> str:
 def indexed_parts(text: str) -> str:
     """The terms inside words: those of camelCase, and the first syllables of Korean."""
     text = unicodedata.normalize("NFKC", text)
-    parts = [f"{' '.join(words)} {_EDGE}" for words in humps(text).values()]
+    parts = [f"{' '.join(words)} {_EDGE} " for words in humps(text).values()]
     if not text.isascii():
         words = _HANGUL.findall(text)
-        parts += [initial(word[0]) for word in words]
-        parts += [noun(word[0]) for word in words if word[1:] in PARTICLES]
-    return " ".join(parts)
+        nouns = [word[0] for word in words if word[1:] in PARTICLES]
+        parts += [
+            f"{INITIAL} ".join([*map(itemgetter(0), words), ""]),
+            f"{NOUN} ".join([*nouns, ""]),
+        ]
+    return "".join(parts)
 
 
 def humps(text: str) -> dict[str, list[str]]:
     """The words within each camelCase word, all in lower case."""
+    words = text.encode(errors="replace").translate(_ONLY_LETTERS).decode().split()
+    mixed = filterfalse(str.isupper, filterfalse(str.istitle, filterfalse(str.islower, words)))
     return {
-        word.lower(): [part.lower() for part in _HUMP.findall(word)]
-        for word in dict.fromkeys(_MIXED_CASE.findall(text))
-        if not word[1:].islower() and not word.isupper() and not word.istitle()
+        word.lower(): " ".join(_HUMP.findall(word)).lower().split()
+        for word in dict.fromkeys(mixed)
+        if len(word) > 3
     }
-
-
-def initial(syllable: str) -> str:
-    """The term for a word that starts with `syllable`. No text gives it: digits are set apart."""
-    return f"{syllable}1"
-
-
-def noun(syllable: str) -> str:
-    """The term for `syllable` as a word, alone or with a particle."""
-    return f"{syllable}0"
 
 
 def phrase(words: str) -> str:

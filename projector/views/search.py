@@ -137,7 +137,7 @@ def search(
         most = _EXCERPTS_OF_ONE_NOTE if alone else _TASKS if tasks else _EXCERPTS
         found = [(t.line, one_line(f"[{'x' if t.done else ' '}] {t.text}", 240)) for t in tasks]
         if ranking and not tasks:
-            found = excerpts(index.text_at(path), ranking.marks, 1000 if alone else most)
+            found = excerpts(ranking.lines(path), 1000 if alone else most)
         shown = []
         for line, words in found[:most]:
             above = bisect(facts.headings, line, key=lambda heading: heading[0])

@@ -3,13 +3,15 @@ import unicodedata
 import pytest
 
 from projector.notes.excerpts import EXCERPT_CHARACTERS, excerpts
-from projector.notes.passages import Mark
+from projector.notes.passages import Lines, Mark
 from projector.notes.query import parse_query
 
 
 def shown(text, query):
     terms = enumerate(parse_query(query).terms)
-    return excerpts(text, [Mark(n, f.text, f.weight) for n, t in terms for f in t.forms if f.text])
+    return excerpts(
+        Lines(text, [Mark(n, f.text, f.weight) for n, t in terms for f in t.forms if f.text])
+    )
 
 
 @pytest.mark.parametrize(
