@@ -8,6 +8,7 @@ from journal.errors import VaultError
 from journal.text import folded, quoted
 from projector.notes.dialect import is_delimiter_row
 from projector.notes.document import parse, split_lines
+from projector.notes.fences import swallowed_headings
 from projector.notes.near import nearest_line
 from projector.notes.sections import Section, find_section
 
@@ -117,19 +118,23 @@ def _with_settings(body: str, settings: str) -> str:
 def _append(text: str, content: str, heading: str | None) -> str:
     if not content:
         return text
+    lead = _padding(content)[0]
+    rows = content[len(lead) :]
     if heading is None:
-        at = _table_end(text, content) or len(text)
+        joined = _table_end(text, rows, bool(lead))
+        at, content = (joined, rows) if joined else (len(text), content)
         added = _ended(content, text) if at < len(text) else content
         return _ended(text[:at], text) + added + text[at:]
     section = find_section(parse(text), heading, loose=False)
     _, core, _ = _padding(text[section.heading.body_start : section.end], leading=False)
     # The text goes before the blank lines that set off the next heading.
-    at = section.heading.body_start + (_table_end(core, content) or len(core))
+    joined = _table_end(core, rows, bool(lead))
+    at, content = section.heading.body_start + (joined or len(core)), rows if joined else content
     added = _ended(content, text) if at < len(text) else content
     return _spliced(_ended(text[:at], text) + added, text, at, section)
 
 
-def _table_end(body: str, content: str) -> int | None:
+def _table_end(body: str, content: str, set_off: bool) -> int | None:
     """Where rows join a table that only blank lines and rules follow. None for other content."""
     rows = split_lines(content.rstrip())
     if not rows or not all("|" in row and not is_delimiter_row(row) for row in rows):
@@ -140,7 +145,9 @@ def _table_end(body: str, content: str) -> int | None:
     table = list(takewhile(lambda line: "|" in line, reversed(lines)))
     if not any(map(is_delimiter_row, table)):
         return None
-    same_form = rows[0].lstrip().startswith("|") or not table[0].lstrip().startswith("|")
+    # After a blank line, a sentence with a bar in it is a paragraph.
+    bare = not table[0].lstrip().startswith("|") and not set_off
+    same_form = rows[0].lstrip().startswith("|") or bare
     return sum(map(len, lines)) if same_form else None
 
 
@@ -152,6 +159,7 @@ def _replace_section(text: str, heading: str, content: str) -> str:
     body = _without_heading(content, section)
     if _lf(body) == _lf(old):
         return text
+    _check_none_swallowed(old, body, section)
     old_lead, old_core, old_trail = _padding(old)
     lead, core, trail = _padding(with_endings_of(text, body))
     if core and (old_core.endswith("\n") or old_trail or section.end < len(text)):
@@ -159,6 +167,21 @@ def _replace_section(text: str, heading: str, content: str) -> str:
     body = (lead or old_lead if core else "") + core + (trail or old_trail)
     head = _ended(text[:start], text) if body else text[:start]
     return _spliced(head + body, text, section.end, section)
+
+
+def _check_none_swallowed(old: str, new: str, section: Section) -> None:
+    """Content that repeats the hidden headings was written by someone who saw them."""
+    hidden = [h.title for h in swallowed_headings(old) if h.level <= section.heading.level]
+    if not hidden:
+        return
+    kept = {folded(h.title) for h in (*parse(f"\n{new}").headings, *swallowed_headings(new))}
+    if lost := [title for title in hidden if folded(title) not in kept]:
+        raise VaultError(
+            "unclosed_block",
+            f"A code fence under {quoted(section.heading.title)} is never closed, so the section "
+            f"runs on over {quoted(lost[0])}, which would be replaced too. Close the fence with "
+            "an edit first.",
+        )
 
 
 def _spliced(head: str, text: str, resume: int, section: Section) -> str:

@@ -59,6 +59,12 @@ def links_broken(revisions: Sequence[Revision], before: Notes, after: Notes) -> 
                 continue
             was, now = _targets(origin, link, before), _targets(source, link, after)
             involved = revision.old_path in was or revision.new_path in now
+            rival = None if involved else _new_namesake(revision, link, before, after)
+            if rival and now and now[0] != source:
+                spoiled[source, _shown(link)] = (
+                    f"is ambiguous: it still leads to {named(now[0])}, but {named(rival)} "
+                    "has that name too"
+                )
             if not was or not involved or not _has_anchor(was[0], link, before):
                 continue
             if not now:
@@ -75,6 +81,15 @@ def links_broken(revisions: Sequence[Revision], before: Notes, after: Notes) -> 
             sources = {source for source, _ in spoiled}
             message = f"This spoils links in {counted(len(sources), 'note')}: {some}."
             yield Finding("links_broken", revision.path, message)
+
+
+def _new_namesake(revision: Revision, link: Link, before: Notes, after: Notes) -> str | None:
+    """The changed note, if it is the second to bear the bare name that the link goes by."""
+    name = name_of(link.target)
+    bare = link.wiki and "/" not in link.target
+    second = bare and len(before.named(name)) == 1 < len(after.named(name))
+    arrived = name_of(revision.new_path or "") == name != name_of(revision.old_path or "")
+    return revision.new_path if second and arrived else None
 
 
 def _links_at_risk(revision: Revision, after: Notes) -> Iterator[tuple[str, Link]]:

@@ -95,3 +95,35 @@ def test_a_deep_list_does_not_hide_the_next_section(depth):
 def test_a_long_quote_with_unmarked_lines_stays_in_its_section():
     text = "# A\n" + "> # Quoted\nplain\n> quoted\nlazy\n" * 50 + "# B\n"
     assert replace_section(text, "A", "x") == "# A\nx\n# B\n"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"], ids=ascii)
+@pytest.mark.parametrize("fence", ["```", "~~~"])
+@pytest.mark.parametrize("later", ["", "{0}\ny\n{0}\n", "{0}py\ny\n{0}\n## C\n"], ids=ascii)
+def test_a_section_that_an_open_fence_has_lengthened_is_not_replaced(ending, fence, later):
+    text = f"\ufeff## A\n{fence}sh\nx\n\n## 다음\nkeep\n{later.format(fence)}".replace("\n", ending)
+    with pytest.raises(VaultError, match=r"never closed.*다음") as refusal:
+        replace_section(text, "A", "new")
+    assert refusal.value.code == "unclosed_block"
+    assert "keep" in replace_section(text, "A", "new\n## 다음\nkeep\n")
+
+
+@pytest.mark.parametrize(
+    "body", ["```\nx\n", "```\n### Own\n", "```\n# c\n```\n", "````\n## B\n```py\n```\n````\n"]
+)
+def test_a_fence_that_hides_no_other_section_is_replaced(body):
+    assert replace_section(f"## A\n{body}", "A", "new") == "## A\nnew\n"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"], ids=ascii)
+@pytest.mark.parametrize("heading", ["T", None])
+def test_a_row_after_a_blank_line_joins_its_table(ending, heading):
+    table = "# T\n| a |\n|---|\n| 1 |\n"
+    for content, added in [
+        ("\n| 2 |\n", "| 2 |\n"),
+        (" \r\n\r\n| 2 |\r\n", "| 2 |\n"),
+        ("\n| b |\n|---|\n", "\n| b |\n|---|\n"),
+        ("\nSee [[a|b]]\n", "\nSee [[a|b]]\n"),
+    ]:
+        result = append(table.replace("\n", ending), content, heading)
+        assert result == (table + added).replace("\n", ending)

@@ -93,3 +93,18 @@ def test_links_that_were_not_checked_are_said_to_be(vault, monkeypatch):
     save(vault, create("p.md"), create("q.md"))
     monkeypatch.setattr("projector.index.lookup.MAX_UNINDEXED", 1)
     assert "not all checked" in save(vault, change("delete", "a/long.md")).message
+
+
+@pytest.mark.parametrize("folder", ["", "p/"])
+def test_a_second_note_of_a_name_is_reported_though_links_keep_their_target(vault, folder):
+    save(
+        vault,
+        create(f"{folder}계획.md"),
+        create(f"{folder}bare.md", unicodedata.normalize("NFD", "[[계획]]")),
+        create(f"{folder}exact.md", "[x](계획.md) [[./계획]]"),
+    )
+    [warning] = save(vault, create("q/계획.md")).warnings
+    assert (warning.code, warning.path) == ("links_broken", "q/계획.md")
+    assert "ambiguous" in warning.message and "bare.md" in warning.message
+    assert "exact.md" not in warning.message
+    assert save(vault, create("r/계획.md")).warnings == ()

@@ -1,0 +1,31 @@
+"""Finds the headings that a code fence hides because someone forgot to close it."""
+
+import re
+
+from projector.notes.blocks import find_blocks
+from projector.notes.document import Heading, parse, split_lines
+
+_FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)(.*)")
+
+
+def swallowed_headings(body: str) -> list[Heading]:
+    """The headings within the fences of `body` if one is left open.
+
+    A forgotten fence may pair with a later one, so every fence is in doubt and not only the last.
+    """
+    lines = split_lines(body)
+    fenced = [b for b in find_blocks(lines) if b.kind == "code" and _FENCE.match(lines[b.first])]
+    if not any(_is_open(lines[b.first : b.end]) for b in fenced if not b.nested):
+        return []
+    without_fences = "".join("\n" if _FENCE.match(line) else line for line in lines)
+    inside = {number for block in fenced for number in range(block.first, block.end)}
+    # The first line keeps a rule from being taken for frontmatter.
+    headings = parse(f"\n{without_fences}").headings
+    return [h for h in headings if not h.nested and h.line - 2 in inside]
+
+
+def _is_open(block: list[str]) -> bool:
+    """It never ends, or it runs over the start of another, such as ```python."""
+    opening, *rest = filter(None, map(_FENCE.match, block))
+    alike = [found for found in rest if found[1].startswith(opening[1])]
+    return not alike or any(found[2].strip() for found in alike)
