@@ -1,7 +1,7 @@
 """The links between one commit's notes."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from journal.request import Frozen
 from journal.text import folded, one_line
@@ -45,13 +45,14 @@ class Graph:
         self.ready = ready
         self._index = index
         self._labelled = cache(index.labelled)
+        self._facts_at = lru_cache(64)(index.facts_at)
 
     def resolve(self, source: str, target: str, wiki: bool = True) -> list[str]:
         return resolve(source, target, wiki, self._named, self._aliased)
 
     def facts(self, path: str) -> Facts:
         if self.ready:
-            return self._index.facts_at(path)
+            return self._facts_at(path)
         return self._index.facts(self.snapshot.notes[path])
 
     def links(self, source: str, span: tuple[int, int] | None) -> list[Resolved]:

@@ -6,7 +6,7 @@ other versions, its ranking is that of an index built fresh.
 
 import json
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
@@ -25,11 +25,12 @@ from projector.notes.facts import Facts, facts_of
 # `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
 # `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode
 # version, which is therefore in the file's name.
-_FILE = f"search-5-unicode{unicodedata.unidata_version}.db"
+_FILE = f"search-6-unicode{unicodedata.unidata_version}.db"
 _SCHEMA = """
 CREATE TABLE state (tree TEXT, misnamed TEXT);
 CREATE TABLE notes (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE, key TEXT, blob TEXT, readable INTEGER);
+CREATE INDEX notes_by_key ON notes (key);
 CREATE INDEX unreadable ON notes (path) WHERE NOT readable;
 CREATE TABLE facts (note INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE labels (kind TEXT, label TEXT, note INTEGER, PRIMARY KEY (kind, label, note))
@@ -124,6 +125,11 @@ class Index:
 
     def size(self) -> int:
         return int(self._cache.rows("SELECT count(*) FROM notes")[0][0])
+
+    def ids(self, query: str, parameters: Sequence[object]) -> set[int]:
+        """The one column of `query`. As JSON it is fetched several times as fast as in rows."""
+        whole = f"WITH found (id) AS ({query}) SELECT json_group_array(id) FROM found"
+        return set(json.loads(self.rows(whole, parameters)[0][0]))
 
     def labelled(self, kind: str, label: str) -> list[str]:
         """The notes that have this "name" or "alias", or a "link" to this name."""

@@ -33,6 +33,7 @@ class Ranking:
         self._size = index.size()
         self._counts: dict[str, int] = {}
         self._lines: dict[str, Lines] = {}
+        # AND binds more tightly than OR.
         self._match = " OR ".join(filter(None, map(self._expression, query.wordings)))
 
     def count(self, match: str) -> int:
@@ -42,12 +43,14 @@ class Ranking:
             self._counts[match] = rows[0][0]
         return self._counts[match]
 
+    def total(self) -> int:
+        return self.count(self._match) if self._match else 0
+
     def matching(self, keep: Set[int] | None) -> set[int]:
         """The IDs of all that match among the notes `keep`."""
         if not self._match:
             return set()
-        query = "SELECT json_group_array(rowid) FROM terms WHERE terms MATCH ?"
-        found = set(json.loads(self._index.rows(query, [self._match])[0][0]))
+        found = self._index.ids("SELECT rowid FROM terms WHERE terms MATCH ?", [self._match])
         return found if keep is None else found & keep
 
     def best(self, keep: Set[int] | None, limit: int) -> list[str]:
@@ -83,6 +86,7 @@ class Ranking:
         # With one word, a note's best line says little that its own score does not.
         if len(order) > 1 and len({term.word for term in self._query.terms} - {""}) > 1:
             for note in order[:_READ]:
+                # The name counts as a line.
                 name = candidates[note].removesuffix(".md").rpartition("/")[2]
                 scores[note] += max(
                     self.lines(candidates[note]).best(), Lines(name, self._marks).best()
@@ -136,8 +140,10 @@ class Ranking:
         forms = [form for term in wording.terms if term.word for form in self._present(term)]
         parts = [form.match for form in required]
         if forms:
-            parts.append(any_of([*required[:1], *forms]))
-        return f"({' AND '.join(parts)})" if parts else ""
+            parts.append(
+                any_of([*required[:1], *forms]) if required or forms[1:] else forms[0].match
+            )
+        return " AND ".join(parts)
 
     def _tiers(self) -> list[str]:
         first, *others = self._query.wordings

@@ -34,15 +34,14 @@ class Selection:
             case AllOf(parts):
                 # Who and when describe the same commit.
                 timed = [part for part in parts if _is_of_commits(part)]
-                sets = [self.keep(part) for part in parts if part not in timed]
-                return set.intersection(*sets, *([self._changed(timed)] if timed else []))
+                sets = [self.keep(p) for p in parts if p not in timed and not isinstance(p, Not)]
+                sets += [self._changed(timed)] if timed else []
+                kept = set.intersection(*sets) if sets else self._ids("SELECT id FROM notes")
+                return kept.difference(*(self._dropped(p) for p in parts if isinstance(p, Not)))
             case AnyOf(parts):
                 return set().union(*map(self.keep, parts))
-            case Not(part):
-                shown = len(self._task_terms)
-                dropped = self.keep(part)
-                del self._task_terms[shown:]
-                return self._ids("SELECT id FROM notes") - dropped
+            case Not():
+                return self.keep(AllOf((wanted,)))
             case HasProperty():
                 return self._with_property(wanted)
             case Term() if wanted.operator != "by":
@@ -64,6 +63,12 @@ class Selection:
         query = f"SELECT line, done, text {_TASKS} AND note = (SELECT id FROM notes WHERE path = ?)"
         rows = (self._index.rows(query, [*_of_task(term), path]) for term in self._task_terms)
         return sorted({Task(*row) for found in rows for row in found})
+
+    def _dropped(self, unwanted: Not) -> set[int]:
+        shown = len(self._task_terms)
+        dropped = self.keep(unwanted.part)
+        del self._task_terms[shown:]
+        return dropped
 
     def _with_term(self, term: Term) -> set[int]:
         value = folded(term.value).replace("\\", "/")
@@ -132,7 +137,7 @@ class Selection:
         return self._ids(query, json.dumps(list(paths)))
 
     def _ids(self, query: str, *parameters: object) -> set[int]:
-        return {note for (note,) in self._index.rows(query, parameters)}
+        return self._index.ids(query, parameters)
 
     def _unknown(self, kind: str, name: str, query: str) -> None:
         names = [other for (other,) in self._index.rows(query)]

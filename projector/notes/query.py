@@ -121,7 +121,7 @@ def _wording(written: str) -> Wording | None:
     every = [any_of(term.forms) for term in (*phrases, *terms)]
     for word in words[:_MAX_TERMS]:
         if IS_CJK.match(word):
-            terms += _paired(word, short)
+            terms += _paired(word, len(words))
             every.append(phrase(word))
         else:
             terms += _spelled(word, camels.get(word, []))
@@ -134,8 +134,6 @@ def _wording(written: str) -> Wording | None:
     unique = {(term.forms, not term.word): term for term in terms}.values()
     finding = [term for term in unique if term.word][:_MAX_TERMS]
     hints = [term for term in unique if not term.word][:_MAX_HINTS]
-    # Among the notes that have the query's only term, hints would change little.
-    hints = hints if len(finding) + len(phrases) > 1 else []
     name = '"' + indexed_names([" ".join(_WORD.findall(text))]) + '"'
     when = tuple(dates)[:_MAX_DATES]
     return Wording(written, tuple(phrases), (*finding, *hints), when, " AND ".join(every), name)
@@ -165,14 +163,20 @@ def _date(when: When, written: str) -> Term:
     return _term(written.strip(), forms)
 
 
-def _paired(word: str, short: bool) -> Iterator[Term]:
+def _paired(word: str, word_count: int) -> Iterator[Term]:
+    # Endings and first syllables are common, and so slow to score. They pay off in a sentence.
+    in_sentence = word_count >= _SHORT_QUERY
     for pair, telling in korean.pairs(word):
-        yield Term((_form(pair),), word) if telling else _hint(phrase(pair), _ENDING_PAIR)
+        if telling:
+            yield Term((_form(pair),), word)
+        elif in_sentence:
+            yield _hint(phrase(pair), _ENDING_PAIR)
     if len(word) > 1 and "가" <= word[0] <= "힣":
-        yield _hint(f'"{word[0]}{INITIAL}"', _INITIAL)
+        if in_sentence:
+            yield _hint(f'"{word[0]}{INITIAL}"', _INITIAL)
         # "책을" shares no pair with "책이". In a long query a doubtful guess would only add noise.
         doubtful = word[1:] in korean.AMBIGUOUS
-        if word[1:] in korean.PARTICLES and (short or not doubtful):
+        if word[1:] in korean.PARTICLES and (word_count <= _SHORT_QUERY or not doubtful):
             weight = _PART if doubtful else _RELATIVE
             yield Term((Form(f'"{word[0]}{NOUN}"', weight, word[0]),), word)
 

@@ -188,9 +188,11 @@ def _ordered(
     depth: int,
 ) -> tuple[list[str], int]:
     """The first `depth` matches, and how many there are."""
+    if ranking and keep is None and wanted.sort == "relevance":
+        return ranking.best(None, depth), ranking.total()
     found = ranking.matching(keep) if ranking else keep
     if ranking and found is not None and wanted.sort == "relevance":
-        return ranking.best(None if keep is None else found, depth), len(found)
+        return ranking.best(found, depth), len(found)
     paths = list(graph.snapshot.notes) if found is None else selection.paths(found)
     if wanted.sort == "changed":
         stamps = history.stamps(graph.snapshot.commit)

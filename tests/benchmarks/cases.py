@@ -14,8 +14,8 @@ from tests.support.person import git
 SMALL, LARGE, HUGE = 1_000, 10_000, 100_000
 WRITES = 5_000
 CALLS = 100
-# It keeps most notes, so that every query still has hits.
-_FILTER = "path:copy-000 OR -[status:archived]"
+# It keeps the first ten copies of the notes, so that every query still has hits.
+_FILTER = "path:copy-000 -[status:archived]"
 _BUILDING = "the index is being built"
 
 
