@@ -79,15 +79,22 @@ class Graph:
     def successors(self, path: str) -> tuple[list[str], list[str]]:
         """The notes that directly supersede it, and its `superseded_by` links that are broken."""
         facts = self.facts(path)
-        named = {target: self.resolve(path, target)[:1] for target in facts.superseded_by}
+        named = {target: self._other(path, target) for target in facts.superseded_by}
         found = [note for notes in named.values() for note in notes]
         for name in {name_of(path), *map(name_of, facts.aliases)}:
             for source in self._superseding(name):
-                if any(
-                    self.resolve(source, t)[:1] == [path] for t in self.facts(source).supersedes
-                ):
+                if any(self._other(source, t) == [path] for t in self.facts(source).supersedes):
                     found.append(source)
         return sorted(set(found) - {path}), [target for target in named if not named[target]]
+
+    def _other(self, source: str, target: str) -> list[str]:
+        """No note supersedes itself, so its own name means another note of that name, if any."""
+
+        def others(name: str) -> list[str]:
+            return [path for path in self._named(name) if path != source]
+
+        found = resolve(source, target, True, others, self._aliased)
+        return (found or self.resolve(source, target))[:1]
 
     def may_be_superseded(self, paths: Sequence[str]) -> set[str]:
         """A quick first sieve for `successors`."""

@@ -10,7 +10,7 @@ from projector.index.index import Index
 from projector.mirror.history import History
 from projector.notes.facts import tag_key
 from projector.notes.filters import AllOf, AnyOf, Changed, Filter, HasProperty, Not, Term
-from projector.notes.near import suggestion
+from projector.notes.near import letters_of, suggestion
 from projector.notes.resolve import name_of
 from projector.notes.structure import Task
 
@@ -26,6 +26,7 @@ class Selection:
         self._graph = graph
         self._history = history
         self._task_terms: list[Term] = []
+        self._paths: set[str] = set()
         self.remarks: dict[str, None] = {}
         """Of names in the filter that no note has, in order."""
 
@@ -58,6 +59,10 @@ class Selection:
         query = "SELECT path FROM notes WHERE id IN (SELECT value FROM json_each(?)) ORDER BY key"
         return [path for (path,) in self._index.rows(query, [json.dumps(list(ids))])]
 
+    def names(self, path: str) -> bool:
+        """Whether a `path:` term spells out this note's whole path."""
+        return folded(path).removesuffix(".md") in self._paths
+
     def tasks(self, path: str) -> list[Task]:
         """Those of the note's tasks that the filter asked for."""
         query = f"SELECT line, done, text {_TASKS} AND note = (SELECT id FROM notes WHERE path = ?)"
@@ -82,7 +87,9 @@ class Selection:
                     )
                 return found
             case "path":
-                return self._ids("SELECT id FROM notes WHERE instr(key, ?)", value)
+                value = value.removeprefix(".") if value.startswith("./") else value
+                self._paths.add(value.lstrip("/").removesuffix(".md"))
+                return self._ids("SELECT id FROM notes WHERE instr('/' || key, ?)", value)
             case "file":
                 rows = self._index.rows("SELECT id, key FROM notes WHERE instr(key, ?)", [value])
                 return {note for note, key in rows if value in key.rpartition("/")[2]}
@@ -140,8 +147,9 @@ class Selection:
         return self._index.ids(query, parameters)
 
     def _unknown(self, kind: str, name: str, query: str) -> None:
-        names = [other for (other,) in self._index.rows(query)]
-        near = get_close_matches(name, names, 3) or [n for n in names if name in n or n in name][:3]
+        names = {letters_of(other): other for (other,) in self._index.rows(query)}
+        near = [names[close] for close in get_close_matches(letters_of(name), names, 3)]
+        near = near or [n for n in names.values() if name in n or n in name][:3]
         listed = f" Near names: {', '.join(quoted(other, 60) for other in near)}." if near else ""
         self.remarks[f"No note has {kind} {quoted(name, 60)}.{listed}"] = None
 

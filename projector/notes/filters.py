@@ -14,6 +14,7 @@ from projector.notes.structure import as_day, as_number
 MAX_CHARACTERS = 1000
 _MAX_DEPTH = 20
 _OPERATORS = ("tag", "path", "file", "task", "task-todo", "task-done", "changed", "by", "links-to")
+_ANY_OPERATOR = "|".join(_OPERATORS)
 _EXAMPLE = 'tag:decision [status:active] -path:"old notes" (by:codex OR changed:7d)'
 _QUOTED = re.compile(r'["“]((?:[^"”\\]|\\.)*)["”]')
 _COMPARISON = re.compile(r"\s*([<>]=?)\s*")
@@ -102,7 +103,12 @@ class _Parser:
     def term(self) -> Filter:
         if self._take(r"\["):
             return self._property()
-        if not (named := self._take(f"(?i)({'|'.join(_OPERATORS)}):[ ]*")):
+        # A space may follow the colon, but the next term is never this one's value.
+        if not (
+            named := self._take(
+                f"(?i)({_ANY_OPERATOR}):(?: +(?![- ]|(?:{_ANY_OPERATOR}):|\\[(?!\\[)|OR ))?"
+            )
+        ):
             known = ", ".join(f"{operator}:" for operator in _OPERATORS)
             self.fail(f"a term is [property] or starts with one of {known}. Words go in query")
         operator = named[1].lower()

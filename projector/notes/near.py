@@ -11,12 +11,12 @@ from journal.text import folded, named
 
 
 def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
-    whole = _letters(wanted[:300]).removesuffix(".md")
+    whole = letters_of(wanted[:300]).removesuffix(".md")
     name = whole.rpartition("/")[2]
     letters = set(name)
 
     def names(path: str) -> tuple[str, str]:
-        other = _letters(path).removesuffix(".md")
+        other = letters_of(path).removesuffix(".md")
         return other, other.rpartition("/")[2]
 
     def shared_letters(path: str) -> float:
@@ -34,7 +34,7 @@ def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
     return [path for *_, path in sorted(scored)[:limit]]
 
 
-def _letters(name: str) -> str:
+def letters_of(name: str) -> str:
     """Hangul is taken apart, or one wrong key would spoil half of a two-syllable name."""
     return unicodedata.normalize("NFD", folded(name))
 

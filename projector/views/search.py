@@ -8,7 +8,7 @@ from typing import Literal, Self, get_args
 
 from journal.errors import VaultError
 from journal.request import Frozen
-from journal.text import UNPRINTABLE, counted, named, one_line
+from journal.text import UNPRINTABLE, counted, named, one_line, size_of
 from projector.index.graph import Graph
 from projector.index.index import Index
 from projector.index.ranking import Ranking
@@ -31,6 +31,8 @@ MAX_LIMIT = 50
 # A note moves up to its replacement only within a block of ranks, so that pages fit together.
 _BLOCK = 60
 _EXCERPTS, _EXCERPTS_OF_ONE_NOTE, _TASKS = 2, 50, 20
+# Bytes kept for what a hit says of its note, and for the reply's remarks.
+_AROUND_EXCERPTS = 4_000
 _UNSEARCHED = "Not UTF-8, or over 1 MiB."
 
 Sort = Literal["relevance", "changed", "path"]
@@ -130,18 +132,20 @@ def search(
         note = no_folder(snapshot, wanted.folder)
         return Hits(**pin.heading, result="not_found", hits=(), note=note)
     unreadable = index.unreadable()
-    alone = wanted.filter is not None and total == 1
 
     def hit(path: str) -> Hit:
         facts, tasks = graph.facts(path), selection.tasks(path)
+        alone = wanted.filter is not None and (total == 1 or selection.names(path))
         most = _EXCERPTS_OF_ONE_NOTE if alone else _TASKS if tasks else _EXCERPTS
         found = [(t.line, one_line(f"[{'x' if t.done else ' '}] {t.text}", 240)) for t in tasks]
         if ranking and not tasks:
             found = excerpts(ranking.lines(path), 1000 if alone else most)
-        shown = []
+        shown, room = [], page - _AROUND_EXCERPTS
         for line, words in found[:most]:
             above = bisect(facts.headings, line, key=lambda heading: heading[0])
             heading = one_line(facts.headings[above - 1][1], 100) if above else None
+            if (room := room - size_of(f"  line {line}, under {heading}: {words}")) < 0:
+                break
             shown.append(Excerpt(line=line, heading=heading, text=words))
         return Hit(
             path=path,
@@ -206,12 +210,12 @@ def _with_replacements(graph: Graph, paths: list[str]) -> list[str]:
     rows: dict[str, None] = {}
     suspects = graph.may_be_superseded(paths)
     for start in range(0, len(paths), _BLOCK):
-        groups: dict[str, list[str]] = {}
+        groups: dict[tuple[str, ...], list[str]] = {}
         for path in paths[start : start + _BLOCK]:
             ends = (
                 [r.path for r in replacements(graph, path) if r.exists] if path in suspects else []
             )
-            groups.setdefault(ends[0] if ends else path, []).append(path)
-        for replacement, members in groups.items():
-            rows |= dict.fromkeys([replacement, *members])
+            groups.setdefault(tuple(ends[:3] or [path]), []).append(path)
+        for current, members in groups.items():
+            rows |= dict.fromkeys([*current, *members])
     return list(rows)

@@ -155,3 +155,52 @@ def test_a_search_within_one_note_shows_all_its_matches(vault):
     )
     [hit] = vault.search("deploy", filter="path:log.md").hits
     assert (len(hit.excerpts), hit.more) == (50, 10)
+
+
+def test_a_path_may_start_at_the_root(structured):
+    for text in ("path:/plans/a", "path:./plans/a.md", r"path:.\plans\a.md", "path: plans/a"):
+        assert paths(structured.search(filter=text)) == [A]
+
+
+@pytest.mark.parametrize("rest", ["path:plans", " -tag:x", "[status]", "OR tag:x"])
+def test_the_next_term_is_not_taken_for_a_missing_value(structured, rest):
+    with pytest.raises(VaultError, match="a value is missing"):
+        structured.search(filter=f"task-todo: {rest}")
+
+
+def test_a_mistyped_korean_tag_gets_its_near_name(vault, person):
+    person.commit({"n.md": "#결정"})
+    assert "Near names: '결정'" in vault.search(filter="tag:결젱").note
+
+
+def test_a_note_named_by_its_path_shows_its_matches_within_one_reply(vault, person):
+    long = "".join(f"# {'제목' * 50}\nneedle {'가나다' * 90}\n" for _ in range(60))
+    person.commit({"log.md": "needle\n" * 9, "old/log.md": "needle\n" * 9, "long.md": long})
+    hits = vault.search("needle", filter="path:log.md").hits
+    assert {hit.path: len(hit.excerpts) for hit in hits} == {"log.md": 9, "old/log.md": 2}
+    reply = vault.search("needle", filter="path:long.md")
+    assert len(reply.text.encode()) < 32_000
+    assert len(reply.hits[0].excerpts) + reply.hits[0].more == 60
+
+
+def test_succession_is_read_as_people_write_it(vault, person):
+    replacing = {
+        "d/a (old).md": '"[x](a%20(old).md)"',
+        "d/b.md": "b.md#Why",
+        "d/c.md": """'[x](c.md "Title")'""",
+        "2025/auth.md": '"[[auth]]"',
+    }
+    new = {old: f"2026/{'auth' if 'auth' in old else n}.md" for n, old in enumerate(replacing)}
+    blanks = ["'-'", '"[[]]"', "N/A", "없음"]
+    person.commit(
+        dict.fromkeys(replacing, "old")
+        | {new[old]: f"---\nsupersedes: {link}\n---\n" for old, link in replacing.items()}
+        | {f"{n}.md": f"---\nsuperseded_by: {blank}\n---\n" for n, blank in enumerate(blanks)}
+    )
+    assert {n.path: n.superseded_by for n in vault.list().notes if n.superseded_by} == new
+
+
+def test_a_note_that_was_split_has_each_replacement_above_it(vault, person):
+    new = "---\nsupersedes: old\n---\n"
+    person.commit({"old.md": "zebra", "x.md": new, "y.md": new})
+    assert paths(vault.search("zebra")) == ["x.md", "y.md", "old.md"]
