@@ -29,6 +29,7 @@ class Permissions:
     allow_restructure: bool = False
     writable: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
 
     def check(self, request: Request) -> None:
         self.check_paths(request.paths)
@@ -45,6 +46,12 @@ class Permissions:
         if self.read_only:
             raise VaultError(
                 "read_only", "This launch is read-only. Only the user can change its settings."
+            )
+        paths = list(paths)
+        if any(matches(path, glob) for path in paths for glob in self.hide):
+            # It names no path, since a carried or resumed request's paths were not sent now.
+            raise VaultError(
+                "not_writable", "A path is outside what this launch may write. Choose another."
             )
         for path in paths:
             if any(matches(path, glob) for glob in self.protect):

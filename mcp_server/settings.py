@@ -54,13 +54,16 @@ class Settings(Frozen):
     strict: bool = False
     writable: Globs = ()
     protect: Globs = ()
+    hide: Globs = ()
     model: str | None = None
     context: Bootstrap = Bootstrap()
     projects: dict[str, Project] = Field(default_factory=dict)
 
     @property
     def permissions(self) -> Permissions:
-        return Permissions(self.read_only, self.allow_restructure, self.writable, self.protect)
+        return Permissions(
+            self.read_only, self.allow_restructure, self.writable, self.protect, self.hide
+        )
 
     @property
     def config_file(self) -> Path:

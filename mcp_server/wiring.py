@@ -48,7 +48,8 @@ def wire(settings: Settings, tokens: Tokens | None = None, paged: bool = True) -
         else _remote(address, settings, tokens)
     )
     own_tokens = credentials_for(settings).known if needs_token(settings) else variable_tokens
-    return Vault(settings, journal, Mirror(cache, remote, branch, clock), paged, own_tokens)
+    mirror = Mirror(cache, remote, branch, clock, settings.hide)
+    return Vault(settings, journal, mirror, paged, own_tokens)
 
 
 def settings_for(settings: Settings, remote: str) -> Settings:

@@ -2,14 +2,17 @@
 
 import io
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from mcp_server import __version__
 from mcp_server.cli import (
     ask,
     backup,
+    blame,
     context,
     diff,
     dismiss,
@@ -19,6 +22,7 @@ from mcp_server.cli import (
     importing,
     init,
     install,
+    lint,
     listing,
     log,
     login,
@@ -31,12 +35,49 @@ from mcp_server.cli import (
     search,
     serve,
     status,
+    undo,
     verify,
     write,
 )
-from mcp_server.cli.command import register
+from mcp_server.cli.command import name_of, register
+
+_JOBS: dict[str, list[Callable[..., int]]] = {
+    "Find and save": [search.search, read.read, listing.list_notes, write.write],
+    "See what happened, and put it right": [
+        status.status,
+        history.history,
+        diff.diff,
+        blame.blame,
+        undo.undo,
+        lint.lint,
+    ],
+    "Settle requests": [resume.resume, retry.retry, dismiss.dismiss, log.log],
+    "Move notes in and out": [export.export, importing.import_notes],
+    "Set up": [
+        init.init,
+        login.login,
+        login.logout,
+        install.install,
+        install.uninstall,
+        doctor.doctor,
+        serve.serve,
+        context.context,
+        ask.ask,
+    ],
+    "Recover": [backup.backup, restore.restore, replay.replay, rebuild.rebuild, verify.verify],
+}
+
+
+class _ByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, commands in _JOBS.items():
+            names = map(name_of, commands)
+            with formatter.section(job):
+                formatter.write_dl([(n, self.commands[n].get_short_help_str(150)) for n in names])
+
 
 app = typer.Typer(
+    cls=_ByJob,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -73,36 +114,9 @@ def journal(
     _write_utf8()  # Also for callers that run `app` with streams of their own.
 
 
-for command in (
-    init.init,
-    login.login,
-    login.logout,
-    install.install,
-    install.uninstall,
-    doctor.doctor,
-    serve.serve,
-    write.write,
-    status.status,
-    resume.resume,
-    retry.retry,
-    dismiss.dismiss,
-    log.log,
-    listing.list_notes,
-    search.search,
-    read.read,
-    history.history,
-    diff.diff,
-    importing.import_notes,
-    export.export,
-    backup.backup,
-    restore.restore,
-    replay.replay,
-    rebuild.rebuild,
-    verify.verify,
-    context.context,
-    ask.ask,
-):
-    register(app, command)
+for commands in _JOBS.values():
+    for command in commands:
+        register(app, command)
 
 
 def main() -> None:

@@ -67,6 +67,9 @@ def _settings_flags(
     protect: Annotated[
         list[str] | None, Option(metavar="GLOB", help="Never write here. Repeatable.")
     ] = None,
+    hide: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Act as if these were not there. Repeatable.")
+    ] = None,
 ) -> None:
     """Only its signature is used."""
 
@@ -99,7 +102,11 @@ def register(app: typer.Typer, command: Callable[..., int]) -> None:
     parameters = [*own, *flags.values()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(command.__name__.partition("_")[0])(run)
+    app.command(name_of(command))(run)
+
+
+def name_of(command: Callable[..., int]) -> str:
+    return command.__name__.partition("_")[0]
 
 
 def open_vault(settings: Settings) -> "Vault":

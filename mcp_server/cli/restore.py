@@ -1,8 +1,10 @@
+import zipfile
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
+from journal.errors import VaultError
 from journal.text import counted
 from mcp_server.cli.command import Json, open_vault
 from mcp_server.cli.progress import ProgressLine
@@ -16,6 +18,8 @@ def restore(
 ) -> int:
     """Fill an empty remote and this home's empty journal from a backup.
 
+    To take back a change to a note, use `journal undo`.
+
     \b
     Examples:
       journal restore vault-2026-03.zip --remote github:me/new-vault
@@ -24,6 +28,12 @@ def restore(
     from mcp_server.cli.show import say, show_json
     from mcp_server.wiring import store_remote
 
+    if file.suffix.lower() == ".md" and not zipfile.is_zipfile(file):
+        raise VaultError(
+            "not_a_backup",
+            f"`journal restore` restores backups, not notes. To take back a change to "
+            f"{file.as_posix()}, find it with `journal history PATH`, then run `journal undo ID`.",
+        )
     with open_vault(settings) as vault:
         made = vault.restore(file, progress=ProgressLine())
     configured = settings.config_file.exists()

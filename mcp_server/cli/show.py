@@ -59,7 +59,7 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def show_diff(diff: str) -> None:
-    if not sys.stdout.isatty():
+    if not diff or not sys.stdout.isatty():
         sys.stdout.write(diff)
         return
     for line in diff.removesuffix("\n").split("\n"):
@@ -84,8 +84,11 @@ def show_outcome(outcome: "Outcome", as_json: bool) -> int:
     for name, value in facts.items():
         if value:
             say((f"{name:<8}", "dim"), value)
-    for warning in outcome.warnings or ():
-        say((f"{'warning':<8}", "yellow"), f"{warning.path} ({warning.code}): {warning.message}")
+    for row in outcome.stats or ():
+        say((f"{'lines':<8}", "dim"), f"{row.path}: {row.added:,} added, {row.removed:,} removed")
+    show_warnings(outcome)
+    if outcome.code != "reverted" and any(row.removed for row in outcome.stats or ()):
+        say((f"{'undo':<8}", "dim"), f"journal undo {(outcome.commit or '')[:10]}")
     if outcome.code in ("pending", "in_doubt"):
         say((f"{'next':<8}", "dim"), f"journal resume {outcome.request_id}")
     elif outcome.code == "stale_base" and not outcome.carried_by:
@@ -94,6 +97,11 @@ def show_outcome(outcome: "Outcome", as_json: bool) -> int:
         say()
         show_diff(diff)
     return EXIT_CODES[outcome.status]
+
+
+def show_warnings(outcome: "Outcome") -> None:
+    for warning in outcome.warnings or ():
+        say((f"{'warning':<8}", "yellow"), f"{warning.path} ({warning.code}): {warning.message}")
 
 
 def show_reply(reply: "Reply", as_json: bool, show_body: Callable[[], object]) -> int:

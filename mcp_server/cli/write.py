@@ -16,6 +16,12 @@ def write(
     path: Annotated[str | None, Argument(help="The note, relative to the vault's root.")] = None,
     text: Annotated[str | None, Option("--text", "--content", "-t", help="The text.")] = None,
     file: Annotated[Path | None, Option("--file", "-f", help="Take the text from a file.")] = None,
+    append: Annotated[
+        bool, Option("--append", "-a", help="Add the text at the end, instead of replacing.")
+    ] = False,
+    heading: Annotated[
+        str | None, Option(help="Replace only this section, or with --append add to it.")
+    ] = None,
     reason: Annotated[str | None, Option("--reason", "-m", help="The commit's subject.")] = None,
     request_id: Annotated[
         str | None, Option("--id", help="The request's ID. Repeat it to resend.")
@@ -36,6 +42,7 @@ def write(
     \b
     Examples:
       journal write decisions/db.md --text "We use SQLite." -m "Record the database"
+      journal write daily/today.md --append --heading Log -t "- Met the team"
       journal write inbox/meeting.md --file meeting.md
       journal write --request change.json --json
     """
@@ -43,7 +50,8 @@ def write(
 
     if (path is None) == (request is None):
         raise VaultError("usage", "Give either a note's PATH or --request FILE.")
-    if request and any(value is not None for value in (text, file, reason, request_id, base)):
+    others = text, file, reason, request_id, base, heading, append or None
+    if request and any(value is not None for value in others):
         raise VaultError("usage", "--request holds the whole request. Leave the other flags out.")
     if text is not None and file:
         raise VaultError("usage", "Give --text or --file, not both.")
@@ -57,6 +65,8 @@ def write(
             request_id=request_id,
             reason=reason,
             base=base,
+            append=append,
+            heading=heading,
             client=CLIENT,
             before_sending=lambda chosen: print(f"request {chosen}", file=sys.stderr, flush=True),
         )

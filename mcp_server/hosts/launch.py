@@ -33,6 +33,7 @@ def command_line(settings: Settings, command: str = "serve") -> list[str]:
     valued = [("--branch", settings.branch), ("--github-api", settings.github_api)]
     valued += [("--writable", glob) for glob in settings.writable]
     valued += [("--protect", glob) for glob in settings.protect]
+    valued += [("--hide", glob) for glob in settings.hide]
     arguments += [part for flag, value in valued if value for part in (flag, value)]
     if settings.read_only:
         arguments.append("--read-only")

@@ -1,17 +1,30 @@
 """Builds the request that saves one note."""
 
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
+from journal.errors import VaultError
 from mcp_server.vault.base import Base
 from projector.mirror.revisions import find_commit
-from projector.mirror.snapshot import Snapshot
+from projector.mirror.snapshot import Snapshot, readable_text
+from projector.notes.document import parse
+from projector.notes.sections import find_section
+
+
+@dataclass(frozen=True)
+class Save:
+    path: str
+    content: str
+    append: bool = False
+    heading: str | None = None
 
 
 def request_for(
-    vault: Base, path: str, content: str, request_id: str, reason: str | None, base: str | None
+    vault: Base, save: Save, request_id: str, reason: str | None, base: str | None
 ) -> dict[str, Any]:
     """A resend must build the same request, so it reuses the first request's base commit."""
-    path = path.replace("\\", "/").removeprefix("./")
+    path = save.path.replace("\\", "/").removeprefix("./")
     base = base and base.strip().lower()
     state = vault.journal.state(request_id)
     if state.request:
@@ -31,9 +44,29 @@ def request_for(
             else Snapshot(vault.mirror.store, first_base).note(path)
         )
         op = "replace" if exists else "create"
+    change: dict[str, Any] = {"op": op, "path": path, "content": save.content}
+    if save.append:
+        first = state.request.changes[0] if state.request else None
+        create = getattr(first, "create", None) if first else _lacks(vault, first_base, path, save)
+        change |= {"op": "append", "heading": save.heading, "create": create}
+    elif save.heading is not None:
+        change |= {"op": "section", "heading": save.heading}
+    elif op not in ("create", "replace"):
+        change["op"] = "replace"  # Another request has this ID, as the outcome will say.
     return {
         "request_id": request_id,
         "base_commit": base if base and not first_base.startswith(base) else first_base,
         "reason": reason or first_reason or f"{'Add' if op == 'create' else 'Update'} {path}",
-        "changes": [{"op": op, "path": path, "content": content}],
+        "changes": [change],
     }
+
+
+def _lacks(vault: Base, commit: str, path: str, save: Save) -> bool:
+    """`create` is sent only if it is needed, since the first release cannot read such a request."""
+    found = Snapshot(vault.mirror.store, commit).note(path) if vault.mirror.knows(commit) else None
+    if found and save.heading is not None:
+        with suppress(VaultError):
+            text = readable_text(vault.mirror.store, found[1]) or ""
+            return not find_section(parse(text), save.heading, loose=False)
+        return True
+    return not found

@@ -41,17 +41,24 @@ class Writes(Base):
         request_id: str | None = None,
         reason: str | None = None,
         base: str | None = None,
+        append: bool = False,
+        heading: str | None = None,
         client: str = "library",
         before_sending: Callable[[str], object] = lambda request_id: None,
     ) -> "Outcome":
-        """Creates or replaces one note. The same call with the same ID is a resend."""
-        from mcp_server.vault.one_note import request_for
+        """Creates, replaces or appends to one note, or its section under `heading`.
+
+        The same call with the same ID is a resend.
+        """
+        from mcp_server.vault.one_note import Save, request_for
         from projector.status.outcome import unchecked
 
         may_be_resend = bool(request_id)
         check_request_id(request_id := request_id or str(uuid.uuid4()))
         try:
-            request = request_for(self, path, content, request_id, reason, base)
+            request = request_for(
+                self, Save(path, content, append, heading), request_id, reason, base
+            )
         except (VaultError, OSError) as error:
             if not may_be_resend or explained(error).code in (
                 "invalid_request",
@@ -113,8 +120,14 @@ class Writes(Base):
 
     def log(self, request_id: str | None = None, *, limit: int = 40) -> list[Entry]:
         """The journal's latest events, oldest first. Uses no network."""
+        from projector.status.hidden import touches_hidden
+
         if request_id is not None:
             check_request_id(request_id)
-            return self.journal.entries(request_id)[-limit:]
-        with self.journal.reading() as transaction:
-            return transaction.latest(limit)
+            entries = self.journal.entries(request_id)[-limit:]
+        else:
+            with self.journal.reading() as transaction:
+                entries = transaction.latest(limit)
+        request_ids = {entry.request_id for entry in entries} if self.settings.hide else ()
+        hidden = {i for i in request_ids if touches_hidden(self.mirror, self.journal.state(i))}
+        return [entry for entry in entries if entry.request_id not in hidden]

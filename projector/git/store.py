@@ -6,7 +6,7 @@ import struct
 import threading
 import weakref
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +16,8 @@ from dulwich.errors import ChecksumMismatch, FileFormatException
 from dulwich.objects import ObjectID
 
 from journal.errors import VaultError
+from journal.paths import is_note
+from journal.permissions import matches
 from projector.git import packs
 from projector.git.objects import Commit, Object, Tree, read_commit
 from projector.git.overrides import Objects
@@ -64,8 +66,12 @@ def create_bare(
 class Store:
     """Objects arrive a pack at a time, so a commit that is here has its whole history here."""
 
-    def __init__(self, repository: Path, cure: str) -> None:
-        """`cure` tells the user what to do if the repository turns out to be damaged."""
+    def __init__(self, repository: Path, cure: str, hide: Sequence[str] = ()) -> None:
+        """`cure` tells the user what to do if the repository turns out to be damaged.
+
+        `hide` has the globs that this launch must not show. Objects and history stay whole.
+        """
+        self.hide = tuple(sorted(set(hide)))
         self.repository = repository
         self.cure = cure
         self._packs = repository / "objects" / "pack"
@@ -76,6 +82,13 @@ class Store:
         weakref.finalize(self, _release, self._objects)
         self.tree: Callable[[str], Tree] = lru_cache(1280)(self._tree)
         self.commit: Callable[[str], Commit] = lru_cache(256)(self._commit)
+
+    def hides(self, path: str) -> bool:
+        return bool(self.hide) and any(matches(path, glob) for glob in self.hide)
+
+    def shows(self, path: str) -> bool:
+        """Whether this is a note, to this launch."""
+        return is_note(path) and not self.hides(path)
 
     def has(self, object_id: str) -> bool:
         with self._lock:

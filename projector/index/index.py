@@ -4,6 +4,7 @@ Moving it to another commit reindexes only the notes whose blobs differ. Since i
 other versions, its ranking is that of an index built fresh.
 """
 
+import hashlib
 import json
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +15,6 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from journal.paths import is_note
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
 from projector.index.entries import Entry, add_all, decoded
@@ -74,7 +74,9 @@ _State = tuple[str, list[str]]
 class Index:
     def __init__(self, folder: Path, store: Store) -> None:
         self.store = store
-        self.path = folder / _FILE
+        # Each choice of hidden notes has its own index, so that not even a rank depends on them.
+        choice = hashlib.sha256(ascii(store.hide).encode()).hexdigest()[:16]
+        self.path = folder / (_FILE.replace(".db", f"-{choice}.db") if store.hide else _FILE)
         self._cache = Cache(self.path, _SCHEMA)
         self.rows = self._cache.rows
         """For the other modules of this room. Use it only within `at`."""
@@ -244,7 +246,7 @@ class Index:
     def _changes(self, snapshot: Snapshot) -> _Changes:
         if tree := self._tree():
             for path, before, after in compare(self.store.tree, tree, snapshot.tree):
-                if is_note(path) and blob_of(before) != blob_of(after):
+                if self.store.shows(path) and blob_of(before) != blob_of(after):
                     yield path, blob_of(after)
         else:
             held = dict(self._cache.rows("SELECT path, blob FROM notes"))

@@ -10,7 +10,6 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from journal.paths import is_note
 from journal.text import folded
 from projector.git.store import Store
 from projector.git.trees import blob_at, blob_of, compare
@@ -45,9 +44,9 @@ class Catalog:
         elif self._tree != snapshot.tree:
             tree, self._tree = self._tree, None
             for path, before, after in compare(self.store.tree, tree, snapshot.tree):
-                if is_note(path) and blob_of(after) and not blob_of(before):
+                if self.store.shows(path) and blob_of(after) and not blob_of(before):
                     self._names[name_of(path)].append(path)
-                elif is_note(path) and blob_of(before) and not blob_of(after):
+                elif self.store.shows(path) and blob_of(before) and not blob_of(after):
                     self._names[name_of(path)].remove(path)
         self._tree = snapshot.tree
         return self._names
@@ -116,7 +115,7 @@ class Lookup:
         """The notes that differ from those of `tree`. None if they are too many."""
         blobs = {}
         for path, _, after in compare(self._catalog.store.tree, tree, self._snapshot.tree):
-            if (blob := blob_of(after)) and is_note(path):
+            if (blob := blob_of(after)) and self._catalog.store.shows(path):
                 blobs[path] = blob
                 if len(blobs) > MAX_UNINDEXED:
                     return None

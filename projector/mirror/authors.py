@@ -6,6 +6,7 @@ from datetime import datetime
 from journal.errors import VaultError
 from journal.paths import is_note
 from journal.text import one_line
+from projector.git.trees import compare
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 
@@ -30,7 +31,8 @@ class Authorship:
 def authorship(mirror: Mirror, commit_id: str) -> Authorship:
     commit = mirror.store.commit(commit_id)
     # Trailers can be typed by anyone. A receipt counts only in the commit that first brought it.
-    added = [t for t in touches_of(mirror.store, commit) if not is_note(t.path) and t.after]
+    touches = list(touches_of(mirror.store, commit))
+    added = [t for t in touches if not is_note(t.path) and t.after]
     first = len(added) == 1 and mirror.history.touches(commit_id, added[0].path) == added
     try:
         receipt, problem = mirror.receipt(added[0]) if first else None, None
@@ -38,12 +40,27 @@ def authorship(mirror: Mirror, commit_id: str) -> Authorship:
         if error.code != "receipt_too_new":
             raise
         receipt, problem = None, "its receipt is from a newer vault-journal; upgrade to read it"
+    reason = one_line(commit.message.strip().partition("\n")[0], 120)
+    request_id = one_line(receipt.request_id, 128) if receipt else None
+    if any(mirror.store.hides(touch.path) for touch in touches if is_note(touch.path)):
+        reason, request_id, problem = "", None, "reason not shown"  # Either may tell of the note.
     return Authorship(
         commit=commit_id,
         time=commit.time,
-        reason=one_line(commit.message.strip().partition("\n")[0], 120),
+        reason=reason,
         author=one_line(commit.author, 60),
         client=one_line(receipt.client, 80) if receipt else None,
-        request_id=one_line(receipt.request_id, 128) if receipt else None,
+        request_id=request_id,
         problem=problem,
     )
+
+
+def is_hidden(mirror: Mirror, commit_id: str) -> bool:
+    """Whether the commit changes hidden files and no note that is shown."""
+    store = mirror.store
+    if not store.hide:
+        return False
+    commit = store.commit(commit_id)
+    parent = store.commit(commit.parents[0]).tree if commit.parents else None
+    paths = [path for path, *_ in compare(store.tree, parent, commit.tree)]
+    return any(map(store.hides, paths)) and not any(map(store.shows, paths))

@@ -107,6 +107,9 @@ class History:
         """What happened to `path` in all history that `head` reaches, oldest first."""
         return self._touches(head, "path = ?", path)
 
+    def touches_at(self, head: str, paths: Sequence[str]) -> list[Touch]:
+        return self._touches(head, "path IN (SELECT value FROM json_each(?))", json.dumps(paths))
+
     def touches_under(self, head: str, folder: str) -> list[Touch]:
         return self._touches(head, "path > ? AND path < ?", f"{folder}/", f"{folder}0")
 

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -29,7 +30,10 @@ class Mirror:
     complete as far as it goes. No verdict rests on the stored head: each uses its own fetch.
     """
 
-    def __init__(self, folder: Path, remote: Remote, branch: Branch, clock: Clock) -> None:
+    def __init__(
+        self, folder: Path, remote: Remote, branch: Branch, clock: Clock, hide: Sequence[str] = ()
+    ) -> None:
+        self._hide = hide
         self.folder = folder
         self.remote = remote
         self.branch = branch
@@ -57,7 +61,7 @@ class Mirror:
             if self._opened is None:
                 cure = f"Stop the servers and move {self.folder} away; it is fetched again. "
                 cure += "If the remote is gone too, keep that copy, and run `journal replay`."
-                store = Store(self._repository, cure)
+                store = Store(self._repository, cure, self._hide)
                 self._opened = store, History(self.folder, store)
             return self._opened
 

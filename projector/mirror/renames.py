@@ -4,10 +4,12 @@ import re
 from typing import NamedTuple
 
 from journal.paths import is_note
-from journal.text import folded
-from projector.git.objects import make_blob
+from journal.request import Move, Request
+from journal.text import composed, folded
+from projector.git.objects import Commit, make_blob
 from projector.git.store import Store
-from projector.git.trees import blob_of, compare
+from projector.git.trees import blob_at, blob_of, compare
+from projector.mirror.history import touches_of
 from projector.mirror.snapshot import Snapshot
 from projector.notes.resolve import resolve
 
@@ -38,8 +40,19 @@ def changed_notes(store: Store, old: str | None, new: str) -> list[Changed]:
     return with_moves(store, [c for c in changes if c.before != c.after and is_note(c.path)])
 
 
+def changes_of(store: Store, commit: Commit) -> list[Changed]:
+    """The notes that the commit itself changes. A clean merge changes none."""
+    changes = []
+    for touch in touches_of(store, commit):
+        trees = (store.commit(parent).tree for parent in commit.parents[1:])
+        earlier = filter(None, (blob_at(store.tree, tree, touch.path) for tree in trees))
+        changes.append(Changed(touch.path, touch.before or next(earlier, None), touch.after))
+    return with_moves(store, [change for change in changes if is_note(change.path)])
+
+
 def with_moves(store: Store, changes: list[Changed]) -> list[Changed]:
     """Pairs a deleted note with an added one that has the same text, or half of its body."""
+    changes = [c for c in changes if not any(map(store.hides, (c.path, c.old_path or c.path)))]
     deleted = {c.path: c.before for c in changes if c.before and not c.after}
     added = {c.path: c.after for c in changes if c.after and not c.before}
     by_blob: dict[str, list[str]] = {}
@@ -68,6 +81,20 @@ def with_moves(store: Store, changes: list[Changed]) -> list[Changed]:
         for c in changes
         if c.path not in moved
     )
+
+
+def with_sent_moves(changes: list[Changed], request: Request | None) -> list[Changed]:
+    """Pairs what the request moved. With its links rewritten, a note may not be recognised."""
+    spelled = {composed(change.path): change for change in changes}
+    paired = list(changes)
+    for move in request.changes if request else ():
+        if isinstance(move, Move):
+            old, new = spelled.get(composed(move.path)), spelled.get(composed(move.to))
+            if old and new and not old.after and not new.before:
+                del spelled[composed(move.path)], spelled[composed(move.to)]
+                paired[paired.index(new)] = Changed(new.path, old.before, new.after, old.path)
+                paired.remove(old)
+    return paired
 
 
 def full_path(snapshot: Snapshot, path: str) -> str:

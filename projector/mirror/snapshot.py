@@ -44,6 +44,8 @@ class Snapshot:
 
     def locate(self, path: str) -> tuple[str, Node] | None:
         """What `path` names, and Git's spelling of it, which may be normalised differently."""
+        if self.store.hides(path):
+            return None
         return self._locate(path.split("/"), (FOLDER, self.tree))
 
     def note(self, path: str) -> tuple[str, str] | None:
@@ -77,6 +79,8 @@ class Snapshot:
         while pending:
             prefix, tree = pending.pop()
             for name, node in self.store.tree(tree).items():
+                if node[0] != FOLDER and self.store.hides(prefix + name):
+                    continue
                 if node[0] == FOLDER and not name.startswith("."):
                     pending.append((f"{prefix}{name}/", node[1]))
                 elif is_file(node) and is_note(prefix + name):
@@ -103,7 +107,7 @@ def misnamed_changes(store: Store, old_tree: str | None, new_tree: str) -> dict[
     return {
         path: blob_of(after) is not None
         for path, before, after in compare(store.tree, old_tree, new_tree)
-        if is_misnamed(path) and blob_of(before) != blob_of(after)
+        if is_misnamed(path) and blob_of(before) != blob_of(after) and not store.hides(path)
     }
 
 

@@ -18,9 +18,19 @@ class Notes(Protocol):
     def paths(self) -> Iterable[str]: ...
     def named(self, name: str) -> Sequence[str]: ...
     def aliased(self, alias: str) -> Sequence[str]: ...
-    def linking(self, name: str) -> Sequence[str]: ...
     def facts(self, path: str) -> Facts | None:
         """None if the note is unreadable."""
+
+
+class LinkedNotes(Notes, Protocol):
+    def linking(self, name: str) -> Sequence[str]: ...
+
+
+def ambiguous_links(path: str, links: Iterable[Link], notes: Notes) -> Iterator[Finding]:
+    for link in {_key(link): link for link in links}.values():
+        if len(targets := _targets(path, link, notes)) > 1:
+            names = " or ".join(map(named, targets[:3]))
+            yield Finding("ambiguous_link", path, f"{_shown(link)} may mean {names}. Add a folder.")
 
 
 def broken_links(path: str, links: Iterable[Link], notes: Notes) -> Iterator[Finding]:
@@ -46,7 +56,9 @@ def added_links(revision: Revision) -> list[Link]:
     return [link for link in links if _key(link) not in had]
 
 
-def links_broken(revisions: Sequence[Revision], before: Notes, after: Notes) -> Iterator[Finding]:
+def links_broken(
+    revisions: Sequence[Revision], before: Notes, after: LinkedNotes
+) -> Iterator[Finding]:
     """One finding for each changed note whose change spoils links that worked."""
     origins = {r.new_path: r.old_path for r in revisions if r.new_path}
     for revision in revisions:
@@ -92,7 +104,7 @@ def _new_namesake(revision: Revision, link: Link, before: Notes, after: Notes) -
     return revision.new_path if second and arrived else None
 
 
-def _links_at_risk(revision: Revision, after: Notes) -> Iterator[tuple[str, Link]]:
+def _links_at_risk(revision: Revision, after: LinkedNotes) -> Iterator[tuple[str, Link]]:
     old, new = _aliases(revision.old), _aliases(revision.new)
     names = old ^ new
     if revision.old_path != revision.new_path:

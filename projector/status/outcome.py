@@ -14,6 +14,7 @@ from journal.text import UNPRINTABLE, counted, folded, one_line, quoted
 from projector.git.trees import compare
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed, changed_notes
+from projector.status.hidden import touches_hidden
 from projector.status.reconcile import Case, Verdict
 from projector.status.their_diff import TheirDiff, their_diff
 
@@ -136,6 +137,9 @@ def unchecked(error: VaultError | OSError, request_id: str, vault: str) -> Outco
 def describe(mirror: Mirror, verdict: Verdict, carried_by: str | None = None) -> Outcome:
     state, head, commit = verdict.state, verdict.evidence.head, verdict.commit
     message = [_next_step(verdict), *_remarks(verdict)]
+    if touches_hidden(mirror, state):
+        # The status stays true, but a recorded detail may quote the note.
+        message = [_NEXT_STEPS.get(verdict.code, "Nothing was saved.")]
     if carried_by:
         message = [
             f"It was not saved, but request {carried_by} carries its changes. Do not resend."
@@ -232,7 +236,8 @@ def _changes_since(
 ) -> tuple[tuple[str, ...], tuple[str, ...], str]:
     store = mirror.store
     differences = compare(store.tree, store.commit(base).tree, store.commit(head).tree)
-    changed = sorted(d.path for d in differences if not d.path.startswith(".journal/"))
+    paths = (d.path for d in differences if not d.path.startswith(".journal/"))
+    changed = sorted(path for path in paths if not store.hides(path))
     ours = _paths_of(state)
     overlap = [path for path in changed if folded(path) in ours]
     summary = f"{counted(len(changed), 'path')} changed since, " + (

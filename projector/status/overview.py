@@ -8,6 +8,7 @@ from journal.text import counted, one_line
 from projector.mirror.mirror import Mirror
 from projector.status.checker import Checker, Fetch
 from projector.status.family import family_of
+from projector.status.hidden import touches_hidden
 from projector.status.reconcile import Verdict, last_known
 from projector.status.unsettled import needing_check
 
@@ -42,7 +43,9 @@ def unsettled_ids(journal: Journal, mirror: Mirror, timeout: float) -> list[str]
     """Requests that are `undetermined` now, or were when last heard of; oldest first."""
     fetch = Checker(journal, mirror).fetch(timeout)
     request_ids = _needing_check(journal, mirror, fetch)
-    return [i for i in request_ids if not last_known(journal.state(i)).failed]
+    states = (journal.state(request_id) for request_id in request_ids)
+    shown = (state for state in states if not touches_hidden(mirror, state))
+    return [state.request_id for state in shown if not last_known(state).failed]
 
 
 def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None) -> Overview:
@@ -52,6 +55,7 @@ def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None
         recent = [entry.request_id for entry in reversed(transaction.latest(RECENT * 10))]
     request_ids = {*_needing_check(journal, mirror, fetch), *list(dict.fromkeys(recent))[:RECENT]}
     verdicts = checker.check_all(sorted(request_ids), timeout, fetch)
+    verdicts = [verdict for verdict in verdicts if not touches_hidden(mirror, verdict.state)]
     checker.learn_successors(
         [v for v in verdicts if v.state.untold and not v.state.successors], fetch
     )

@@ -6,11 +6,24 @@ from journal.events import FileChange
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt
 from projector.mirror.renames import changed_notes
+from projector.status.undos import undos_of
 
 
 def is_reverted(mirror: Mirror, head: str, receipt: Receipt) -> bool:
-    """True if each of its notes is as it was before, or a revert took the change out of it."""
-    return bool(receipt.files) and all(_undone(mirror, head, receipt, f) for f in receipt.files)
+    """True if each of its notes is as it was before, or a revert or an undo took the change out."""
+    if all(mirror.blob(head, file.path) == file.after for file in receipt.files):
+        return False
+    if all(_undone(mirror, head, receipt, file) for file in receipt.files):
+        return True
+    return standing_undo(mirror, head, receipt.request_id) is not None
+
+
+def standing_undo(mirror: Mirror, head: str, write: str) -> str | None:
+    """The commit in which `journal undo` took the write back, unless that was reverted in turn."""
+    for touch, receipt in undos_of(mirror, head, write)[-1:]:
+        if not is_reverted(mirror, head, receipt):
+            return touch.commit
+    return None
 
 
 def _undone(mirror: Mirror, head: str, receipt: Receipt, file: FileChange) -> bool:

@@ -9,13 +9,12 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from journal.request import Frozen, Move, Request
-from journal.text import composed
+from journal.request import Frozen, Request
 from projector.git.store import Store
 from projector.index.lookup import Catalog, Lookup
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt
-from projector.mirror.renames import Changed, with_moves
+from projector.mirror.renames import Changed, with_moves, with_sent_moves
 from projector.mirror.snapshot import Snapshot, blob_diff, readable_text
 from projector.notes.checks import Finding, Revision, added_secrets, invalid_frontmatter, shrank
 from projector.notes.link_checks import added_links, broken_links, links_broken
@@ -58,21 +57,11 @@ class Reviewer:
     def _changes(
         self, receipt: Receipt | None, parent: str | None, request: Request | None
     ) -> list[Changed]:
-        changes = {
-            file.path: Changed(
-                file.path, parent and self._mirror.blob(parent, file.path), file.after
-            )
+        changes = [
+            Changed(file.path, parent and self._mirror.blob(parent, file.path), file.after)
             for file in (receipt.files if receipt else ())
-        }
-        # A move whose links were rewritten may be too unlike its old self to be recognised.
-        spelled = {composed(path): change for path, change in changes.items()}
-        for move in request.changes if request else ():
-            if isinstance(move, Move):
-                old, new = spelled.get(composed(move.path)), spelled.get(composed(move.to))
-                if old and new and not old.after and not new.before:
-                    del spelled[composed(move.path)], spelled[composed(move.to)], changes[old.path]
-                    changes[new.path] = Changed(new.path, old.before, new.after, old.path)
-        return with_moves(self._mirror.store, list(changes.values()))
+        ]
+        return with_moves(self._mirror.store, with_sent_moves(changes, request))
 
     def _checked(
         self,

@@ -91,7 +91,7 @@ def _collect(
         exact = snapshot.note(pattern) or snapshot.note(f"{pattern}.md")
         found = [exact] if exact else [n for n in snapshot.notes.items() if matches(n[0], pattern)]
         chosen |= found
-        if not found:
+        if not found and not any(map(snapshot.store.hides, (pattern, f"{pattern}.md"))):
             missing.append(pattern)
     for path, blob in chosen.items():
         try:

@@ -3,16 +3,19 @@
 from datetime import datetime
 from itertools import islice
 
-from journal.paths import is_note
 from journal.request import Frozen
 from journal.text import folded, quoted
-from projector.git.objects import Commit
 from projector.git.store import Store
-from projector.mirror.authors import authorship
-from projector.mirror.history import touches_of
+from projector.mirror.authors import authorship, is_hidden
+from projector.mirror.lineage import moved_from
 from projector.mirror.mirror import Mirror
 from projector.mirror.narrowing import Narrowing
-from projector.mirror.renames import Changed, changed_notes, concerns, full_path, names, with_moves
+from projector.mirror.renames import (
+    changes_of,
+    concerns,
+    full_path,
+    names,
+)
 from projector.mirror.snapshot import Snapshot, line_counts, misnamed_changes, misnamed_remark
 from projector.notes.near import suggestion
 from projector.views.pin import Pin
@@ -65,7 +68,7 @@ class Row(Frozen):
         who = (
             f"{self.client}, request {self.request_id}"
             if self.request_id
-            else f"{self.author}, {self.problem or 'no receipt'}"
+            else f"{self.client or self.author}, {self.problem or 'no receipt'}"
         )
         return " | ".join(filter(None, [when, self.reason, who, self.summary, self.lines]))
 
@@ -92,6 +95,7 @@ def history(
     touching = _of_path(mirror, snapshot, path) if path else everything
     kept = wanted.commits(mirror, pin.commit)
     found = (step for step in touching if kept is None or step[0] in kept)
+    found = (step for step in found if not is_hidden(mirror, step[0]))
     steps = list(islice(found, start, start + limit + 1))
     rows, cursor = paged(pin.place, (_row(mirror, *step) for step in steps[:limit]), page)
     if len(steps) > len(rows):
@@ -125,7 +129,7 @@ def _of_path(mirror: Mirror, snapshot: Snapshot, path: str) -> list[tuple[str, s
     if found := snapshot.note(path):
         steps = _following(mirror, head, [found[0]])
     else:
-        notes = [note for note in history.paths() if is_note(note) and names(path, note)]
+        notes = [note for note in history.paths() if mirror.store.shows(note) and names(path, note)]
         inside = [n for n in notes if folded(n).startswith(folded(path).rstrip("/") + "/")]
         steps = {t.commit: path for note in inside for t in history.touches(head, note)}
         steps = steps or _following(mirror, head, notes)
@@ -141,30 +145,16 @@ def _following(mirror: Mirror, head: str, paths: list[str]) -> dict[str, str]:
         for touch in mirror.history.touches(*pending.pop()):
             steps.setdefault(touch.commit, touch.path)
             for parent in mirror.store.commit(touch.commit).parents:
-                if mirror.blob(parent, touch.path) is None:
-                    changes = changed_notes(mirror.store, parent, touch.commit)
-                    origins = {
-                        (parent, c.old_path) for c in changes if c.path == touch.path and c.old_path
-                    }
-                    pending += origins - seen
-                    seen |= origins
+                origin = moved_from(mirror, parent, touch.commit, touch.path)
+                if origin and origin != touch.path and (parent, origin) not in seen:
+                    pending.append((parent, origin))
+                    seen.add((parent, origin))
     return steps
-
-
-def changes_of(mirror: Mirror, commit: Commit) -> list[Changed]:
-    """The notes that the commit itself changes, with moves recognised."""
-    changes = []
-    for touch in touches_of(mirror.store, commit):
-        earlier = (mirror.blob(parent, touch.path) for parent in commit.parents[1:])
-        changes.append(
-            Changed(touch.path, touch.before or next(filter(None, earlier), None), touch.after)
-        )
-    return with_moves(mirror.store, [change for change in changes if is_note(change.path)])
 
 
 def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
     commit = mirror.store.commit(commit_id)
-    changes = [c for c in changes_of(mirror, commit) if concerns(c, path)]
+    changes = [c for c in changes_of(mirror.store, commit) if concerns(c, path)]
     counts = [line_counts(mirror.store, change.before, change.after) for change in changes]
     return Row(
         **vars(authorship(mirror, commit_id)),

@@ -19,7 +19,7 @@ from projector.mirror.mirror import Mirror
 from projector.mirror.narrowing import narrowing
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Budget
-from projector.views import diff, glance, history, listing, read, search
+from projector.views import blame, diff, glance, history, lint, listing, read, search
 from projector.views.pin import Pin, pin
 from projector.views.reply import PAGE_BYTES
 
@@ -145,6 +145,14 @@ class Reader:
         else:
             older = next(iter(mirror.store.commit(at.commit).parents), None)
         return diff.diff(at, snapshot, older, _path(path), self._page)
+
+    def blame(self, path: str, commit: str | None = None) -> blame.Blame:
+        at, snapshot = self._pin(commit, None, "blame", path)
+        return blame.blame(at, snapshot, self._mirror, _path(path))
+
+    def lint(self, folder: str | None = None, commit: str | None = None) -> lint.Lint:
+        at, snapshot = self._pin(commit, None, "lint", folder_of(folder))
+        return lint.lint(at, snapshot, folder_of(folder))
 
     def close(self) -> None:
         self._closing = True

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from journal.paths import is_note
 from journal.text import moment, named
 from projector.mirror.authors import authorship
+from projector.mirror.lineage import moved_to
 from projector.mirror.mirror import Mirror
-from projector.mirror.renames import changed_notes
 from projector.mirror.snapshot import Snapshot
 from projector.notes.resolve import by_name, resolve
 
@@ -19,7 +18,7 @@ class Whereabouts(NamedTuple):
 
 def whereabouts(mirror: Mirror, snapshot: Snapshot, wanted: str) -> Whereabouts | None:
     """`wanted` is a path or a link's target. A note is followed through all of its moves."""
-    names = by_name(filter(is_note, mirror.history.paths()))
+    names = by_name(filter(mirror.store.shows, mirror.history.paths()))
     for first in resolve("", wanted, True, lambda name: names.get(name, ())):
         path, met = first, {first}
         while left := _last_left(mirror, snapshot.commit, path):
@@ -41,7 +40,5 @@ def _last_left(mirror: Mirror, head: str, path: str) -> tuple[str, str, str | No
     for touch in reversed(mirror.history.touches(head, path)):
         for parent in () if touch.after else mirror.store.commit(touch.commit).parents:
             if mirror.blob(parent, path):
-                changes = changed_notes(mirror.store, parent, touch.commit)
-                went = next((change.path for change in changes if change.old_path == path), None)
-                return touch.commit, parent, went
+                return touch.commit, parent, moved_to(mirror, touch.commit, path)
     return None

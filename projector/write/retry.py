@@ -16,6 +16,7 @@ from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.status.checker import Checker
 from projector.status.family import Family, family_of
+from projector.status.hidden import touches_hidden
 from projector.status.outcome import Outcome
 from projector.status.unsettled import needing_check
 from projector.write.carry import blind_refusal, carrying
@@ -62,6 +63,8 @@ class Retrier:
         rows: list[Retried] = []
         held: dict[str, str] = {}
         for state in self._wanted(request_id, head):
+            if touches_hidden(self.mirror, state):
+                continue
             paths = [folded(path) for path in _paths(state)]
             try:
                 if earlier := next((held[path] for path in paths if path in held), None):

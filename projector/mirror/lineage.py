@@ -1,0 +1,34 @@
+"""Follows one note through its moves."""
+
+from projector.mirror.mirror import Mirror
+from projector.mirror.renames import changed_notes
+
+
+def present_path(mirror: Mirror, head: str, commit: str, path: str) -> str:
+    """Where the note that `commit` has at `path` is at `head`, or was when it was deleted."""
+    history = mirror.history
+    while True:
+        later = (t for t in history.touches(head, path) if t.after is None)
+        left = next((t for t in later if not history.reaches(commit, t.commit)), None)
+        if left is None:
+            return path
+        if not (went := moved_to(mirror, left.commit, path)):
+            return path
+        commit, path = left.commit, went
+
+
+def moved_to(mirror: Mirror, commit: str, path: str) -> str | None:
+    """Where the commit that removed the note put it."""
+    for parent in mirror.store.commit(commit).parents:
+        if mirror.blob(parent, path):
+            changes = changed_notes(mirror.store, parent, commit)
+            return next((change.path for change in changes if change.old_path == path), None)
+    return None
+
+
+def moved_from(mirror: Mirror, parent: str, commit: str, path: str) -> str | None:
+    """The note's path in `parent`, if the note was there."""
+    if mirror.blob(parent, path):
+        return path
+    changes = changed_notes(mirror.store, parent, commit)
+    return next((change.old_path for change in changes if change.path == path), None)

@@ -1,0 +1,9 @@
+"""Keeps other launches' requests for hidden notes out of a launch's answers."""
+
+from journal.state import State
+from projector.mirror.mirror import Mirror
+
+
+def touches_hidden(mirror: Mirror, state: State) -> bool:
+    named = state.request.paths if state.request else ()
+    return any(map(mirror.store.hides, (*named, *(file.path for file in state.files))))

@@ -1,0 +1,99 @@
+"""Which commit last changed each line of a note, through moves."""
+
+from datetime import datetime
+from functools import cache
+
+from journal.request import Frozen
+from journal.text import moment, quoted
+from projector.mirror.authors import authorship
+from projector.mirror.lineage import moved_from
+from projector.mirror.mirror import Mirror
+from projector.mirror.renames import full_path
+from projector.mirror.snapshot import Snapshot, note_text, readable_text
+from projector.notes.diff import line_edits
+from projector.notes.merge import bare_lines
+from projector.notes.near import suggestion
+from projector.views.pin import Pin
+from projector.views.reply import Reply, framed
+from projector.views.whereabouts import whereabouts
+
+
+class Blamed(Frozen):
+    line: int
+    text: str
+    commit: str
+    time: datetime
+    by: str
+    client: str | None
+    reason: str
+    request_id: str | None
+
+
+class Blame(Reply):
+    path: str
+    lines: tuple[Blamed, ...] = ()
+
+    def body(self) -> list[str]:
+        rows = (f"{r.line} | {moment(r.time)} | {r.by} | {r.reason} | {r.text}" for r in self.lines)
+        return [framed("\n".join(rows))] if self.lines else []
+
+
+def blame(pin: Pin, snapshot: Snapshot, mirror: Mirror, wanted: str) -> Blame:
+    if not (found := snapshot.note(full_path(snapshot, wanted))):
+        gone = whereabouts(mirror, snapshot, wanted)
+        hint = f" {gone.message}" if gone else suggestion(wanted, snapshot.notes)
+        note = f"There is no note {quoted(wanted)}.{hint}"
+        return Blame(**pin.heading, result="not_found", path=wanted, note=note)
+    path, blob = found
+    lines = bare_lines(note_text(path, mirror.store.get(blob).data))
+    commits = _origins(mirror, pin.commit, path, len(lines))
+    made = {commit: authorship(mirror, commit) for commit in set(commits.values())}
+    rows = (
+        Blamed(
+            line=index + 1,
+            text=text,
+            commit=origin.commit,
+            time=origin.time,
+            by=origin.by,
+            client=origin.client,
+            reason=origin.reason,
+            request_id=origin.request_id,
+        )
+        for index, text in enumerate(lines)
+        for origin in [made[commits[index]]]
+    )
+    return Blame(**pin.heading, result="complete", path=path, lines=tuple(rows))
+
+
+def _origins(mirror: Mirror, head: str, path: str, count: int) -> dict[int, str]:
+    """Each line is handed to the first parent that has it, until a commit has no such parent."""
+    history, origins = mirror.history, dict[int, str]()
+    touches = cache(lambda path: history.touches(head, path))
+    pending = [(head, path, {index: index for index in range(count)})]
+    while pending:
+        commit, path, lines = pending.pop()
+        blob = mirror.blob(commit, path)
+        making = (t.commit for t in reversed(touches(path)) if t.after == blob)
+        commit = next((c for c in making if history.reaches(commit, c)), commit)
+        for parent in mirror.store.commit(commit).parents:
+            if lines and (old_path := moved_from(mirror, parent, commit, path)):
+                kept = _kept(_lines(mirror, mirror.blob(parent, old_path)), _lines(mirror, blob))
+                if inherited := {kept[at]: index for at, index in lines.items() if at in kept}:
+                    pending.append((parent, old_path, inherited))
+                lines = {at: index for at, index in lines.items() if at not in kept}
+        origins |= dict.fromkeys(lines.values(), commit)
+    return origins
+
+
+def _lines(mirror: Mirror, blob: str | None) -> list[str]:
+    return bare_lines((blob and readable_text(mirror.store, blob)) or "")
+
+
+def _kept(old: list[str], new: list[str]) -> dict[int, int]:
+    """The old index of each new line that is unchanged."""
+    kept: dict[int, int] = {}
+    i = j = 0
+    for start, end, first, last in [*line_edits(old, new), (len(old), 0, len(new), 0)]:
+        kept.update(zip(range(j, first), range(i, start), strict=True))
+        i, j = end, last
+    return kept

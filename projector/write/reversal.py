@@ -1,0 +1,143 @@
+"""The changes that take one commit back at the head, keeping all that came later."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from journal.errors import VaultError
+from journal.request import Frozen, parse_request
+from projector.mirror.lineage import present_path
+from projector.mirror.mirror import Mirror
+from projector.mirror.renames import Changed
+from projector.mirror.snapshot import Snapshot, readable_text
+from projector.notes.diff import lines_of
+from projector.notes.merge import Overlap, bare_lines, merge
+from projector.write.plan import LOCAL_FAULTS, Editor
+from projector.write.workspace import Workspace
+
+
+class Obstacle(Frozen):
+    """A later change that the undo would erase."""
+
+    path: str
+    why: str
+    line: int | None = None
+    before: tuple[str, ...] = ()
+    written: tuple[str, ...] = ()
+    now: tuple[str, ...] = ()
+
+
+@dataclass
+class Reversal:
+    mirror: Mirror
+    head: str
+    commit: str
+    changes: list[dict[str, Any]] = field(default_factory=list)
+    obstacles: list[Obstacle] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.workspace = Workspace(Snapshot(self.mirror.store, self.head))
+
+    def take_back(self, changes: list[Changed]) -> None:
+        places = {change: self._place(change) for change in changes}
+        # New notes go first, to free their names. Moves rewrite links, so edits come last.
+        for change in sorted(
+            changes, key=lambda change: (bool(change.before), not change.old_path)
+        ):
+            try:
+                if change.before is None:
+                    self._remove(change, places[change])
+                elif change.old_path:
+                    places[change] = self._move_back(change, places[change])
+            except VaultError as error:
+                self._blocked(change.path, error)
+        for change in changes:
+            try:
+                if change.after is None:
+                    self._bring_back(change)
+                elif change.before:
+                    self._edit_back(change, places[change])
+            except VaultError as error:
+                self._blocked(change.path, error)
+
+    def _place(self, change: Changed) -> str:
+        return present_path(self.mirror, self.head, self.commit, change.path)
+
+    def _remove(self, change: Changed, path: str) -> None:
+        if self.workspace.find(path):
+            if bare_lines(self._now(path)) != bare_lines(self._text(change.after)):
+                raise VaultError("overlap", "The write made this note, and it was changed later.")
+            self._apply(op="delete", path=path)
+
+    def _move_back(self, change: Changed, path: str) -> str:
+        assert change.old_path
+        if path not in (change.path, change.old_path):
+            raise VaultError("overlap", f"It was moved again later, to {path}.")
+        if path == change.path and self.workspace.find(path):
+            self._apply(op="move", path=path, to=change.old_path)
+            return change.old_path
+        return path
+
+    def _bring_back(self, change: Changed) -> None:
+        if not self.workspace.find(change.path):
+            self._apply(op="restore", path=change.path, commit=self._parent)
+        elif self._now(change.path) != self._text(change.before):
+            raise VaultError("overlap", "The write deleted this note, and there is a new one now.")
+
+    def _edit_back(self, change: Changed, path: str) -> None:
+        if not self.workspace.find(path):
+            raise VaultError("overlap", "It was deleted later.")
+        store, untouched = self.mirror.store, self.mirror.blob(self.head, self._place(change))
+        before, after = (readable_text(store, blob or "") for blob in (change.before, change.after))
+        if untouched == change.after and path == (change.old_path or change.path):
+            if self.workspace.content(path) != store.get(change.before or "").data:
+                self._apply(op="restore", path=path, commit=self._parent)
+            return
+        if before is None or after is None:
+            raise VaultError("overlap", "It was changed later, and is not text that can be merged.")
+        now = self.workspace.text(path)
+        at_head = self._text(untouched) if untouched else now
+        merged = merge(after, at_head, before, join_at_end=True)
+        self.obstacles += [_obstacle(path, overlap) for overlap in merged.overlaps]
+        if merged.text is not None:
+            # Moving back has rewritten links line for line. Lines that came later keep that.
+            relinked, old = (
+                dict(zip(lines_of(at_head), lines_of(now), strict=False)),
+                set(lines_of(before)),
+            )
+            text = "".join(k if k in old else relinked.get(k, k) for k in lines_of(merged.text))
+            if text != now:
+                self._apply(op="replace", path=path, content=text)
+
+    def _apply(self, **change: str) -> None:
+        draft = {"request_id": "undo", "base_commit": self.head, "reason": "Undo"}
+        request = parse_request({**draft, "changes": [change]})
+        workspace = self.workspace.copy()
+        Editor(self.mirror, workspace, request).apply(request.changes[0])
+        self.workspace = workspace
+        self.changes.append(change)
+
+    def _blocked(self, path: str, error: VaultError) -> None:
+        if error.code in LOCAL_FAULTS:
+            raise error
+        self.obstacles.append(Obstacle(path=path, why=error.message))
+
+    @property
+    def _parent(self) -> str:
+        return self.mirror.store.commit(self.commit).parents[0]
+
+    def _now(self, path: str) -> str:
+        return self.workspace.content(path).decode(errors="replace")
+
+    def _text(self, blob: str | None) -> str:
+        return self.mirror.store.get(blob or "").data.decode(errors="replace")
+
+
+def _obstacle(path: str, overlap: Overlap) -> Obstacle:
+    return Obstacle(
+        path=path,
+        why="A later change touches the same lines.",
+        line=overlap.line,
+        before=overlap.theirs,
+        written=overlap.base,
+        now=overlap.ours,
+    )

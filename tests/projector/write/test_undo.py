@@ -1,0 +1,126 @@
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
+
+import pytest
+
+from journal.errors import VaultError
+from tests.support.commands import run, run_json
+from tests.support.requests import change, create, replace, said, save
+
+
+@pytest.fixture
+def vault(vaults, remote):
+    vault = vaults(remote=remote, allow_restructure=True)
+    save(vault, create("a.md", "one\r\n둘\r\nthree\r\n"), create("hub.md", "[[a]]\n"))
+    return vault
+
+
+def append(path, text):
+    return change("append", path, content=text)
+
+
+def text(vault, path):
+    return vault.read([path]).notes[0].content
+
+
+def status(vault, outcome):
+    return said(vault.status(outcome.request_id))
+
+
+def test_an_undo_keeps_later_changes_and_happens_once(vault, vaults, remote, person, tmp_path):
+    wrong = save(vault, append("a.md", "wrong"))
+    save(vault, append("a.md", "later"))
+    save(vault, change("move", "a.md", to="b.md"))
+    head = vault.head()
+    assert "-wrong" in vault.undo(wrong.request_id).diff
+    assert vault.head() == head
+    assert vault.undo(wrong.commit[:8], apply=True).action == "undone"
+    assert text(vault, "b.md").split() == ["one", "둘", "three", "later"]
+    assert status(vault, wrong) == ("committed", "reverted")
+
+    head = save(vault, append("b.md", "wrong")).commit
+    elsewhere = vaults(remote=remote, home=tmp_path / "other")
+    assert elsewhere.undo(wrong.request_id, apply=True).action == "already_undone"
+    assert vault.head() == head
+
+
+def test_an_undo_can_be_undone_and_made_again(vault):
+    wrong = save(vault, change("edit", "a.md", old="둘", content="2"))
+    save(vault, append("a.md", "later"))
+    vault.undo(vault.undo(wrong.request_id, apply=True).commit, apply=True)
+    assert (status(vault, wrong), "2" in text(vault, "a.md")) == (("committed", None), True)
+    assert vault.undo(wrong.request_id, apply=True).action == "undone"
+    assert text(vault, "a.md").startswith("one\r\n둘\r\nthree\r\nlater")
+
+
+@pytest.mark.parametrize(
+    ("write", "later"),
+    [
+        (replace("a.md", "one\nX\nthree\n"), replace("a.md", "one\nY\nthree\n")),
+        (append("a.md", "x"), change("delete", "a.md")),
+        (create("n.md", "x\n"), append("n.md", "y")),
+        (change("delete", "a.md"), create("a.md", "new\n")),
+        (change("move", "a.md", to="b.md"), create("a.md", "new\n")),
+        (change("move", "a.md", to="b.md"), change("move", "b.md", to="c.md")),
+    ],
+)
+def test_an_overlap_saves_nothing(vault, remote, home, write, later):
+    first, head = save(vault, write), save(vault, later).commit
+    flags = "--remote", remote, "--home", home, "--apply", "--allow-restructure"
+    code, result = run_json("undo", first.request_id, *flags)
+    assert (code, result["action"], bool(result["overlaps"])) == (3, "hold", True)
+    assert result["overlaps"][0]["why"] in run("undo", first.request_id, *flags).stdout
+    assert vault.head() == head
+
+
+def test_creates_moves_and_deletes_are_undone(vault, vaults, remote, person):
+    moved = save(vault, change("move", "a.md", to="d/b.md"), create("n.md", "n\n"))
+    save(vault, append("hub.md", "again [[b]]\n"), append("d/b.md", "later\n"))
+    plain = vaults(remote=remote)
+    assert "--allow-restructure" in plain.undo(moved.request_id).message
+    with pytest.raises(VaultError, match="--allow-restructure"):
+        plain.undo(moved.request_id, apply=True)
+    vault.undo(moved.request_id, apply=True)
+    assert [note.path for note in vault.list().notes] == ["README.md", "a.md", "hub.md"]
+    assert text(vault, "hub.md") == "[[a]]\nagain [[a]]\n"
+    assert status(vault, moved) == ("committed", "reverted")
+    kept = text(vault, "a.md")
+    assert kept.endswith("later\r\n")
+    plain.undo(person.commit({"a.md": None}), apply=True)
+    assert text(vault, "a.md") == kept
+
+
+def test_an_undo_obeys_the_permissions(vault, vaults, remote):
+    wrong = save(vault, append("a.md", "x"))
+    for settings in ({"protect": ["a.md"]}, {"read_only": True}):
+        with pytest.raises(VaultError, match=r"protected|read-only"):
+            vaults(remote=remote, **settings).undo(wrong.request_id, apply=True)
+    with pytest.raises(VaultError, match="nothing to undo"):
+        vault.undo("no such")
+
+
+@pytest.mark.parametrize("landed", [False, True])
+def test_an_interrupted_undo_is_finished_once(vault, landed):
+    wrong, write = save(vault, append("a.md", "wrong")), vault.mirror.remote.write
+
+    def die(*arguments):
+        if landed:
+            write(*arguments)
+        raise KeyboardInterrupt
+
+    with patch.object(vault.mirror.remote, "write", die), pytest.raises(KeyboardInterrupt):
+        vault.undo(wrong.request_id, apply=True)
+    save(vault, append("a.md", "later"))
+    vault.undo(wrong.request_id, apply=True)
+    assert text(vault, "a.md").split() == ["one", "둘", "three", "later"]
+    assert len(vault.history("a.md").commits) == 4
+    assert (vault.overview().unsettled, vault.overview().unsaved) == (0, 0)
+
+
+def test_undos_at_once_make_one_commit(vault, vaults, remote):
+    wrong = save(vault, append("a.md", "wrong"))
+    others = [vaults(remote=remote) for _ in range(4)]
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda other: other.undo(wrong.commit, apply=True), others))
+    assert {result.commit for result in results} == {vault.head()}
+    assert vault.list(commit="HEAD^").commit == wrong.commit
