@@ -174,6 +174,17 @@ class Dismissed(Event):
     type = "dismissed"
 
 
+class Purged(Event):
+    """Stands in place of a request whose text was removed on purpose. It can never be sent."""
+
+    type = "purged"
+    digest: str
+    base_commit: str
+    client: str
+    commit: str | None
+    """Where it first landed, if it did."""
+
+
 EVENT_TYPES: dict[tuple[str, int], type[Event]] = {
     (kind.type, kind.version): kind for kind in Event.__subclasses__()
 } | {(Requested.type, 2): Requested}

@@ -17,6 +17,7 @@ from journal.events import (
     Event,
     FileChange,
     Observed,
+    Purged,
     Refused,
     Requested,
     Told,
@@ -66,12 +67,18 @@ class State:
     """Of an origin: the IDs of all requests that took over its changes."""
     untold: bool = False
     dismissed: bool = False
+    purged: bool = False
     outranked: bool = False
     """The journal keeps the ID for another request."""
     contested: bool = False
     """The journal has several requests under the ID; see `by_request`."""
     borrowed: tuple[FileChange, ...] = ()
     """Files that were planned for one of the others, and that an old release sent for this one."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Those that the request names, and those that its plan changes."""
+        return *(self.request.paths if self.request else ()), *(file.path for file in self.files)
 
     def may_attempt(self, call_began: int) -> bool:
         """Whether a call that began when the last event was `call_began` may send.
@@ -125,7 +132,7 @@ def by_request(entries: Iterable[Entry]) -> dict[str | None, list[Entry]]:
     by_spelling: dict[str, str] = {}
     latest = None
     for entry in entries:
-        if isinstance(entry.event, Requested | Adopted):
+        if isinstance(entry.event, Requested | Adopted | Purged):
             by_spelling[entry.branch] = latest = entry.event.digest
         requests.setdefault(by_spelling.get(entry.branch, latest), []).append(entry)
     return requests
@@ -194,6 +201,17 @@ def advance(state: State, entry: Entry) -> State:
                 files=event.files,
                 first_commit=state.first_commit or event.commit,
                 progress_seq=entry.seq,
+            )
+        case Purged():
+            return replace(
+                state,
+                branch=entry.branch,
+                digest=event.digest,
+                base=event.base_commit,
+                client=event.client,
+                time=entry.time,
+                first_commit=event.commit,
+                purged=True,
             )
         case Concluded():
             return replace(state, concluded=event)

@@ -47,6 +47,7 @@ _KEEP = text(
     "INSERT INTO blobs (id, content) SELECT :id, :content "
     "WHERE NOT EXISTS (SELECT 1 FROM blobs WHERE id = :id)"
 )
+_KEEP_ONLY = text("DELETE FROM blobs WHERE id NOT IN (SELECT value FROM json_each(:ids))")
 _CONTENT = text("SELECT content FROM blobs WHERE id = :id")
 
 
@@ -80,7 +81,7 @@ class Journal:
 
     @contextmanager
     def reading(self) -> Iterator["Transaction"]:
-        with self._connect() as connection, self._begin(connection, "BEGIN") as transaction:
+        with self.connected() as connection, self._begin(connection, "BEGIN") as transaction:
             yield transaction
 
     @contextmanager
@@ -90,7 +91,7 @@ class Journal:
         Never hold it across the network.
         """
         with (
-            self._connect() as connection,
+            self.connected() as connection,
             writing_alone(self.path),
             self._begin(connection, "BEGIN IMMEDIATE") as transaction,
         ):
@@ -122,7 +123,8 @@ class Journal:
             self._engine = None
 
     @contextmanager
-    def _connect(self) -> Iterator[Connection]:
+    def connected(self) -> Iterator[Connection]:
+        """Outside any transaction."""
         try:
             with self._open().connect() as connection:
                 yield connection
@@ -205,6 +207,10 @@ class Transaction:
         if not isinstance(content, bytes) or blob_id(content) != blob:
             raise corrupt(self._journal.path, f"the content {blob} is missing or changed")
         return content
+
+    def keep_only(self, blobs: Iterable[str]) -> None:
+        """Deletes all other contents. The triggers refuse this outside `erasing`."""
+        self._run(_KEEP_ONLY, {"ids": json.dumps(list(blobs))})
 
     def record(
         self, state: State, event: Event, contents: Mapping[str, bytes] | None = None

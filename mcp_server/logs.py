@@ -20,6 +20,12 @@ def start_logging(home: Path) -> None:
         logger.propagate = False
 
 
+def clear_logs(home: Path) -> None:
+    """An error's message can have put a note's path there."""
+    for file in (home / "logs").glob("*.log"):
+        file.write_bytes(b"")
+
+
 class SharedLog(logging.Handler):
     """Holds the file only while it appends, under a lock, so any process can rotate it."""
 

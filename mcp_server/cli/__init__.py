@@ -26,6 +26,7 @@ from mcp_server.cli import (
     listing,
     log,
     login,
+    purge,
     read,
     rebuild,
     replay,
@@ -64,7 +65,14 @@ _JOBS: dict[str, list[Callable[..., int]]] = {
         context.context,
         ask.ask,
     ],
-    "Recover": [backup.backup, restore.restore, replay.replay, rebuild.rebuild, verify.verify],
+    "Recover": [
+        backup.backup,
+        restore.restore,
+        replay.replay,
+        rebuild.rebuild,
+        verify.verify,
+        purge.purge,
+    ],
 }
 
 

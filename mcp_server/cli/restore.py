@@ -30,7 +30,7 @@ def restore(
 
     if file.suffix.lower() == ".md" and not zipfile.is_zipfile(file):
         raise VaultError(
-            "not_a_backup",
+            "backup_damaged" if file.exists() else "file_error",
             f"`journal restore` restores backups, not notes. To take back a change to "
             f"{file.as_posix()}, find it with `journal history PATH`, then run `journal undo ID`.",
         )

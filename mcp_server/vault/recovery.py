@@ -9,6 +9,7 @@ from projector.plumbing.progress import Progress, silent
 
 if TYPE_CHECKING:
     from projector.recovery.backup import Backup
+    from projector.recovery.purge import Purge
     from projector.recovery.rebuild import Rebuilt
     from projector.recovery.replay import Replay
     from projector.recovery.verify import Verification
@@ -31,6 +32,18 @@ class Recovery(Base):
         from projector.recovery.rebuild import rebuild
 
         return rebuild(self.journal, self.mirror, self.patience, progress)
+
+    def purge(self, *, apply: bool = False, progress: Progress = silent) -> "Purge":
+        """Removes from this machine the text of commits that were rewritten out of the branch."""
+        from mcp_server.logs import clear_logs
+        from projector.recovery.purge import purge
+
+        if apply:
+            self.settings.permissions.check_paths([])
+        done = purge(self.journal, self.mirror, self.patience, apply, self._reader.close, progress)
+        if apply:
+            clear_logs(self.settings.home)
+        return done
 
     def verify(self, *, progress: Progress = silent) -> "Verification":
         from projector.recovery.verify import verify

@@ -1,9 +1,10 @@
 """The local copy of a remote, which every process of one home shares."""
 
 import os
+import shutil
 import threading
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from filelock import FileLock
 from journal.request import COMMIT_ID
 from projector.git.store import Store, create_bare
 from projector.git.trees import blob_at
-from projector.git.walk import new_commits
+from projector.git.walk import new_commits, new_object_ids
 from projector.mirror.branch import Branch
 from projector.mirror.history import History, Touch
 from projector.mirror.receipts import Receipt, read_receipt, receipt_path
@@ -147,6 +148,36 @@ class Mirror:
     def first_receipt(self, head: str, request_id: str) -> Receipt | None:
         touches = self.history.touches(head, receipt_path(request_id))
         return next(filter(None, map(self.receipt, touches)), None)
+
+    def forget_displaced(self) -> None:
+        """Makes the cache anew, with only what the heads and other branches' history reach.
+
+        The folder is swapped whole, so that an interruption leaves the old cache or none.
+        """
+        new, old = (self.folder.with_name(f"{self.folder.name}.{end}") for end in ("new", "old"))
+        for leftover in filter(Path.exists, (new, old)):
+            shutil.rmtree(leftover)
+        store, own = self.open()[0], self._ref("displaced")
+        files = (ref for ref in self._repository.glob("refs/**/*") if ref.is_file())
+        refs = {
+            ref: ref.read_bytes().decode("latin-1").strip() for ref in files if ref.parent != own
+        }
+        refs = {ref: head for ref, head in refs.items() if COMMIT_ID.fullmatch(head)}
+        commits: dict[str, None] = {}
+        for head in refs.values():
+            commits |= dict.fromkeys(new_commits(store, head, commits.__contains__))
+        create_bare(new / self._repository.name)
+        with closing(Store(new / self._repository.name, store.cure)) as kept:
+            kept.add(map(store.get, new_object_ids(store, commits)))
+        for ref, head in refs.items():
+            self._write_ref(new / ref.relative_to(self.folder), head)
+        self.close()
+        self.folder.rename(old)
+        # Another process may have started a cache meanwhile. That one fetches what it needs.
+        with suppress(OSError):
+            new.rename(self.folder)
+        for leftover in filter(Path.exists, (new, old)):
+            shutil.rmtree(leftover)
 
     def close(self) -> None:
         for part in self._opened or ():

@@ -26,7 +26,7 @@ def saved_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[W
     with journal.reading() as transaction:
         for request_id in tracked(progress, "Reading the journal", transaction.request_ids()):
             state = transaction.state(request_id)
-            if state.first_commit:
+            if state.first_commit and not state.purged:
                 writes.append(Write(receipt_of(state), state.first_commit, state.reverted))
                 by_commit[state.first_commit] = writes[-1]
                 if state.observed:  # After a replay, later writes stand on its new commit.

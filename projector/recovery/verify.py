@@ -102,7 +102,8 @@ def verify(
             faults.append(Fault(code=error.code, subject=touch.commit, cure=error.message))
             continue
         not_in_journal += bool(receipt and receipt.request_id not in known)
-        if problem := _receipt_fault(mirror, touch):
+        problem = _receipt_fault(mirror, touch)
+        if problem and not (receipt and journal.state(receipt.request_id).purged):
             faults.append(
                 Fault(code="altered", subject=touch.commit, cure=f"{problem} {_LOOK_AT_IT}")
             )

@@ -5,5 +5,4 @@ from projector.mirror.mirror import Mirror
 
 
 def touches_hidden(mirror: Mirror, state: State) -> bool:
-    named = state.request.paths if state.request else ()
-    return any(map(mirror.store.hides, (*named, *(file.path for file in state.files))))
+    return any(map(mirror.store.hides, state.paths))

@@ -166,15 +166,10 @@ def describe(mirror: Mirror, verdict: Verdict, carried_by: str | None = None) ->
     )
     if head and state.base and changed and verdict.code not in BLIND:
         changes = changed_notes(mirror.store, state.base, head)
-        ours = _paths_of(state)
+        ours = set(map(folded, state.paths))
         changes.sort(key=lambda c: ours.isdisjoint(map(folded, (c.path, c.old_path or ""))))
         return outcome.showing(their_diff(mirror, state.base, head, changes, outcome.room))
     return outcome
-
-
-def _paths_of(state: State) -> set[str]:
-    named = state.request.paths if state.request else ()
-    return {folded(path) for path in (*named, *(file.path for file in state.files))}
 
 
 def _next_step(verdict: Verdict) -> str:
@@ -184,6 +179,8 @@ def _next_step(verdict: Verdict) -> str:
             return (
                 "Neither this journal nor the vault's history has this ID. It is safe to send it."
             )
+        case Case.PURGED:
+            return "The owner removed this write from the vault on purpose. Do not send it again."
         case Case.NOT_RECHECKED if state.observed:
             last = _NEXT_STEPS[state.observed.code]
             return f"The remote could not be checked now. At the last check: {last}"
@@ -196,7 +193,8 @@ def _next_step(verdict: Verdict) -> str:
                 "for that. Send it again later, with the same ID."
             )
         case Case.CONCLUDED if state.concluded and verdict.code not in _NEXT_STEPS:
-            return f"{state.concluded.detail} Nothing was saved; a changed request needs a new ID."
+            anew = "Nothing was saved; a changed request needs a new ID."
+            return f"{state.concluded.detail} {anew}".lstrip()
         case Case.REFUSED if state.refusal:
             again = "Nothing was saved. Once fixed, send the same request again."
             return f"{state.refusal.detail} {again}"
@@ -238,7 +236,7 @@ def _changes_since(
     differences = compare(store.tree, store.commit(base).tree, store.commit(head).tree)
     paths = (d.path for d in differences if not d.path.startswith(".journal/"))
     changed = sorted(path for path in paths if not store.hides(path))
-    ours = _paths_of(state)
+    ours = set(map(folded, state.paths))
     overlap = [path for path in changed if folded(path) in ours]
     summary = f"{counted(len(changed), 'path')} changed since, " + (
         f"{len(overlap)} of them in this request, such as {quoted(overlap[0])}."

@@ -18,6 +18,7 @@ Position = Literal["at", "behind", "ahead", "diverged", "unknown"]
 
 class Case(Enum):
     COMMITTED = auto()
+    PURGED = auto()
     ALTERED = auto()
     NOT_RECHECKED = auto()
     MISSING = auto()
@@ -93,6 +94,8 @@ def reconcile(state: State, evidence: Evidence) -> Verdict:
     if saved := next((found for found in ours if found.intact), None):
         code = "reverted" if saved.reverted else None
         return verdict(Case.COMMITTED, "committed", code, saved.commit)
+    if state.purged and state.first_commit:
+        return verdict(Case.PURGED, "rejected", "purged")
     # An unreadable receipt might be ours, so it proves neither a landing nor a reused ID.
     unclear = [r for r in receipts if r.digest is None or r.commit == state.acknowledged]
     if altered := ours or unclear:
