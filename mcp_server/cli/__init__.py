@@ -33,6 +33,7 @@ from mcp_server.cli import (
     restore,
     resume,
     retry,
+    review,
     search,
     serve,
     status,
@@ -45,11 +46,12 @@ from mcp_server.cli.command import name_of, register
 _JOBS: dict[str, list[Callable[..., int]]] = {
     "Find and save": [search.search, read.read, listing.list_notes, write.write],
     "See what happened, and put it right": [
+        review.review,
+        undo.undo,
         status.status,
         history.history,
         diff.diff,
         blame.blame,
-        undo.undo,
         lint.lint,
     ],
     "Settle requests": [resume.resume, retry.retry, dismiss.dismiss, log.log],

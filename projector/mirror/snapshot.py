@@ -11,7 +11,7 @@ from journal.text import composed, counted, folded, quoted
 from projector.git.objects import FOLDER, Node, is_file
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
-from projector.notes.diff import line_edits, lines_of, unified_diff
+from projector.notes.diff import comparison, unified_diff
 from projector.notes.resolve import by_name
 
 UNREADABLE = ("too_large", "not_utf8")
@@ -167,6 +167,7 @@ def line_counts(store: Store, before: str | None, after: str | None) -> tuple[in
     """The lines added and removed. A note that is not readable has none."""
     if before == after:
         return 0, 0
-    old, new = (lines_of((blob and readable_text(store, blob)) or "") for blob in (before, after))
-    edits = line_edits(old, new)
-    return sum(end - start for *_, start, end in edits), sum(j - i for i, j, *_ in edits)
+    compared = comparison(
+        *((blob and readable_text(store, blob)) or "" for blob in (before, after))
+    )
+    return compared.added, compared.removed

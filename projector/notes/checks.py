@@ -86,13 +86,18 @@ def invalid_frontmatter(path: str, text: str) -> Iterator[Finding]:
         )
 
 
+def removes_much(lost: int, total: int) -> bool:
+    """Of a note that had `total` lines, and is `lost` lines shorter now."""
+    return lost >= SHRANK_LINES and lost * 2 > total
+
+
 def shrank(revision: Revision) -> Iterator[Finding]:
     if not revision.new_path or not revision.removed:
         return
     undo = "If that was not meant, op restore brings the note back."
     total = len(revision.old_lines)
     lost = total - len(revision.new_lines)
-    if lost >= SHRANK_LINES and lost * 2 > total:
+    if removes_much(lost, total):
         message = f"It went from {total:,} lines to {total - lost:,}. {undo}"
         yield Finding("shrank", revision.path, message)
     elif revision.may_lose_anchors and (gone := _lost_subsections(revision)):

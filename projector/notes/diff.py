@@ -5,6 +5,7 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 CONTEXT = 3
 # difflib can take cubic time, so longer stretches are first split at lines that occur once.
@@ -14,13 +15,59 @@ LineEdit = tuple[int, int, int, int]
 """The start and end of some old lines, and of the new lines that stand in their place."""
 
 
+class Comparison(NamedTuple):
+    """The lines from a little before two texts' first difference to a little after their last."""
+
+    skipped: int
+    """How many equal lines come before these."""
+    old: list[str]
+    new: list[str]
+    edits: list[LineEdit]
+
+    @property
+    def added(self) -> int:
+        return sum(last - first for *_, first, last in self.edits)
+
+    @property
+    def removed(self) -> int:
+        return sum(end - start for start, end, *_ in self.edits)
+
+    def hunks(self) -> list[list[LineEdit]]:
+        """Groups the edits whose lines of context would meet."""
+        groups: list[list[LineEdit]] = []
+        for edit in self.edits:
+            if not groups or edit[0] - groups[-1][-1][1] > 2 * CONTEXT:
+                groups.append([])
+            groups[-1].append(edit)
+        return groups
+
+
+def comparison(old: str, new: str) -> Comparison:
+    """A small change to a long note splits only a few of its lines."""
+    shorter = min(len(old), len(new))
+    head = bisect(range(1, shorter + 1), False, key=lambda n: not old.startswith(new[:n]))
+    tail = bisect(range(1, shorter - head + 1), False, key=lambda n: not old.endswith(new[-n:]))
+    start, end = head, len(old) - tail
+    for _ in range(CONTEXT + 1):
+        start = max(old.rfind("\n", 0, start), 0)
+        end = old.find("\n", end) + 1 or len(old)
+    start += start > 0
+    old_lines, new_lines = (
+        lines_of(old[start:end]),
+        lines_of(new[start : end + len(new) - len(old)]),
+    )
+    return Comparison(
+        old.count("\n", 0, start), old_lines, new_lines, line_edits(old_lines, new_lines)
+    )
+
+
 def unified_diff(old_path: str | None, old: str, new_path: str | None, new: str) -> str:
     """A path is None on the side where the note does not exist."""
     header = [
         f"--- {'a/' + old_path if old_path else '/dev/null'}\n",
         f"+++ {'b/' + new_path if new_path else '/dev/null'}\n",
     ]
-    return "".join([*header, *_hunks(lines_of(old), lines_of(new))])
+    return "".join([*header, *_hunks(comparison(old, new))])
 
 
 def lines_of(text: str) -> list[str]:
@@ -35,16 +82,13 @@ def line_edits(old: list[str], new: list[str]) -> list[LineEdit]:
     return [(i1 + head, i2 + head, j1 + head, j2 + head) for i1, i2, j1, j2 in edits]
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    groups: list[list[LineEdit]] = []
-    for edit in line_edits(old, new):
-        if not groups or edit[0] - groups[-1][-1][1] > 2 * CONTEXT:
-            groups.append([])
-        groups[-1].append(edit)
-    for group in groups:
+def _hunks(compared: Comparison) -> Iterator[str]:
+    skipped, old, new, _ = compared
+    for group in compared.hunks():
         lead, trail = min(CONTEXT, group[0][0]), min(CONTEXT, len(old) - group[-1][1])
         at, end = group[0][0] - lead, group[-1][1] + trail
-        yield f"@@ -{_span(at, end)} +{_span(group[0][2] - lead, group[-1][3] + trail)} @@\n"
+        first, last = skipped + group[0][2] - lead, skipped + group[-1][3] + trail
+        yield f"@@ -{_span(skipped + at, skipped + end)} +{_span(first, last)} @@\n"
         for i1, i2, j1, j2 in group:
             yield from _marked(" ", old[at:i1])
             yield from _marked("-", old[i1:i2])

@@ -1,0 +1,60 @@
+"""Turns a review into HTML. The template escapes every value, and the policy allows only the
+page's own style and script, by their hashes."""
+
+import base64
+import hashlib
+import re
+from collections import Counter
+from datetime import date, datetime
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from journal.text import UNPRINTABLE, counted, moment
+from mcp_server.review.chart import bars
+from projector.views.review import Review, ReviewedWrite
+
+_COLOURS = 6
+
+
+def render(review: Review) -> str:
+    style, script = _file("page.css"), _file("page.js")
+    policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+    days: dict[date, list[ReviewedWrite]] = {}
+    for write in review.writes:
+        days.setdefault(write.time.astimezone().date(), []).append(write)
+    clients = Counter(write.by for write in review.writes).most_common()
+    environment = Environment(autoescape=True, undefined=StrictUndefined, finalize=_printable)
+    environment.filters |= {"counted": counted, "moment": moment, "clock": _clock}
+    # Indentation is dropped, since it would be repeated for every write.
+    template = re.sub(r"\n\s*", "", _file("page.html"))
+    return environment.from_string(template).render(
+        review=review,
+        days=days,
+        clients=clients,
+        colours={by: min(rank, _COLOURS - 1) for rank, (by, _) in enumerate(clients)},
+        bars=bars(review.writes, review.made.astimezone().date()),
+        policy=policy + "base-uri 'none'; form-action 'none'",
+        style=Markup(style),
+        script=Markup(script),
+    )
+
+
+def _file(name: str) -> str:
+    return (files("mcp_server.review") / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _printable(value: object) -> object:
+    """A direction override in a note must not reorder the page around it."""
+    if type(value) is not str:
+        return value
+    return UNPRINTABLE.sub(lambda found: "\t" if found[0] == "\t" else "\ufffd", value)
+
+
+def _clock(time: datetime) -> str:
+    return moment(time).partition(" ")[2].replace("+", " UTC+").replace("-", " UTC-")

@@ -1,0 +1,196 @@
+"""What the owner reviews: the commits of a period with their diffs, and what needs attention."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from html import escape
+from itertools import islice
+
+from journal.request import Frozen
+from journal.store import Journal
+from journal.text import folded
+from projector.mirror.authors import authorship, is_hidden
+from projector.mirror.mirror import Mirror
+from projector.mirror.narrowing import Narrowing
+from projector.mirror.renames import Changed, changes_of, concerns, names, with_sent_moves
+from projector.mirror.snapshot import readable_text
+from projector.notes.checks import removes_much
+from projector.notes.diff import comparison
+from projector.notes.word_diff import Line, word_diff
+from projector.status.overview import Summary, overview
+from projector.views.pin import Pin
+
+MAX_WRITES = 3000
+_MANY_LINES = 100
+# The diffs share this many bytes of the page, which keeps 1,000 writes under 5 MB.
+_DIFFS_BYTES = 2_600_000
+_ONE_WRITE_BYTES = 40_000
+_LINE_BYTES, _PART_BYTES, _NOTE_BYTES = 60, 14, 260
+
+
+class ReviewedNote(Frozen):
+    path: str
+    old_path: str | None
+    kind: str
+    added: int
+    removed: int
+    removes_much: bool
+    readable: bool
+    lines: tuple[Line, ...]
+    cut: bool
+
+
+class ReviewedWrite(Frozen):
+    commit: str
+    time: datetime
+    by: str
+    reason: str
+    request_id: str | None
+    outside: bool
+    """It has no receipt: it was not made through a journal."""
+    can_undo: bool
+    url: str | None
+    added: int
+    removed: int
+    removes_much: bool
+    notes: tuple[ReviewedNote, ...]
+    note_count: int
+
+    @property
+    def cut(self) -> bool:
+        return len(self.notes) < self.note_count or any(note.cut for note in self.notes)
+
+
+class Review(Frozen):
+    commit: str
+    vault: str
+    freshness: str
+    made: datetime
+    since: str
+    by: str | None
+    folder: str | None
+    requests: tuple[Summary, ...]
+    """The unsaved and the undetermined, from whatever time."""
+    writes: tuple[ReviewedWrite, ...]
+    """Newest first."""
+    older: bool
+    """The period has more writes than a page holds."""
+    file: str | None = None
+
+
+def review(
+    pin: Pin,
+    journal: Journal,
+    mirror: Mirror,
+    timeout: float,
+    wanted: Narrowing,
+    since: str,
+    folder: str,
+) -> Review:
+    found = list(islice(_commits(journal, mirror, pin.commit, wanted, folder), MAX_WRITES + 1))
+    shown, writes, room = found[:MAX_WRITES], [], _DIFFS_BYTES
+    for number, (commit, changes) in enumerate(shown):
+        share = _Room(min(room // (len(shown) - number), _ONE_WRITE_BYTES))
+        room -= share.left
+        writes.append(_write(mirror, commit, changes, share))
+        room += share.left
+    writes.sort(key=lambda write: write.time, reverse=True)
+    return Review(
+        **pin.heading,
+        made=mirror.clock.now(),
+        since=since,
+        by=wanted.by or None,
+        folder=folder or None,
+        requests=tuple(_waiting(journal, mirror, timeout, wanted.by, folder)),
+        writes=tuple(writes),
+        older=len(found) > MAX_WRITES,
+    )
+
+
+class _Room:
+    def __init__(self, size: int) -> None:
+        self.left = size
+
+    def takes(self, size: int) -> bool:
+        fits = size <= self.left
+        self.left -= size * fits
+        return fits
+
+
+def _commits(
+    journal: Journal, mirror: Mirror, head: str, wanted: Narrowing, folder: str
+) -> Iterator[tuple[str, list[Changed]]]:
+    kept = wanted.commits(mirror, head)
+    for commit in mirror.history.commits(head):
+        if (kept is None or commit in kept) and not is_hidden(mirror, commit):
+            changes = changes_of(mirror.store, mirror.store.commit(commit))
+            if {"added", "deleted"} <= {change.kind for change in changes}:
+                request_id = authorship(mirror, commit).request_id
+                changes = with_sent_moves(changes, journal.state(request_id or "").request)
+            changes = [change for change in changes if concerns(change, folder)]
+            # A commit to other files alone is news too, unless it only starts the vault.
+            if changes or (not folder and len(mirror.store.commit(commit).parents) == 1):
+                yield commit, changes
+
+
+def _waiting(
+    journal: Journal, mirror: Mirror, timeout: float, by: str, folder: str
+) -> Iterator[Summary]:
+    for row in overview(journal, mirror, timeout, None).requests:
+        if (row.unsaved or row.status == "undetermined") and by in folded(row.client):
+            paths = tuple(dict.fromkeys(journal.state(row.request_id).paths))
+            if not folder or any(names(folder, path) for path in paths):
+                yield row.model_copy(update={"paths": paths[:5]})
+
+
+def _write(mirror: Mirror, commit: str, changes: list[Changed], room: _Room) -> ReviewedWrite:
+    made, notes, listed = authorship(mirror, commit), list[ReviewedNote](), 0
+    for change in changes:
+        size = _NOTE_BYTES + _size(change.path + (change.old_path or ""))
+        is_listed = listed == len(notes) and (room.takes(size) or not notes)
+        notes.append(_note(mirror, change, room if is_listed else _Room(0)))
+        listed += is_listed
+    return ReviewedWrite(
+        commit=commit,
+        time=made.time,
+        by=made.by,
+        reason=made.reason,
+        request_id=made.request_id,
+        outside=made.client is None and made.problem is None,
+        can_undo=bool(changes) and len(mirror.store.commit(commit).parents) < 2,
+        url=mirror.remote.commit_url(commit),
+        added=sum(note.added for note in notes),
+        removed=sum(note.removed for note in notes),
+        removes_much=any(note.removes_much for note in notes),
+        notes=tuple(notes[:listed]),
+        note_count=len(notes),
+    )
+
+
+def _note(mirror: Mirror, change: Changed, room: _Room) -> ReviewedNote:
+    old, new = (readable_text(mirror.store, b) if b else "" for b in (change.before, change.after))
+    readable = old is not None and new is not None
+    compared = comparison(old or "", new or "") if readable else comparison("", "")
+    lines, cut = [], False
+    for line in word_diff(compared):
+        if not room.takes(_LINE_BYTES + sum(_size(text) + _PART_BYTES for text, _ in line.parts)):
+            cut = True
+            break
+        lines.append(line)
+    lost = compared.removed - compared.added
+    return ReviewedNote(
+        path=change.path,
+        old_path=change.old_path,
+        kind=change.kind,
+        added=compared.added,
+        removed=compared.removed,
+        removes_much=change.kind == "deleted"
+        or compared.removed >= _MANY_LINES
+        or removes_much(lost, (old or "").count("\n") if lost > 0 else 0),
+        readable=readable,
+        lines=tuple(lines),
+        cut=cut,
+    )
+
+
+def _size(text: str) -> int:
+    return len(escape(text).encode(errors="replace"))
