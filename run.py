@@ -8,7 +8,6 @@ import hashlib
 import os
 import subprocess
 import sys
-import tempfile
 import venv
 from pathlib import Path
 
@@ -31,12 +30,10 @@ def install(target: str) -> None:
 
 def demo() -> int:
     install(".")
-    # A home of its own and no JOURNAL_* variables, so that no real vault gets the note.
+    # No JOURNAL_* variables, so that no real vault gets the notes.
     environment = {k: v for k, v in os.environ.items() if not k.startswith("JOURNAL_")}
-    with tempfile.TemporaryDirectory() as home:
-        note = ["hello.md", "--text", "# Hello, 안녕\n", "--reason", "Save a first note"]
-        command = [PYTHON, "-m", "mcp_server", "write", *note, "--home", home]
-        return subprocess.run(command, env=environment).returncode
+    command = [PYTHON, "-m", "mcp_server.demo", str(VENV / "demo-review.html")]
+    return subprocess.run(command, env=environment).returncode
 
 
 def test(arguments: list[str]) -> int:

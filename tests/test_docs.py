@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from mcp_server.demo import play
 from tests.support.commands import run
 
 ROOT = Path(__file__).parent.parent
@@ -35,3 +36,10 @@ def test_links_between_pages_resolve(page):
     text = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
     targets = re.findall(r"\]\((?!https:)([^)#]+)", text)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_demo_brings_the_line_back(tmp_path, capfd):
+    play(str(tmp_path / "review.html"))
+    undone, blamed = capfd.readouterr().out.split("$ journal blame")
+    assert "Undone in commit" in undone and "이유: 서버를" in blamed
+    assert "Tidy the note" in (tmp_path / "review.html").read_text(encoding="utf-8")
