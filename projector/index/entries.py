@@ -38,7 +38,7 @@ class Entry:
         self.terms = [indexed_names(names), *map(indexed, others)]
         self.terms.append(indexed_parts(f"{name}\n{text or ''}"))
         dated = [value for key, value, *_ in self.properties if _is_dating(key)]
-        days = {day for value in (name, *dated) for day in days_in(normalised(value[:200]))}
+        days = {day for value in (path, *dated) for day in days_in(normalised(value[-300:]))}
         nested = (tag.split("/") for tag in facts.tags)
         self.labels = {
             ("name", name_of(path)),

@@ -19,6 +19,7 @@ _AMONG = "+terms.rowid IN (SELECT value FROM json_each(?))"
 # How many notes are scored again, and of how many of those the lines are read.
 _CANDIDATES, _READ = 60, 12
 _DATED = 1.5
+_COMMON = 0.1
 
 _Notes = dict[int, str]
 """Paths by ID, best first."""
@@ -46,12 +47,8 @@ class Ranking:
     def total(self) -> int:
         return self.count(self._match) if self._match else 0
 
-    def matching(self, keep: Set[int] | None) -> set[int]:
-        """The IDs of all that match among the notes `keep`."""
-        if not self._match:
-            return set()
-        found = self._index.ids("SELECT rowid FROM terms WHERE terms MATCH ?", [self._match])
-        return found if keep is None else found & keep
+    def matching(self) -> set[int]:
+        return self._ids(self._match) if self._match else set()
 
     def best(self, keep: Set[int] | None, limit: int) -> list[str]:
         """The best paths among the notes `keep`. A higher `limit` only adds to the end.
@@ -60,27 +57,34 @@ class Ranking:
         """
         if not self._match:
             return []
-        depth = max(limit, _CANDIDATES)
         tiers: dict[int, int] = {}
         found: _Notes = {}
-        for tier, match in enumerate([*self._tiers(), self._match]):
-            if len(found) < depth:
-                rows = self._top(match, keep, depth)
+        matches = self._tiers()
+        for tier, match in enumerate([*matches, self._match]):
+            if len(found) < _CANDIDATES:
+                among = keep if tier < len(matches) else self._promising(keep)
+                rows = self._top(match, among, _CANDIDATES)
                 tiers = dict.fromkeys(rows, tier) | tiers
                 found |= rows
-        dated = self._dated()
-        if not dated and sum(map(len, self._weighted)) == 1:
-            return list(found.values())[:limit]  # One form: its IDF cannot change the order.
         candidates = dict(list(found.items())[:_CANDIDATES])
-        if dated and len(candidates) == _CANDIDATES:
-            candidates |= self._top(self._match, dated if keep is None else dated & keep, _READ)
+        full, dated = len(candidates) == _CANDIDATES, self._dated()
+        # Dated notes join the candidates, unless that would take them past a name or a title.
+        if dated and full and tiers[list(candidates)[-1]] == len(matches):
+            rows = self._top(self._match, dated if keep is None else dated & keep, _READ)
+            tiers, candidates = dict.fromkeys(rows, len(matches)) | tiers, candidates | rows
+        # With one form of one term, its IDF cannot change the order.
+        if dated or sum(map(len, self._weighted)) > 1:
+            candidates = self._reordered(candidates, tiers, dated)
+        for match in [*matches, self._match]:
+            if full and len(candidates) < limit:
+                candidates |= self._top(match, keep, limit)
+        return list(candidates.values())[:limit]
+
+    def _reordered(self, candidates: _Notes, tiers: dict[int, int], dated: set[int]) -> _Notes:
         scores = self._scores(candidates)
-        # A dated note that the first rows lack may have any tier below theirs.
-        lowest = tiers[list(found)[:_CANDIDATES][-1]] if found else 0
 
         def place(note: int) -> tuple[int, float, str]:
-            score = scores[note] * (_DATED if note in dated else 1)
-            return min(tiers.get(note, lowest), lowest), -score, candidates[note]
+            return tiers[note], -scores[note] * (_DATED if note in dated else 1), candidates[note]
 
         order = sorted(candidates, key=place)
         # With one word, a note's best line says little that its own score does not.
@@ -92,7 +96,21 @@ class Ranking:
                     self.lines(candidates[note]).best(), Lines(name, self._marks).best()
                 )
             order.sort(key=place)
-        return list(({note: candidates[note] for note in order} | found).values())[:limit]
+        return {note: candidates[note] for note in order}
+
+    def _promising(self, keep: Set[int] | None) -> Set[int] | None:
+        """Leaves out the notes that have only very common terms, if enough others match."""
+        common = max(self._size * _COMMON, 5 * _CANDIDATES)
+        forms = [form for term in self._query.terms if term.word for form in self._present(term)]
+        rare = [form for form in forms if self.count(form.match) < common]
+        if not rare or len(rare) == len(forms) or any(w.phrases for w in self._query.wordings):
+            return keep
+        notes = self._ids(any_of(rare))
+        notes = notes if keep is None else notes & keep
+        return notes if len(notes) >= _CANDIDATES else keep
+
+    def _ids(self, match: str) -> set[int]:
+        return self._index.ids("SELECT rowid FROM terms WHERE terms MATCH ?", [match])
 
     def lines(self, path: str) -> Lines:
         if path in self._lines:
@@ -161,7 +179,7 @@ class Ranking:
         return [f"{tier} AND ({self._match})" for tier in tiers]
 
     def _top(self, match: str, keep: Set[int] | None, limit: int) -> _Notes:
-        kept = [] if keep is None else [json.dumps(list(keep))]
+        kept = [] if keep is None else [json.dumps(sorted(keep))]
         statement = (
             "SELECT id, path FROM terms CROSS JOIN notes ON id = terms.rowid WHERE terms MATCH ? "
             f"{f'AND {_AMONG}' if kept else ''} ORDER BY {_RANK}, path LIMIT ?"

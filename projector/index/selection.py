@@ -21,7 +21,11 @@ _TASKS = "FROM tasks WHERE done IN (?, ?) AND instr(key, ?)"
 class Selection:
     """Use it within `Index.at`."""
 
-    def __init__(self, index: Index, graph: Graph, history: History) -> None:
+    def __init__(
+        self, index: Index, graph: Graph, history: History, among: set[int] | None = None
+    ) -> None:
+        """With `among`, what `keep` says of any other note means nothing."""
+        self._among = among
         self._index = index
         self._graph = graph
         self._history = history
@@ -37,7 +41,7 @@ class Selection:
                 timed = [part for part in parts if _is_of_commits(part)]
                 sets = [self.keep(p) for p in parts if p not in timed and not isinstance(p, Not)]
                 sets += [self._changed(timed)] if timed else []
-                kept = set.intersection(*sets) if sets else self._ids("SELECT id FROM notes")
+                kept = set.intersection(*sets) if sets else self._all()
                 return kept.difference(*(self._dropped(p) for p in parts if isinstance(p, Not)))
             case AnyOf(parts):
                 return set().union(*map(self.keep, parts))
@@ -69,6 +73,18 @@ class Selection:
         rows = (self._index.rows(query, [*_of_task(term), path]) for term in self._task_terms)
         return sorted({Task(*row) for found in rows for row in found})
 
+    def _all(self) -> set[int]:
+        return self._ids("SELECT id FROM notes") if self._among is None else self._among
+
+    def _containing(self, columns: str, part: str) -> tuple[str, ...]:
+        """A query and its parameters, for the notes with `part` in their paths."""
+        query = f"SELECT {columns} FROM notes WHERE instr('/' || key, ?)"
+        # Looking a note up costs about twice as much as passing it in a scan.
+        if self._among is None or 2 * len(self._among) > self._index.size():
+            return query, part
+        among = json.dumps(sorted(self._among))
+        return f"{query} AND id IN (SELECT value FROM json_each(?))", part, among
+
     def _dropped(self, unwanted: Not) -> set[int]:
         shown = len(self._task_terms)
         dropped = self.keep(unwanted.part)
@@ -89,9 +105,10 @@ class Selection:
             case "path":
                 value = value.removeprefix(".") if value.startswith("./") else value
                 self._paths.add(value.lstrip("/").removesuffix(".md"))
-                return self._ids("SELECT id FROM notes WHERE instr('/' || key, ?)", value)
+                return self._ids(*self._containing("id", value))
             case "file":
-                rows = self._index.rows("SELECT id, key FROM notes WHERE instr(key, ?)", [value])
+                query, *parameters = self._containing("id, key", value)
+                rows = self._index.rows(query, parameters)
                 return {note for note, key in rows if value in key.rpartition("/")[2]}
             case "links-to":
                 return self._linking(term.value)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 _MONTHS = """january february march april may june july august september october november
     december""".split()  # noqa: SIM905
 _SHORT = [name[:3] for name in _MONTHS]
-_NAME = f"(?<![a-z])(?P<m>{'|'.join([*_MONTHS, 'sept', *_SHORT])})(?![a-z])"
+_NAME = f"(?<![a-z])(?P<m>{'|'.join([*_MONTHS, 'sept', *_SHORT])})(?![a-z]|[-_][0-9])"
 _YEAR = "(?<![0-9])(?P<y>(?:19|20)[0-9]{2})"
 _DAY = "(?P<d>[0-9]{1,2})(?:st|nd|rd|th)?(?![0-9a-z])"
 _THEN_YEAR = rf"(?:,?\s*{_YEAR}(?![0-9]))?"

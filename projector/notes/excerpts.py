@@ -5,12 +5,13 @@ from bisect import bisect
 from heapq import nlargest
 
 from journal.text import one_line
+from projector.notes.frontmatter import frontmatter_lines
 from projector.notes.passages import Lines
 from projector.notes.terms import normalised
 
 MAX_EXCERPTS = 2
 EXCERPT_CHARACTERS = 240
-_REPEATED = 0.7
+_REPEATED, _NOT_PROSE = 0.7, 0.5
 _BELOW_HEADING = 8
 
 _Patterns = list[tuple[re.Pattern[str], float]]
@@ -23,11 +24,15 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")  # noqa: RUF001
 def excerpts(found: Lines, most: int = MAX_EXCERPTS) -> list[tuple[int, str]]:
     """Line numbers and text of the best lines. A term that is shown already counts for less."""
     lines = found.text.split("\n")
+    body = frontmatter_lines(found.text)
     scores: dict[int, dict[int, float]] = {}
     for number in sorted(found.hits):
         # A heading is reported beside its excerpt, so its hits go to the first line below it.
         if (target := _prose_from(lines, number)) is not None:
-            scores[target] = scores.get(target, {}) | found.scores(number)
+            own = found.scores(number)
+            if target != number or number < body:
+                own = {term: score * _NOT_PROSE for term, score in own.items()}
+            scores[target] = scores.get(target, {}) | own
     # In a note of headings alone, they are all there is to show.
     scores = scores or {number: found.scores(number) for number in found.hits}
     chosen: list[int] = []

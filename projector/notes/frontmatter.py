@@ -50,6 +50,13 @@ class Frontmatter:
         return [value.strip() for p in named for value in p.values if value.strip()]
 
 
+def frontmatter_lines(text: str) -> int:
+    """How many lines come before the body. No YAML is read."""
+    opening = _OPENING.match(text)
+    closing = opening and _CLOSING.search(text, opening.end())
+    return text.count("\n", 0, closing.end()) if closing else 0
+
+
 def find_frontmatter(text: str) -> Frontmatter | None:
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end())

@@ -119,6 +119,7 @@ def _wording(written: str) -> Wording | None:
 
     terms = [_date(*found) for found in list(dates.items())[:_MAX_DATES]]
     every = [any_of(term.forms) for term in (*phrases, *terms)]
+    terms += [_hint(f'"{when.year}"', _PART) for when in dates if when.year]
     for word in words[:_MAX_TERMS]:
         if IS_CJK.match(word):
             terms += _paired(word, len(words))
@@ -166,7 +167,10 @@ def _date(when: When, written: str) -> Term:
 def _paired(word: str, word_count: int) -> Iterator[Term]:
     # Endings and first syllables are common, and so slow to score. They pay off in a sentence.
     in_sentence = word_count >= _SHORT_QUERY
-    for pair, telling in korean.pairs(word):
+    pairs = korean.pairs(word)
+    if not in_sentence and not all(telling for _, telling in pairs):
+        yield _hint(phrase(word), _PART)  # What looks like an ending may be none: 경기도.
+    for pair, telling in pairs:
         if telling:
             yield Term((_form(pair),), word)
         elif in_sentence:

@@ -116,16 +116,12 @@ def search(
         note = "The query has no words. Give some, or a filter."
         return Hits(**pin.heading, result="no_hits", hits=(), note=note)
     graph = Graph(snapshot, index, True)
-    selection, start = Selection(index, graph, history), pin.place.item
-    keep = selection.keep(wanted.filter) if wanted.filter else None
-    if wanted.folder:
-        keep = (
-            selection.under(wanted.folder)
-            if keep is None
-            else keep & selection.under(wanted.folder)
-        )
+    ranking, start = Ranking(index, wanted.query) if wanted.query else None, pin.place.item
+    narrowed = wanted.filter or wanted.folder or wanted.sort != "relevance"
+    matches = ranking.matching() if ranking and narrowed else None
+    selection = Selection(index, graph, history, matches)
+    keep = _kept(wanted, selection, matches)
     depth = -(-(start + wanted.limit + 1) // _BLOCK) * _BLOCK
-    ranking = Ranking(index, wanted.query) if wanted.query else None
     paths, total = _ordered(wanted, graph, ranking, history, selection, keep, depth)
     left_out = misnamed_remark(index.misnamed(), wanted.folder)
     if not paths and not left_out and wanted.folder and not under(snapshot, wanted.folder):
@@ -164,7 +160,7 @@ def search(
     if ranking and wanted.query and not start:
         notes.append(absent_remark(index, ranking, wanted.query))
         if not paths:
-            notes.append(_unquoted_remark(index, wanted.query, keep))
+            notes.append(_unquoted_remark(index, wanted, Selection(index, graph, history)))
     if unreadable:
         notes.append(
             f"Only the names of {counted(len(unreadable), 'note')} were searched: "
@@ -176,9 +172,18 @@ def search(
     )
 
 
-def _unquoted_remark(index: Index, query: Query, keep: set[int] | None) -> str:
-    words = query.unquoted() if any(wording.phrases for wording in query.wordings) else None
-    best = Ranking(index, words).best(keep, 3) if words else []
+def _kept(wanted: Search, selection: Selection, matches: set[int] | None) -> set[int] | None:
+    """Those of `matches` that the filter and folder keep. None stands for all."""
+    sets = [] if matches is None else [matches]
+    sets += [selection.keep(wanted.filter)] if wanted.filter else []
+    sets += [selection.under(wanted.folder)] if wanted.folder else []
+    return set.intersection(*sets) if sets else None
+
+
+def _unquoted_remark(index: Index, wanted: Search, selection: Selection) -> str:
+    quoted = wanted.query and any(wording.phrases for wording in wanted.query.wordings)
+    words = wanted.query.unquoted() if wanted.query and quoted else None
+    best = Ranking(index, words).best(_kept(wanted, selection, None), 3) if words else []
     return f"Without the quotes, the best notes are {', '.join(map(named, best))}." if best else ""
 
 
@@ -192,12 +197,9 @@ def _ordered(
     depth: int,
 ) -> tuple[list[str], int]:
     """The first `depth` matches, and how many there are."""
-    if ranking and keep is None and wanted.sort == "relevance":
-        return ranking.best(None, depth), ranking.total()
-    found = ranking.matching(keep) if ranking else keep
-    if ranking and found is not None and wanted.sort == "relevance":
-        return ranking.best(found, depth), len(found)
-    paths = list(graph.snapshot.notes) if found is None else selection.paths(found)
+    if ranking and wanted.sort == "relevance":
+        return ranking.best(keep, depth), ranking.total() if keep is None else len(keep)
+    paths = list(graph.snapshot.notes) if keep is None else selection.paths(keep)
     if wanted.sort == "changed":
         stamps = history.stamps(graph.snapshot.commit)
         last, times = history.changed_in(stamps), {stamp.n: stamp.time for stamp in stamps}

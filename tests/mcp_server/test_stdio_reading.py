@@ -35,6 +35,7 @@ def test_the_commands_show_the_same(remote, person, monkeypatch):
     commit = person.commit({"결정/배포.md": NOTE}, "Decide [red]")
     assert "배포 결정" in run("list", "결정").stdout
     assert "충돌을 막는다" in run("search", "충돌").stdout
+    assert "충돌을 막는다" in run("search", "clash", "--also", "충돌").stdout
     assert run("read", "배포#이유").stdout_bytes.decode() == NOTE[NOTE.index("## ") :]
     assert "Decide [red]" in run("history", "결정/배포.md").stdout
     assert "+# 배포 결정" in run("diff").stdout

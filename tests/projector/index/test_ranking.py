@@ -71,6 +71,12 @@ def test_the_form_that_was_typed_leads(find):
     assert find("config") == ["d", "c"]
 
 
+def test_what_only_looks_like_a_particle_or_a_month_still_counts(find):
+    notes = {"a": "경기 결과", "b": "경기도 결과", "c": "See DEC-0054", "d": "In December, 0054"}
+    assert find("경기도", notes) == ["b", "a"]
+    assert find("in DEC-0054") == ["c"]
+
+
 def test_a_word_in_most_notes_still_counts(find):
     notes = {f"other{n}": "Mina said hello there" for n in range(6)}
     notes |= {"a": "Joon liked pottery", "b": "Mina truly liked pottery"}
@@ -170,3 +176,14 @@ def test_the_reply_says_what_was_not_found(vault, person, query, remark):
     reply = vault.search(query)
     assert reply.note == remark
     assert '"' not in query or reply.result == "no_hits"
+
+
+def test_pages_reach_the_notes_that_have_only_a_common_word(vault, person):
+    notes = {f"n{n}.md": "common\n" + "rare " * (n % 5 == 0) + "x " * (n % 9) for n in range(350)}
+    person.commit(notes)
+    paths, cursor = [], None
+    while cursor or not paths:
+        reply = vault.search("common rare", filter="-file:n10.md", limit=50, cursor=cursor)
+        paths, cursor = paths + [hit.path for hit in reply.hits], reply.cursor
+    assert sorted(paths) == sorted(set(notes) - {"n10.md"})
+    assert all("rare" in notes[path] for path in paths[:69])
