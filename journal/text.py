@@ -1,7 +1,9 @@
 """Small rules for comparing and showing users' text."""
 
 import json
+import os
 import re
+import shlex
 import unicodedata
 from datetime import datetime
 
@@ -27,6 +29,15 @@ def one_line(text: str, limit: int | None = None) -> str:
 def quoted(text: str, limit: int = 300) -> str:
     """`text` for use inside a message, with unprintable characters escaped."""
     return repr(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def shell_word(text: str) -> str:
+    """`text` as one argument of a command to copy: for PowerShell on Windows, else for sh."""
+    if os.name != "nt":
+        return shlex.quote(text)
+    plain = re.fullmatch(r"[\w./:\\-]+", text)
+    # PowerShell takes curly quotes for straight ones.
+    return text if plain else "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"
 
 
 def named(path: str) -> str:

@@ -13,6 +13,7 @@ from mcp_server.cli import (
     ask,
     backup,
     blame,
+    checkin,
     context,
     diff,
     dismiss,
@@ -55,7 +56,7 @@ _JOBS: dict[str, list[Callable[..., int]]] = {
         lint.lint,
     ],
     "Settle requests": [resume.resume, retry.retry, dismiss.dismiss, log.log],
-    "Move notes in and out": [export.export, importing.import_notes],
+    "Move notes in and out": [export.export, checkin.checkin, importing.import_notes],
     "Set up": [
         init.init,
         login.login,

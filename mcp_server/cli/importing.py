@@ -49,4 +49,6 @@ def import_notes(
             say("Run the same import again to go on.")
         elif result.notes and not apply:
             say("Add --apply to go ahead.")
+        if result.hint:
+            say((result.hint, "yellow"))
     return EXIT_CODES[result.stopped_by.status] if result.stopped_by else 0

@@ -16,9 +16,11 @@ from journal.text import one_line
 from mcp_server.cli.command import EXIT_CODES
 
 if TYPE_CHECKING:
-    from projector.status.outcome import Outcome
+    from projector.status.outcome import NoteWarning, Outcome
     from projector.views.reply import Reply
+    from projector.write.reversal import Obstacle
 
+_LINES_SHOWN = 12
 _COLOURS = {"committed": "green", "undetermined": "yellow", "conflict": "red", "rejected": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -86,7 +88,7 @@ def show_outcome(outcome: "Outcome", as_json: bool) -> int:
             say((f"{name:<8}", "dim"), value)
     for row in outcome.stats or ():
         say((f"{'lines':<8}", "dim"), f"{row.path}: {row.added:,} added, {row.removed:,} removed")
-    show_warnings(outcome)
+    show_warnings(outcome.warnings)
     if outcome.code != "reverted" and any(row.removed for row in outcome.stats or ()):
         say((f"{'undo':<8}", "dim"), f"journal undo {(outcome.commit or '')[:10]}")
     if outcome.code in ("pending", "in_doubt"):
@@ -99,8 +101,20 @@ def show_outcome(outcome: "Outcome", as_json: bool) -> int:
     return EXIT_CODES[outcome.status]
 
 
-def show_warnings(outcome: "Outcome") -> None:
-    for warning in outcome.warnings or ():
+def show_obstacles(obstacles: Iterable["Obstacle"], names: tuple[str, str, str]) -> None:
+    """`names` are the labels of an overlap's three versions."""
+    for obstacle in obstacles:
+        place = f"{obstacle.path}, line {obstacle.line}" if obstacle.line else obstacle.path
+        say((place, "red"), f": {obstacle.why}")
+        versions = zip(names, (obstacle.before, obstacle.written, obstacle.now), strict=True)
+        for name, lines in versions if obstacle.line else ():
+            more = [f"... {len(lines) - _LINES_SHOWN:,} more"] * (len(lines) > _LINES_SHOWN)
+            for line in [*lines[:_LINES_SHOWN], *more] or ["(nothing)"]:
+                say((f"  {name:<9}", "dim"), line)
+
+
+def show_warnings(warnings: Iterable["NoteWarning"] | None) -> None:
+    for warning in warnings or ():
         say((f"{'warning':<8}", "yellow"), f"{warning.path} ({warning.code}): {warning.message}")
 
 

@@ -5,8 +5,6 @@ from typer import Argument
 from mcp_server.cli.command import CLIENT, EXIT_CODES, Apply, Json, open_vault
 from mcp_server.settings import Settings
 
-_LINES_SHOWN = 12
-
 
 def undo(
     settings: Settings,
@@ -24,7 +22,7 @@ def undo(
       journal undo 4f2a91c
       journal undo 7f3c9d2e-decision --apply
     """
-    from mcp_server.cli.show import say, show_diff, show_json, show_warnings
+    from mcp_server.cli.show import say, show_diff, show_json, show_obstacles, show_warnings
 
     with open_vault(settings) as vault:
         result = vault.undo(write, apply=apply, client=CLIENT)
@@ -33,16 +31,8 @@ def undo(
     else:
         say((result.target[:10], "bold"), f" by {result.by}: {result.reason}")
         show_diff(result.diff)
-        for overlap in result.overlaps:
-            place = f"{overlap.path}, line {overlap.line}" if overlap.line else overlap.path
-            say((place, "red"), f": {overlap.why}")
-            versions = {"before": overlap.before, "written": overlap.written, "now": overlap.now}
-            for name, lines in versions.items() if overlap.line else ():
-                more = [f"... {len(lines) - _LINES_SHOWN:,} more"] * (len(lines) > _LINES_SHOWN)
-                for line in [*lines[:_LINES_SHOWN], *more] or ["(nothing)"]:
-                    say((f"  {name:<8}", "dim"), line)
-        if result.outcome:
-            show_warnings(result.outcome)
+        show_obstacles(result.overlaps, ("before", "written", "now"))
+        show_warnings(result.outcome.warnings if result.outcome else None)
         say(result.message)
     codes = {"hold": EXIT_CODES["conflict"], "undetermined": EXIT_CODES["undetermined"]}
     return codes.get(result.action, 0)

@@ -67,6 +67,7 @@ def write(
             base=base,
             append=append,
             heading=heading,
+            source=file if file and str(file) != "-" else None,
             client=CLIENT,
             before_sending=lambda chosen: print(f"request {chosen}", file=sys.stderr, flush=True),
         )

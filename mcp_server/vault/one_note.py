@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from journal.errors import VaultError
@@ -10,6 +11,7 @@ from projector.mirror.revisions import find_commit
 from projector.mirror.snapshot import Snapshot, readable_text
 from projector.notes.document import parse
 from projector.notes.sections import find_section
+from projector.transfer.exported_file import ExportedFile
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,18 @@ def request_for(
         "reason": reason or first_reason or f"{'Add' if op == 'create' else 'Update'} {path}",
         "changes": [change],
     }
+
+
+def exported_source(vault: Base, file: Path, request: dict[str, Any]) -> ExportedFile | None:
+    """None for a resend too, which must get its true status."""
+    request_id, head = request["request_id"], vault.mirror.head()
+    if vault.journal.state(request_id).seq or not head:
+        return None
+    if vault.mirror.first_receipt(head, request_id) or not vault.mirror.knows(
+        request["base_commit"]
+    ):
+        return None
+    return ExportedFile.find(file, vault.mirror, vault.patience)
 
 
 def _lacks(vault: Base, commit: str, path: str, save: Save) -> bool:

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from journal.errors import VaultError
 from mcp_server.vault.writes import Writes
 from projector.plumbing.progress import Progress, silent
 
 if TYPE_CHECKING:
+    from projector.status.outcome import Outcome
+    from projector.transfer.checkin import Checkin
     from projector.transfer.exporting import Export
     from projector.transfer.importing import Import
 
@@ -37,12 +40,56 @@ class Transfer(Writes):
         )
 
     def export(
-        self, folder: Path, *, commit: str | None = None, progress: Progress = silent
+        self,
+        folder: Path,
+        *,
+        commit: str | None = None,
+        refresh: bool = False,
+        discard: Sequence[str] = (),
+        progress: Progress = silent,
     ) -> "Export":
+        """With `refresh`, updates an earlier export. Its changes stay, except to `discard`."""
         from projector.mirror.snapshot import Snapshot
-        from projector.transfer.exporting import export
+        from projector.transfer import exporting
+        from projector.transfer.ledger import Ledger, is_export
+        from projector.transfer.refresh import refresh as refreshed
         from projector.views.pin import pin
 
-        at = pin(self.mirror, self.patience, commit)
-        made = export(Snapshot(self.mirror.store, at.commit), self.name, folder, progress)
+        if discard and not refresh:
+            raise VaultError("usage", "--discard goes with --refresh.")
+        folder, at = Path(folder), pin(self.mirror, self.patience, commit)
+        snapshot = Snapshot(self.mirror.store, at.commit)
+        if refresh and is_export(folder):
+            ledger = Ledger(folder, self.mirror, self.patience)
+            made = refreshed(snapshot, self.name, ledger, self.status, discard, progress)
+        else:
+            made = exporting.export(snapshot, self.name, folder, progress)
         return made.model_copy(update={"freshness": at.freshness})
+
+    def checkin(
+        self,
+        folder: Path,
+        *,
+        mine: Sequence[str] = (),
+        apply: bool = False,
+        client: str = "library",
+        progress: Progress = silent,
+    ) -> "Checkin":
+        """Saves what was changed in an export. For the notes in `mine`, its lines win."""
+        from projector.transfer.checkin import CheckinRun
+
+        return CheckinRun(
+            self.mirror,
+            lambda request: self.write(request.model_dump(), client=client),
+            self._settled if apply else self.status,
+            self.settings.permissions,
+            self._screen,
+            self.patience,
+        ).check_in(Path(folder), mine, apply, progress)
+
+    def _settled(self, request_id: str) -> "Outcome":
+        outcome = self.status(request_id)
+        if outcome.status == "undetermined":
+            outcome = self.resume(request_id)
+        self._writer.delivered(request_id, None, outcome)
+        return outcome

@@ -2,6 +2,8 @@
 
 import uuid
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from journal.errors import VaultError, explained
@@ -43,14 +45,16 @@ class Writes(Base):
         base: str | None = None,
         append: bool = False,
         heading: str | None = None,
+        source: Path | None = None,
         client: str = "library",
         before_sending: Callable[[str], object] = lambda request_id: None,
     ) -> "Outcome":
         """Creates, replaces or appends to one note, or its section under `heading`.
 
-        The same call with the same ID is a resend.
+        The same call with the same ID is a resend. `source` is the file that `content` came from:
+        if that lies in an export, a change that the export lacks is not erased.
         """
-        from mcp_server.vault.one_note import Save, request_for
+        from mcp_server.vault.one_note import Save, exported_source, request_for
         from projector.status.outcome import unchecked
 
         may_be_resend = bool(request_id)
@@ -59,6 +63,10 @@ class Writes(Base):
             request = request_for(
                 self, Save(path, content, append, heading), request_id, reason, base
             )
+            path, first_base = request["changes"][0]["path"], request["base_commit"]
+            exported = exported_source(self, source, request) if source and not append else None
+            if exported and (stale := exported.conflict(first_base, path, content, request_id)):
+                return stale
         except (VaultError, OSError) as error:
             if not may_be_resend or explained(error).code in (
                 "invalid_request",
@@ -67,7 +75,11 @@ class Writes(Base):
                 raise
             return unchecked(error, request_id, self.name)
         before_sending(request_id)
-        return self.write(request, client=client)
+        outcome = self.write(request, client=client)
+        if exported and outcome.status == "committed" and outcome.commit and heading is None:
+            with suppress(OSError):  # The folder may be read-only. A check-in would then merge.
+                exported.saved(outcome.commit, path, content)
+        return outcome
 
     def status(self, request_id: str) -> "Outcome":
         """What became of a request, checked against the remote. Never writes to the remote."""

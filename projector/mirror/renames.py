@@ -1,6 +1,7 @@
 """The notes that differ between two commits, with moves recognised."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from journal.paths import is_note
@@ -51,8 +52,12 @@ def changes_of(store: Store, commit: Commit) -> list[Changed]:
 
 
 def with_moves(store: Store, changes: list[Changed]) -> list[Changed]:
-    """Pairs a deleted note with an added one that has the same text, or half of its body."""
     changes = [c for c in changes if not any(map(store.hides, (c.path, c.old_path or c.path)))]
+    return paired(changes, lambda blob: store.get(blob).data)
+
+
+def paired(changes: list[Changed], content: Callable[[str], bytes]) -> list[Changed]:
+    """Pairs a deleted note with an added one that has the same text, or half of its body."""
     deleted = {c.path: c.before for c in changes if c.before and not c.after}
     added = {c.path: c.after for c in changes if c.after and not c.before}
     by_blob: dict[str, list[str]] = {}
@@ -66,7 +71,7 @@ def with_moves(store: Store, changes: list[Changed]) -> list[Changed]:
     gone, come = deleted.keys() - set(origins.values()), added.keys() - origins.keys()
     if 0 < len(gone) * len(come) <= _MAX_COMPARED:
         blobs = deleted | added
-        lines = {p: _body_lines(store.get(blobs[p]).data) for p in gone | come}
+        lines = {p: _body_lines(content(blobs[p])) for p in gone | come}
         shares = [(_likeness(lines[old], lines[new]), old, new) for old in gone for new in come]
         for share, old, new in sorted(shares, reverse=True):
             if share >= 0.5 and old in gone and new not in origins:
@@ -86,15 +91,15 @@ def with_moves(store: Store, changes: list[Changed]) -> list[Changed]:
 def with_sent_moves(changes: list[Changed], request: Request | None) -> list[Changed]:
     """Pairs what the request moved. With its links rewritten, a note may not be recognised."""
     spelled = {composed(change.path): change for change in changes}
-    paired = list(changes)
+    result = list(changes)
     for move in request.changes if request else ():
         if isinstance(move, Move):
             old, new = spelled.get(composed(move.path)), spelled.get(composed(move.to))
             if old and new and not old.after and not new.before:
                 del spelled[composed(move.path)], spelled[composed(move.to)]
-                paired[paired.index(new)] = Changed(new.path, old.before, new.after, old.path)
-                paired.remove(old)
-    return paired
+                result[result.index(new)] = Changed(new.path, old.before, new.after, old.path)
+                result.remove(old)
+    return result
 
 
 def full_path(snapshot: Snapshot, path: str) -> str:

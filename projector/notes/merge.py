@@ -7,6 +7,7 @@ overlap, and notes mostly grow by one line after another.
 
 from typing import NamedTuple
 
+from journal.text import composed
 from projector.notes.diff import line_edits, lines_of
 
 _BOM = "\ufeff"
@@ -42,10 +43,25 @@ def bare_lines(text: str) -> list[str]:
     return [line.rstrip("\r\n") for line in lines_of(text.removeprefix(_BOM))]
 
 
-def merge(base: str, ours: str, theirs: str, join_at_end: bool = False) -> Merged:
+def respelled(text: str, model: str) -> str:
+    """`text`, in which a line that `model` has in another Unicode normalisation is `model`'s."""
+    own = set(bare_lines(model))
+    spellings = {composed(line): line for line in own}
+
+    def spelled(line: str) -> str:
+        bare = line.rstrip("\r\n")
+        return line if bare in own else spellings.get(composed(bare), bare) + line[len(bare) :]
+
+    return "".join(map(spelled, lines_of(text.removeprefix(_BOM))))
+
+
+def merge(
+    base: str, ours: str, theirs: str, join_at_end: bool = False, theirs_win: bool = False
+) -> Merged:
     """Brings the change from `base` to `theirs` into `ours`, whose other bytes stay.
 
     With `join_at_end`, different lines that both sides added at the end are all kept, theirs first.
+    With `theirs_win`, their lines replace ours wherever the two would overlap.
     """
     old, own, other = bare_lines(base), bare_lines(ours), bare_lines(theirs)
     edits = sorted(
@@ -69,12 +85,13 @@ def merge(base: str, ours: str, theirs: str, join_at_end: bool = False) -> Merge
             continue
         if False in sides:
             apart = not set(filter(str.strip, mine)) & set(yours)
-            if not (join_at_end and start == len(old) and apart):
+            if join_at_end and start == len(old) and apart:
+                last = first
+            elif not theirs_win:
                 overlaps.append(
                     Overlap(first + 1, tuple(old[start:end]), tuple(mine), tuple(yours))
                 )
                 continue
-            last = first
         result += [*lines[copied:first], *(line + ending for line in yours)]
         copied = last
     if overlaps:

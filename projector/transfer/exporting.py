@@ -2,21 +2,28 @@
 
 import errno
 import os
-import re
 import shutil
 import unicodedata
 from pathlib import Path
 
 from journal.errors import VaultError
-from journal.paths import windows_fault
+from journal.paths import is_note, windows_fault
 from journal.request import Frozen
-from journal.text import folded, one_line
+from journal.text import composed, folded, one_line
 from projector.git.objects import Node, is_file
-from projector.git.trees import compare
 from projector.mirror.snapshot import Snapshot
+from projector.plumbing.files import rename
 from projector.plumbing.progress import Progress, silent, tracked
+from projector.transfer.ledger import (
+    LEDGER,
+    Entries,
+    Origin,
+    exported_files,
+    is_export,
+    marker_name,
+    marker_text,
+)
 
-MARKER = re.compile(r"Exported from commit [0-9a-f]{12}\.md")
 _STAGING = ".unfinished-export"
 
 
@@ -33,17 +40,21 @@ class Export(Frozen):
     marker: str
     left_out: tuple[LeftOut, ...]
     freshness: str = ""
+    removed: int = 0
+    kept: tuple[LeftOut, ...] = ()
+    """After a refresh: what was changed in the folder and is not checked in."""
 
 
 def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = silent) -> Export:
-    marker = f"Exported from commit {snapshot.commit[:12]}.md"
+    marker = marker_name(snapshot.commit)
     # Files go to a staging folder first, so an interrupted export never looks complete.
     staging = folder / _STAGING
     moved = {entry.name for entry in folder.glob("*")} - {_STAGING}
     # The marker is written last and moved last. If it is still in staging, the files in the folder
     # came from an interrupted export, which this one finishes.
     if moved and not (staging / marker).is_file():
-        raise VaultError("not_empty", f"{folder} is not empty. Name a new or empty folder.")
+        advice = "Add --refresh to update it" if is_export(folder) else "Name a new or empty folder"
+        raise VaultError("not_empty", f"{folder} is not empty. {advice}.")
     if staging.exists() and not moved:
         shutil.rmtree(staging)
     staging.mkdir(parents=True, exist_ok=True)
@@ -53,20 +64,23 @@ def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = si
         elif entry.name != marker:
             entry.unlink()
 
-    entries = compare(snapshot.store.tree, None, snapshot.tree)
-    files = sorted((p, node) for p, _, node in entries if node and not p.startswith(".journal/"))
-    left_out = []
+    files, commit = exported_files(snapshot), snapshot.commit
+    left_out, absent = [], {}
     for path, node in tracked(progress, "Writing files", files):
-        if why := _fault(path, node) or _write(staging / path, snapshot.store.get(node[1]).data):
+        if why := name_fault(path, node) or vacancy_fault(staging / path):
             left_out.append(LeftOut(path=one_line(path), why=why))
-    text = (
-        f"# Exported copy\n\nThis folder is a copy of commit `{snapshot.commit}` of {vault}.\n"
-        "Changes made here do not reach the vault.\n"
-    )
-    (staging / marker).write_bytes(text.encode())
+            if not name_fault(path, node) and is_note(path):
+                absent[composed(path)] = Origin(commit=commit, path=path, blob=None)
+        else:
+            (staging / path).write_bytes(snapshot.store.get(node[1]).data)
+    if absent or snapshot.store.hide:
+        # A check-in would take these notes for deleted.
+        entries = Entries(commit=commit, origins=absent, hide=snapshot.store.hide)
+        (staging / LEDGER).write_bytes(entries.model_dump_json(indent=1).encode())
+    (staging / marker).write_bytes(marker_text(commit, vault))
     for entry in sorted(staging.iterdir(), key=lambda entry: entry.name == marker):
         if entry.name not in moved:
-            entry.rename(folder / entry.name)
+            rename(entry, folder / entry.name)
     shutil.rmtree(staging)
     return Export(
         folder=str(folder),
@@ -78,7 +92,7 @@ def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = si
     )
 
 
-def _fault(path: str, node: Node) -> str | None:
+def name_fault(path: str, node: Node) -> str | None:
     """Nothing is written outside the folder: no symbolic link is made and no path may contain
     `..`."""
     if not is_file(node):
@@ -86,21 +100,26 @@ def _fault(path: str, node: Node) -> str | None:
     for name in path.split("/"):
         # macOS ignores format characters, so they could disguise ".git".
         visible = "".join(c for c in name if unicodedata.category(c) != "Cf")
-        if folded(visible) in ("", ".", "..", ".git", _STAGING) or "\\" in name:
+        if folded(visible) in ("", ".", "..", ".git", _STAGING, LEDGER) or "\\" in name:
             return "its path could lead outside the folder, or into Git's own"
         if os.name == "nt" and (fault := windows_fault(name)):
             return fault
     return None
 
 
-def _write(file: Path, content: bytes) -> str | None:
-    """Why it could not be written, if the name is at fault."""
+def vacancy_fault(file: Path) -> str | None:
+    """Why no new file can be put there, if the name is at fault. Makes its folder."""
+    taken = "this file system takes it for another file's name"
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("xb") as output:
-            output.write(content)
+        if os.path.lexists(file):
+            return taken
+        # Windows shows that a path is too long only when it is created. The probe starts with a
+        # dot, so that one left by a crash is never taken for a note.
+        (probe := file.with_name(f".{file.name[2:]}~")).touch()
+        probe.unlink()
     except (FileExistsError, NotADirectoryError):
-        return "this file system takes it for another file's name"
+        return taken
     except OSError as error:
         if error.errno not in (errno.ENAMETOOLONG, errno.ENOENT, errno.EILSEQ):
             raise

@@ -7,18 +7,23 @@ from pathlib import Path
 
 from journal.errors import VaultError
 from journal.permissions import Permissions
-from journal.request import MAX_CHANGES, MAX_REQUEST_BYTES, Frozen, Request, parse_request
+from journal.request import MAX_CHANGES, MAX_REQUEST_BYTES, Frozen, Request
 from journal.text import counted
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import Progress, silent
 from projector.status.outcome import NoteWarning, Outcome
+from projector.transfer.batches import MAX_CONFLICTS, batch_request
 from projector.transfer.exporting import LeftOut
+from projector.transfer.ledger import is_export
 from projector.transfer.survey import read_note, screen_notes, sort_files, survey
 from projector.views.pin import pin
 from projector.write.screen import Screen
 
-_MAX_CONFLICTS = 5
+_EXPORT_HINT = (
+    "This folder is an export, and an import never replaces a note. To save what you changed in "
+    "it, run `journal checkin` on it."
+)
 
 
 class Import(Frozen):
@@ -34,6 +39,7 @@ class Import(Frozen):
     stopped_by: Outcome | None
     secrets: tuple[NoteWarning, ...] = ()
     """The notes that hold a credential, whether or not they are left out for it."""
+    hint: str | None = None
 
 
 def import_folder(
@@ -69,7 +75,7 @@ def import_folder(
             saved.extend(batch)
             for path in batch:
                 del waiting[path]
-        elif outcome.status == "conflict" and conflicts < _MAX_CONFLICTS:
+        elif outcome.status == "conflict" and conflicts < MAX_CONFLICTS:
             conflicts += 1
         else:
             stopped_by = outcome
@@ -92,6 +98,7 @@ def import_folder(
         left_out=tuple(found.left_out),
         stopped_by=stopped_by,
         secrets=tuple(found.secrets),
+        hint=_EXPORT_HINT if is_export(folder) else None,
     )
 
 
@@ -108,16 +115,8 @@ def _next_batch(files: dict[str, Path]) -> dict[str, str]:
 
 
 def _request(base: str, batch: dict[str, str]) -> Request:
-    request = parse_request(
-        {
-            "request_id": "import",
-            "base_commit": base,
-            "reason": f"Import {counted(len(batch), 'note')}",
-            "changes": [{"op": "create", "path": p, "content": text} for p, text in batch.items()],
-        }
-    )
-    # The same batch on the same base gets the same ID, so a rerun after a crash is a resend.
-    return request.model_copy(update={"request_id": f"import-{request.digest[:24]}"})
+    changes = [{"op": "create", "path": path, "content": text} for path, text in batch.items()]
+    return batch_request("import", base, f"Import {counted(len(batch), 'note')}", changes)
 
 
 def _read_back(snapshot: Snapshot, batch: dict[str, str]) -> None:

@@ -19,8 +19,11 @@ from projector.mirror.snapshot import Snapshot, note_text
 from projector.notes.secrets import find_secrets, find_token
 from projector.plumbing.progress import Progress, tracked
 from projector.status.outcome import NoteWarning
-from projector.transfer.exporting import MARKER, LeftOut
+from projector.transfer.exporting import LeftOut
+from projector.transfer.ledger import MARKER
 from projector.write.screen import CODE, Screen
+
+ATTACHMENT = "it is an attachment: only .md files are notes"
 
 
 @dataclass
@@ -40,7 +43,7 @@ def survey(
     permissions: Permissions,
     progress: Progress,
 ) -> Survey:
-    return sort_files(list(_walk(folder, exclude)), mirror, head, permissions, progress)
+    return sort_files(list(walk(folder, exclude)), mirror, head, permissions, progress)
 
 
 def sort_files(
@@ -102,7 +105,7 @@ def _forms(path: str, file: Path) -> set[str]:
     return {path, unicodedata.normalize("NFD", path), "/".join(file.parts[-path.count("/") - 1 :])}
 
 
-def _walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | None]]:
+def walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | None]]:
     """Paths in the vault, files, and why each is left out if its name alone decides that."""
     pending = [(root, "")]
     while pending:
@@ -124,7 +127,7 @@ def _walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | Non
             elif is_folder:
                 yield shown, file, "it cannot be read"
             elif not path.endswith(".md"):
-                yield path, file, "it is an attachment: only .md files are notes"
+                yield path, file, ATTACHMENT
             elif MARKER.fullmatch(path):
                 yield path, file, "it is the note that an export adds"
             else:

@@ -16,7 +16,7 @@ from projector.write.workspace import Workspace
 
 
 class Obstacle(Frozen):
-    """A later change that the undo would erase."""
+    """A later change that an undo or a check-in would erase."""
 
     path: str
     why: str

@@ -155,3 +155,13 @@ def test_an_export_imports_without_its_marker(tmp_path, home):
     code, imported = run_json("import", export, "--apply", *flags(home))
     assert (code, set(imported["notes"])) == (0, notes.keys() - {marker})
     assert run("read", "회의.md", *flags(home)).stdout_bytes == notes["회의.md"].read_bytes()
+
+
+def test_an_export_is_checked_in_and_refreshed(released, tmp_path):
+    export = unpack("export", tmp_path / "export")
+    edited = (export / "회의.md").read_bytes().replace(b"#", b"##", 1)
+    (export / "회의.md").write_bytes(edited)
+    code, result = run_json("checkin", export, "--apply", "--allow-restructure", *flags(released))
+    assert (code, [note["path"] for note in result["notes"]]) == (0, ["회의.md"])
+    assert run("read", "회의.md", *flags(released)).stdout_bytes == edited
+    assert run_json("export", export, "--refresh", *flags(released))[1]["kept"] == []

@@ -74,7 +74,7 @@ def test_no_tree_entry_writes_outside_the_folder(place, out, tmp_path):
 @pytest.mark.parametrize("moves", [0, 1, 2])
 def test_an_interrupted_export_can_be_run_again(place, vaults, out, monkeypatch, moves):
     save(vaults(**place.settings), create("a/note.md"))
-    rename = Path.rename
+    rename = Path.replace
 
     def interrupted(path, target):
         if Path(target).parent == out and len(list(out.iterdir())) > moves:
@@ -82,7 +82,7 @@ def test_an_interrupted_export_can_be_run_again(place, vaults, out, monkeypatch,
         return rename(path, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "rename", interrupted)
+        patch.setattr(Path, "replace", interrupted)
         assert run("export", out, *place.flags).exit_code != 0
     assert not list(out.glob("Exported*"))
     marker = run_json("export", out, *place.flags)[1]["marker"]
