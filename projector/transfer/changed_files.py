@@ -46,7 +46,7 @@ def changed_files(ledger: Ledger, store: Store) -> list[ChangedFile]:
             changed.append(ChangedFile(path, origin, file, fault=fault))
     origins = ledger.origins
     # Of two names that differ by case alone, Windows holds one.
-    twins = {folded(path) for path in seen if path in origins}
+    twins = {folded(path) for path in seen if ledger.origin(path).blob}
     for path, origin in origins.items():
         gone = origin.blob and path not in seen and not path.startswith(tuple(unseen))
         if gone and folded(path) not in twins and _was_written(store, path, origin):

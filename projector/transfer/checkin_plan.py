@@ -9,9 +9,8 @@ from journal.errors import VaultError, explained
 from journal.paths import is_note
 from journal.permissions import Permissions
 from journal.request import MAX_CHANGES, MAX_REQUEST_BYTES, Frozen, Request, parse_request
-from journal.text import one_line
+from journal.text import composed, one_line
 from projector.git.objects import make_blob
-from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, note_text
 from projector.notes.diff import unified_diff
@@ -70,10 +69,12 @@ class Planner:
 
     def __post_init__(self) -> None:
         self._workspace = Workspace(Snapshot(self.mirror.store, self.head))
+        self._deleted: set[str] = set()
 
     def plan(self, files: list[ChangedFile], one_request: bool) -> list[ChangedFile]:
         """Returns the files that did not fit into the one request."""
         changes = size = 0
+        self._deleted = {file.path for file in files if file.file is None}
         # Deletions go first, to free their names.
         files = sorted(files, key=lambda file: (file.file is not None, not file.old_path))
         for number, file in enumerate(files):
@@ -112,7 +113,7 @@ class Planner:
         origin, forced = file.origin, file.path in self.mine
         place = file.path
         if origin.blob:
-            place = present_path(self.mirror, self.head, origin.commit, origin.path)
+            place = self.ledger.place(origin, self.head)
         self.permissions.check_paths([place])
         there = self._workspace.find(place)
         if file.file is None:
@@ -149,7 +150,7 @@ class Planner:
 
     def _deletion(self, file: ChangedFile, there: str | None, forced: bool) -> Step:
         origins = {file.path: Origin(commit=self.head, path=file.path, blob=None)}
-        if there is None:
+        if there is None or self._has_other_file(there):
             return Step(file, origins)
         now = self._workspace.content(there)
         same = there == file.origin.path and same_lines(self.ledger.content(file.origin), now)
@@ -158,6 +159,16 @@ class Planner:
         diff = unified_diff(there, now.decode(errors="replace"), None, "")
         note = CheckedNote(path=there, action="delete", diff=diff)
         return Step(file, origins, note, [{"op": "delete", "path": there}])
+
+    def _has_other_file(self, note: str) -> bool:
+        """After a move in the vault, a refresh leaves an edited note under both of its names."""
+        origins = {note: self.ledger.origin(note)} | self.ledger.entries.origins
+        return any(
+            origin.blob
+            and composed(path) not in self._deleted
+            and self.ledger.place(origin, self.head) == note
+            for path, origin in origins.items()
+        )
 
     def _merged(self, file: ChangedFile, old: str, now: str, text: str, forced: bool) -> str:
         if same_lines(now.encode(), text.encode()):

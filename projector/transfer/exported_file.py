@@ -36,6 +36,9 @@ class ExportedFile:
     def conflict(self, head: str, path: str, text: str, request_id: str | None) -> Outcome | None:
         """The answer if `text` would replace a version that the export never had."""
         origin, found = self.ledger.origin(path), Snapshot(self.mirror.store, head).note(path)
+        own = self.ledger.origin(self.own_path)
+        if own.blob and composed(self.ledger.place(own, head)) == composed(path):
+            origin = own  # The vault may have moved the note that this file stands for.
         if found:
             now = self.mirror.store.get(found[1]).data
             if same_lines(now, text.encode()) or same_lines(now, self.ledger.content(origin)):

@@ -17,6 +17,7 @@ from journal.request import Frozen
 from journal.text import composed
 from projector.git.objects import Node, make_blob
 from projector.git.trees import compare
+from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.revisions import find_commit
 from projector.mirror.snapshot import Snapshot
@@ -77,11 +78,15 @@ def is_export(folder: Path) -> bool:
 
 
 def exported_files(snapshot: Snapshot) -> list[tuple[str, Node]]:
+    return [(path, node) for path, node in _files(snapshot) if not snapshot.store.hides(path)]
+
+
+def _files(snapshot: Snapshot) -> list[tuple[str, Node]]:
     entries = compare(snapshot.store.tree, None, snapshot.tree)
     return [
         (path, node)
         for path, _, node in sorted(entries)
-        if node and not path.startswith(".journal/") and not snapshot.store.hides(path)
+        if node and not path.startswith(".journal/")
     ]
 
 
@@ -109,6 +114,10 @@ class Ledger:
         known = self.entries.origins.get(path) or self._exported.get(path)
         return known or Origin(commit=self.entries.commit, path=path, blob=None)
 
+    def place(self, origin: Origin, head: str) -> str:
+        """Where `head` has the note that a file stands for."""
+        return present_path(self._mirror, head, origin.commit, origin.path)
+
     def content(self, origin: Origin) -> bytes:
         if origin.text is not None:
             return origin.text.encode()
@@ -130,10 +139,11 @@ class Ledger:
 
     @cached_property
     def _exported(self) -> dict[str, Origin]:
+        """What the exporting launch hid counts here, and not what this one hides."""
         commit, hide = self.entries.commit, self.entries.hide
         return {
             composed(path): Origin(commit=commit, path=path, blob=node[1])
-            for path, node in exported_files(Snapshot(self._mirror.store, commit))
+            for path, node in _files(Snapshot(self._mirror.store, commit))
             if not any(matches(path, glob) for glob in hide)
         }
 

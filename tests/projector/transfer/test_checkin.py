@@ -245,3 +245,53 @@ def test_writing_an_exported_file_does_not_erase_a_correction(copy, vault):
     assert "journal checkin" in copy.run("import", copy.folder).stdout
     assert copy.checkin("--apply")[0] == 0
     assert text(vault) == copy.get("plan.md") + "correction\n"
+
+
+@pytest.fixture
+def doubled(copy, person):
+    """The copy has one note twice: edited under its old name, and where the vault moved it."""
+    copy.change("plan.md", "one", "ONE")
+    person.commit({"plan.md": None, "done/plan.md": PLAN + "correction\n"})
+    copy.refresh()
+    return copy
+
+
+@pytest.mark.parametrize("checked_in_first", [False, True])
+@pytest.mark.parametrize("spare", ["plan.md", "done/plan.md"])
+def test_deleting_one_of_a_notes_two_files_deletes_no_note(doubled, vault, spare, checked_in_first):
+    if checked_in_first:
+        doubled.checkin("--apply")
+    (doubled.folder / spare).unlink()
+    code, result = doubled.checkin(*RESTRUCTURE)
+    assert code == 0
+    assert "delete" not in actions(result).values()
+    assert doubled.refresh()[1]["kept"] == []
+    assert "plan.md" not in doubled.files()
+    first = "one" if (spare, checked_in_first) == ("plan.md", False) else "ONE"
+    assert doubled.get("done/plan.md") == PLAN.replace("one", first) + "correction\n"
+
+
+def test_deleting_both_of_a_notes_files_deletes_it(doubled):
+    for path in ("plan.md", "done/plan.md"):
+        (doubled.folder / path).unlink()
+    assert actions(doubled.checkin(*RESTRUCTURE)[1]) == {"done/plan.md": "delete"}
+
+
+def test_writing_a_file_to_where_its_note_moved_does_not_erase_a_correction(doubled, vault):
+    result = doubled.run("write", "done/plan.md", "--file", doubled.folder / "plan.md")
+    assert result.exit_code == 3
+    assert text(vault, "done/plan.md") == PLAN + "correction\n"
+
+
+def test_hiding_notes_after_the_export_does_not_make_them_new(copy, person):
+    assert copy.checkin("--hide", "a")[0] == 0
+    assert copy.refresh("--hide", "a")[1]["kept"] == []
+    assert copy.checkin(*RESTRUCTURE)[1]["notes"] == []
+    head = person.commit({"a/other.md": None})
+    assert (copy.checkin(*RESTRUCTURE)[0], person.head()) == (0, head)
+
+
+def test_a_rename_by_letter_case_can_be_taken_back(copy):
+    for old, new in (("plan.md", "Plan.md"), ("Plan.md", "plan.md")):
+        (copy.folder / old).rename(copy.folder / new)
+        assert actions(copy.checkin(*RESTRUCTURE)[1]) == {new: "rename"}
