@@ -39,6 +39,10 @@ _ANY_OF_DEFAULT = text("SELECT 1 FROM events WHERE seq > :after AND branch = '' 
 _ANY_LANDED = text(
     f"SELECT 1 FROM events WHERE {_ON_BRANCH} AND type IN ('acknowledged', 'observed') LIMIT 1"
 )
+_ANSWER_TIMES = text(
+    "SELECT time FROM events WHERE type IN ('acknowledged', 'refused', 'unanswered') "
+    "ORDER BY seq DESC LIMIT :limit"
+)
 _APPEND = text(
     "INSERT INTO events (branch, request_id, type, version, time, payload) "
     "VALUES (:branch, :id, :type, :version, :time, :payload)"
@@ -197,6 +201,12 @@ class Transaction:
 
     def has_landed(self) -> bool:
         return self._run(_ANY_LANDED, self._scope).first() is not None
+
+    def answer_times(self, limit: int) -> list[datetime]:
+        """When the last attempts that reached the remote ended, latest first."""
+        return list(
+            map(datetime.fromisoformat, self._run(_ANSWER_TIMES, {"limit": limit}).scalars())
+        )
 
     def contents(self, files: Iterable[FileChange]) -> dict[str, bytes]:
         """What `files` hold after their write, by blob ID."""

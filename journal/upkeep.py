@@ -9,6 +9,7 @@ from pathlib import Path
 from journal.database import corrupt, unavailable, writing_alone
 from journal.errors import VaultError
 from journal.events import Adopted, Attempted, Entry, Requested
+from journal.held import rename
 from journal.state import by_request
 from journal.store import Journal, Transaction, blob_id
 
@@ -153,7 +154,7 @@ def _overwrite(path: Path, new: Path) -> None:
     try:
         for suffix in ("-shm", "-wal"):  # The new journal must never meet the old one's log.
             Path(f"{path}{suffix}").unlink(missing_ok=True)
-        new.replace(path)
+        rename(new, path)
     except PermissionError:
         raise VaultError(
             "journal_unavailable", f"{path} is in use. Close the clients and try again."

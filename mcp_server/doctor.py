@@ -6,14 +6,16 @@ from typing import Literal
 
 from journal.errors import VaultError, file_error
 from journal.request import Frozen
-from journal.text import counted
+from journal.text import counted, moment
 from journal.upkeep import check_integrity
 from mcp_server.credentials import variable_token
 from mcp_server.hosts import claude, codex
 from mcp_server.hosts.launch import Registration
 from mcp_server.hosts.probe import probe
+from mcp_server.settings import Settings
 from mcp_server.vault import Vault
-from mcp_server.wiring import credentials_for, needs_token
+from mcp_server.wiring import address_of, credentials_for, needs_token
+from projector.remotes.expiry import expiry_warning
 
 Result = Literal["ok", "warning", "failed", "skipped"]
 
@@ -44,8 +46,11 @@ def examine(vault: Vault) -> Iterator[Check]:
     yield (remote := run_check("remote", lambda: _remote(vault)))
     if remote.result == "ok":
         yield run_check("privacy", lambda: _privacy(vault))
+        yield run_check("token", lambda: _token(vault))
     else:
-        yield Check(name="privacy", result="skipped", message="The remote must work first.")
+        for name in ("privacy", "token"):
+            message = "It was not checked: the remote must work first."
+            yield Check(name=name, result="skipped", message=message)
     yield run_check(
         "journal", lambda: ("ok", f"{counted(check_integrity(vault.journal), 'request')}, intact.")
     )
@@ -99,19 +104,47 @@ def _remote(vault: Vault) -> tuple[Result, str]:
     if head is None:
         return "failed", "The branch does not exist. Check --branch, or run `journal init`."
     found = f"Branch {vault.branch} is at {head[:10]}."
-    if vault.settings.read_only or not needs_token(vault.settings):
+    if vault.settings.read_only:
         return "ok", found
+    if address_of(vault.settings).scheme == "file":
+        return "ok", f"{found} Write access was not checked."
     vault.check_push_access(head)
-    return "ok", f"{found} The token may push; branch rules were not checked."
+    return "ok", f"{found} {_push_access(vault.settings)}"
+
+
+def _push_access(settings: Settings) -> str:
+    """What `check_push_access` has shown."""
+    if address_of(settings).scheme != "ssh":
+        return "The token may push; branch rules were not checked."
+    token = "the token's write access and " if needs_token(settings) else ""
+    return f"The SSH key may push; {token}branch rules were not checked."
+
+
+def _token(vault: Vault) -> tuple[Result, str]:
+    if not needs_token(vault.settings):
+        return "skipped", "This remote needs no token."
+    expiry = vault.mirror.remote.token_expiry(vault.patience)
+    if warning := expiry_warning(expiry):
+        return "warning", warning
+    if address_of(vault.settings).scheme == "ssh" and not vault.settings.read_only:
+        return "skipped", "Whether it may write was not checked: the first write shows that."
+    if expiry is None:
+        return "skipped", "Its expiry was not checked: the host names none."
+    return "ok", f"It expires at {moment(expiry)}."
 
 
 def _privacy(vault: Vault) -> tuple[Result, str]:
-    public = vault.is_public()
-    if public is None:
-        return "skipped", "Only GitHub can be asked."
-    if public:
-        return "failed", "Anyone can read this repository. Make it private in its settings."
-    return "ok", "The repository is private."
+    fix = "Make it private in its settings."
+    match vault.visibility():
+        case "public":
+            return "failed", f"Anyone can read this repository. {fix}"
+        case "internal":
+            return "warning", f"It is internal: every member of the enterprise can read it. {fix}"
+        case "private":
+            return "ok", "The repository is private."
+        case "not public":
+            return "skipped", "It is not public. Whether it is private was not checked: no token."
+    return "skipped", "It was not checked: only GitHub can be asked."
 
 
 def _unsettled(vault: Vault) -> tuple[Result, str]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
-from journal.errors import VaultError
+from journal.errors import VaultError, not_utf8
 from journal.permissions import Permissions
 from journal.request import Frozen, describe_faults
 
@@ -115,8 +115,8 @@ def _read_config(file: Path) -> dict[str, Any]:
         return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return {}
-    except UnicodeDecodeError:
-        raise VaultError("invalid_settings", f"{file} is not UTF-8. Save it as UTF-8.") from None
+    except UnicodeDecodeError as error:
+        raise VaultError("invalid_settings", not_utf8(str(file), error.object).message) from None
     except tomllib.TOMLDecodeError as error:
         raise VaultError(
             "invalid_settings",

@@ -5,6 +5,7 @@ from typing import Any
 
 from journal.store import Journal
 from mcp_server.credentials import Credentials, variable_tokens
+from mcp_server.keys import stored_key
 from mcp_server.settings import Settings, load_settings, store_settings
 from mcp_server.vault import Vault
 from projector.mirror.branch import Branch
@@ -32,7 +33,7 @@ def wire(settings: Settings, tokens: Tokens | None = None, paged: bool = True) -
     """`tokens` stands in for the stored ones."""
     address = address_of(settings)
     # A fixed key lets a home move together with its embedded vault.
-    key = EMBEDDED if address == _embedded(settings) else address.key
+    key = EMBEDDED if address == _embedded(settings) else stored_key(settings.home, address.key)
     cache = settings.home / "cache" / key
     journals = settings.home / "journals"
     branch = Branch(settings.branch, journals / f"{key}.branch")
@@ -99,10 +100,12 @@ def _remote(address: Address, settings: Settings, tokens: Tokens | None) -> Remo
     # Imported here, so that a local vault never pays for the network libraries.
     from projector.remotes.github import GitHubRemote
     from projector.remotes.http import HttpRemote
+    from projector.remotes.limits import Limits
     from projector.remotes.ssh import SshRemote
     from projector.remotes.web import Web
 
-    web = Web(tokens or credentials_for(settings).token)
+    limits = Limits(settings.home / "limits", address.host)
+    web = Web(tokens or credentials_for(settings).token, limits)
     git = SshRemote(address) if address.scheme == "ssh" else HttpRemote(address, web)
     api = _api(address, settings)
     return GitHubRemote(address, parse_url(api).geturl(), git, web) if api else git

@@ -22,7 +22,7 @@ def backup(
     Examples:
       journal backup D:/backups/vault-2026-03.zip
     """
-    from mcp_server.cli.show import say, show_json
+    from mcp_server.cli.show import say, show_json, show_lfs_pointers
 
     with open_vault(settings) as vault:
         made = vault.backup(file, progress=ProgressLine())
@@ -32,6 +32,7 @@ def backup(
         holds = f"{counted(made.commits, 'commit')} and {counted(made.requests, 'request')}"
         say(f"{made.file} holds {holds}, and passed a trial restore.")
         say(f"commit: {made.head} ({made.freshness})")
+        show_lfs_pointers(made.lfs_pointers)
         if made.lost_commits:
             lost = counted(made.lost_commits, "commit")
             say(f"It lacks {lost} that the branch has dropped. See `journal replay`.")

@@ -17,6 +17,10 @@ def doctor(
     isolation: Annotated[
         bool, Option("--isolation", help="Instead, test the app channel's isolation.")
     ] = False,
+    live: Annotated[
+        str | None,
+        Option(metavar="REMOTE", help="Instead, test real writes on this scratch repository."),
+    ] = None,
     as_json: Json = False,
 ) -> int:
     """Check the settings, token, remote, journal and clients. Each failure names its fix.
@@ -27,9 +31,15 @@ def doctor(
     Examples:
       journal doctor
       journal doctor --isolation
+      journal doctor --live github:me/scratch
     """
     from mcp_server.doctor import examine, examine_isolation
 
+    if live is not None:
+        from mcp_server.live import examine_live
+        from mcp_server.wiring import settings_for
+
+        return _report(examine_live(settings_for(settings, live)), as_json)
     with open_vault(settings) as vault:
         return _report((examine_isolation if isolation else examine)(vault), as_json)
 

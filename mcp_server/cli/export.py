@@ -30,7 +30,7 @@ def export(
       journal export C:/Users/me/vault-copy --refresh
       journal export old-copy --commit 4f2a91c
     """
-    from mcp_server.cli.show import say, show_json, show_table
+    from mcp_server.cli.show import say, show_json, show_lfs_pointers, show_table
 
     with open_vault(settings) as vault:
         result = vault.export(
@@ -43,6 +43,7 @@ def export(
         show_table(["kept", "why"], ([item.path, item.why] for item in result.kept))
         removed = f" Removed {result.removed:,}." if result.removed else ""
         say(f"Copied {counted(result.files, 'file')} to {result.folder}.{removed}")
+        show_lfs_pointers(result.lfs_pointers)
         if result.kept:
             say("Your changes were kept, and so was .obsidian. `journal checkin` saves notes.")
         say(f"commit: {result.commit} ({result.freshness})")

@@ -104,15 +104,19 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
     settings = vault.settings
     try:
         head = vault.fetch()
-        public = vault.is_public()
+        visibility = vault.visibility()
         if head and not settings.read_only:
             vault.check_push_access(head)
     except Declined as error:
         raise VaultError(error.code, f"The token was not kept. {error.message}") from None
     except Unreachable as error:
         return None, [f"It could not be checked. {error.message}"]
-    if public:
+    if visibility == "internal" and head:
+        return head, ["The repository is internal: all of its enterprise can read it."]
+    if visibility == "public":
         return head, ["The repository is public: anyone can read it. Make it private."]
+    if head and address_of(settings).scheme == "ssh" and not settings.read_only:
+        return head, ["It can read; whether it may write was not checked. Next: journal install"]
     if head:
         return head, ["It works. Next: journal install"]
     initialised = address_of(load_settings({"home": settings.home})).key == address_of(settings).key

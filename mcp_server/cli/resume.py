@@ -4,6 +4,7 @@ from typer import Argument
 
 from journal.text import counted
 from mcp_server.cli.command import EXIT_CODES, Json, open_vault
+from mcp_server.cli.progress import ProgressLine
 from mcp_server.settings import Settings
 
 
@@ -27,7 +28,7 @@ def resume(
         if request_id is not None:
             return show_outcome(vault.resume(request_id), as_json)
         outcomes = []
-        for outcome in vault.resume_all():
+        for outcome in vault.resume_all(progress=ProgressLine()):
             outcomes.append(outcome)
             if not as_json:
                 show_outcome(outcome.model_copy(update={"diff": None, "their_diff": None}), as_json)

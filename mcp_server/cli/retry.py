@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Argument
 
 from mcp_server.cli.command import EXIT_CODES, Apply, Json, open_vault
+from mcp_server.cli.progress import ProgressLine
 from mcp_server.settings import Settings
 
 
@@ -25,7 +26,7 @@ def retry(
     from mcp_server.cli.show import say, show_diff, show_json
 
     with open_vault(settings) as vault:
-        result = vault.retry(request_id, apply=apply)
+        result = vault.retry(request_id, apply=apply, progress=ProgressLine())
     if as_json:
         show_json(result)
     else:

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from journal.text import one_line
+from journal.text import counted, one_line
 from mcp_server.cli.command import EXIT_CODES
 
 if TYPE_CHECKING:
@@ -116,6 +116,13 @@ def show_obstacles(obstacles: Iterable["Obstacle"], names: tuple[str, str, str])
 def show_warnings(warnings: Iterable["NoteWarning"] | None) -> None:
     for warning in warnings or ():
         say((f"{'warning':<8}", "yellow"), f"{warning.path} ({warning.code}): {warning.message}")
+
+
+def show_lfs_pointers(paths: Sequence[str]) -> None:
+    if paths:
+        lack = f"It lacks the contents of {counted(len(paths), 'file')} kept in Git LFS"
+        cure = "Only pointers were copied; `git lfs fetch --all` in a clone gets the files."
+        say((f"{lack}, such as {paths[0]}. {cure}", "yellow"))
 
 
 def show_reply(reply: "Reply", as_json: bool, show_body: Callable[[], object]) -> int:

@@ -24,7 +24,7 @@ def status(
       journal status 7f3c9d2e-decision --json
     """
     from mcp_server.cli.log import show_entries
-    from mcp_server.cli.show import say, show_json, show_outcome, show_table
+    from mcp_server.cli.show import remark, say, show_json, show_outcome, show_table
 
     with open_vault(settings) as vault:
         if request_id is not None:
@@ -34,7 +34,10 @@ def status(
                 if not as_json and (entries := vault.log(request_id, limit=sys.maxsize)):
                     show_entries(entries, with_ids=False)
                     say()
-            return show_outcome(outcome, as_json)
+            code = show_outcome(outcome, as_json)
+            if warning := outcome.head and vault.token_warning():
+                remark(warning)
+            return code
         overview = vault.overview()
     if as_json:
         show_json(overview)

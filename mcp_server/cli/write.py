@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from journal.errors import VaultError
+from journal.errors import VaultError, not_utf8
 from journal.request import MAX_NOTE_BYTES, MAX_REQUEST_BYTES
 from mcp_server.cli.command import CLIENT, Json, open_vault
 from mcp_server.settings import Settings
@@ -101,6 +101,4 @@ def _read(file: Path | None, limit: int, encoding: str) -> str:
     try:
         return data.decode(encoding)
     except UnicodeDecodeError:
-        raise VaultError(
-            "not_utf8", f"{name} is not UTF-8; it may be UTF-16 or CP949. Save it as UTF-8."
-        ) from None
+        raise not_utf8(name, data) from None

@@ -1,6 +1,11 @@
 """What `init`, `login` and `doctor` ask of the remote."""
 
+from typing import TYPE_CHECKING
+
 from mcp_server.vault.base import Base
+
+if TYPE_CHECKING:
+    from projector.remotes.remote import Visibility
 
 
 class Setup(Base):
@@ -16,6 +21,10 @@ class Setup(Base):
     def is_public(self) -> bool | None:
         """None if the host cannot be asked."""
         return self.mirror.remote.is_public(self.patience)
+
+    def visibility(self) -> "Visibility | None":
+        """None if the host cannot be asked."""
+        return self.mirror.remote.visibility(self.patience)
 
     def check_push_access(self, head: str) -> None:
         from projector.write.start import check_push_access

@@ -1,10 +1,11 @@
 """Notes in from a folder, and out to one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from journal.errors import VaultError
+from journal.request import Request
 from mcp_server.vault.writes import Writes
 from projector.plumbing.progress import Progress, silent
 
@@ -30,7 +31,7 @@ class Transfer(Writes):
         return import_folder(
             folder,
             self.mirror,
-            lambda request: self.write(request.model_dump(), client=client),
+            self._paced_writer(client, progress),
             self.settings.permissions,
             self.patience,
             exclude=list(exclude),
@@ -49,7 +50,7 @@ class Transfer(Writes):
         progress: Progress = silent,
     ) -> "Export":
         """With `refresh`, updates an earlier export. Its changes stay, except to `discard`."""
-        from projector.mirror.snapshot import Snapshot
+        from projector.mirror.snapshot import Snapshot, lfs_pointers
         from projector.transfer import exporting
         from projector.transfer.ledger import Ledger, is_export
         from projector.transfer.refresh import refresh as refreshed
@@ -64,7 +65,9 @@ class Transfer(Writes):
             made = refreshed(snapshot, self.name, ledger, self.status, discard, progress)
         else:
             made = exporting.export(snapshot, self.name, folder, progress)
-        return made.model_copy(update={"freshness": at.freshness})
+        return made.model_copy(
+            update={"freshness": at.freshness, "lfs_pointers": lfs_pointers(snapshot)}
+        )
 
     def checkin(
         self,
@@ -80,12 +83,16 @@ class Transfer(Writes):
 
         return CheckinRun(
             self.mirror,
-            lambda request: self.write(request.model_dump(), client=client),
+            self._paced_writer(client, progress),
             self._settled if apply else self.status,
             self.settings.permissions,
             self._screen,
             self.patience,
         ).check_in(Path(folder), mine, apply, progress)
+
+    def _paced_writer(self, client: str, progress: Progress) -> Callable[[Request], "Outcome"]:
+        pace = self._pace(progress)
+        return lambda request: pace.sent(lambda: self.write(request.model_dump(), client=client))
 
     def _settled(self, request_id: str) -> "Outcome":
         outcome = self.status(request_id)

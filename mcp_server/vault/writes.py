@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +12,12 @@ from journal.events import Entry
 from journal.request import check_request_id
 from mcp_server.vault.base import Base
 from mcp_server.vault.declare import MaybeText, tool
+from projector.plumbing.progress import Progress, silent
 
 if TYPE_CHECKING:
     from projector.status.outcome import Outcome
     from projector.status.overview import Overview
+    from projector.write.pace import Pace
     from projector.write.retry import Retrier, Retry
     from projector.write.sender import Sender
     from projector.write.shown import Shown
@@ -90,7 +93,19 @@ class Writes(Base):
         """The unsettled and the recent requests."""
         from projector.status.overview import overview
 
-        return overview(self.journal, self.mirror, self.patience, limit)
+        found = overview(self.journal, self.mirror, self.patience, limit)
+        if warning := found.head and self.token_warning():
+            update = {"message": f"{found.message} {warning}", "token_warning": warning}
+            return found.model_copy(update=update)
+        return found
+
+    def token_warning(self) -> str | None:
+        """Says so if the token is known to expire within a week."""
+        from projector.remotes.expiry import expiry_warning
+
+        with suppress(VaultError):
+            return expiry_warning(self.mirror.remote.token_expiry(self.patience))
+        return None
 
     @tool(
         "vault_status",
@@ -105,30 +120,48 @@ class Writes(Base):
         check_request_id(request_id)
         return self._writer.resume(request_id)
 
-    def resume_all(self) -> Iterator["Outcome"]:
+    def resume_all(self, *, progress: Progress = silent) -> Iterator["Outcome"]:
         """Sends each unsettled request again, oldest first, as the result is iterated."""
         from projector.status.overview import unsettled_ids
 
-        return map(self.resume, unsettled_ids(self.journal, self.mirror, self.patience))
+        request_ids, pace = (
+            unsettled_ids(self.journal, self.mirror, self.patience),
+            self._pace(progress),
+        )
+        return (pace.sent(partial(self.resume, request_id)) for request_id in request_ids)
 
-    def retry(self, request_id: str | None = None, *, apply: bool = False) -> "Retry":
+    def retry(
+        self, request_id: str | None = None, *, apply: bool = False, progress: Progress = silent
+    ) -> "Retry":
         """Carries a request that was not saved, or all unsaved ones in order, onto the head."""
         if request_id is not None:
             check_request_id(request_id)
         if apply:
             self.settings.permissions.check_paths([])
-        return self._retrier().retry(request_id, apply)
+        return self._retrier(progress).retry(request_id, apply)
 
     def dismiss(self, request_id: str) -> None:
         """Takes a request off the list of the unsaved. Its text stays in the journal."""
         check_request_id(request_id)
         self._retrier().dismiss(request_id)
 
-    def _retrier(self) -> "Retrier":
+    def _pace(self, progress: Progress) -> "Pace":
+        from projector.write.pace import Pace
+
+        return Pace(self.journal, self.mirror, progress)
+
+    def _retrier(self, progress: Progress = silent) -> "Retrier":
         from projector.write.retry import Retrier
 
         permissions = self.settings.permissions
-        return Retrier(self.journal, self.mirror, self._writer, permissions, self.patience)
+        return Retrier(
+            self.journal,
+            self.mirror,
+            self._writer,
+            permissions,
+            self.patience,
+            self._pace(progress),
+        )
 
     def log(self, request_id: str | None = None, *, limit: int = 40) -> list[Entry]:
         """The journal's latest events, oldest first. Uses no network."""

@@ -4,6 +4,7 @@ import hashlib
 import re
 from bisect import insort
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -35,6 +36,10 @@ class Commit:
     message: str
 
 
+_LFS_POINTER = re.compile(
+    rb"version https://(git-lfs|hawser)\.github\.com/spec/v1\r?\n(ext-.*\n)*"
+    rb"oid sha256:[0-9a-f]{64}\r?\nsize [0-9]+\s*\Z"
+)
 _ROW = re.compile(rb"(?=[0-7]+ ([^\0]*))([^\0]*\0.{20})", re.S)
 
 
@@ -108,7 +113,7 @@ def make_commit(tree: str, parent: str | None, message: str, time: datetime) -> 
 
 
 def read_commit(commit_id: str, data: bytes) -> Commit:
-    head, _, message = data.decode(errors="replace").partition("\n\n")
+    head, _, message = _commit_text(data).partition("\n\n")
     fields = [line.partition(" ")[::2] for line in head.split("\n")]
     named = dict(fields)
     seconds = named.get("committer", "").rpartition("> ")[2].partition(" ")[0]
@@ -121,3 +126,18 @@ def read_commit(commit_id: str, data: bytes) -> Commit:
         time=datetime.fromtimestamp(min(int(seconds), 2**33) if seconds.isdecimal() else 0, UTC),
         message=message,
     )
+
+
+def _commit_text(data: bytes) -> str:
+    """UTF-8, unless the commit names another encoding in which its header still reads."""
+    if named := re.search(rb"\nencoding ([!-~]+)(\n|$)", data.partition(b"\n\n")[0]):
+        with suppress(LookupError, ValueError):
+            text = data.decode(named[1].decode(), errors="replace")
+            if text.startswith(data[:45].decode()):
+                return text.encode(errors="replace").decode()
+    return data.decode(errors="replace")
+
+
+def is_lfs_pointer(content: bytes) -> bool:
+    """Git LFS commits a few such lines in place of a file, and keeps the file elsewhere."""
+    return len(content) < 1024 and bool(_LFS_POINTER.match(content))

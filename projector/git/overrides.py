@@ -13,7 +13,7 @@ from dulwich.object_store import DiskObjectStore
 from dulwich.pack import Pack
 from dulwich.refs import DiskRefsContainer, Ref
 
-from projector.plumbing.retry import retried
+from journal.held import retried
 
 if TYPE_CHECKING:
     from dulwich.client import GitClient
@@ -62,6 +62,17 @@ class Refs(DiskRefsContainer):
             return Path(os.fsdecode(self.refpath(name))).read_bytes().strip()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
+
+
+def allow_unicode_from_servers() -> None:
+    """dulwich makes `?` of all but ASCII in a server's words. Only control characters need that."""
+    from dulwich import client
+
+    def printable(data: bytes) -> bytes:
+        text = data.decode(errors="replace")
+        return "".join(c if c.isprintable() or c in "\r\n\t" else "?" for c in text).encode()
+
+    client._sanitize_sideband_message = printable
 
 
 class Body:

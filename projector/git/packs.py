@@ -28,6 +28,7 @@ from dulwich.pack import (
 )
 from filelock import FileLock, Timeout
 
+from journal.held import rename
 from projector.git.objects import TREE, Object
 from projector.plumbing.files import sync_folder, temporary, write_atomically
 
@@ -70,7 +71,9 @@ def receive_pack(folder: Path, download: Callable[[BinaryIO], object]) -> None:
 def compact(folder: Path, release: Callable[[], None]) -> None:
     """Merges small packs, since every pack slows every lookup. `release` closes our handles."""
     names = [entry.name for entry in os.scandir(folder)]
-    if sum(name.endswith(".idx") for name in names) < MERGE_AT or "multi-pack-index" in names:
+    # Git's multi-pack index, a file or a folder of layers, breaks if a pack that it lists goes.
+    indexed = any(name.startswith("multi-pack-index") for name in names)
+    if sum(name.endswith(".idx") for name in names) < MERGE_AT or indexed:
         return
     # The lock only saves work: two merges of the same packs would both be complete.
     with suppress(Timeout), FileLock(folder.parent / "info" / "compact.lock", blocking=False):
@@ -219,7 +222,7 @@ def _install(draft: Path, index: _Index, checksum: bytes, merging: bool = False)
         pack = folder / f"{prefix}{secrets.token_hex(4)}.pack"
         buffer = io.BytesIO()
         write_pack_index_v2(buffer, index, checksum)
-        draft.replace(pack)
+        rename(draft, pack)
         write_atomically(pack.with_suffix(".idx"), buffer.getvalue())
     sync_folder(folder)
     # Removes copies that a crash left without an index. Each writer lists the copies before it

@@ -16,6 +16,7 @@ from dulwich.errors import ChecksumMismatch, FileFormatException
 from dulwich.objects import ObjectID
 
 from journal.errors import VaultError
+from journal.held import rename
 from journal.paths import is_note
 from journal.permissions import matches
 from projector.git import packs
@@ -55,7 +56,7 @@ def create_bare(
             fill(draft)
         if path.is_dir():
             path.rmdir()  # Fails unless it is empty. Windows cannot rename over a folder.
-        draft.rename(path)
+        rename(draft, path)
     except OSError:
         if not (path / "HEAD").exists():
             raise

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 
 from filelock import FileLock
 
+from journal.held import rename
 from journal.request import COMMIT_ID
 from projector.git.store import Store, create_bare
 from projector.git.trees import blob_at
@@ -172,10 +173,10 @@ class Mirror:
         for ref, head in refs.items():
             self._write_ref(new / ref.relative_to(self.folder), head)
         self.close()
-        self.folder.rename(old)
+        rename(self.folder, old)
         # Another process may have started a cache meanwhile. That one fetches what it needs.
         with suppress(OSError):
-            new.rename(self.folder)
+            rename(new, self.folder)
         for leftover in filter(Path.exists, (new, old)):
             shutil.rmtree(leftover)
 

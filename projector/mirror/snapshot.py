@@ -4,17 +4,17 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
-from journal.errors import VaultError
+from journal.errors import VaultError, not_utf8
 from journal.paths import is_note
 from journal.request import MAX_NOTE_BYTES
-from journal.text import composed, counted, folded, quoted
-from projector.git.objects import FOLDER, Node, is_file
+from journal.text import composed, counted, folded, one_line, quoted
+from projector.git.objects import FOLDER, Node, is_file, is_lfs_pointer
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
 from projector.notes.diff import comparison, unified_diff
 from projector.notes.resolve import by_name
 
-UNREADABLE = ("too_large", "not_utf8")
+UNREADABLE = ("too_large", "not_utf8", "lfs_pointer")
 _MAX_SCANNED = 20_000
 
 
@@ -135,10 +135,26 @@ def note_text(path: str, content: bytes) -> str:
     except UnicodeDecodeError:
         text = None
     if text is None or "\0" in text:
-        raise VaultError(
-            "not_utf8", f"{quoted(path)} is not UTF-8 text. Save it as UTF-8 in an editor."
-        )
+        raise not_utf8(quoted(path), content)
+    check_not_pointer(path, content)
     return text
+
+
+def check_not_pointer(path: str, content: bytes) -> None:
+    if is_lfs_pointer(content):
+        raise VaultError(
+            "lfs_pointer",
+            f"{quoted(path)} is a Git LFS pointer: its text is stored outside the repository. To "
+            "use it here, take it out of LFS with `git lfs migrate export`.",
+        )
+
+
+def lfs_pointers(snapshot: Snapshot) -> tuple[str, ...]:
+    """The files, attachments too, whose contents no copy of the repository holds."""
+    store = snapshot.store
+    files = ((path, blob_of(node)) for path, _, node in compare(store.tree, None, snapshot.tree))
+    shown = ((p, b) for p, b in files if b and not p.startswith(".journal/") and not store.hides(p))
+    return tuple(sorted(one_line(p) for p, blob in shown if is_lfs_pointer(store.get(blob).data)))
 
 
 def readable_text(store: Store, blob: str) -> str | None:

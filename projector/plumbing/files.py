@@ -6,17 +6,12 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from projector.plumbing.retry import retried
+from journal.held import rename
 
 
 def temporary(folder: Path) -> Path:
     """A fresh name that Git's own clean-up also knows to be temporary."""
     return folder / f"tmp_{secrets.token_hex(8)}"
-
-
-def rename(source: Path, target: Path) -> None:
-    """Replaces `target`. On Windows, a virus scanner or indexer may hold either for a moment."""
-    retried(lambda: source.replace(target), PermissionError, pause=0.04)
 
 
 def write_atomically(path: Path, content: bytes, staging: Path | None = None) -> None:

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from journal import upkeep
 from journal.errors import VaultError
+from journal.held import rename
 from journal.request import Frozen
 from journal.store import Journal
 from projector.git.walk import new_commits, new_object_ids
 from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror
+from projector.mirror.snapshot import Snapshot, lfs_pointers
 from projector.plumbing.progress import Progress, silent
 from projector.recovery import archive
 from projector.recovery.scratch import scratch
@@ -33,6 +35,8 @@ class Backup(Frozen):
     """Of the head, when the backup was made."""
     lost_commits: int = 0
     """Commits that the branch has dropped, which are in the mirror but not in the backup."""
+    lfs_pointers: tuple[str, ...] = ()
+    """The head's files whose contents are in Git LFS, and so not in the backup."""
 
 
 def backup(
@@ -61,7 +65,7 @@ def backup(
             archive.pack(partial, folder, manifest)
             proved = _trial(partial, folder / "trial", mirror, timeout, progress)
             _check_free(file)
-            partial.rename(file)
+            rename(partial, file)
         finally:
             partial.unlink(missing_ok=True)
     lost = {c for head in mirror.displaced() for c in mirror.commits_beyond(head, at.commit)}
@@ -71,6 +75,7 @@ def backup(
             "vault": at.vault,
             "freshness": at.freshness,
             "lost_commits": len(lost),
+            "lfs_pointers": lfs_pointers(Snapshot(mirror.store, at.commit)),
         }
     )
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from journal.errors import VaultError
-from journal.events import STALE_HEAD, Acknowledged, Refused, Unanswered
+from journal.events import RATE_LIMITED, STALE_HEAD, Acknowledged, Refused, Unanswered
 from journal.store import Journal
+from journal.text import moment
 from projector.git.objects import Object
 from projector.git.store import create_bare
 from projector.git.walk import new_object_ids
@@ -51,6 +52,9 @@ def push_once(
     """
     store, branch = mirror.store, mirror.branch.name
     assert branch is not None
+    if until := mirror.remote.limited_until():
+        wait = f"The remote is limiting requests until {moment(until)}. Run it again then."
+        raise VaultError(RATE_LIMITED, f"Nothing was pushed. {wait}")
     ids = ids or list(new_object_ids(store, mirror.commits_beyond(new, old)))
     places = {object_id: done for done, object_id in enumerate(ids, 1)}
 

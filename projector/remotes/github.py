@@ -2,26 +2,37 @@
 
 import base64
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import httpx
 
 from journal.errors import VaultError
-from journal.events import Acknowledged, Answer, Refused, Unanswered, Unsent
+from journal.events import RATE_LIMITED, Acknowledged, Answer, Refused, Unanswered, Unsent
 from journal.request import COMMIT_ID
 from projector.git.store import Store
 from projector.remotes.address import Address
 from projector.remotes.github_errors import classify
-from projector.remotes.remote import Cargo, Declined, Draft, Remote, Unreachable
-from projector.remotes.web import CONNECT_ERRORS, LOGIN_ADVICE, Web
+from projector.remotes.remote import Cargo, Declined, Draft, Remote, Unreachable, Visibility
+from projector.remotes.web import CONNECT_ERRORS, HTTP_ERRORS, LOGIN_ADVICE, Web
 
 # Selects only the ID: resolving anything more can fail after the commit was made.
 CREATE_COMMIT = """mutation($input: CreateCommitOnBranchInput!) {
   createCommitOnBranch(input: $input) { commit { oid } }
 }"""
-PRIVACY = """query($owner: String!, $name: String!) {
-  repository(owner: $owner, name: $name) { isPrivate }
+VISIBILITY = """query($owner: String!, $name: String!) {
+  repository(owner: $owner, name: $name) { visibility }
 }"""
+NAME = VISIBILITY.replace("visibility", "nameWithOwner")
+# GitHub's documented pace for mutations, and its limits on creating content.
+PACE = ((1, 1.0), (80, 60.0), (500, 3600.0))
+
+_VISIBILITIES: dict[str, Visibility] = {
+    "PUBLIC": "public",
+    "INTERNAL": "internal",
+    "PRIVATE": "private",
+}
 
 
 class GitHubRemote(Remote):
@@ -29,6 +40,7 @@ class GitHubRemote(Remote):
         if address.repository.count("/") != 1:
             raise VaultError("invalid_settings", "A GitHub remote's path must be OWNER/REPO.")
         self.name = address.name
+        self.pace = PACE
         self._address = address
         self._api = api
         self._git = git
@@ -65,39 +77,75 @@ class GitHubRemote(Remote):
             return Refused(cause=error.code, detail=error.message)
         except Unreachable as error:
             return Unsent(detail=error.message)
-        except httpx.HTTPError as error:
+        except HTTP_ERRORS as error:
             kind = Unsent if isinstance(error, CONNECT_ERRORS) else Unanswered
             return kind(detail=f"No answer from GitHub: {self._web.quote(error)}.")
         oid = _field(response, "createCommitOnBranch", "commit", "oid")
         if isinstance(oid, str) and COMMIT_ID.fullmatch(oid):
             return Acknowledged(commit=oid)
-        return classify(response, self._web.quote)
+        return self._failure(response)
 
     def commit_url(self, commit: str) -> str:
         return f"{self._address.web_url}/commit/{commit}"
 
-    def is_public(self, timeout: float) -> bool:
-        owner, name = self._address.repository.split("/")
-        try:
-            if not self._web.token(self._api, False):
-                return self._readable_by_anyone(timeout)
-            response = self._post(PRIVACY, {"owner": owner, "name": name}, False, timeout)
-        except httpx.HTTPError as error:
-            raise Unreachable(f"Cannot reach GitHub: {self._web.quote(error)}.") from error
-        private = _field(response, "repository", "isPrivate")
-        if isinstance(private, bool):
-            return not private
-        failure = classify(response, self._web.quote)
-        cause = failure.cause if isinstance(failure, Refused) else "unreachable"
-        raise Unreachable(failure.detail, cause)
+    def visibility(self, timeout: float) -> Visibility:
+        if not self._web.token(self._api, False):
+            return "public" if self._readable_by_anyone(timeout) else "not public"
+        response = self._ask(VISIBILITY, timeout)
+        # `isPrivate` is true for an internal repository too.
+        return _VISIBILITIES.get(str(_field(response, "repository", "visibility")), "not public")
+
+    def token_expiry(self, timeout: float) -> datetime | None:
+        if not self._web.token(self._api, False):
+            return None
+        headers = self._ask(VISIBILITY, timeout).headers
+        named = headers.get("github-authentication-token-expiration", "").replace("UTC", "+0000")
+        with suppress(ValueError):
+            expiry = datetime.strptime(named, "%Y-%m-%d %H:%M:%S %z")
+            # For a time, GitHub gave fine-grained tokens the time of the request instead.
+            return expiry if expiry > datetime.now(UTC) + timedelta(minutes=5) else None
+        return None
+
+    def is_renamed(self, timeout: float) -> bool:
+        name = _field(self._ask(NAME, timeout), "repository", "nameWithOwner")
+        return str(name).lower() != self._address.repository.lower()
+
+    def limited_until(self) -> datetime | None:
+        return self._web.limits.until("write")
 
     def close(self) -> None:
         self._git.close()
         self._web.close()
 
+    def _ask(self, query: str, timeout: float) -> httpx.Response:
+        if until := self.limited_until():
+            raise Declined("GitHub is limiting requests. Try again later.", RATE_LIMITED, until)
+        owner, name = self._address.repository.split("/")
+        try:
+            response = self._post(query, {"owner": owner, "name": name}, False, timeout)
+        except HTTP_ERRORS as error:
+            raise self._unreachable(error) from error
+        if _field(response, "repository"):
+            return response
+        failure = self._failure(response)
+        cause = failure.cause if isinstance(failure, Refused) else "unreachable"
+        raise Unreachable(failure.detail, cause)
+
+    def _failure(self, response: httpx.Response) -> Refused | Unanswered:
+        failure = classify(response, self._web.quote)
+        if isinstance(failure, Refused) and failure.retry_at:
+            self._web.limits.hold("write", failure.retry_at)
+        return failure
+
+    def _unreachable(self, error: Exception) -> Unreachable:
+        return Unreachable(f"Cannot reach GitHub: {self._web.quote(error)}.")
+
     def _readable_by_anyone(self, timeout: float) -> bool:
         url = f"{self._address.web_url}.git/info/refs?service=git-upload-pack"
-        response = self._web.client(url).get(url, timeout=timeout)
+        try:
+            response = self._web.client(url).get(url, timeout=timeout)
+        except HTTP_ERRORS as error:
+            raise self._unreachable(error) from error
         if response.status_code not in (200, 401, 404):
             raise Unreachable(f"{self.name} answered HTTP {response.status_code}.")
         return response.status_code == 200

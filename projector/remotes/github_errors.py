@@ -7,9 +7,18 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from journal.events import RATE_LIMITED, STALE_HEAD, Refused, Unanswered
-from projector.remotes.web import LOGIN_ADVICE, retry_at
+from projector.remotes.limits import retry_at
+from projector.remotes.remote import sso_advice
+from projector.remotes.web import LOGIN_ADVICE, sso_link
 
 _RULES = "Allow direct commits to the branch, or use another branch."
+# GitHub checks these before it runs a request. They come as FORBIDDEN or as HTTP 403.
+_BARRED = (
+    "SAML enforcement|IP allow list|OAuth App access restrictions|forbids access via"
+    "|does not have the correct permissions|account (was|is) suspended|access blocked"
+    "|maximum number of login attempts|must have (push|write|admin) (access|rights)"
+    "|email address must be verified"
+)
 
 # Type, message, cause, advice. Both must match: FORBIDDEN alone can be a race, a rule or a token.
 _KNOWN = [
@@ -32,6 +41,8 @@ _KNOWN = [
         "forbidden",
         f"The token needs the permission Contents: Read and write. {LOGIN_ADVICE}",
     ),
+    ("FORBIDDEN", _BARRED, "forbidden", ""),
+    ("INSUFFICIENT_SCOPES", "", "forbidden", LOGIN_ADVICE),
     ("FORBIDDEN", "Repository rule violations found", "rule_violation", _RULES),
     ("BRANCH_PROTECTION_RULE_VIOLATION", "", "branch_protected", _RULES),
     ("UNPROCESSABLE|FORBIDDEN", "was archived", "archived", "Unarchive the repository."),
@@ -62,9 +73,15 @@ def classify(response: httpx.Response, quote: Callable[[object], str]) -> Refuse
         return Refused(cause="unauthorized", detail=f"{detail} {LOGIN_ADVICE}")
     if status == 429 or (status == 403 and re.search("rate limit|secondary rate", said, re.I)):
         return Refused(cause=RATE_LIMITED, detail=detail, retry_at=retry_at(response.headers))
-    known = [_recognise(error) for error in body.errors]
-    if status == 200 and known and all(known):
+    link = sso_link(response.headers)
+    errors = body.errors or [_Error(type="FORBIDDEN", message=body.message)] * (status == 403)
+    known = [_recognise(error) for error in errors]
+    if status == 403 and link:
+        known = [("forbidden", "")]
+    if status in (200, 403) and known and all(known):
         cause, advice = known[0] or ("", "")
+        if cause == "forbidden":
+            advice = sso_advice(said, link and quote(link)) or advice
         until = retry_at(response.headers) if cause == RATE_LIMITED else None
         return Refused(cause=cause, detail=f"{detail} {advice}".strip(), retry_at=until)
     return Unanswered(detail=detail)

@@ -1,18 +1,23 @@
 """Git over HTTPS, with dulwich speaking the protocol and httpx carrying it."""
 
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
 from typing import Any
+from urllib.parse import urljoin
 
 import httpx
 from dulwich.client import GitClient
 
 from journal.events import RATE_LIMITED
+from journal.text import shell_word
 from projector.git.overrides import Body, http_client
 from projector.remotes.address import Address
-from projector.remotes.remote import Declined, Unreachable
+from projector.remotes.limits import retry_at
+from projector.remotes.remote import MOVED, Declined, Unreachable, sso_advice
 from projector.remotes.smart import SmartRemote
-from projector.remotes.web import LOGIN_ADVICE, Web, retry_at
+from projector.remotes.web import HTTP_ERRORS, LOGIN_ADVICE, Web, sso_link
 
 
 class HttpRemote(SmartRemote):
@@ -23,6 +28,8 @@ class HttpRemote(SmartRemote):
 
     @contextmanager
     def connect(self, writing: bool, timeout: float) -> Iterator[tuple[GitClient, str]]:
+        if not writing and (until := self._web.limits.until("read")):
+            raise self._limited(until)
         token = self._web.token(self._url, writing)
         # Git hosts take a token as the password of any user; GitHub does not take Bearer here.
         auth = ("x-access-token", token) if token else None
@@ -38,11 +45,17 @@ class HttpRemote(SmartRemote):
                     return Body(response.headers["content-type"], response.iter_bytes())
 
                 yield http_client(self._url, send), ""
-        except httpx.HTTPError as error:
+        except HTTP_ERRORS as error:
             raise Unreachable(f"Cannot reach {self.name}: {self._web.quote(error)}.") from error
 
     def close(self) -> None:
         self._web.close()
+
+    def limited_until(self) -> datetime | None:
+        return self._web.limits.until("write")
+
+    def quote(self, said: object) -> str:
+        return self._web.quote(said)
 
     def _checked(self, response: httpx.Response, writing: bool) -> httpx.Response:
         status = response.status_code
@@ -50,15 +63,22 @@ class HttpRemote(SmartRemote):
             if not response.headers.get("content-type", "").startswith("application/x-git-"):
                 raise Unreachable(f"{self.name} did not answer as a Git server. Check the URL.")
             return response
+        said = self._reason(response)
         if status == 401:
             raise Declined(f"{self.name} refused the token (401). {LOGIN_ADVICE}", "unauthorized")
-        if status == 429 or (status == 403 and "retry-after" in response.headers):
+        limited = "retry-after" in response.headers or "rate limit" in said.lower()
+        if status == 429 or (status == 403 and limited):
             until = retry_at(response.headers)
-            raise Declined(f"{self.name} is limiting requests.", RATE_LIMITED, until)
+            self._web.limits.hold("write" if writing else "read", until)
+            raise self._limited(until)
         if status == 403:
             access = "write to" if writing else "read"
+            advice = sso_advice(
+                said, self.quote(link) if (link := sso_link(response.headers)) else ""
+            )
             raise Declined(
-                f"The token may not {access} {self.name} (403). {LOGIN_ADVICE}", "forbidden"
+                f"The token may not {access} {self.name} (403).{said} {advice or LOGIN_ADVICE}",
+                "forbidden",
             )
         if status == 404:
             raise Declined(
@@ -66,10 +86,24 @@ class HttpRemote(SmartRemote):
                 "repository_not_found",
             )
         if response.is_redirect:
-            target = self._web.quote(response.headers.get("location", "").partition("/info/")[0])
-            raise Unreachable(
-                f"{self.name} redirects to {target}. If the repository moved there, use that "
-                "as the remote.",
-                lasting=True,
-            )
-        raise Unreachable(f"{self.name} answered HTTP {status}.")
+            location = urljoin(str(response.url), response.headers.get("location", ""))
+            target, service = re.subn(r"/(info/refs|git-\w+-pack)\b.*", "", location)
+            target = self.quote(target)
+            if service:
+                move = f"If it was renamed or transferred, run: journal init {shell_word(target)}"
+                raise Declined(f"{self.name} redirects to {target}. {move}", MOVED)
+            raise Unreachable(f"{self.name} redirects to {target}. Check the URL.", lasting=True)
+        raise Unreachable(f"{self.name} answered HTTP {status}.{said}")
+
+    def _reason(self, response: httpx.Response) -> str:
+        """A plain-text body, which Git too shows to its user."""
+        if not response.headers.get("content-type", "").startswith("text/plain"):
+            return ""
+        with suppress(*HTTP_ERRORS):
+            if text := next(response.iter_text(4000), "").strip():
+                return f" It said: {self.quote(text)}."
+        return ""
+
+    def _limited(self, until: datetime) -> Declined:
+        message = f"{self.name} is limiting requests until {until:%Y-%m-%d %H:%M:%S} UTC."
+        return Declined(message, RATE_LIMITED, until)

@@ -13,11 +13,11 @@ from filelock import FileLock
 
 from journal.errors import file_error
 from journal.events import STALE_HEAD, Acknowledged, Answer, Refused, Unanswered, Unsent
+from journal.held import retried
 from projector.git.overrides import Refs
 from projector.git.store import Store
 from projector.git.walk import new_objects
 from projector.plumbing.files import sync_folder
-from projector.plumbing.retry import retried
 from projector.remotes.layout import check_bare, check_readable, check_writable
 from projector.remotes.remote import Cargo, Declined, Remote, Unreachable, default_branch
 
@@ -100,10 +100,11 @@ class LocalRemote(Remote):
 
     def _set_ref(self, branch: str, old: str | None, new: str) -> bool:
         expected = ObjectID((old or "0" * 40).encode())
-        # A live Git holds the lock for milliseconds.
+        # A live Git holds the lock for milliseconds, and so does a virus scanner on Windows.
         return retried(
             lambda: self._refs().set_if_equals(_ref(branch), expected, ObjectID(new.encode())),
             FileLocked,
+            PermissionError,
             pause=0.02,
         )
 

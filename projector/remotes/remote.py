@@ -1,5 +1,6 @@
 """What the projector needs of a remote."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,12 +9,32 @@ from typing import Literal
 
 from journal.errors import VaultError
 from journal.events import Answer
+from journal.text import one_line
 from projector.git.objects import Object, make_blob, make_commit, make_tree
 from projector.git.store import Store
 from projector.git.trees import Trees, rewrite
 
 Tokens = Callable[[Literal["read", "write"]], str | None]
 """Gives the token for an access. Asked for every request, so a renewed token takes effect."""
+
+
+Visibility = Literal["public", "internal", "private", "not public"]
+"""Without a token, only whether it is public can be told."""
+
+MOVED = "repository_moved"
+
+
+def quote(said: object) -> str:
+    """What a server or library said, fit for a message. There is room for a link."""
+    return one_line(str(said) or type(said).__name__, 900).rstrip(".")
+
+
+def sso_advice(said: str, link: str = "") -> str:
+    """Empty unless an organisation's single sign-on is the cause of a refusal."""
+    if not link and not re.search(r"\b(SAML|SSO)\b", said):
+        return ""
+    where = f"at {link}" if link else "with Configure SSO in GitHub's settings"
+    return f"Authorise the token or key for the organisation {where} and try again."
 
 
 class Unreachable(VaultError):
@@ -72,6 +93,8 @@ class Remote(ABC):
 
     name: str
     """Describes the remote to the user. It never includes a secret."""
+    pace: Sequence[tuple[int, float]] = ()
+    """How many writes the host allows in how many seconds."""
 
     @abstractmethod
     def fetch(
@@ -95,8 +118,24 @@ class Remote(ABC):
     def commit_url(self, commit: str) -> str | None:
         return None
 
-    def is_public(self, timeout: float) -> bool | None:
+    def visibility(self, timeout: float) -> Visibility | None:
         """None where that cannot be told. Raises Unreachable."""
+        return None
+
+    def is_public(self, timeout: float) -> bool | None:
+        visibility = self.visibility(timeout)
+        return None if visibility is None else visibility == "public"
+
+    def token_expiry(self, timeout: float) -> datetime | None:
+        """None if the host names no such time. Raises Unreachable."""
+        return None
+
+    def is_renamed(self, timeout: float) -> bool:
+        """Whether the host still answers for this name, but knows the repository by another."""
+        return False
+
+    def limited_until(self) -> datetime | None:
+        """The end of a rate limit on writes that any process of this home was told of."""
         return None
 
     @abstractmethod

@@ -16,9 +16,9 @@ from dulwich.refs import Ref
 
 from journal.errors import file_error
 from journal.events import STALE_HEAD, Acknowledged, Answer, Refused, Unanswered, Unsent
-from journal.text import one_line
+from projector.git.overrides import allow_unicode_from_servers
 from projector.git.store import Store
-from projector.remotes.remote import Cargo, Declined, Remote, Unreachable, default_branch
+from projector.remotes.remote import Cargo, Declined, Remote, Unreachable, default_branch, quote
 
 _HEADS = b"refs/heads/"
 # What dulwich raises for a reply that is cut short or is not Git's.
@@ -32,9 +32,13 @@ _GARBLED = (
     NotImplementedError,
 )
 _LOST_RACE = re.compile(
-    r"failed to (update|lock)|cannot lock|but expected|incorrect old value|already exists"
-    r"|fetch first|stale info|non-fast-forward"
+    r"failed to (update|lock)|cannot lock|.*\bbut expected|incorrect old value|fetch first"
+    r"|stale info|non-fast-forward|(ref\w* )?already exists"
 )
+# A host that keeps replicas also sends `ng` when its own parts fail, perhaps after the update.
+_SERVER_FAULT = re.compile(r"(failure|failed|error)$|.*(internal|timed? ?out|unavailable)", re.I)
+_PROGRESS = re.compile(r"[A-Z][a-z ]+: +[0-9]+% \(")
+_MAX_SIDE_BAND = 16_000
 
 
 class _HeadMoved(Exception):
@@ -83,7 +87,16 @@ class SmartRemote(Remote):
 
     def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
         ref = Ref(_HEADS + branch.encode())
-        sending = False
+        sending, side_band = False, bytearray()
+
+        def hear(words: bytes) -> None:
+            side_band.extend(words)
+            del side_band[:-_MAX_SIDE_BAND]
+
+        def reported(report: str) -> Answer:
+            lines = side_band.decode(errors="replace").splitlines()
+            reasons = (line for line in lines if not _PROGRESS.match(line))
+            return _classify(report, self.quote(" ".join([f"{report}.", *reasons])))
 
         def update(refs: dict[Ref, ObjectID]) -> dict[Ref, ObjectID]:
             nonlocal sending
@@ -100,22 +113,28 @@ class SmartRemote(Remote):
                 for item in objects
             )
 
+        allow_unicode_from_servers()
         try:
             with self.connect(True, timeout) as (client, path):
-                statuses = client.send_pack(path.encode(), update, pack).ref_status or {}
+                statuses = client.send_pack(path.encode(), update, pack, hear).ref_status or {}
         except _HeadMoved:
             return Refused(cause=STALE_HEAD, detail="The branch has moved.")
         except Declined as error:
             return Refused(cause=error.code, detail=error.message, retry_at=error.retry_at)
         except (Unreachable, OSError, *_GARBLED) as error:
+            if isinstance(error, SendPackError) and error.args[0].startswith(b"unpack "):
+                return reported(error.args[0].decode(errors="replace"))
             detail = error.message if isinstance(error, Unreachable) else self._garbled(error)
             return Unanswered(detail=detail) if sending else Unsent(detail=detail)
         if ref not in statuses:
             return Unanswered(detail=f"{self.name} did not report on the push.")
-        return Acknowledged(commit=new) if statuses[ref] is None else _classify(str(statuses[ref]))
+        return Acknowledged(commit=new) if statuses[ref] is None else reported(str(statuses[ref]))
+
+    def quote(self, said: object) -> str:
+        return quote(said)
 
     def _garbled(self, error: Exception) -> str:
-        return f"The exchange with {self.name} broke off: {one_line(str(error), 300)}"
+        return f"The exchange with {self.name} broke off: {self.quote(error)}."
 
 
 def _branches(refs: Mapping[Ref, ObjectID]) -> dict[str, str]:
@@ -126,12 +145,13 @@ def _branches(refs: Mapping[Ref, ObjectID]) -> dict[str, str]:
     }
 
 
-def _classify(report: str) -> Answer:
-    detail = f"The server said: {one_line(report, 300)}."
-    if _LOST_RACE.search(report):
+def _classify(report: str, said: str) -> Answer:
+    """Git reports `ng` or a failed unpacking only for a ref that it has left as it was."""
+    detail = f"The server said: {said}."
+    if _LOST_RACE.match(report):
         return Refused(cause=STALE_HEAD, detail=detail)
+    if _SERVER_FAULT.match(report):
+        return Unanswered(detail=detail)
     if "checked out" in report:
         return Refused(cause="not_bare", detail=f"{detail} Use a bare repository as the remote.")
-    if re.search("declined|denied|prohibited|protected", report):
-        return Refused(cause="push_declined", detail=f"{detail} Check its hooks and branch rules.")
-    return Unanswered(detail=detail)
+    return Refused(cause="push_declined", detail=f"{detail} Check its hooks and branch rules.")

@@ -1,6 +1,7 @@
 """Git over the system's `ssh` program, which holds the keys and known hosts."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -11,12 +12,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from dulwich.client import GitClient, SSHGitClient, SSHVendor, SubprocessWrapper
-from dulwich.errors import HangupException
+from dulwich.errors import GitProtocolError, HangupException
 
-from journal.text import one_line
 from projector.remotes.address import Address
-from projector.remotes.remote import Unreachable
+from projector.remotes.remote import Declined, Unreachable, sso_advice
 from projector.remotes.smart import SmartRemote
+
+# They count only before the server has sent anything, when no push can have begun.
+_REFUSALS = {
+    "forbidden": r"permission to .* denied|marked as read.only|SAML SSO|was archived",
+    "unauthorized": r"permission denied \(",
+    "repository_not_found": "repository not found",
+}
 
 
 class SshRemote(SmartRemote):
@@ -37,8 +44,14 @@ class SshRemote(SmartRemote):
         )
         try:
             yield client, address.path
-        except (HangupException, BrokenPipeError) as error:
-            cause = "it did not answer" if ssh.timed_out else one_line(str(error), 300)
+        except (GitProtocolError, BrokenPipeError) as error:
+            cause = "it did not answer" if ssh.timed_out else self.quote(error)
+            for code, words in _REFUSALS.items():
+                if not ssh.answered and re.search(words, cause, re.I):
+                    advice = sso_advice(cause) or "Check the SSH key and the repository's name."
+                    raise Declined(f"{self.name} refused ssh: {cause}. {advice}", code) from error
+            if not isinstance(error, HangupException | BrokenPipeError):
+                raise
             raise Unreachable(
                 f"ssh to {self.name} failed: {cause}. Check that it works without a prompt."
             ) from error
@@ -53,7 +66,7 @@ class _Ssh(SSHVendor):
     """Runs ssh without prompts and ends it after `timeout` seconds of silence."""
 
     def __init__(self, timeout: float) -> None:
-        self.timed_out = False
+        self.timed_out = self.answered = False
         self._timeout = timeout
         self._last_heard = time.monotonic()
         self._stopped = threading.Event()
@@ -88,6 +101,7 @@ class _Ssh(SSHVendor):
         return SubprocessWrapper(process)
 
     def heard(self, size: int, direction: str) -> None:
+        self.answered = True
         self._last_heard = time.monotonic()
 
     def stop(self) -> None:

@@ -4,39 +4,48 @@ import ipaddress
 import re
 import ssl
 import threading
-from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 import truststore
+from socksio import SOCKSError
 
-from journal.text import one_line
-from projector.remotes.remote import Declined, Tokens, Unreachable
+from projector.remotes.limits import Limits
+from projector.remotes.remote import Declined, Tokens, Unreachable, quote
 
 LOGIN_ADVICE = (
     "Give a valid token with `journal login` (for a read-only launch, `journal login --read-only`) "
     "or in JOURNAL_TOKEN."
 )
 # Raised before any byte of the request is written.
-CONNECT_ERRORS = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.PoolTimeout)
+CONNECT_ERRORS = (
+    httpx.ConnectError,
+    httpx.ConnectTimeout,
+    httpx.ProxyError,
+    httpx.PoolTimeout,
+    SOCKSError,
+)
+HTTP_ERRORS = (httpx.HTTPError, SOCKSError)
 
 
 class Web:
     """Keeps connections open between calls. Trusts the system's certificates and proxies."""
 
-    def __init__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: Tokens, limits: Limits) -> None:
+        self.limits = limits
         self._tokens = tokens
         self._used: set[str] = set()
-        self._clients: dict[bool, httpx.Client] = {}
+        self._clients: dict[str, httpx.Client] = {}
         self._opening = threading.Lock()
 
     def client(self, url: str) -> httpx.Client:
         """It follows no redirects, so a request reaches the configured host or none."""
-        local = _is_loopback(url)
+        host = urlsplit(url).netloc
         with self._opening:
-            if local not in self._clients:
-                self._clients[local] = _new_client(local)
-            return self._clients[local]
+            if host not in self._clients:
+                self._clients[host] = _new_client(_proxy_for(url))
+            return self._clients[host]
 
     def token(self, url: str, writing: bool) -> str | None:
         token = self._tokens("write" if writing else "read")
@@ -60,7 +69,7 @@ class Web:
         text = str(said) or type(said).__name__
         for token in tuple(self._used):
             text = text.replace(token, "[token]")
-        return one_line(text, 400).rstrip(".")
+        return quote(text)
 
     def close(self) -> None:
         for client in self._clients.values():
@@ -68,28 +77,32 @@ class Web:
         self._clients.clear()
 
 
-def retry_at(headers: httpx.Headers) -> datetime:
-    """When a rate limit ends, by GitHub's documented order of preference."""
-    now = datetime.now(UTC)
-    if re.fullmatch(r"[0-9]{1,8}", seconds := headers.get("retry-after", "")):
-        return now + timedelta(seconds=int(seconds))
-    reset = headers.get("x-ratelimit-reset", "")
-    if headers.get("x-ratelimit-remaining") == "0" and re.fullmatch(r"[0-9]{1,10}", reset):
-        return max(datetime.fromtimestamp(int(reset), UTC), now + timedelta(seconds=1))
-    return now + timedelta(seconds=60)
+def sso_link(headers: httpx.Headers) -> str:
+    """Where to authorise the token for an organisation, if GitHub says so."""
+    found = re.match(r"required; *url=(https?://\S+)", headers.get("x-github-sso", ""))
+    return found[1] if found else ""
 
 
-def _new_client(local: bool) -> httpx.Client:
+def _proxy_for(url: str) -> str | None:
+    """urllib's rules, since httpx fails on some entries of NO_PROXY, such as `[::1]`."""
+    parts, proxies = urlsplit(url), getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    # A proxy would see a token that is sent to loopback in the clear.
+    if not proxy or _is_loopback(url) or proxy_bypass(parts.netloc):
+        return None
+    # GNOME writes socks:// for SOCKS 5.
+    return re.sub(r"^socks://", "socks5://", proxy) if "://" in proxy else f"http://{proxy}"
+
+
+def _new_client(proxy: str | None) -> httpx.Client:
     verify = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    headers = {"User-Agent": "git/vault-journal"}
     try:
-        # A proxy would see a token that is sent to loopback in the clear.
-        return httpx.Client(
-            verify=verify, headers={"User-Agent": "git/vault-journal"}, trust_env=not local
-        )
-    except (ValueError, ImportError, httpx.InvalidURL):
+        return httpx.Client(verify=verify, headers=headers, proxy=proxy, trust_env=False)
+    except (ValueError, httpx.InvalidURL):
         raise Unreachable(
             "The proxy in HTTPS_PROXY, ALL_PROXY or the system's settings cannot be used. Give it "
-            "as http://HOST:PORT.",
+            "as http://HOST:PORT or socks5://HOST:PORT.",
             lasting=True,
         ) from None
 

@@ -149,7 +149,9 @@ def describe(mirror: Mirror, verdict: Verdict, carried_by: str | None = None) ->
     if moved and head and state.base and mirror.knows(state.base):
         changed, overlap, summary = _changes_since(mirror, state, state.base, head)
         message.append(summary)
-    waiting = state.refusal if verdict.case.may_resend else None
+    retry_at = state.refusal.retry_at if state.refusal and verdict.case.may_resend else None
+    if verdict.case.may_resend and not retry_at and (retry_at := mirror.remote.limited_until()):
+        message.append(_limited(retry_at))
     outcome = Outcome(
         status=verdict.status,
         code=verdict.code,
@@ -159,7 +161,7 @@ def describe(mirror: Mirror, verdict: Verdict, carried_by: str | None = None) ->
         url=mirror.remote.commit_url(commit) if commit else None,
         changed_since_base=changed,
         overlap=overlap,
-        retry_at=waiting.retry_at if waiting else None,
+        retry_at=retry_at,
         vault=mirror.remote.name,
         carried_by=carried_by,
         message=" ".join(filter(None, message)),
@@ -223,10 +225,14 @@ def _obstacle(state: State) -> str:
     if refusal is None:
         return state.trouble
     if refusal.cause == RATE_LIMITED and refusal.retry_at:
-        return f"The remote is limiting requests until {refusal.retry_at:%Y-%m-%d %H:%M:%S} UTC."
+        return _limited(refusal.retry_at)
     if refusal.cause == STALE_HEAD:
         return "The remote says that the branch has moved, but no fetch shows where yet."
     return refusal.detail
+
+
+def _limited(until: datetime) -> str:
+    return f"The remote is limiting requests until {until:%Y-%m-%d %H:%M:%S} UTC."
 
 
 def _changes_since(

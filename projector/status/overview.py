@@ -37,6 +37,7 @@ class Overview(Frozen):
     requests: tuple[Summary, ...]
     """The unsettled first, then the unsaved, then the recent; newest first within each."""
     message: str
+    token_warning: str | None = None
 
 
 def unsettled_ids(journal: Journal, mirror: Mirror, timeout: float) -> list[str]:

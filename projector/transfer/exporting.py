@@ -7,12 +7,12 @@ import unicodedata
 from pathlib import Path
 
 from journal.errors import VaultError
+from journal.held import rename
 from journal.paths import is_note, windows_fault
 from journal.request import Frozen
 from journal.text import composed, folded, one_line
 from projector.git.objects import Node, is_file
 from projector.mirror.snapshot import Snapshot
-from projector.plumbing.files import rename
 from projector.plumbing.progress import Progress, silent, tracked
 from projector.transfer.ledger import (
     LEDGER,
@@ -43,6 +43,8 @@ class Export(Frozen):
     removed: int = 0
     kept: tuple[LeftOut, ...] = ()
     """After a refresh: what was changed in the folder and is not checked in."""
+    lfs_pointers: tuple[str, ...] = ()
+    """Files whose contents are in Git LFS. The export has only a pointer for each."""
 
 
 def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = silent) -> Export:

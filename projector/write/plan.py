@@ -19,7 +19,7 @@ from journal.request import (
 )
 from journal.text import quoted
 from projector.mirror.mirror import Mirror
-from projector.mirror.snapshot import Snapshot
+from projector.mirror.snapshot import Snapshot, check_not_pointer
 from projector.notes import edits
 from projector.notes.items import change_items
 from projector.notes.near import suggestion
@@ -70,7 +70,9 @@ class Editor:
             case Create():
                 workspace.put(workspace.vacant(change.path), change.content.encode())
             case Replace():
-                workspace.put(workspace.existing(change.path), change.content.encode())
+                path = workspace.existing(change.path)
+                check_not_pointer(path, workspace.content(path))
+                workspace.put(path, change.content.encode())
             case Restore():
                 path = workspace.find(change.path) or workspace.vacant(change.path)
                 workspace.put(path, _as_it_was(self._mirror, workspace.base.commit, change))

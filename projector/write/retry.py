@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from journal.carry import Carry
@@ -21,6 +22,7 @@ from projector.status.outcome import Outcome
 from projector.status.unsettled import needing_check
 from projector.write.carry import blind_refusal, carrying
 from projector.write.overwrite import apply_carried
+from projector.write.pace import Pace
 from projector.write.plan import LOCAL_FAULTS
 from projector.write.workspace import Workspace
 from projector.write.writer import Writer
@@ -56,6 +58,7 @@ class Retrier:
     writer: Writer
     permissions: Permissions
     timeout: float
+    pace: Pace
 
     def retry(self, request_id: str | None, apply: bool) -> Retry:
         head = self._head()
@@ -123,13 +126,14 @@ class Retrier:
             # In this order, a successor that another process has landed on `head` is known.
             head, live = self._head(), self._family(state).live
             if live:
-                outcome = self.writer.resume(live.state.request_id)
+                outcome = self.pace.sent(partial(self.writer.resume, live.state.request_id))
             else:
                 self._tried(state, Workspace(Snapshot(self.mirror.store, head)))
                 new_id = f"retry-{uuid.uuid4()}"
                 carry = Carry(request_id=new_id, base_commit=head, changes_from=state.request_id)
                 request = carry.request(state.request)
-                outcome = self.writer.write(request, state.client, carrying(state.request_id))
+                admit = carrying(state.request_id)
+                outcome = self.pace.sent(partial(self.writer.write, request, state.client, admit))
                 self.writer.delivered(new_id, request.digest, outcome)
             if outcome.status in ("committed", "undetermined"):
                 return _sent(state, outcome)

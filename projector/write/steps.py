@@ -37,10 +37,23 @@ class Call:
     """One for each attempt that was sent."""
     verdicts: tuple[Verdict, ...] = ()
     """One for each fetch."""
+    limit: datetime | None = None
+    """When a rate limit ends that any process of the home was told of."""
+    limit_waited_out: datetime | None = None
 
 
 def next_step(call: Call, seconds_left: float, now: datetime) -> Step | Wait:
     """Every attempt is followed by a fetch, and only a fetch's verdict is ever replied."""
+    step = _step_without_limit(call, seconds_left, now)
+    if step is not Step.ATTEMPT or call.limit in (None, call.limit_waited_out):
+        return step
+    if not call.verdicts:
+        return Step.FETCH
+    pause = _until(call.limit, now)
+    return Wait(pause) if pause < seconds_left else Step.REPLY
+
+
+def _step_without_limit(call: Call, seconds_left: float, now: datetime) -> Step | Wait:
     if call.last is None:
         # The compare-and-swap checks the base, so no fetch need come first.
         return Step.ATTEMPT if call.mirror_at_base else Step.FETCH
@@ -86,9 +99,11 @@ def _worth_going_on(call: Call) -> bool:
 def _pause(call: Call, now: datetime) -> float:
     backoff: float = min(0.1 * 2 ** len(call.verdicts), LONGEST_PAUSE, call.timeout / 10)
     refusal = _last_refusal(call)
-    if refusal and refusal.retry_at:
-        return max(backoff, (refusal.retry_at - now).total_seconds())
-    return backoff
+    return max(backoff, _until(refusal.retry_at if refusal else None, now))
+
+
+def _until(time: datetime | None, now: datetime) -> float:
+    return max((time - now).total_seconds(), 0) if time else 0
 
 
 def _told_stale(call: Call) -> bool:

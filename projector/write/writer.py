@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from journal.errors import VaultError
 from journal.events import Answer, Attempted, Concluded, Requested, Told
@@ -138,6 +138,7 @@ class Writer:
     def _run(self, request: Request, call: Call, budget: Budget) -> Verdict:
         clock = self._mirror.clock
         while True:
+            call = replace(call, limit=self._mirror.remote.limited_until())
             match step := next_step(call, budget.left, clock.now()):
                 case Step.ATTEMPT:
                     if answer := self._attempt(request, call, budget):
@@ -145,7 +146,10 @@ class Writer:
                 case Step.FETCH:
                     call = replace(call, verdicts=(*call.verdicts, self._check(request, budget)))
                 case Wait(seconds):
+                    ends = clock.now() + timedelta(seconds=seconds)
                     clock.sleep(seconds)
+                    if call.limit and call.limit <= ends:
+                        call = replace(call, limit_waited_out=call.limit)
                 case Step.REPLY:
                     return call.verdicts[-1]
             call = replace(call, last=step)

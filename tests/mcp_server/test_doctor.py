@@ -1,5 +1,7 @@
 import json
+import shlex
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from keyring.backends import fail
@@ -96,3 +98,28 @@ def test_strict_is_recommended_until_the_clients_have_it(monkeypatch):
     assert "journal install claude codex --strict" in doctor()["strict"]
     run("install")
     assert doctor()["strict"].startswith("ok")
+
+
+def test_an_internal_repository_is_not_called_private(hub):
+    hub.internal = True
+    checks = doctor("--remote", hub.url, "--github-api", hub.api)
+    assert checks["privacy"].startswith("warning: It is internal")
+
+
+@pytest.mark.parametrize(("days", "zone"), [(6, "UTC"), (6, "+0900"), (8, "UTC")])
+def test_a_token_that_expires_within_a_week_is_warned_of(hub, days, zone):
+    flags = "--remote", hub.url, "--github-api", hub.api
+    hub.token_expiry = f"{datetime.now(UTC) + timedelta(days):%Y-%m-%d %H:%M:%S} {zone}"
+    assert doctor(*flags)["token"].startswith("warning" if days < 7 else "ok")
+    assert ("token expires" in run("status", *flags).stdout) == (days < 7)
+
+
+@pytest.mark.slow
+def test_an_ssh_key_says_nothing_of_the_token(hub, monkeypatch):
+    command = f"['git', sys.argv[-1].split()[0][4:], {str(hub.repository)!r}]"
+    serve = f"import subprocess, sys; subprocess.run({command})"
+    monkeypatch.setenv("GIT_SSH_COMMAND", shlex.join([sys.executable, "-c", serve]))
+    monkeypatch.setenv("JOURNAL_TOKEN", hub.read_token)
+    checks = doctor("--remote", "git@git.invalid:owner/vault.git", "--github-api", hub.api)
+    assert "token may push" not in checks["remote"]
+    assert checks["token"].startswith("skipped: Whether it may write was not checked")

@@ -18,10 +18,18 @@ def _no_proxy_of_the_machine(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="SSL_CERT_FILE is OpenSSL's")
-def test_git_and_the_api_go_through_the_proxy(tmp_path, monkeypatch):
-    with NamedStandIn(tmp_path, tls=True) as hub, connect_proxy(urlsplit(hub.url).port) as proxy:
+@pytest.mark.parametrize(
+    ("variable", "scheme"),
+    [("HTTPS_PROXY", "http"), ("ALL_PROXY", "socks5"), ("all_proxy", "socks5h")],
+)
+def test_git_and_the_api_go_through_the_proxy(tmp_path, monkeypatch, variable, scheme):
+    monkeypatch.setenv("NO_PROXY", "localhost,[::1],::1,10.0.0.0/8")
+    with (
+        NamedStandIn(tmp_path, tls=True) as hub,
+        connect_proxy(urlsplit(hub.url).port, scheme) as proxy,
+    ):
         monkeypatch.setenv("JOURNAL_TOKEN", hub.write_token)
-        monkeypatch.setenv("HTTPS_PROXY", proxy.url)
+        monkeypatch.setenv(variable, proxy.url)
         assert "certificate" in run("list", *FLAGS, "--timeout", 1).stderr
         assert not hub.requests
         monkeypatch.setenv("SSL_CERT_FILE", str(hub.ca_file))

@@ -34,6 +34,11 @@ class GitHubStandIn:
         self.read_token = f"read-{secrets.token_hex(12)}"
         self.write_token = f"write-{secrets.token_hex(12)}"
         self.private = True
+        self.internal = False
+        self.name = NAME
+        self.barred = None
+        """"saml" or "ip_list", while an organisation's policy turns every token away."""
+        self.token_expiry = None
         self.archived = False
         self.down = False
         self.retry_after = 1
@@ -113,7 +118,13 @@ class GitHubStandIn:
             self._lagging_fetches, self._lagging_at = fetches, at
 
     def hosts(self, name):
-        return name.lower() == NAME and self.repository.is_dir()
+        """The API answers for a repository's former name too."""
+        return name.lower() in (NAME, self.name) and self.repository.is_dir()
+
+    def rename(self, name):
+        """Git's requests for the first name are then redirected. Returns the new URL."""
+        self.name = name
+        return self.url.replace(NAME, name)
 
     def _tls_context(self):
         # Imported here because it is slow to load and few tests need it.
@@ -151,6 +162,11 @@ class GitHubStandIn:
         service = match and smart_http.service_of(request.method, match["route"])
         if not service or not self.hosts(match["name"]):
             return text_response(404, "Repository not found.")
+        if match["name"].lower() != self.name:
+            moved = f"{self.url.replace(NAME, self.name)}{match['route']}"
+            return text_response(301, "", {"Location": moved})
+        if self.barred:
+            return text_response(403, github_faults.BARRED[self.barred][0])
         if service == smart_http.PUSH and token != self.write_token:
             return text_response(403, "Write access to repository not granted.")
         if service == smart_http.PUSH and self.archived:
@@ -184,11 +200,16 @@ class GitHubStandIn:
             or schema.validate_variables(document, variables)
         ):
             return json_response(200, {"errors": [{"message": error} for error in errors]})
+        if self.barred:
+            return github_faults.barred(self.barred)
         is_mutation = _is_mutation(document)
         with self._changed:
             fault = self._faults.popleft() if is_mutation and self._faults else None
         operation = Operation(self, document, variables, token == self.write_token, fault)
-        return self._perform(operation, fault)
+        reply = self._perform(operation, fault)
+        if reply and self.token_expiry:
+            reply.headers["github-authentication-token-expiration"] = self.token_expiry
+        return reply
 
     def _perform(self, operation, fault):
         if reply := github_faults.reply_instead(fault, self.retry_after):

@@ -27,6 +27,26 @@ FAULTS = {
 }
 
 
+SSO_LINK = "https://github.test/orgs/owner/sso?authorization_request=AB12"
+# What Git is told, and what the API is.
+BARRED = {
+    "saml": (
+        f"The `owner' organization has enabled or enforced SAML SSO.\nVisit {SSO_LINK}",
+        "Resource protected by organization SAML enforcement.",
+    ),
+    "ip_list": (
+        "The repository owner has an IP allow list enabled.",
+        "The `owner` organization has an IP allow list enabled.",
+    ),
+}
+
+
+def barred(policy):
+    error = {"type": "FORBIDDEN", "message": BARRED[policy][1]}
+    headers = {"x-github-sso": f"required; url={SSO_LINK}"} if policy == "saml" else {}
+    return json_response(200, {"data": None, "errors": [error]}, headers)
+
+
 def bad_credentials():
     return json_response(401, {"message": "Bad credentials", "status": "401"})
 

@@ -11,10 +11,13 @@ SCHEMA = build_schema("""
     type Query { repository(owner: String!, name: String!): Repository }
     type Repository {
         isPrivate: Boolean!
+        visibility: RepositoryVisibility!
+        nameWithOwner: String!
         isEmpty: Boolean!
         isArchived: Boolean!
         defaultBranchRef: Ref
     }
+    enum RepositoryVisibility { PRIVATE INTERNAL PUBLIC }
     type Ref { name: String! }
 
     type Mutation {
@@ -74,8 +77,11 @@ class Operation:
     def _repository(self, _info, owner, name):
         repository = self._find(f"{owner}/{name}")
         heads, branch = branch_heads(repository), default_branch(repository)
+        closed = "INTERNAL" if self._github.internal else "PRIVATE"
         return {
             "isPrivate": self._github.private,
+            "visibility": closed if self._github.private else "PUBLIC",
+            "nameWithOwner": self._github.name,
             "isEmpty": not heads,
             "isArchived": self._github.archived,
             "defaultBranchRef": {"name": branch} if branch in heads else None,

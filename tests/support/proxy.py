@@ -1,4 +1,4 @@
-"""A CONNECT proxy on loopback that knows one made-up host, and the stand-in behind it."""
+"""A CONNECT or SOCKS proxy on loopback that knows one made-up host, and the stand-in behind it."""
 
 import contextlib
 import selectors
@@ -27,18 +27,24 @@ class NamedStandIn(GitHubStandIn):
 
 
 class _Tunnel(socketserver.StreamRequestHandler):
-    def handle(self):
+    granted = b"HTTP/1.1 200 OK\r\n\r\n"
+
+    def admit(self):
         head = b"".join(iter(lambda: self.rfile.readline().strip(), b""))
         self.server.heads.append(head.decode())
-        if not head.startswith(f"CONNECT {NAME}:443 ".encode()):
+        if not (known := head.startswith(f"CONNECT {NAME}:443 ".encode())):
             self.wfile.write(b"HTTP/1.1 403 Forbidden\r\n\r\n")
+        return known
+
+    def handle(self):
+        if not self.admit():
             return
         with (
             contextlib.suppress(OSError),
             socket.create_connection((HOST, self.server.target)) as far,
             selectors.DefaultSelector() as selector,
         ):
-            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            self.wfile.write(self.granted)
             selector.register(self.connection, selectors.EVENT_READ, far)
             selector.register(far, selectors.EVENT_READ, self.connection)
             while True:
@@ -48,13 +54,25 @@ class _Tunnel(socketserver.StreamRequestHandler):
                     key.data.sendall(data)
 
 
+class _SocksTunnel(_Tunnel):
+    granted = b"\5\0\0\1" + bytes(6)
+
+    def admit(self):
+        self.rfile.read(self.rfile.read(2)[1])
+        self.wfile.write(b"\5\0")
+        target = self.rfile.read(self.rfile.read(5)[4] + 2)
+        self.server.heads.append(target[:-2].decode())
+        return target == NAME.encode() + (443).to_bytes(2)
+
+
 @contextlib.contextmanager
-def connect_proxy(port):
+def connect_proxy(port, scheme="http"):
     """Tunnels NAME to `port` on loopback. It has a `url`, and the `heads` that it was sent."""
-    with socketserver.ThreadingTCPServer((HOST, 0), _Tunnel) as server:
+    tunnel = _Tunnel if scheme == "http" else _SocksTunnel
+    with socketserver.ThreadingTCPServer((HOST, 0), tunnel) as server:
         server.daemon_threads = True
         server.target, server.heads = port, []
-        server.url = f"http://{HOST}:{server.server_address[1]}"
+        server.url = f"{scheme}://{HOST}:{server.server_address[1]}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

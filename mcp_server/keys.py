@@ -1,0 +1,38 @@
+"""Which journal and cache an address has, after a repository was renamed."""
+
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from journal.errors import VaultError
+from projector.plumbing.files import write_atomically
+
+_KEYS = TypeAdapter(dict[str, str])
+
+
+def stored_key(home: Path, key: str) -> str:
+    return _read(home).get(key, key)
+
+
+def swap_keys(home: Path, one: str, other: str) -> None:
+    """No file moves, so it is one step, and a running server goes on with the same journal."""
+    keys = _read(home)
+    keys |= {one: keys.get(other, other), other: keys.get(one, one)}
+    _file(home).parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    write_atomically(_file(home), _KEYS.dump_json(keys, indent=1))
+
+
+def _read(home: Path) -> dict[str, str]:
+    try:
+        return _KEYS.validate_json(_file(home).read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (ValidationError, UnicodeDecodeError):
+        raise VaultError(
+            "invalid_settings",
+            f"{_file(home)} is damaged. Delete it, and run `journal init NEW --from OLD` again.",
+        ) from None
+
+
+def _file(home: Path) -> Path:
+    return home / "journals" / "renamed.json"

@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import pytest
+
+from projector.remotes.github import GitHubRemote
+from tests.support.commands import run, run_json
+from tests.support.keyring import keys_fixture  # noqa: F401
+
+
+def live(hub):
+    code, report = run_json("doctor", "--live", hub.url, "--github-api", hub.api)
+    assert hub.write_token not in str(report)
+    assert hub.read_token not in str(report)
+    return code, {check["name"]: check["result"] for check in report["checks"]}
+
+
+@pytest.mark.slow
+def test_the_contract_holds_and_can_be_run_again(hub, keys):
+    flags = "--remote", hub.url, "--github-api", hub.api
+    run("login", *flags, input=hub.write_token)
+    assert live(hub)[1]["read-only"] == "skipped"
+    run("login", "--read-only", *flags, input=hub.read_token)
+    code, results = live(hub)
+    assert (code, len(results), set(results.values())) == (0, 6, {"ok"})
+    run("login", "--read-only", *flags, input=hub.write_token)
+    assert live(hub) == (1, results | {"read-only": "failed"})
+
+
+@pytest.mark.slow
+def test_a_host_without_compare_and_swap_fails(hub, monkeypatch):
+    write = GitHubRemote.write
+
+    def on_any_base(remote, branch, draft, store, timeout):
+        head = remote.fetch(branch, store, [], timeout)[1]
+        return write(remote, branch, replace(draft, base=head), store, timeout)
+
+    monkeypatch.setattr(GitHubRemote, "write", on_any_base)
+    code, results = live(hub)
+    assert (code, results["commit"], results["conflict"]) == (1, "ok", "failed")
+
+
+def test_a_repository_with_notes_is_refused(remote, person):
+    head = person.commit({"diary/today.md": "mine"})
+    code, error = run_json("doctor", "--live", remote)
+    assert (code, error["code"], person.head()) == (1, "not_empty", head)
