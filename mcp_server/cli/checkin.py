@@ -64,15 +64,23 @@ def _show(result: "Checkin", apply: bool) -> None:
         show.say(f"Saved {notes}, in commit {', '.join(c[:10] for c in result.commits)}.")
     elif result.notes:
         show.say(f"This would save {notes}. Add --apply to go ahead.")
-    elif not result.stopped_by:
+    elif not (result.stopped_by or result.needs_restructure or result.held or result.refused):
         show.say("Nothing to save.")
+    if result.refused:
+        show.say(f"{counted(len(result.refused), 'note')} refused, for the reasons above.")
+    folder = shell_word(result.folder)
     if held := list(dict.fromkeys(obstacle.path for obstacle in result.held)):
-        folder, path = shell_word(result.folder), shell_word(held[0])
+        path = shell_word(held[0])
         show.say(f"{counted(len(held), 'note')} held; both versions are as they were. For each,")
-        show.say("  make the copy say what should stand, and let it win where they differ:")
+        show.say("  make the copy say what should stand. Your version wins only on the lines")
+        show.say("  shown, and the vault's other changes stay. With no lines shown, it wins whole:")
         show.say(f"    journal checkin {folder} --apply --mine {path}")
         show.say("  or give up your changes to it, and take the vault's version:")
         show.say(f"    journal export {folder} --refresh --discard {path}")
+    if result.needs_restructure:
+        left = counted(len(result.needs_restructure), "change")
+        show.say((f"{left} not saved", "yellow"), ": renames and deletions need your permission.")
+        show.say(f"    journal checkin {folder} --allow-restructure{' --apply' * apply}")
     if result.stopped_by:
         show.show_outcome(result.stopped_by, as_json=False)
         show.say("Run the check-in with --apply again to go on.")

@@ -36,7 +36,7 @@ def import_notes(
     if as_json:
         show_json(result)
     else:
-        show_table(["goes in"], ([path] for path in (() if apply else result.notes)))
+        show_table(["to import"], ([path] for path in (() if apply else result.notes)))
         show_table(["left out", "why"], ([item.path, item.why] for item in result.left_out))
         taken = set(result.notes)
         risky = ([item.path, item.message] for item in result.secrets if item.path in taken)

@@ -31,6 +31,9 @@ def lint(
     def body() -> None:
         for problem in found.problems:
             say((problem.path, "bold"), (f" ({problem.code}): ", "dim"), problem.message)
-        say(f"{counted(len(found.problems), 'problem')} in {counted(found.checked, 'note')}.")
+        faulty = counted(len({problem.path for problem in found.problems}), "note")
+        result = f"{counted(len(found.problems), 'problem')} in {faulty}"
+        checked = counted(found.checked, "note")
+        say(f"Checked {checked}: {result if found.problems else 'no problems'}.")
 
     return show_reply(found, as_json, body) or int(bool(found.problems))

@@ -73,6 +73,18 @@ class Snapshot:
             wanted = composed(name)
             yield from (other for other in entries if other != name and composed(other) == wanted)
 
+    def attachments(self) -> list[tuple[str, str]]:
+        """The paths and blob IDs of the files that are no notes, outside dot-folders."""
+        pending, found = [("", self.tree)], []
+        while pending:
+            prefix, tree = pending.pop()
+            for name, node in self.store.tree(tree).items():
+                if node[0] == FOLDER and not name.startswith("."):
+                    pending.append((f"{prefix}{name}/", node[1]))
+                elif is_file(node) and not name.startswith(".") and not name.endswith(".md"):
+                    found.append((prefix + name, node[1]))
+        return sorted((path, blob) for path, blob in found if not self.store.hides(path))
+
     def walk(self) -> Iterator[tuple[str, str]]:
         """`notes`, in any order and without holding them."""
         pending, misnamed = [("", self.tree)], []

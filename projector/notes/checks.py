@@ -94,7 +94,7 @@ def removes_much(lost: int, total: int) -> bool:
 def shrank(revision: Revision) -> Iterator[Finding]:
     if not revision.new_path or not revision.removed:
         return
-    undo = "If that was not meant, op restore brings the note back."
+    undo = "If that was not meant, op restore, or the owner's `journal undo`, brings it back."
     total = len(revision.old_lines)
     lost = total - len(revision.new_lines)
     if removes_much(lost, total):

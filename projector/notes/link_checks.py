@@ -8,8 +8,8 @@ from projector.notes.checks import Finding, Revision
 from projector.notes.facts import Facts
 from projector.notes.frontmatter import find_frontmatter
 from projector.notes.links import Link
-from projector.notes.near import near_names
-from projector.notes.resolve import is_attachment, name_of, resolve
+from projector.notes.near import likely_name
+from projector.notes.resolve import by_name, is_attachment, name_of, resolve
 
 
 class Notes(Protocol):
@@ -26,6 +26,35 @@ class LinkedNotes(Notes, Protocol):
     def linking(self, name: str) -> Sequence[str]: ...
 
 
+class Revised:
+    """The notes of a commit as they would be after changes that are not saved yet."""
+
+    def __init__(self, base: LinkedNotes, revisions: Sequence[Revision]) -> None:
+        self._base = base
+        self._new = {r.new_path: r for r in revisions if r.new_path}
+        self._names = by_name(self._new)
+        self._changed = {r.old_path for r in revisions} | self._new.keys()
+
+    def paths(self) -> Iterable[str]:
+        return self._with(self._base.paths(), self._new)
+
+    def named(self, name: str) -> Sequence[str]:
+        return self._with(self._base.named(name), self._names.get(name, ()))
+
+    def aliased(self, alias: str) -> Sequence[str]:
+        new = (p for p, r in self._new.items() if alias in map(folded, r.new_facts.aliases))
+        return self._with(self._base.aliased(alias), new)
+
+    def linking(self, name: str) -> Sequence[str]:
+        return self._with(self._base.linking(name), self._new)
+
+    def facts(self, path: str) -> Facts | None:
+        return self._new[path].new_facts if path in self._new else self._base.facts(path)
+
+    def _with(self, old: Iterable[str], new: Iterable[str]) -> list[str]:
+        return [*(path for path in old if path not in self._changed), *new]
+
+
 def ambiguous_links(path: str, links: Iterable[Link], notes: Notes) -> Iterator[Finding]:
     for link in {_key(link): link for link in links}.values():
         if len(targets := _targets(path, link, notes)) > 1:
@@ -37,15 +66,17 @@ def broken_links(path: str, links: Iterable[Link], notes: Notes) -> Iterator[Fin
     for link in {_key(link): link for link in links}.values():
         targets = _targets(path, link, notes)
         if not targets and not is_attachment(link.target, link.wiki):
-            near = near_names(link.target, notes.paths(), 1)
-            hint = f" Nearest: {named(near[0])}." if near else ""
+            hint = _nearest(link.target, notes.paths())
             yield Finding("broken_link", path, f"{_shown(link)} leads to no note.{hint}")
         elif targets and not _has_anchor(targets[0], link, notes):
             titles = [title for _, title in (notes.facts(targets[0]) or Facts()).headings]
-            near = near_names(link.anchor, titles, 1)
-            hint = f" Nearest: {named(near[0])}." if near else ""
+            hint = _nearest(link.anchor, titles)
             message = f"{_shown(link)} leads to no heading or block of {named(targets[0])}.{hint}"
             yield Finding("broken_link", path, message)
+
+
+def _nearest(wanted: str, names: Iterable[str]) -> str:
+    return f" Nearest: {named(near)}." if (near := likely_name(wanted, names)) else ""
 
 
 def added_links(revision: Revision) -> list[Link]:

@@ -1,6 +1,7 @@
 """Suggests the note or the line that a mistyped one may have meant."""
 
 import heapq
+import re
 import unicodedata
 from bisect import bisect
 from collections.abc import Iterable
@@ -32,6 +33,29 @@ def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
         if likeness >= 0.6 or (len(name) > 1 and name in other_name):
             scored.append((-likeness, -SequenceMatcher(None, whole, other).ratio(), path))
     return [path for *_, path in sorted(scored)[:limit]]
+
+
+def likely_name(wanted: str, paths: Iterable[str]) -> str | None:
+    """A near name that is a slip away, or has all the same words and more.
+
+    Stricter than `near_names`, since a link often names a note that is yet to be written.
+    """
+    name = _bare_name(wanted[:300])
+    for path in near_names(wanted, paths):
+        other = _bare_name(path)
+        fewer, more = sorted((set(re.findall(r"[^\W_]+", n)) for n in (name, other)), key=len)
+        least = 0.75 if len(name) == len(other) == 4 else 0.8
+        slip = SequenceMatcher(None, name, other).ratio() >= least
+        # Another number is another day or chapter.
+        if re.findall(r"\d+", name) == re.findall(r"\d+", other) and (
+            slip or (fewer and fewer <= more)
+        ):
+            return path
+    return None
+
+
+def _bare_name(path: str) -> str:
+    return letters_of(path).removesuffix(".md").rpartition("/")[2]
 
 
 def letters_of(name: str) -> str:

@@ -10,14 +10,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from journal.request import Frozen, Request
+from journal.text import one_line
 from projector.git.store import Store
 from projector.index.lookup import Catalog, Lookup
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt
 from projector.mirror.renames import Changed, with_moves, with_sent_moves
 from projector.mirror.snapshot import Snapshot, blob_diff, readable_text
+from projector.notes.canvas import broken_canvas
 from projector.notes.checks import Finding, Revision, added_secrets, invalid_frontmatter, shrank
-from projector.notes.link_checks import added_links, broken_links, links_broken
+from projector.notes.link_checks import (
+    LinkedNotes,
+    Revised,
+    added_links,
+    broken_links,
+    links_broken,
+)
 from projector.notes.secrets import find_secrets
 from projector.status.outcome import MAX_DIFF_BYTES, LineStats, NoteWarning, Outcome
 
@@ -81,7 +89,8 @@ class Reviewer:
             (LineStats(path=r.path, added=len(r.added), removed=len(r.removed)) for r in revisions),
             MAX_STATS_BYTES,
         )
-        findings = _findings(revisions, receipt.reason if receipt else "", before, after)
+        reason = receipt.reason if receipt else ""
+        findings = _findings(revisions, reason, Snapshot(store, commit), before, after)
         warnings, all_warnings = _fitting(
             (NoteWarning(**finding._asdict()) for finding in findings), MAX_WARNINGS_BYTES
         )
@@ -96,8 +105,16 @@ class Reviewer:
         return outcome
 
 
+def foreseen(mirror: Mirror, head: str, revisions: Sequence[Revision]) -> list[NoteWarning]:
+    """The warnings that saving these changes on `head` would give."""
+    snapshot = Snapshot(mirror.store, head)
+    before = Lookup(Catalog(mirror.folder, mirror.store), snapshot)
+    findings = _findings(revisions, "", snapshot, before, Revised(before, revisions))
+    return [NoteWarning(**finding._asdict()) for finding in findings]
+
+
 def _findings(
-    revisions: Sequence[Revision], reason: str, before: Lookup, after: Lookup
+    revisions: Sequence[Revision], reason: str, files: Snapshot, before: Lookup, after: LinkedNotes
 ) -> Iterator[Finding]:
     """The gravest first, since only the first few are shown or even computed."""
     for secret in find_secrets(reason)[:1]:
@@ -109,6 +126,11 @@ def _findings(
         if revision.edits:
             yield from invalid_frontmatter(revision.path, revision.new)
     yield from links_broken(revisions, before, after)
+    if any(revision.old_path not in (None, revision.new_path) for revision in revisions):
+        for path, blob in files.attachments():
+            if path.endswith(".canvas"):
+                content = files.store.get(blob).data
+                yield from broken_canvas(one_line(path), content, revisions, before, after)
     for revision in revisions:
         yield from broken_links(revision.path, added_links(revision), after)
 

@@ -11,6 +11,7 @@ from journal.text import composed, counted, quoted
 from projector.mirror.mirror import Mirror
 from projector.plumbing.progress import Progress
 from projector.status.outcome import NoteWarning, Outcome
+from projector.status.review import foreseen
 from projector.transfer.batches import MAX_CONFLICTS, batch_request
 from projector.transfer.changed_files import changed_files
 from projector.transfer.checkin_plan import CheckedNote, Planner
@@ -35,6 +36,8 @@ class Checkin(Frozen):
     """Notes that cannot be saved as they are, or not by this launch."""
     left_out: tuple[LeftOut, ...] = ()
     """Attachments, and renames and deletions that are not allowed."""
+    needs_restructure: tuple[str, ...] = ()
+    """The renames and deletions among those."""
     warnings: tuple[NoteWarning, ...] = ()
     stopped_by: Outcome | None = None
 
@@ -103,8 +106,14 @@ class CheckinRun:
                 elif outcome:
                     result, notes = result.model_copy(update={"stopped_by": outcome}), []
                 progress("Checking in", total - len(rest), total)
+            elif revisions := [step.revision for step in planner.steps if step.revision]:
+                result = result.grown(warnings=foreseen(self.mirror, result.head, revisions))
             result = result.grown(
-                notes=notes, held=planner.held, refused=planner.refused, left_out=planner.left_out
+                notes=notes,
+                held=planner.held,
+                refused=planner.refused,
+                left_out=planner.left_out,
+                needs_restructure=planner.needs_restructure,
             )
             waiting, conflicts = rest, 0
         return result

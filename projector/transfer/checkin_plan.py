@@ -13,6 +13,7 @@ from journal.text import composed, one_line
 from projector.git.objects import make_blob
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, note_text
+from projector.notes.checks import Revision
 from projector.notes.diff import unified_diff
 from projector.notes.merge import merge, respelled
 from projector.transfer.changed_files import ChangedFile, same_lines
@@ -46,6 +47,7 @@ class Step:
     note: CheckedNote | None = None
     """None if the vault already reads that way."""
     changes: list[dict[str, Any]] = field(default_factory=list)
+    revision: Revision | None = None
 
 
 class _Held(Exception):
@@ -66,6 +68,7 @@ class Planner:
     held: list[Obstacle] = field(default_factory=list)
     refused: list[LeftOut] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    needs_restructure: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._workspace = Workspace(Snapshot(self.mirror.store, self.head))
@@ -98,6 +101,7 @@ class Planner:
                 origin = f" from {one_line(file.old_path)}" if file.old_path else ""
                 why = f"it was {file.kind}{origin}, which needs --allow-restructure"
                 self.left_out.append(LeftOut(path=shown, why=why))
+                self.needs_restructure.append(shown)
             else:
                 self.permissions.check_paths([file.path])
                 return self._applied(self._step(file))
@@ -146,7 +150,7 @@ class Planner:
         diff = unified_diff(there, now or "", target, result)
         moved = there if action == "rename" else None
         note = CheckedNote(path=target, action=action, old_path=moved, diff=diff)
-        return Step(file, origins, note, changes)
+        return Step(file, origins, note, changes, Revision(there, now or "", target, result))
 
     def _deletion(self, file: ChangedFile, there: str | None, forced: bool) -> Step:
         origins = {file.path: Origin(commit=self.head, path=file.path, blob=None)}
@@ -156,9 +160,10 @@ class Planner:
         same = there == file.origin.path and same_lines(self.ledger.content(file.origin), now)
         if not same and not forced:
             raise _held(file, "It was deleted here, and the vault has changed or moved it since.")
-        diff = unified_diff(there, now.decode(errors="replace"), None, "")
+        revision = Revision(there, now.decode(errors="replace"), None, "")
+        diff = unified_diff(there, revision.old, None, "")
         note = CheckedNote(path=there, action="delete", diff=diff)
-        return Step(file, origins, note, [{"op": "delete", "path": there}])
+        return Step(file, origins, note, [{"op": "delete", "path": there}], revision)
 
     def _has_other_file(self, note: str) -> bool:
         """After a move in the vault, a refresh leaves an edited note under both of its names."""

@@ -1,5 +1,6 @@
 """Which commit last changed each line of a note, through moves."""
 
+import re
 from datetime import datetime
 from functools import cache
 
@@ -13,6 +14,7 @@ from projector.mirror.snapshot import Snapshot, note_text, readable_text
 from projector.notes.diff import line_edits
 from projector.notes.merge import bare_lines
 from projector.notes.near import suggestion
+from projector.status.undos import undo_ids
 from projector.views.pin import Pin
 from projector.views.reply import Reply, framed
 from projector.views.whereabouts import whereabouts
@@ -75,7 +77,7 @@ def _origins(mirror: Mirror, head: str, path: str, count: int) -> dict[int, str]
         blob = mirror.blob(commit, path)
         making = (t.commit for t in reversed(touches(path)) if t.after == blob)
         commit = next((c for c in making if history.reaches(commit, c)), commit)
-        for parent in mirror.store.commit(commit).parents:
+        for parent in (*mirror.store.commit(commit).parents, *_before_undone(mirror, commit)):
             if lines and (old_path := moved_from(mirror, parent, commit, path)):
                 kept = _kept(_lines(mirror, mirror.blob(parent, old_path)), _lines(mirror, blob))
                 if inherited := {kept[at]: index for at, index in lines.items() if at in kept}:
@@ -83,6 +85,17 @@ def _origins(mirror: Mirror, head: str, path: str, count: int) -> dict[int, str]
                 lines = {at: index for at, index in lines.items() if at not in kept}
         origins |= dict.fromkeys(lines.values(), commit)
     return origins
+
+
+def _before_undone(mirror: Mirror, commit: str) -> tuple[str, ...]:
+    """If `commit` is an undo, where the lines that it brings back come from."""
+    if named := re.match(r"Undo ([0-9a-f]{10})\b", mirror.store.commit(commit).message):
+        request_id = authorship(mirror, commit).request_id
+        for target in mirror.history.starting_with(named[1]):
+            write = authorship(mirror, target).request_id or target
+            if request_id in undo_ids(write) and mirror.history.reaches(commit, target):
+                return mirror.store.commit(target).parents[:1]
+    return ()
 
 
 def _lines(mirror: Mirror, blob: str | None) -> list[str]:

@@ -47,6 +47,18 @@ def test_blame_follows_moves_merges_and_line_endings(vault, person):
     assert run("blame", "a.md").exit_code == 5
 
 
+def test_blame_credits_the_author_of_a_line_that_an_undo_brought_back(vault):
+    save(vault, create("a.md", "one\ntwo\nthree\n4\n"), reason="Start")
+    save(vault, change("edit", "a.md", old="two", content="2"), reason="Slip", request_id="slip")
+    save(vault, change("move", "a.md", to="b.md"), change("append", "b.md", content="5\n"))
+    undo = vault.undo("slip", apply=True)
+    assert [line.reason for line in vault.blame("b.md").lines] == ["Start"] * 4 + ["Test"]
+    vault.undo(undo.commit, apply=True)
+    assert vault.blame("b.md").lines[1].reason == "Slip"
+    vault.undo(save(vault, change("delete", "b.md")).commit, apply=True)
+    assert vault.blame("b.md").lines[0].reason == "Start"
+
+
 def test_lint_finds_each_kind(vault, person):
     assert run("lint").exit_code == 0
     token = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0eF1hJ3"
@@ -70,7 +82,8 @@ def test_lint_finds_each_kind(vault, person):
         ("x/twin.md", "invalid_frontmatter"),
         ("y/twin.md", "secret_detected"),
     ]
-    assert "1 problem in 1 note." in run("lint", "x").stdout
+    assert "Checked 7 notes: 7 problems in 5 notes." in run("lint").stdout
+    assert "Checked 1 note: 1 problem in 1 note." in run("lint", "x").stdout
 
 
 def test_restore_of_a_note_points_to_undo(vault):

@@ -2,7 +2,7 @@ import pytest
 
 from projector.notes.document import parse
 from projector.notes.links import find_links
-from projector.notes.near import near_names
+from projector.notes.near import likely_name, near_names
 from projector.notes.resolve import by_name, resolve
 from tests.projector.notes.texts import DECOMPOSED
 
@@ -78,3 +78,10 @@ def test_a_link_resolves_as_in_obsidian(source, target, wiki, meant):
 
 def test_near_names_skip_unlike_notes():
     assert near_names("plna.md", ["work/plan.md", "recipes.md"]) == ["work/plan.md"]
+
+
+def test_a_broken_link_gets_only_a_likely_name():
+    paths = ["w/plan.md", "JPA.md", "Games.md", "2023-09-12.md", "결정.md", "Food Template.md"]
+    likely = {"plna": "w/plan.md", "old/Plans": "w/plan.md", "결젱": "결정.md", "Food": paths[-1]}
+    for wanted in (*likely, "Japan", "Me", "2023-09-13"):
+        assert likely_name(wanted, paths) == likely.get(wanted)

@@ -1,3 +1,4 @@
+import json
 import unicodedata
 
 import pytest
@@ -108,3 +109,21 @@ def test_a_second_note_of_a_name_is_reported_though_links_keep_their_target(vaul
     assert "ambiguous" in warning.message and "bare.md" in warning.message
     assert "exact.md" not in warning.message
     assert save(vault, create("r/계획.md")).warnings == ()
+
+
+def test_a_move_names_the_canvases_that_it_breaks(vaults, remote, person):
+    cards = {
+        "file.canvas": {"type": "file", "file": "x/a.md"},
+        "link.canvas": {"type": "text", "text": "See [[x/a]]"},
+        "name.canvas": {"type": "text", "text": "Still [[a]], and x/a.md"},
+        "private/file.canvas": {"type": "file", "file": "x/a.md"},
+    }
+    files = {path: json.dumps({"nodes": [card]}) for path, card in cards.items()}
+    person.commit(files | {"x/a.md": "text", "bad.canvas": "[x/a.md"})
+    vault = vaults(remote=remote, allow_restructure=True, hide=["private"])
+    warnings = save(vault, change("move", "x/a.md", to="y/a.md")).warnings
+    assert [(w.code, w.path) for w in warnings] == [
+        ("canvas_broken", "file.canvas"),
+        ("canvas_broken", "link.canvas"),
+    ]
+    assert '"x/a.md", which is now "y/a.md"' in warnings[0].message

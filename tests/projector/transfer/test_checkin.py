@@ -295,3 +295,27 @@ def test_a_rename_by_letter_case_can_be_taken_back(copy):
     for old, new in (("plan.md", "Plan.md"), ("Plan.md", "plan.md")):
         (copy.folder / old).rename(copy.folder / new)
         assert actions(copy.checkin(*RESTRUCTURE)[1]) == {new: "rename"}
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+def test_the_preview_warns_of_the_links_that_would_break(copy, renamed):
+    (copy.folder / "plan.md").unlink()
+    if renamed:
+        copy.put("goal.md", PLAN)
+    warnings = copy.checkin("--allow-restructure")[1]["warnings"]
+    assert 'in "a/other.md", [[plan]] leads to no note' in warnings[0]["message"]
+    assert copy.checkin(*RESTRUCTURE)[1]["warnings"] == warnings
+
+
+def test_a_rename_with_its_links_mended_gives_no_warning(copy):
+    (copy.folder / "plan.md").rename(copy.folder / "goal.md")
+    copy.change("a/other.md", "plan", "goal")
+    assert copy.checkin("--allow-restructure")[1]["warnings"] == []
+
+
+def test_what_was_left_out_comes_last_with_its_command(copy):
+    (copy.folder / "plan.md").unlink()
+    said = copy.run("checkin", copy.folder, "--apply").stdout
+    assert "Nothing to save" not in said
+    assert said.splitlines()[-2].startswith("1 change not saved")
+    assert said.endswith("--allow-restructure --apply\n")
