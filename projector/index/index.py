@@ -25,7 +25,7 @@ from projector.notes.facts import Facts, facts_of
 # `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
 # `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode
 # version, which is therefore in the file's name.
-_FILE = f"search-7-unicode{unicodedata.unidata_version}.db"
+_FILE = f"search-8-unicode{unicodedata.unidata_version}.db"
 _SCHEMA = """
 CREATE TABLE state (tree TEXT, misnamed TEXT);
 CREATE TABLE notes (

@@ -22,6 +22,12 @@ _NEUTRAL = bytes.maketrans(b"?\v\f\0", b"%%%?")
 # The parser recognises these HTML tags only in lower case.
 _END_TAG = re.compile(rb"</(?:pre|script|style|textarea)>", re.I)
 _DEFINITION = re.compile(r"^[-+*>0-9.) \t]*+\[(\^?)(?:[^\[\]\\]|\\.){0,999}+\]:", re.M | re.S)
+# A footnote that goes on after a blank line. CommonMark would take the indented rest for code, so
+# the parser is shown a list's item, which continues in the same way.
+_LONG_FOOTNOTE = re.compile(
+    rb"(\n(?:> ?){0,9}+)( {0,3}\[\^[^\[\]\s]{1,100}+\]:)"
+    rb"(?=.*+(?:\n(?![> ]*+(?:\[\^|\n)).++){0,200}+(?:\n[> ]*+(?=\n))++\n(?:> ?)*+(?:    |\t))"
+)
 
 
 class Block(NamedTuple):
@@ -51,6 +57,19 @@ def find_blocks(lines: Sequence[str]) -> list[Block]:
     if "$$" in text or "%%" in text:
         blocks = _with_asides(lines, outline, blocks)
     return [part for block in blocks for part in _without_table(lines, block)]
+
+
+def outer_lines(lines: Sequence[str]) -> list[int]:
+    """The first line of each block that lies in no other, such as a whole list."""
+    outline = _outline("".join(lines))
+    starts = list(accumulate(map(len, outline), initial=0))
+    depth, found = 0, []
+    for event, place in events_with_range(b"".join(outline).decode()):
+        if depth == 0:
+            found.append(bisect(starts, place["start"]) - 1)
+        if isinstance(event, dict):
+            depth += ("Start" in event) - ("End" in event)
+    return found
 
 
 def _with_asides(lines: Sequence[str], outline: list[bytes], blocks: list[Block]) -> list[Block]:
@@ -112,6 +131,8 @@ def _outline(text: str) -> list[bytes]:
     narrow = b"".join([b"\n" + line.rstrip() for line in narrow.splitlines()])
     # Unbounded nesting and unclosed link titles would each cost the parser quadratic time.
     narrow = _TOO_DEEP.sub(rb"\g<0>%", narrow).replace(b"](", b"]%(")
+    if b"[^" in narrow:
+        narrow = _LONG_FOOTNOTE.sub(lambda m: m[1] + b"-   ".ljust(len(m[2]), b"%"), narrow)
     return (narrow[1:] + b"\n").splitlines(keepends=True)
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from itertools import accumulate
 
-from projector.notes.blocks import find_blocks
+from projector.notes.blocks import find_blocks, outer_lines
 from projector.notes.frontmatter import Frontmatter, find_frontmatter
 
 Span = tuple[int, int]
@@ -32,6 +32,7 @@ class Document:
     paragraphs: tuple[Span, ...]
     definitions: tuple[Span, ...]
     """Where the definitions of reference links stand."""
+    code: tuple[Span, ...]
 
     @property
     def prose(self) -> list[Span]:
@@ -55,7 +56,7 @@ def parse(text: str) -> Document:
     offsets = list(accumulate(map(len, lines), initial=start))
     first_line = text.count("\n", 0, start) + 1
     headings: list[Heading] = []
-    spans: dict[str, list[Span]] = {"paragraph": [], "definition": []}
+    spans: dict[str, list[Span]] = {"paragraph": [], "definition": [], "code": []}
     for kind, first, end, column, level, nested in find_blocks(lines):
         span = offsets[first], offsets[end]
         if kind == "heading":
@@ -63,8 +64,16 @@ def parse(text: str) -> Document:
             headings.append(Heading(level, title, first_line + first, *span, nested))
         elif kind in spans:
             spans[kind].append(span)
-    paragraphs, definitions = spans.values()
-    return Document(text, frontmatter, tuple(headings), tuple(paragraphs), tuple(definitions))
+    paragraphs, definitions, code = map(tuple, spans.values())
+    return Document(text, frontmatter, tuple(headings), paragraphs, definitions, code)
+
+
+def outer_starts(document: Document) -> list[int]:
+    """Where each block starts that lies in no other, such as a whole list."""
+    start = body_start(document.text, document.frontmatter)
+    lines = split_lines(document.text[start:])
+    offsets = list(accumulate(map(len, lines), initial=start))
+    return [offsets[line] for line in outer_lines(lines)]
 
 
 def _title(lines: list[str], nested: bool) -> str:

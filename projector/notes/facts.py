@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from journal.text import composed, folded, one_line
-from projector.notes.document import Document, parse
+from projector.notes.document import Document, Span, outer_starts, parse
 from projector.notes.links import Link, find_links, without_code
 from projector.notes.sections import slug
 from projector.notes.structure import linked_by
+from projector.notes.tags import inline_tags
 
 TITLE_CHARACTERS = 100
 DESCRIPTION_CHARACTERS = 140
 
-_TAG = re.compile(r"(?<!\S)#([\w/-]{1,100})")
-_BLOCK_ID = re.compile(r"(?<!\S)\^([A-Za-z0-9-]{1,100})[ \t]*\r?$", re.M)
+_BLOCK_ID = re.compile(r"(?:(?<!\S)|(?<=\]\])|(?<=^>))\^([A-Za-z0-9-]{1,100})[ \t]*\r?$", re.M)
 _DECORATION = re.compile(
     r"!\[\[[^\]]*\]\]|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|<[^<>]*>|\[\[[^\]|]*\||\[!\w+\]|[\[\]`]"
     r"|\*\*|^[ \t]*(?:>|[-*+] (?:\[.\] )?|[0-9]+\. )+",
@@ -58,9 +58,9 @@ def facts_in(document: Document) -> Facts:
         return document.frontmatter.values(*keys) if document.frontmatter else []
 
     prose = [text[start:end] for start, end in document.paragraphs]
-    marked = composed("\n".join(without_code(p) for p in prose if "#" in p or "^" in p))
+    titled = [*prose, *(heading.title for heading in document.headings)]
+    marked = composed("\n".join(without_code(p) for p in titled if "#" in p or "^" in p))
     listed = (tag for value in values("tags", "tag") for tag in re.split(r"[,\s]+", value))
-    inline = (tag for tag in _TAG.findall(marked) if not tag.isdecimal())
     blocks = (f"^{block.lower()}" for block in _BLOCK_ID.findall(marked))
     return Facts(
         title=_first(
@@ -70,7 +70,7 @@ def facts_in(document: Document) -> Facts:
             values("description", "summary") or _plain(prose[:10]), DESCRIPTION_CHARACTERS
         ),
         aliases=_unique(one_line(alias, 200) for alias in values("aliases", "alias")),
-        tags=_unique(tag_key(tag) for tag in (*listed, *inline)),
+        tags=_unique(tag_key(tag) for tag in (*listed, *inline_tags(marked))),
         headings=tuple((h.line, one_line(h.title, 300)) for h in document.headings if not h.nested),
         anchors=_unique([*(slug(h.title) for h in document.headings), *blocks]),
         links=tuple(link for link in find_links(document) if link.at >= 0),
@@ -85,16 +85,32 @@ def tag_key(tag: str) -> str:
     return one_line(folded(tag)).strip("#/ ")
 
 
-def block_span(document: Document, block: str) -> tuple[int, int] | None:
-    """The paragraph marked `^block`. A marker on its own marks the one before it."""
+def block_span(document: Document, block: str) -> Span | None:
+    """The block marked `^block`, with its marker."""
     previous = None
-    for start, end in document.paragraphs:
-        prose = document.text[start:end]
-        if block.lower() in (found.lower() for found in _BLOCK_ID.findall(without_code(prose))):
-            alone = prose.strip().lower() == f"^{block.lower()}"
-            return previous if alone and previous is not None else start, end
+    for start, end in document.prose:
+        for found in _BLOCK_ID.finditer(without_code(document.text[start:end])):
+            if found[1].lower() == block.lower():
+                return _marked(document, (start, end), start + found.start(), previous)
         previous = start
     return None
+
+
+def _marked(document: Document, paragraph: Span, marker: int, previous: int | None) -> Span:
+    """A marker on its own line marks the whole list, quote, table or code that it follows."""
+    text, (start, end) = document.text, paragraph
+    line = max(text.rfind("\n", start, marker) + 1, start)
+    margin = text[line:marker]
+    if margin.strip("> \t"):
+        return paragraph
+    outer = [at for at in outer_starts(document) if at <= marker]
+    if outer[-1:] == [line]:
+        outer.pop()
+    elif margin[:1] in (" ", "\t"):  # It is part of a list's item.
+        return previous if line == start and previous is not None else start, end
+    first = outer[-1] if outer else start
+    # Maths with a blank line in it is one paragraph, though two blocks to CommonMark.
+    return next((a for a, b in document.paragraphs if a <= first < b), first), end
 
 
 def _plain(texts: Iterable[str]) -> Iterator[str]:

@@ -4,6 +4,7 @@ Only YAML's event stream is read. Nothing is constructed and no alias is expande
 tag nor an alias bomb costs anything.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ _MAX_DEPTH = 50
 
 _OPENING = re.compile(r"\ufeff?---[ \t]*(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)")
+_BRACES = re.compile(r"(?:\s|#[^\r\n]*+)*+\{")
+_ESCAPE = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\.", re.I)
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
 
@@ -40,6 +43,8 @@ class Frontmatter:
     body_start: int
     properties: tuple[Property, ...] = ()
     fault: str | None = None
+    braces: int | None = None
+    """Where the `{` stands, if the properties are JSON or one YAML mapping in braces."""
 
     @cached_property
     def single_quoted(self) -> list[tuple[int, int]]:
@@ -63,14 +68,30 @@ def find_frontmatter(text: str) -> Frontmatter | None:
     if not opening or not closing:
         return None
     start, end = opening.end(), closing.start()
+    source, braces = text[start:end], None
+    if found := _BRACES.match(source):
+        source, braces = _as_yaml(source), start + found.end() - 1
     try:
-        return Frontmatter(start, end, closing.end(), tuple(_properties(text[start:end], start)))
+        properties = tuple(_properties(source, start, braces is not None))
+        return Frontmatter(start, end, closing.end(), properties, braces=braces)
     except (yaml.YAMLError, ValueError) as error:
         fault = getattr(error, "problem", None) or str(error)
         return Frontmatter(start, end, closing.end(), fault=fault)
 
 
-def _properties(source: str, offset: int) -> Iterator[Property]:
+def _as_yaml(source: str) -> str:
+    """JSON is YAML but for its tabs and its escaped surrogates. Every offset is kept."""
+
+    def joined(escape: re.Match[str]) -> str:
+        if len(escape[0]) == 2:
+            return escape[0]
+        character = json.loads(f'"{escape[0]}"')
+        return f"\\\n\\U{ord(character):08x}"  # An escaped line break stands for nothing.
+
+    return _ESCAPE.sub(joined, source).replace("\t", " ")
+
+
+def _properties(source: str, offset: int, braced: bool) -> Iterator[Property]:
     if len(source) > MAX_CHARACTERS:
         raise ValueError(f"it is over {MAX_CHARACTERS:,} characters")
     if source.startswith("\ufeff"):
@@ -87,7 +108,9 @@ def _properties(source: str, offset: int) -> Iterator[Property]:
             raise ValueError("it holds more than one document")
         if isinstance(event, yaml.NodeEvent):
             anchors.add(event.anchor)
-            if not opened and (not isinstance(event, yaml.MappingStartEvent) or event.flow_style):
+            if not opened and (
+                not isinstance(event, yaml.MappingStartEvent) or bool(event.flow_style) != braced
+            ):
                 raise ValueError("it is not a list of `key: value` lines")
             if len(opened) == 1 and current is None:
                 if not isinstance(event, yaml.ScalarEvent):

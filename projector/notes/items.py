@@ -8,9 +8,10 @@ import yaml
 from journal.errors import VaultError
 from journal.request import items_of
 from journal.text import composed, folded, quoted
+from projector.notes.braces import as_json, value_of
 from projector.notes.edits import line_ending
-from projector.notes.frontmatter import find_frontmatter
-from projector.notes.properties import double_quoted, inline, set_properties
+from projector.notes.frontmatter import Property, find_frontmatter
+from projector.notes.properties import inline, set_properties
 
 _TAG_KEYS = ("tags", "tag")
 _TYPED = r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?|true|false"
@@ -33,6 +34,8 @@ def _changed(text: str, key: str, item: object, adding: bool) -> str:
     old = next((p for p in properties if composed(p.key) == composed(key)), None)
     if old is None:
         return fresh if adding else text
+    if frontmatter and frontmatter.braces is not None:
+        return _changed_in_braces(text, old, item, adding)
     start, end = text.rfind("\n", 0, old.start) + 1, text.index("\n", old.end) + 1
     entry = text[start:end]
     _, _, _, _, first, *events = yaml.parse(entry, yaml.BaseLoader)
@@ -68,6 +71,25 @@ def _changed(text: str, key: str, item: object, adding: bool) -> str:
     return result
 
 
+def _changed_in_braces(text: str, old: Property, item: object, adding: bool) -> str:
+    try:
+        value = value_of(text, old)
+    except ValueError:
+        raise _not_a_list(old.key) from None
+    items = items_of(value or None if isinstance(value, str) else value)
+    if isinstance(value, str) and old.key.lower() in _TAG_KEYS:
+        items = re.findall(r"[^,\s]+", value)
+    if any(isinstance(other, list | dict) for other in items):
+        raise _not_a_list(old.key)
+    wanted, *present = (
+        _identity(old.key, one if isinstance(one, str) else inline(one)) for one in (item, *items)
+    )
+    if (wanted in present) == adding:
+        return text
+    kept = [other for other, name in zip(items, present, strict=True) if name != wanted]
+    return set_properties(text, {old.key: [*kept, item] if adding else kept})
+
+
 def _identity(key: str, value: str) -> str:
     return folded(value).removeprefix("#") if key.lower() in _TAG_KEYS else composed(value)
 
@@ -89,7 +111,7 @@ def _added(
         if style == "'" and item.isprintable():
             written = "'" + item.replace("'", "''") + "'"
         elif style == '"' or (opening.flow_style and re.search(r"[][{},:?]", item)):
-            written = double_quoted(item)
+            written = as_json(item)
     if not items:
         at = _span(opening)[1]
         return entry[:at] + written + entry[at:]

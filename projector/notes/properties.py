@@ -11,6 +11,7 @@ import yaml
 
 from journal.errors import VaultError
 from journal.text import composed, one_line, quoted
+from projector.notes.braces import as_json, set_in_braces
 from projector.notes.document import body_start
 from projector.notes.edits import line_ending
 from projector.notes.frontmatter import Frontmatter, Property, find_frontmatter
@@ -18,8 +19,6 @@ from projector.notes.frontmatter import Frontmatter, Property, find_frontmatter
 # PyYAML reads these as text, but Obsidian follows YAML 1.2 and reads them as numbers.
 _NUMBER = re.compile(r"[-+]?(?:0o[0-7]+|(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9]{2}:[0-9]{2}:[0-9]{2})?")
-# JSON leaves these as they are; YAML forbids them or takes them for line breaks.
-_UNWRITABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def set_properties(text: str, properties: Mapping[str, object]) -> str:
@@ -63,6 +62,8 @@ def _set(text: str, frontmatter: Frontmatter | None, key: str, value: object) ->
     margin = text[_line_start(text, first) : first]
     indent = margin[: len(margin) - len(margin.lstrip(" "))]
     match [p for p in frontmatter.properties if composed(p.key) == composed(key)]:
+        case [] | [_] as found if frontmatter.braces is not None:
+            return set_in_braces(text, frontmatter, next(iter(found), None), key, value)
         case []:
             start = end = frontmatter.end
             lines = [] if value is None else _entry(indent + _scalar(key), value, indent, "")
@@ -108,13 +109,8 @@ def _scalar(value: object) -> str:
     dumped = yaml.safe_dump(value, allow_unicode=True, width=sys.maxsize)
     bare = dumped.removesuffix("\n...\n").removesuffix("\n")
     if isinstance(value, str) and (bare != value or _NUMBER.fullmatch(value)):
-        return double_quoted(value)
+        return as_json(value)
     return bare
-
-
-def double_quoted(value: str) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return _UNWRITABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _already_is(entry: str, value: object) -> bool:

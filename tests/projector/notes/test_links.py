@@ -25,6 +25,10 @@ PATHS = ["a.md", "x/a.md", "x/b.md", "y/z/b.md", "y/c.md", f"{DECOMPOSED}.md", "
         ("[t](a(1).md)", "a(1).md", ""),
         ("[t][Ref]\n\n[ref]: a.md", "a.md", ""),
         ("Text[^1]\n\n[^1]: [[a]]", "a", ""),
+        ("[^1]: One\nlazy\n\n    Two\n\n    Three [[a]]\n\n        [[code]]", "a", ""),
+        ("[^각주]:\r\n\tOne\r\n\r\n\t[t](a.md)\r\n", "a.md", ""),
+        ("> [^1]: One\n>\n>     [[a]]", "a", ""),
+        ("[^1]: x\n[^2]: y\n\n    ```\n    [[code]]\n    ```\n\n    - [[a]]", "a", ""),
         ("---\nup: '😀 see [[it''s]]'\n---\n", "it's", ""),
         ("\ufeff`open\r\n\r\n[[a]] `", "a", ""),
         ("- item\n\n    [[a]]", "a", ""),
@@ -45,6 +49,7 @@ def test_a_link_is_found(text, target, anchor):
         "\\[[a]]",
         "[t](https://example.invalid/a.md) [[1]](https://example.invalid)",
         "[^1]: Ibid.",
+        "[^1]: One\n\nText\n\n    [[a]]",
     ],
 )
 def test_code_and_other_lookalikes_hold_no_link(text):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from journal.errors import VaultError
 from projector.notes.document import parse
 from projector.notes.frontmatter import find_frontmatter
+from projector.notes.items import change_items
 from projector.notes.properties import set_properties
 from tests.projector.notes.texts import DECOMPOSED, notes, with_endings
 
@@ -97,3 +98,19 @@ def test_an_alias_bomb_is_never_expanded():
     bomb = "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n}, ' * 9}]\n" for n in range(30))
     head = f"---\nk0: &k0 x\n{bomb}"
     assert set_properties(f"{head}last: *k30\n---\n", {"last": 1}) == f"{head}last: 1\n---\n"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("indent", [None, 2, "\t"])
+def test_json_frontmatter_stays_json_in_its_own_layout(indent, ending):
+    def note(values):
+        written = json.dumps(values, indent=indent, ensure_ascii=False)
+        return f"---\n{written}\n---\nBody\n".replace("\n", ending)
+
+    text = note({"a": 1, "tags": ["x", "가"], "b": {"c": None}, "z": True})
+    assert set_properties(text, {"a": 1, "absent": None}) == text
+    text = set_properties(text, {"a": None, "z": None, "new": "결정: DB"})
+    text = change_items(text, {"tags": ["#X", "y"]}, {"tags": "가"})
+    assert text == note({"tags": ["x", "y"], "b": {"c": None}, "new": "결정: DB"})
+    text = set_properties(text, dict.fromkeys(["tags", "b", "new"]) | {"only": 1})
+    assert json.loads(text.split("---")[1]) == {"only": 1}

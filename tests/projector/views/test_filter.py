@@ -204,3 +204,10 @@ def test_a_note_that_was_split_has_each_replacement_above_it(vault, person):
     new = "---\nsupersedes: old\n---\n"
     person.commit({"old.md": "zebra", "x.md": new, "y.md": new})
     assert paths(vault.search("zebra")) == ["x.md", "y.md", "old.md"]
+
+
+@pytest.mark.parametrize("tag", ["🚀", "👩\u200d💻/a", "हिन्दी", "ที่นี่"])
+def test_a_tag_of_any_script_filters(vault, person, tag):
+    person.commit({"tagged.md": f"# Title #{tag}\n", "other.md": "#ह #ท #👩\n"})
+    for found in (vault.search(filter=f"tag:#{tag}"), vault.search(tag=tag)):
+        assert [hit.path for hit in found.hits] == ["tagged.md"]
