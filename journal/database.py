@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from journal.errors import VaultError, disk_full
 
 # Oldest first. Listed here so that opening a current journal never imports Alembic.
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 
 BUSY_SECONDS = 30
 

@@ -25,7 +25,7 @@ def erasing(journal: Journal) -> Iterator[Transaction]:
         yield transaction
         payloads = run("SELECT payload FROM events WHERE type IN ('attempted', 'adopted')")
         named = {file["after"] for text in payloads.scalars() for file in json.loads(text)["files"]}
-        transaction.keep_only(named - {None})
+        transaction.stored.keep_only(named - {None})
         for _, statement in triggers:
             run(statement)
 

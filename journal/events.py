@@ -185,9 +185,16 @@ class Purged(Event):
     """Where it first landed, if it did."""
 
 
+WITH_DELTAS = 2
+"""The version of an event whose contents a release without the table `deltas` could not find."""
+
 EVENT_TYPES: dict[tuple[str, int], type[Event]] = {
     (kind.type, kind.version): kind for kind in Event.__subclasses__()
-} | {(Requested.type, 2): Requested}
+} | {
+    (Requested.type, 2): Requested,
+    (Attempted.type, WITH_DELTAS): Attempted,
+    (Adopted.type, WITH_DELTAS): Adopted,
+}
 
 
 def read_event(type_name: str, version: int, payload: str) -> Event | None:

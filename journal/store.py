@@ -1,6 +1,5 @@
 """The journal: appends events durably and reads them back."""
 
-import hashlib
 import json
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,9 +12,10 @@ from typing import Any
 from sqlalchemy import Connection, Engine, Row, text
 from sqlalchemy.exc import DBAPIError
 
+from journal.contents import Contents
 from journal.database import corrupt, explain, open_database, too_new, writing_alone
 from journal.errors import file_error
-from journal.events import Entry, Event, FileChange, Untold, read_event
+from journal.events import WITH_DELTAS, Entry, Event, FileChange, Untold, read_event
 from journal.state import State, advance, fold
 
 _ON_BRANCH = "branch IN (:branch, :alias)"
@@ -47,16 +47,6 @@ _APPEND = text(
     "INSERT INTO events (branch, request_id, type, version, time, payload) "
     "VALUES (:branch, :id, :type, :version, :time, :payload)"
 )
-_KEEP = text(
-    "INSERT INTO blobs (id, content) SELECT :id, :content "
-    "WHERE NOT EXISTS (SELECT 1 FROM blobs WHERE id = :id)"
-)
-_KEEP_ONLY = text("DELETE FROM blobs WHERE id NOT IN (SELECT value FROM json_each(:ids))")
-_CONTENT = text("SELECT content FROM blobs WHERE id = :id")
-
-
-def blob_id(content: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
 
 
 def utc_now() -> datetime:
@@ -162,6 +152,7 @@ class Transaction:
         self._journal = journal
         self.connection = connection
         self.branches = branches
+        self.stored = Contents(connection)
         self._run = connection.execute
         self._scope = {"branch": branches[0], "alias": branches[1]}
 
@@ -213,14 +204,9 @@ class Transaction:
         return {file.after: self.content(file.after) for file in files if file.after}
 
     def content(self, blob: str) -> bytes:
-        content: bytes | None = self._run(_CONTENT, {"id": blob}).scalar()
-        if not isinstance(content, bytes) or blob_id(content) != blob:
+        if (content := self.stored.get(blob)) is None:
             raise corrupt(self._journal.path, f"the content {blob} is missing or changed")
         return content
-
-    def keep_only(self, blobs: Iterable[str]) -> None:
-        """Deletes all other contents. The triggers refuse this outside `erasing`."""
-        self._run(_KEEP_ONLY, {"ids": json.dumps(list(blobs))})
 
     def record(
         self, state: State, event: Event, contents: Mapping[str, bytes] | None = None
@@ -242,15 +228,15 @@ class Transaction:
         branch: str | None = None,
     ) -> Entry:
         """Appends `event`, and keeps the `contents` that it names by their blob IDs."""
-        if contents:
-            self._run(_KEEP, [{"id": blob, "content": data} for blob, data in contents.items()])
+        earlier = {file.after: file.before for file in getattr(event, "files", ())}
+        whole = [self.stored.keep(b, data, earlier.get(b)) for b, data in (contents or {}).items()]
         time = time or self._journal.now()
         branch = self.branches[0] if branch is None else branch
         row = {
             "branch": branch,
             "id": request_id,
             "type": event.type,
-            "version": event.stored_version,
+            "version": event.stored_version if all(whole) or not earlier else WITH_DELTAS,
             "time": time.isoformat(),
             "payload": event.model_dump_json(),
         }

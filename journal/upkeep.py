@@ -11,9 +11,9 @@ from journal.errors import VaultError
 from journal.events import Adopted, Attempted, Entry, Requested
 from journal.held import rename
 from journal.state import by_request
-from journal.store import Journal, Transaction, blob_id
+from journal.store import Journal, Transaction
 
-_TRIGGERS = 6
+_TRIGGERS = 9
 
 
 def check_integrity(journal: Journal) -> int:
@@ -31,9 +31,9 @@ def check_integrity(journal: Journal) -> int:
             if run("SELECT count(*) != coalesce(max(seq), 0) FROM events").scalar():
                 yield "events were deleted"
             blobs = set()
-            for blob, content in run("SELECT id, CAST(content AS BLOB) FROM blobs"):
+            for blob in transaction.stored.ids():
                 blobs.add(blob)
-                if blob_id(content) != blob:
+                if transaction.stored.get(blob) is None:
                     yield f"the content {blob} was changed"
             for request_id in transaction.request_ids():
                 state = transaction.state(request_id)
@@ -75,6 +75,8 @@ def fill(journal: Journal, source: Journal) -> None:
         spellings = _spellings(reading, writing)
         for rows in read("SELECT id, content FROM blobs").partitions(20):
             write("INSERT INTO blobs (id, content) VALUES (?, ?)", list(map(tuple, rows)))
+        for rows in read("SELECT id, base, step, delta FROM deltas").partitions(20):
+            write("INSERT INTO deltas VALUES (?, ?, ?, ?)", list(map(tuple, rows)))
         columns = "seq, request_id, type, version, time, payload"
         for rows in read(f"SELECT branch, {columns} FROM events ORDER BY seq").partitions(20):
             renamed = [(spellings.get(branch, branch), *rest) for branch, *rest in rows]

@@ -7,10 +7,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import NamedTuple
 
-COMMIT, TREE, BLOB = 1, 2, 3
-_TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob"}
+from journal.delta import shared_start
+
+COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
+TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
 
 FOLDER, FILE, SUBMODULE = 0o040000, 0o100644, 0o160000
 
@@ -41,17 +44,21 @@ _LFS_POINTER = re.compile(
     rb"oid sha256:[0-9a-f]{64}\r?\nsize [0-9]+\s*\Z"
 )
 _ROW = re.compile(rb"(?=[0-7]+ ([^\0]*))([^\0]*\0.{20})", re.S)
+_ROWS = re.compile(rb"(?:[^\0]*\0.{20})*", re.S)
 
 
 class Tree(Mapping[str, Node]):
     """A tree's entries, left as Git's bytes until asked for: a write touches one among hundreds."""
 
     def __init__(self, data: bytes) -> None:
-        self._rows: dict[bytes, bytes] = dict(_ROW.findall(data))
+        self._data = data
+
+    @cached_property
+    def _rows(self) -> dict[bytes, bytes]:
+        return dict(_ROW.findall(self._data))
 
     def __getitem__(self, name: str) -> Node:
-        row = self._rows[name.encode(errors="surrogateescape")]
-        return int(row[: row.index(b" ")], 8), row[-20:].hex()
+        return _node(self._rows[name.encode(errors="surrogateescape")])
 
     def __iter__(self) -> Iterator[str]:
         # All names are decoded in one call, joined by NUL, which no name can hold.
@@ -61,9 +68,14 @@ class Tree(Mapping[str, Node]):
     def __len__(self) -> int:
         return len(self._rows)
 
-    def differing(self, other: "Tree") -> list[str]:
-        names = {name for name, _ in self._rows.items() ^ other._rows.items()}
-        return [name.decode(errors="surrogateescape") for name in sorted(names)]
+    def differing(self, other: "Tree") -> Iterator[tuple[str, Node | None, Node | None]]:
+        """Each name whose entries differ, with this tree's and the other's."""
+        left, right = _differing_rows(self._data, other._data)
+        for name in sorted(left | right):
+            before, after = left.get(name), right.get(name)
+            if before != after:
+                nodes = (_node(before) if before else None, _node(after) if after else None)
+                yield name.decode(errors="surrogateescape"), *nodes
 
     def edited(self, changes: Mapping[str, Node | None]) -> bytes:
         """The data of this tree with entries set or, for None, removed."""
@@ -77,6 +89,34 @@ class Tree(Mapping[str, Node]):
         for row in added:
             insort(rows, row, key=_git_order)
         return b"".join(rows)
+
+
+def _node(row: bytes) -> Node:
+    return int(row[: row.index(b" ")], 8), row[-20:].hex()
+
+
+def _differing_rows(old: bytes, new: bytes) -> tuple[dict[bytes, bytes], dict[bytes, bytes]]:
+    """By name. A hash can hold any byte, so only the rows before one tell where it starts."""
+    sides: tuple[dict[bytes, bytes], dict[bytes, bytes]] = {}, {}
+    old_at = new_at = 0
+    while old_at < len(old) and new_at < len(new) and len(sides[0]) + len(sides[1]) < 30:
+        equal = shared_start(old, new, old_at, new_at)
+        if old_at + equal == len(old) and new_at + equal == len(new):
+            return sides
+        rows = _ROWS.match(old, old_at, old_at + equal)
+        assert rows is not None
+        old_at, new_at = rows.end(), new_at + rows.end() - old_at
+        left, right = _ROW.match(old, old_at), _ROW.match(new, new_at)
+        if not left or not right:
+            break
+        order = (left[1] > right[1]) - (left[1] < right[1])
+        if order <= 0:
+            sides[0][left[1]], old_at = left[2], left.end()
+        if order >= 0:
+            sides[1][right[1]], new_at = right[2], right.end()
+    sides[0].update(_ROW.findall(old, old_at))
+    sides[1].update(_ROW.findall(new, new_at))
+    return sides
 
 
 def _git_order(row: bytes) -> bytes:
@@ -93,7 +133,7 @@ def is_file(node: Node) -> bool:
 
 
 def make_object(kind: int, data: bytes) -> Object:
-    header = b"%b %d\0" % (_TYPE_NAMES[kind], len(data))
+    header = b"%b %d\0" % (TYPE_NAMES[kind], len(data))
     return Object(hashlib.sha1(header + data).hexdigest(), kind, data)
 
 

@@ -7,52 +7,12 @@ import os
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from dulwich.object_store import DiskObjectStore
-from dulwich.pack import Pack
 from dulwich.refs import DiskRefsContainer, Ref
-
-from journal.held import retried
 
 if TYPE_CHECKING:
     from dulwich.client import GitClient
-
-_T = TypeVar("_T")
-
-
-class Objects(DiskObjectStore):
-    def get_midx(self) -> None:
-        """Ignores any multi-pack index, which dulwich would look for on disk at every read."""
-
-    def _lookup_in_packs(self, lookup: Callable[[Pack], _T]) -> _T:
-        try:
-            return super()._lookup_in_packs(lookup)
-        except PermissionError:
-            # Windows denies access for the moment in which another process deletes a merged pack.
-            self._update_pack_cache()
-            again = super()._lookup_in_packs
-            return retried(lambda: again(lookup), PermissionError, pause=0.01)
-
-    def _mark_pack_used(self, pack_hash: str) -> None:
-        """Puts the pack first for the next lookup, since objects are read near one another."""
-        packs = self._pack_cache
-        if pack_hash in packs and next(iter(packs)) != pack_hash:
-            self._pack_cache = {pack_hash: packs[pack_hash]} | packs
-
-    def _update_pack_cache(self) -> list[Pack]:
-        """Lets go of merged packs, or on Windows two servers would keep each other's alive."""
-        # The markers are listed before the scan, so the scan sees each marked pack's replacement.
-        try:
-            names = os.listdir(self.pack_dir)  # noqa: PTH208
-        except FileNotFoundError:
-            return []
-        merged = [name.removesuffix(".merged") for name in names if name.endswith(".merged")]
-        found = super()._update_pack_cache()
-        for name in self._pack_cache.keys() & merged:
-            self._evict_pack(self._pack_cache[name])
-        kept = set(map(id, self._pack_cache.values()))
-        return [pack for pack in found if id(pack) in kept]
 
 
 class Refs(DiskRefsContainer):

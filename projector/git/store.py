@@ -7,39 +7,26 @@ import threading
 import weakref
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
-
-from dulwich.errors import ChecksumMismatch, FileFormatException
-from dulwich.objects import ObjectID
 
 from journal.errors import VaultError
 from journal.held import rename
 from journal.paths import is_note
 from journal.permissions import matches
-from projector.git import packs
-from projector.git.objects import Commit, Object, Tree, read_commit
-from projector.git.overrides import Objects
+from projector.git import merging, packs
+from projector.git.copying import copied
+from projector.git.object_files import ObjectFiles
+from projector.git.objects import Commit, Object, read_commit
+from projector.git.packer import Packer
+from projector.git.trees import cached_trees
 from projector.plumbing.files import temporary
 
 log = logging.getLogger(__name__)
 
-# Packs are mapped into memory, and what was read stays resident until they are closed.
-_MAPPED_BYTES = 16 << 20
-_MAPPED_PER_READ = 16 << 10
-
-_DAMAGE = (
-    struct.error,
-    BufferError,
-    KeyError,
-    ValueError,
-    AssertionError,
-    zlib.error,
-    ChecksumMismatch,
-    FileFormatException,
-)
+_DAMAGE = (struct.error, LookupError, ValueError, zlib.error)
 
 
 def create_bare(
@@ -76,12 +63,10 @@ class Store:
         self.repository = repository
         self.cure = cure
         self._packs = repository / "objects" / "pack"
-        self._objects = Objects(repository / "objects")
+        self._objects = ObjectFiles(repository / "objects")
         self._lock = threading.RLock()
-        self._read = 0
-        # dulwich prints tracebacks for packs that are still open when the interpreter exits.
-        weakref.finalize(self, _release, self._objects)
-        self.tree: Callable[[str], Tree] = lru_cache(1280)(self._tree)
+        weakref.finalize(self, self._objects.close)
+        self.tree = cached_trees(lambda tree_id: self.get(tree_id).data)
         self.commit: Callable[[str], Commit] = lru_cache(256)(self._commit)
 
     def hides(self, path: str) -> bool:
@@ -94,23 +79,28 @@ class Store:
     def has(self, object_id: str) -> bool:
         with self._lock:
             try:
-                return ObjectID(object_id.encode()) in self._objects
+                return self._objects.locate(object_id) is not None
             except _DAMAGE as error:
                 raise self._damaged(object_id) from error
 
     def get(self, object_id: str) -> Object:
         with self._lock:
             try:
-                found = Object(object_id, *self._objects.get_raw(ObjectID(object_id.encode())))
+                return Object(object_id, *self._objects.read(object_id))
             except _DAMAGE as error:
                 raise self._damaged(object_id) from error
-            self._read += len(found.data) + _MAPPED_PER_READ
-            if self._read > _MAPPED_BYTES:
-                self.close()
-            return found
 
     def add(self, objects: Iterable[Object]) -> None:
-        packs.write_pack(self._packs, objects)
+        packs.write_pack(self._packs, map(Packer().entry, objects))
+        self._compact()
+
+    def copy(self, source: "Store", object_ids: Iterable[str]) -> None:
+        """As `add`, but keeps the compression and the deltas that `source` has."""
+        with closing(ObjectFiles(source.repository / "objects")) as files:
+            try:
+                packs.write_pack(self._packs, copied(files, object_ids))
+            except _DAMAGE as error:
+                raise source._damaged("that a commit needs") from error
         self._compact()
 
     def receive(self, download: Callable[[BinaryIO], object]) -> None:
@@ -124,17 +114,13 @@ class Store:
     def close(self) -> None:
         """Releases the pack files. They open again on demand."""
         with self._lock:
-            _release(self._objects)
-            self._read = 0
+            self._objects.close()
 
     def _compact(self) -> None:
         try:
-            packs.compact(self._packs, self.close)
+            merging.compact(self._packs, self.close)
         except OSError as error:
             log.warning("Packs were left unmerged: %s", error)
-
-    def _tree(self, tree_id: str) -> Tree:
-        return Tree(self.get(tree_id).data)
 
     def _commit(self, commit_id: str) -> Commit:
         return read_commit(commit_id, self.get(commit_id).data)
@@ -144,8 +130,3 @@ class Store:
             "repository_damaged",
             f"{self.repository} cannot give the object {object_id}. {self.cure}",
         )
-
-
-def _release(objects: Objects) -> None:
-    with suppress(BufferError):  # The traceback of a failed read can still hold the pack's bytes.
-        objects.close()

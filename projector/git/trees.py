@@ -14,9 +14,26 @@ from projector.git.objects import (
     is_file,
     make_object,
 )
+from projector.plumbing.sized_cache import SizedCache
 
 Trees = Callable[[str], Tree]
 """Gives the entries of the tree with this ID."""
+
+
+# Of a tree's data. Its parsed entries take some five times as much.
+_CACHED_BYTES = 3 << 20
+
+
+def cached_trees(read: Callable[[str], bytes]) -> Trees:
+    cache: SizedCache[str, Tree] = SizedCache(_CACHED_BYTES)
+
+    def tree(tree_id: str) -> Tree:
+        if (found := cache.get(tree_id)) is None:
+            data = read(tree_id)
+            cache.put(tree_id, found := Tree(data), len(data))
+        return found
+
+    return tree
 
 
 class Difference(NamedTuple):
@@ -52,8 +69,7 @@ def compare(
         if old == new:
             continue
         left, right = trees(old) if old else EMPTY_TREE, trees(new) if new else EMPTY_TREE
-        for name in left.differing(right):
-            before, after = left.get(name), right.get(name)
+        for name, before, after in left.differing(right):
             old_folder = before[1] if before and before[0] == FOLDER else None
             new_folder = after[1] if after and after[0] == FOLDER else None
             if old_folder or new_folder:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from projector.git.objects import SUBMODULE, Object
+from projector.git.objects import SUBMODULE
 from projector.git.store import Store
 from projector.git.trees import compare
 
@@ -38,5 +38,5 @@ def new_object_ids(store: Store, commits: Iterable[str]) -> Iterator[str]:
                 yield object_id
 
 
-def new_objects(store: Store, head: str, known: Callable[[str], bool]) -> Iterator[Object]:
-    return map(store.get, new_object_ids(store, new_commits(store, head, known)))
+def copy_history(source: Store, target: Store, head: str, known: Callable[[str], bool]) -> None:
+    target.copy(source, new_object_ids(source, new_commits(source, head, known)))

@@ -3,8 +3,10 @@ and a damaged one is deleted."""
 
 import hashlib
 import logging
+import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +17,8 @@ from filelock import FileLock
 from journal.errors import VaultError, disk_full
 
 log = logging.getLogger(__name__)
+
+UNUSED_SECONDS = 14 * 24 * 3600
 
 # These errors come from the machine. Any other error means that the file is damaged.
 _NOT_DAMAGE = (
@@ -143,7 +147,21 @@ class Cache:
                 db.close()
                 raise
         self._db = db
+        self._remove_unused()
         return db
+
+    def _remove_unused(self) -> None:
+        """Indexes of this kind that another release, or another `--hide`, has long left alone."""
+        kind = self._path.name.partition("-")[0]
+        with suppress(OSError):
+            os.utime(self._path)
+        for other in self._path.parent.glob(f"{kind}-*.db"):
+            files = [Path(f"{other}{suffix}") for suffix in ("", "-wal", "-shm")]
+            with suppress(OSError):
+                used = max(file.stat().st_mtime for file in files if file == other or file.exists())
+                if time.time() - used > UNUSED_SECONDS:
+                    for file in files:
+                        file.unlink(missing_ok=True)
 
     def _file_id(self) -> int | None:
         try:

@@ -169,7 +169,7 @@ class Mirror:
             commits |= dict.fromkeys(new_commits(store, head, commits.__contains__))
         create_bare(new / self._repository.name)
         with closing(Store(new / self._repository.name, store.cure)) as kept:
-            kept.add(map(store.get, new_object_ids(store, commits)))
+            kept.copy(store, new_object_ids(store, commits))
         for ref, head in refs.items():
             self._write_ref(new / ref.relative_to(self.folder), head)
         self.close()

@@ -3,7 +3,7 @@
 from journal.errors import VaultError
 from journal.events import ReplayAttempted
 from journal.store import Journal
-from projector.git.walk import new_object_ids, new_objects
+from projector.git.walk import copy_history, new_object_ids
 from projector.plumbing.progress import Progress, batches, tracked
 from projector.recovery.intake import take_in, take_in_lost
 from projector.recovery.replay_plan import Step
@@ -30,7 +30,7 @@ def apply_replay(
             if seen := consequence(verdict):
                 transaction.record(verdict.state, seen)
     if found.original:
-        mirror.store.add(new_objects(source.mirror.store, found.original, mirror.store.has))
+        copy_history(source.mirror.store, mirror.store, found.original, mirror.store.has)
     base = found.original or head
     new, made, commits = _build(journal, Stack(mirror.store, base), found, steps, progress)
     if new and new != head:

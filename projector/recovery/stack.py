@@ -1,13 +1,13 @@
 """Builds a run of commits locally, to be pushed once."""
 
 from dataclasses import replace
-from functools import lru_cache
 
-from projector.git.objects import Object, Tree
+from projector.git.objects import Object
 from projector.git.store import Store
+from projector.git.trees import cached_trees
 from projector.remotes.remote import Draft
 
-_HELD_BYTES = 16 << 20
+_HELD_BYTES = 8 << 20
 
 
 class Stack:
@@ -21,7 +21,7 @@ class Stack:
         self._root = store.commit(head).tree if head else None
         self._held: dict[str, Object] = {}
         self._size = 0
-        self._tree = lru_cache(1280)(self._read_tree)
+        self._tree = cached_trees(lambda tree: (self._held.get(tree) or store.get(tree)).data)
 
     def commit(self, draft: Draft) -> str:
         """Commits `draft` on the stack's head, whatever its own base."""
@@ -35,14 +35,10 @@ class Stack:
         return self.head
 
     def finish(self) -> str | None:
-        """Stores the last objects, frees the trees kept for another commit, and gives the head."""
+        """Stores the last objects, and gives the head."""
         self._flush()
-        self._tree.cache_clear()
         return self.head
 
     def _flush(self) -> None:
         self._store.add(self._held.values())
         self._held, self._size = {}, 0
-
-    def _read_tree(self, tree: str) -> Tree:
-        return Tree((self._held.get(tree) or self._store.get(tree)).data)

@@ -16,7 +16,7 @@ from journal.events import STALE_HEAD, Acknowledged, Answer, Refused, Unanswered
 from journal.held import retried
 from projector.git.overrides import Refs
 from projector.git.store import Store
-from projector.git.walk import new_objects
+from projector.git.walk import copy_history
 from projector.plumbing.files import sync_folder
 from projector.remotes.layout import check_bare, check_readable, check_writable
 from projector.remotes.remote import Cargo, Declined, Remote, Unreachable, default_branch
@@ -47,7 +47,7 @@ class LocalRemote(Remote):
                 head = self._head(branch)
             if head and head not in known and not store.has(head):
                 with self.open() as source:
-                    store.add(new_objects(source, head, lambda c: c in known or store.has(c)))
+                    copy_history(source, store, head, lambda c: c in known or store.has(c))
         except OSError as error:
             raise Unreachable(file_error(error).message) from error
         return branch, head

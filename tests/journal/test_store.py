@@ -13,11 +13,12 @@ from freezegun import freeze_time
 from pydantic import ValidationError
 from sqlalchemy import event
 
+from journal.contents import blob_id
 from journal.database import REVISIONS
 from journal.errors import VaultError
 from journal.events import Acknowledged, Attempted, FileChange, Observed, Requested
 from journal.request import canonical, digest_of, parse_request
-from journal.store import Journal, blob_id
+from journal.store import Journal
 from tests.support.requests import create, request
 
 ASKED = parse_request(request("b" * 40, create()))

@@ -7,14 +7,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from dulwich import client
 from dulwich.client import AbstractHttpGitClient
-from dulwich.object_store import DiskObjectStore
 from dulwich.refs import DiskRefsContainer
 
 from projector.git import overrides
 
 CLASSES = {
-    overrides.Objects: DiskObjectStore,
     overrides.Refs: DiskRefsContainer,
     overrides._http_client_class(): AbstractHttpGitClient,
 }
@@ -35,10 +34,8 @@ def test_dulwich_still_has_and_calls_what_is_overridden(ours, name):
     assert any(f"self.{name}(" in source for source in sources)
 
 
-def test_dulwich_still_has_the_private_attributes_that_the_overrides_use(tmp_path):
-    objects = overrides.Objects(tmp_path)
-    assert objects._pack_cache == {}
-    assert list(inspect.signature(objects._evict_pack).parameters) == ["pack"]
+def test_dulwich_still_has_the_private_attributes_that_the_overrides_use():
+    assert "_sanitize_sideband_message(" in inspect.getsource(client._read_side_band64k_data)
     assert overrides.http_client("https://a.invalid/b", None)._base_url == "https://a.invalid/b/"
 
 

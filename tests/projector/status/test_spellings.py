@@ -2,9 +2,9 @@
 
 import pytest
 
+from journal.contents import blob_id
 from journal.events import Attempted, FileChange, Refused, Requested, Unsent
 from journal.request import parse_request
-from journal.store import blob_id
 from tests.support.requests import change, create, offline, request, said
 
 

@@ -1,0 +1,121 @@
+"""Finds and reads objects in a repository's packs, loose files and alternates."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from journal.delta import apply_delta
+from journal.held import retried
+from projector.git.objects import TYPE_NAMES
+from projector.git.pack_file import PackFile
+from projector.plumbing.sized_cache import SizedCache
+
+_BASES_BYTES = 6 << 20
+# Git allows 4,095. A longer chain is a cycle.
+_MAX_CHAIN = 10_000
+_TYPES = {name: kind for kind, name in TYPE_NAMES.items()}
+
+Place = tuple[PackFile, int]
+
+
+class ObjectFiles:
+    """Not for several threads at once. Other processes may add and merge packs at any time."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._packs: list[PackFile] = []
+        self._bases: SizedCache[Place, tuple[int, bytes]] = SizedCache(_BASES_BYTES)
+
+    def locate(self, object_id: str) -> Place | Path | None:
+        raw_id = bytes.fromhex(object_id)
+        if place := self._packed(raw_id):
+            return place
+        # Git packs a loose object before it deletes the file, so the packs are looked at last.
+        folders = list(_with_alternates(self._folder))
+        for folder in folders:
+            if (loose := folder / object_id[:2] / object_id[2:]).is_file():
+                return loose
+        # Windows denies access for the moment in which another process deletes a merged pack.
+        retried(lambda: self._scan(folders), PermissionError, FileNotFoundError, pause=0.01)
+        return self._packed(raw_id)
+
+    def read(self, object_id: str) -> tuple[int, bytes]:
+        """The type and the data. Raises KeyError if the object is missing."""
+        place = self.locate(object_id)
+        if isinstance(place, Path):
+            with suppress(FileNotFoundError):
+                return _loose(place.read_bytes())
+            place = self.locate(object_id)
+        if not isinstance(place, tuple):
+            raise KeyError(object_id)
+        return self._resolved(*place)
+
+    def close(self) -> None:
+        """The packs open again on demand."""
+        while self._packs:
+            self._packs.pop().close()
+        self._bases = SizedCache(_BASES_BYTES)
+
+    def _packed(self, raw_id: bytes) -> Place | None:
+        packs = self._packs
+        for number, pack in enumerate(packs):
+            if (place := pack.find(raw_id)) is not None:
+                if number:  # Objects are read near one another.
+                    packs.insert(0, packs.pop(number))
+                return pack, place
+        return None
+
+    def _resolved(self, pack: PackFile, place: int) -> tuple[int, bytes]:
+        deltas: list[tuple[int, bytes]] = []
+        while (found := self._bases.get((pack, place))) is None:
+            kind, base, data, _ = pack.read(place)
+            if base is None:
+                found = kind, data
+                if deltas:
+                    self._bases.put((pack, place), found, len(data))
+                break
+            deltas.append((place, data))
+            place = base
+            if len(deltas) > _MAX_CHAIN:
+                raise ValueError("the deltas form a cycle")
+        kind, data = found
+        for place, delta in reversed(deltas):
+            data = apply_delta(data, delta)
+            self._bases.put((pack, place), (kind, data), len(data))
+        return kind, data
+
+    def _scan(self, folders: list[Path]) -> None:
+        """Lets go of merged packs, or on Windows two servers would keep each other's alive."""
+        listed = {path for folder in folders for path in _pack_paths(folder / "pack")}
+        for pack in [pack for pack in self._packs if str(pack.path) not in listed]:
+            self._packs.remove(pack)
+            pack.close()
+        for path in listed - {str(pack.path) for pack in self._packs}:
+            self._packs.insert(0, PackFile(Path(path)))
+
+
+def _pack_paths(folder: Path) -> Iterator[str]:
+    try:
+        # The markers are listed first, so the second listing has each marked pack's replacement.
+        merged = {name[:-7] for name in os.listdir(folder) if name.endswith(".merged")}  # noqa: PTH208
+        names = set(os.listdir(folder))  # noqa: PTH208
+    except FileNotFoundError:
+        return
+    for name in names:
+        if name.endswith(".pack") and name[:-5] not in merged and f"{name[:-5]}.idx" in names:
+            yield f"{folder}{os.sep}{name}"
+
+
+def _with_alternates(folder: Path, depth: int = 0) -> Iterator[Path]:
+    yield folder
+    with suppress(FileNotFoundError):
+        for line in (folder / "info" / "alternates").read_bytes().splitlines():
+            if line and not line.startswith(b"#") and depth < 5:  # Git's own limit.
+                yield from _with_alternates(folder / os.fsdecode(line), depth + 1)
+
+
+def _loose(compressed: bytes) -> tuple[int, bytes]:
+    header, _, data = zlib.decompress(compressed).partition(b"\0")
+    return _TYPES[header.partition(b" ")[0]], data
