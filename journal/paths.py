@@ -25,7 +25,12 @@ def is_note(path: str) -> bool:
 
 
 def path_fault(path: str) -> str | None:
-    """Why `path` cannot be written, or None if it can."""
+    """Why a note cannot be written at `path`, or None if it can."""
+    return place_fault(path) or (None if path.endswith(".md") else "it must end in .md")
+
+
+def place_fault(path: str) -> str | None:
+    """The same for a folder or an attachment."""
     if UNPRINTABLE.search(path):
         return "it holds a control character"
     if len(path.encode()) > MAX_PATH_BYTES:
@@ -40,7 +45,7 @@ def path_fault(path: str) -> str | None:
         # macOS ignores format characters, so one in front of ".git" would not hide the dot.
         if next((c for c in name if unicodedata.category(c) != "Cf"), ".") == ".":
             return "no file or folder name may start with a dot"
-    return None if path.endswith(".md") else "it must end in .md"
+    return None
 
 
 def windows_fault(name: str) -> str | None:

@@ -12,8 +12,8 @@ from pydantic_core import from_json
 
 from journal.arguments import decoded
 from journal.errors import VaultError
-from journal.paths import path_fault
-from journal.text import one_line, quoted
+from journal.paths import path_fault, place_fault
+from journal.text import composed, one_line, quoted
 
 MAX_NOTE_BYTES = 1 << 20
 MAX_REQUEST_BYTES = 8 << 20
@@ -112,10 +112,24 @@ class Delete(Op):
 
 
 class Move(Op):
-    does = "also rewrites links to the note"
+    does = "a note, or a folder's notes; also rewrites links"
     op: Literal["move"] = "move"
     path: StrictStr
     to: StrictStr
+
+    @property
+    def of_folder(self) -> bool:
+        return not self.path.endswith(".md") and not self.to.endswith(".md")
+
+    @property
+    def back(self) -> "Move":
+        return Move(path=self.to, to=self.path)
+
+    def destination(self, note: str) -> str | None:
+        """Where `note` goes, composed. None if it is not what moves."""
+        note, old, new = (composed(p).removesuffix("/") for p in (note, self.path, self.to))
+        moves = note.startswith(f"{old}/") if self.of_folder else note == old
+        return new + note[len(old) :] if moves else None
 
 
 Change = Annotated[
@@ -138,8 +152,13 @@ class Request(Frozen):
 
     @property
     def paths(self) -> list[str]:
-        moves = [change for change in self.changes if isinstance(change, Move)]
-        return [*(change.path for change in self.changes), *(move.to for move in moves)]
+        """A folder that moves is given as `folder/*.md`, which globs judge like its notes."""
+        ends = [*((c, c.path) for c in self.changes), *((move, move.to) for move in self.moves)]
+        return [f"{p.removesuffix('/')}/*.md" if _moves_folder(c) else p for c, p in ends]
+
+    @property
+    def moves(self) -> list[Move]:
+        return [change for change in self.changes if isinstance(change, Move)]
 
     @property
     def uses_later_fields(self) -> bool:
@@ -241,12 +260,21 @@ def _check(request: Request) -> None:
         raise VaultError("invalid_request", "reason is empty. Say why the notes change.")
     if not request.changes:
         raise VaultError("invalid_request", "changes is empty. Give at least one change.")
-    for path in request.paths:
-        if fault := path_fault(path):
-            raise VaultError("invalid_path", f"{quoted(path)} cannot be written: {fault}.")
+    for change in request.changes:
+        for path in (change.path, change.to) if isinstance(change, Move) else (change.path,):
+            if fault := _path_fault(change, path):
+                raise VaultError("invalid_path", f"{quoted(path)} cannot be written: {fault}.")
     if sum(map(_checked_size, request.changes)) > MAX_REQUEST_BYTES:
         raise _too_large("The request is over 8 MiB. Split it.")
     request.canonical  # noqa: B018 (encodes every field, which finds lone surrogates)
+
+
+def _moves_folder(change: Change) -> bool:
+    return isinstance(change, Move) and change.of_folder
+
+
+def _path_fault(change: Change, path: str) -> str | None:
+    return place_fault(path.removesuffix("/")) if _moves_folder(change) else path_fault(path)
 
 
 def _checked_size(change: Change) -> int:

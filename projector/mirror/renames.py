@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from journal.paths import is_note
-from journal.request import Move, Request
+from journal.request import Request
 from journal.text import composed, folded
 from projector.git.objects import Commit, make_blob
 from projector.git.store import Store
@@ -92,11 +92,11 @@ def with_sent_moves(changes: list[Changed], request: Request | None) -> list[Cha
     """Pairs what the request moved. With its links rewritten, a note may not be recognised."""
     spelled = {composed(change.path): change for change in changes}
     result = list(changes)
-    for move in request.changes if request else ():
-        if isinstance(move, Move):
-            old, new = spelled.get(composed(move.path)), spelled.get(composed(move.to))
+    for move in request.moves if request else ():
+        for path, to in [(path, to) for path in spelled if (to := move.destination(path))]:
+            old, new = spelled.get(path), spelled.get(to)
             if old and new and not old.after and not new.before:
-                del spelled[composed(move.path)], spelled[composed(move.to)]
+                del spelled[path], spelled[to]
                 result[result.index(new)] = Changed(new.path, old.before, new.after, old.path)
                 result.remove(old)
     return result

@@ -74,14 +74,14 @@ class Snapshot:
             yield from (other for other in entries if other != name and composed(other) == wanted)
 
     def attachments(self) -> list[tuple[str, str]]:
-        """The paths and blob IDs of the files that are no notes, outside dot-folders."""
+        """The paths and blob IDs of the files that are neither notes nor receipts."""
         pending, found = [("", self.tree)], []
         while pending:
             prefix, tree = pending.pop()
             for name, node in self.store.tree(tree).items():
-                if node[0] == FOLDER and not name.startswith("."):
+                if node[0] == FOLDER and prefix + name != ".journal":
                     pending.append((f"{prefix}{name}/", node[1]))
-                elif is_file(node) and not name.startswith(".") and not name.endswith(".md"):
+                elif is_file(node) and not is_note(prefix + name):
                     found.append((prefix + name, node[1]))
         return sorted((path, blob) for path, blob in found if not self.store.hides(path))
 

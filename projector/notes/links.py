@@ -20,7 +20,7 @@ _TITLE = r"""(?:"(?:[^"\\]|\\.){0,500}+"|'(?:[^'\\]|\\.){0,500}+'|\([^()]{0,500}
 _INLINE = re.compile(rf"\(\s{{0,20}}+{_DESTINATION}(?:\s{{1,20}}+{_TITLE})?\s{{0,20}}\)")
 _LABEL = re.compile(r"\[([^\[\]]{0,999}+)\]")
 _DEFINITION = re.compile(rf"\[(?P<label>(?:[^\[\]\\]|\\.){{1,999}}+)\]:[\s>]*+{_DESTINATION}")
-_EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _ADDRESS = re.compile(r"^#|^mailto:|//|\.md(?:#|$)", re.I)
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _BACKTICKS = re.compile(r"\\?`+")
@@ -133,7 +133,7 @@ def _wiki_link(token: re.Match[str], offset: int) -> Iterator[Link]:
 
 def _markdown_link(found: re.Match[str], offset: int, embed: bool) -> Link | None:
     group = "bare" if found["angled"] is None else "angled"
-    if _EXTERNAL.match(found[group]) or found[group] in ("", "#"):
+    if EXTERNAL.match(found[group]) or found[group] in ("", "#"):
         return None
     written, _, anchor = found[group].partition("#")
     start = offset + found.start(group)

@@ -1,39 +1,42 @@
-"""Rewrites the links that moving a note would break or redirect, each in its own form."""
+"""Rewrites the links that moving notes would break or redirect, each in its own form."""
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from urllib.parse import quote
 
 from journal.errors import VaultError
 from journal.text import folded, quoted
 from projector.notes.document import parse
+from projector.notes.html_links import html_links, spelled_in_html
 from projector.notes.links import Link, find_links, in_single_quotes
 from projector.notes.resolve import Lookup, resolve
 
 
 @dataclass(frozen=True)
 class Move:
-    old: str
-    new: str
+    places: Mapping[str, str]
+    """The new path of each note that moves, by its old one."""
     before: Lookup
     after: Lookup
     exists: Callable[[str], bool]
     """Says whether a file that is not a note exists."""
 
     def of(self, path: str) -> str:
-        return self.new if path == self.old else path
+        return self.places.get(path, path)
 
 
 def relink(text: str, source: str, move: Move) -> str:
     """`source` is the note's path before the move."""
     document = parse(text)
-    parts, at = [], 0
-    for link in sorted(find_links(document), key=lambda link: link.start):
+    parts, at, in_html = [], 0, set(html_links(document))
+    for link in sorted([*find_links(document), *in_html], key=lambda link: link.start):
         if link.target and link.start >= at and (target := _new_target(link, source, move)):
             written = _spelled(target, link, text)
-            if in_single_quotes(document, link):
+            if link in in_html:
+                written = spelled_in_html(target, text[link.start : link.end])
+            elif in_single_quotes(document, link):
                 written = written.replace("'", "''")
             parts += [text[at : link.start], written]
             at = link.end
@@ -83,14 +86,14 @@ def _forms(link: Link, wanted: str, source: str, relative: bool) -> Iterator[str
 
 def _attachment(link: Link, source: str, move: Move) -> str | None:
     """The moved note's relative link to an image or the like, from its new folder."""
-    if source != move.old or link.target.startswith("/"):
+    if source not in move.places or link.target.startswith("/"):
         return None
     if link.wiki and not link.target.startswith(("./", "../")):
         return None
     file = posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))
-    if not move.exists(file) or _relative(file, move.new) == _relative(file, source):
+    if not move.exists(file) or _relative(file, move.of(source)) == _relative(file, source):
         return None
-    return next(_forms(link, file, move.new, relative=True))
+    return next(_forms(link, file, move.of(source), relative=True))
 
 
 def _relative(path: str, source: str) -> str:

@@ -9,8 +9,9 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from journal.paths import path_fault
 from journal.request import Frozen, Request
-from journal.text import one_line
+from journal.text import counted, named, one_line
 from projector.git.store import Store
 from projector.index.lookup import Catalog, Lookup
 from projector.mirror.mirror import Mirror
@@ -55,7 +56,9 @@ class Reviewer:
         changes = self._changes(receipt, parents[0] if parents else None, request)
         try:
             with self._lock:
-                outcome = self._checked(outcome, changes, receipt, [*parents, commit][0], commit)
+                left = _left_behind(Snapshot(mirror.store, commit), request)
+                parent = [*parents, commit][0]
+                outcome = self._checked(outcome, changes, receipt, left, parent, commit)
         except Exception as error:  # The write is saved, and no fault in a check may hide that.
             log.warning("The checks of %s failed: %s", commit, type(error).__name__)
             outcome = _remarked(outcome, "The checks for warnings could not run.")
@@ -76,6 +79,7 @@ class Reviewer:
         outcome: Outcome,
         changes: list[Changed],
         receipt: Receipt | None,
+        left: Iterable[Finding],
         parent: str,
         commit: str,
     ) -> Outcome:
@@ -90,7 +94,7 @@ class Reviewer:
             MAX_STATS_BYTES,
         )
         reason = receipt.reason if receipt else ""
-        findings = _findings(revisions, reason, Snapshot(store, commit), before, after)
+        findings = _findings(revisions, reason, Snapshot(store, commit), before, after, left)
         warnings, all_warnings = _fitting(
             (NoteWarning(**finding._asdict()) for finding in findings), MAX_WARNINGS_BYTES
         )
@@ -114,13 +118,19 @@ def foreseen(mirror: Mirror, head: str, revisions: Sequence[Revision]) -> list[N
 
 
 def _findings(
-    revisions: Sequence[Revision], reason: str, files: Snapshot, before: Lookup, after: LinkedNotes
+    revisions: Sequence[Revision],
+    reason: str,
+    files: Snapshot,
+    before: Lookup,
+    after: LinkedNotes,
+    left: Iterable[Finding] = (),
 ) -> Iterator[Finding]:
     """The gravest first, since only the first few are shown or even computed."""
     for secret in find_secrets(reason)[:1]:
         message = f"The reason holds {secret!r}. Tell the user to revoke it."
         yield Finding("secret_detected", revisions[0].path if revisions else "", message)
     yield from added_secrets(revisions)
+    yield from left
     for revision in revisions:
         yield from shrank(revision)
         if revision.edits:
@@ -128,11 +138,24 @@ def _findings(
     yield from links_broken(revisions, before, after)
     if any(revision.old_path not in (None, revision.new_path) for revision in revisions):
         for path, blob in files.attachments():
-            if path.endswith(".canvas"):
+            if path.endswith(".canvas") and "/." not in f"/{path}":
                 content = files.store.get(blob).data
                 yield from broken_canvas(one_line(path), content, revisions, before, after)
     for revision in revisions:
         yield from broken_links(revision.path, added_links(revision), after)
+
+
+def _left_behind(after: Snapshot, request: Request | None) -> Iterator[Finding]:
+    for move in (move for move in (request.moves if request else ()) if move.of_folder):
+        files = (*after.notes, *(path for path, _ in after.attachments()))
+        if left := sorted(p for p in files if (to := move.destination(p)) and path_fault(to)):
+            some = ", ".join(named(one_line(path, 200)) for path in left[:5])
+            more = f" and {len(left) - 5:,} more" if len(left) > 5 else ""
+            message = (
+                f"It keeps {counted(len(left), 'file')}, since only notes with writable names "
+                f"move: {some}{more}. The user can move them with Git."
+            )
+            yield Finding("left_behind", move.path, message)
 
 
 def _revision(store: Store, change: Changed) -> Revision:

@@ -1,12 +1,14 @@
-"""Moves a note in a workspace, together with the links to it."""
+"""Moves a note or a folder's notes in a workspace, together with the links to them."""
 
 from functools import cached_property
 from urllib.parse import unquote
 
 from journal.errors import VaultError
-from journal.request import Move, Request
-from journal.text import folded, quoted
+from journal.paths import path_fault
+from journal.request import MAX_CHANGES, Move, Request
+from journal.text import counted, folded, quoted
 from projector.notes import relink
+from projector.notes.near import suggestion
 from projector.notes.resolve import by_name, name_of
 from projector.write.workspace import Workspace
 
@@ -16,22 +18,54 @@ class Mover:
 
     def __init__(self, workspace: Workspace, request: Request) -> None:
         self._workspace = workspace
-        moves = [change for change in request.changes if isinstance(change, Move)]
-        self._names = {name_of(path) for move in moves for path in (move.path, move.to)}
+        self._request = request
+        self._changes = len(request.changes)
 
-    def move(self, path: str, to: str) -> None:
+    def move(self, change: Move) -> None:
+        """A folder's notes move at once, so that the links among them stay as they are."""
         workspace = self._workspace
-        old = workspace.existing(path)
-        before, content = by_name(workspace.paths()), workspace.content(old)
-        workspace.remove(old)
-        new = workspace.vacant(to)
-        workspace.put(new, content)
+        wanted = (
+            self._inside(change)
+            if change.of_folder
+            else {workspace.existing(change.path): change.to}
+        )
+        before = by_name(workspace.paths())
+        contents = {old: workspace.content(old) for old in wanted}
+        for old in wanted:
+            workspace.remove(old)
+        places = {}
+        for old, to in wanted.items():
+            places[old] = workspace.vacant(to)
+            workspace.put(places[old], contents[old])
         after = by_name(workspace.paths())
-        move = relink.Move(old, new, before.__getitem__, after.__getitem__, self._exists)
+        move = relink.Move(places, before.__getitem__, after.__getitem__, self._exists)
 
+        origins = {new: old for old, new in places.items()}
         for note in sorted({*self._mentioning, *workspace.changed}):
             if workspace.find(note) == note:
-                self._relink(note, old if note == new else note, move)
+                self._relink(note, origins.get(note, note), move)
+
+    def _inside(self, change: Move) -> dict[str, str]:
+        """Where each of the folder's notes goes. One whose name cannot be written stays."""
+        paths = self._workspace.paths()
+        wanted = {p: to for p in paths if (to := change.destination(p)) and not path_fault(to)}
+        if not wanted:
+            folders = {path.rpartition("/")[0] for path in paths} - {""}
+            raise VaultError(
+                "note_not_found",
+                f"There is no folder {quoted(change.path)} with notes to move."
+                f"{suggestion(change.path.removesuffix('/'), [*sorted(folders), *paths])} "
+                "A note's path ends in .md, and other files cannot be moved.",
+            )
+        self._changes += len(wanted) - 1
+        if self._changes > MAX_CHANGES:
+            raise VaultError(
+                "too_large",
+                f"{quoted(change.path)} has {counted(len(wanted), 'note')}. Each counts as a "
+                f"change, and a request holds {MAX_CHANGES}. First move its subfolders, or up to "
+                f"{MAX_CHANGES} of its notes, in requests of their own.",
+            )
+        return wanted
 
     def _relink(self, path: str, old_path: str, move: relink.Move) -> None:
         rough = self._workspace.content(path).decode(errors="replace")
@@ -47,11 +81,17 @@ class Mover:
     def _mentioning(self) -> list[str]:
         """The base's notes that may link to a name that this request moves from or to."""
         base, found = self._workspace.base, []
+        moves, named = self._request.moves, self._request.paths
+        names = {
+            name_of(path) for move in moves if not move.of_folder for path in (move.path, move.to)
+        }
+        for move in (move for move in moves if move.of_folder):
+            names |= {name_of(path) for path in (*base.notes, *named) if move.destination(path)}
         for path, blob in base.notes.items():
             text = base.store.get(blob).data.decode(errors="replace")
-            if "[" in text:
+            if "[" in text or "<" in text:
                 spellings = {text, unquote(text).replace("\\", ""), text.replace("''", "'")}
-                if any(name in form for form in map(folded, spellings) for name in self._names):
+                if any(name in form for form in map(folded, spellings) for name in names):
                     found.append(path)
         return found
 

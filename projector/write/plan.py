@@ -17,7 +17,7 @@ from journal.request import (
     Restore,
     Section,
 )
-from journal.text import quoted
+from journal.text import named, quoted
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, check_not_pointer
 from projector.notes import edits
@@ -50,10 +50,29 @@ def make_plan(mirror: Mirror, request: Request) -> Plan:
     if not plan.files:
         raise VaultError("no_change", "At base_commit the notes already read that way.")
     if sum(map(len, plan.contents.values())) > MAX_COMMIT_BYTES:
-        raise VaultError(
-            "too_large", "The changed notes would total over 24 MiB. Split the request."
-        )
+        step = _smaller_step(request, plan)
+        raise VaultError("too_large", f"The changed notes would total over 24 MiB. {step}")
     return plan
+
+
+def _smaller_step(request: Request, plan: Plan) -> str:
+    if len(request.changes) > 1:
+        return "Split the request."
+    # Only a move changes that much at once. A link that already names the new path is left alone.
+    edited = [(len(plan.contents[f.after]), f.path) for f in plan.files if f.before and f.after]
+    excess, largest = sum(map(len, plan.contents.values())) - MAX_COMMIT_BYTES, []
+    for size, path in sorted(edited, reverse=True):
+        if excess > 0:
+            largest.append(path)
+            excess -= size
+    if excess > 0 or request.moves[0].of_folder:
+        return "Move the folder's subfolders or notes in several requests."
+    more = f" and the {len(largest) - 10:,} next largest" if len(largest) > 10 else ""
+    return (
+        "Most are notes whose links the move rewrites. First, in other requests, use op edit to "
+        f"point the links at the new path in {', '.join(map(named, largest[:10]))}{more}. "
+        "Then send the move under a new request_id."
+    )
 
 
 class Editor:
@@ -79,7 +98,7 @@ class Editor:
             case Delete():
                 workspace.remove(workspace.existing(change.path))
             case Move():
-                self._mover.move(change.path, change.to)
+                self._mover.move(change)
             case _:
                 path, text = self._to_edit(change)
                 workspace.put(path, _edited(path, text, change).encode())

@@ -1,10 +1,13 @@
 """The changes that take one commit back at the head, keeping all that came later."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from journal.errors import VaultError
-from journal.request import Frozen, parse_request
+from journal.request import Frozen, Move, parse_request
+from journal.text import composed
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
@@ -37,8 +40,12 @@ class Reversal:
     def __post_init__(self) -> None:
         self.workspace = Workspace(Snapshot(self.mirror.store, self.head))
 
-    def take_back(self, changes: list[Changed]) -> None:
+    def take_back(self, changes: list[Changed], moves: Sequence[Move] = ()) -> None:
+        """`moves` are those of the write's request, if it is known."""
         places = {change: self._place(change) for change in changes}
+        for move in reversed(moves):
+            if move.of_folder:
+                self._move_folder_back(move.back, places)
         # New notes go first, to free their names. Moves rewrite links, so edits come last.
         for change in sorted(
             changes, key=lambda change: (bool(change.before), not change.old_path)
@@ -67,6 +74,18 @@ class Reversal:
             if bare_lines(self._now(path)) != bare_lines(self._text(change.after)):
                 raise VaultError("overlap", "The write made this note, and it was changed later.")
             self._apply(op="delete", path=path)
+
+    def _move_folder_back(self, back: Move, places: dict[Changed, str]) -> None:
+        """One change for all, if the folder holds just what came. Else each note goes by itself."""
+        came = {
+            c: c.old_path
+            for c in places
+            if c.old_path and back.destination(c.path) == composed(c.old_path)
+        }
+        if {c.path for c in came} == set(filter(back.destination, self.workspace.paths())):
+            with suppress(VaultError):  # It is met again, and reported, for the note in question.
+                self._apply(**back.model_dump())
+                places |= {c: self.workspace.existing(old) for c, old in came.items()}
 
     def _move_back(self, change: Changed, path: str) -> str:
         assert change.old_path

@@ -84,7 +84,11 @@ class Sender:
             self._delivered(outcome, digest)
 
     def _unseen(self, request: Request) -> list[Unseen]:
-        if self._shown is None or not any(path in self._shown for path in request.paths):
+        if self._shown is None:
+            return []
+        if not any(path in self._shown for path in request.paths) and not any(
+            move.of_folder for move in request.moves
+        ):
             return []
         self._mirror.open()
         if not self._mirror.knows(request.base_commit):

@@ -1,14 +1,14 @@
 """What one connection has been shown of each note, so that it cannot erase what it has not."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from journal.errors import VaultError
 from journal.events import FileChange
-from journal.request import Create, Edit, Move, Replace, Request, Restore, Section
+from journal.request import Change, Create, Edit, Move, Replace, Request, Restore, Section
 from journal.text import composed
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
@@ -86,8 +86,8 @@ class Shown:
 
     def wrote(self, request: Request, files: tuple[FileChange, ...], commit: str) -> None:
         """The connection's own request was committed."""
-        origins = {composed(c.to): composed(c.path) for c in request.changes if isinstance(c, Move)}
         befores = {composed(file.path): file.before for file in files}
+        origins = {to: p for move in request.moves for p in befores if (to := move.destination(p))}
         ops = {composed(c.path): c for c in request.changes if isinstance(c, _WHOLE)}
         with self._lock:
             sources = {path: origins.get(path, path) for path in befores}
@@ -198,21 +198,28 @@ _WHOLE = (Create, Replace, Restore)
 
 def _erasing(request: Request) -> Iterator[tuple[str, str | None, list[Edit]]]:
     """What each `replace` or `section` erases: its path in the base, heading and earlier edits."""
-    sources: dict[str, str | None] = {}
     edits: dict[str, list[Edit]] = {}
-    for change in request.changes:
-        path = composed(change.path)
-        source = sources.get(path, path)
+    for number, change in enumerate(request.changes):
+        for source in _sources(composed(change.path), request.changes[:number]):
+            if isinstance(change, Edit):
+                edits[source] = [*edits.get(source, ()), change]
+            elif isinstance(change, Section):
+                yield source, change.heading, edits.get(source, [])
+            elif isinstance(change, Replace):
+                yield source, None, []
+
+
+def _sources(path: str, earlier: Sequence[Change]) -> list[str]:
+    """Where the base may have the note: a folder can move into one that has notes already."""
+    paths = {path}
+    for change in reversed(earlier):
         if isinstance(change, Move):
-            sources[composed(change.to)], sources[path] = source, None
-        elif source and isinstance(change, Edit):
-            edits[source] = [*edits.get(source, ()), change]
-        elif source and isinstance(change, Section):
-            yield source, change.heading, edits.get(source, [])
-        elif source and isinstance(change, Replace):
-            yield source, None, []
-        if isinstance(change, _WHOLE):
-            sources[path] = None
+            came = set(filter(None, map(change.back.destination, paths)))
+            stayed = paths if change.of_folder else paths - {composed(change.to)}
+            paths = came | {path for path in stayed if not change.destination(path)}
+        elif isinstance(change, _WHOLE):
+            paths.discard(composed(change.path))
+    return sorted(paths)
 
 
 def _region(text: str, heading: str | None) -> Span:

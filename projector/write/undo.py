@@ -112,7 +112,7 @@ class Undoer:
             why = "is a merge" if len(commit.parents) > 1 else "changes no note"
             raise VaultError("nothing_to_undo", f"Commit {commit.id[:10]} {why}. Name another.")
         reversal = Reversal(self.mirror, head, commit.id)
-        reversal.take_back(changes)
+        reversal.take_back(changes, sent.moves if sent else ())
         if reversal.obstacles:
             said = "A later change overlaps it, so nothing is saved. Undo that one first "
             said += "(`journal history PATH` lists it), or edit the note."
