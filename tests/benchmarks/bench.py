@@ -5,14 +5,13 @@ import itertools
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
+from tests.benchmarks.peers import ROOT
 from tests.benchmarks.stdio import Client
 from tests.support.client import COMMAND, text_of
 from tests.support.person import git, git_environment
 from tests.support.requests import replace, request
 
-ROOT = Path(__file__).absolute().parents[2]
 _BARE_SERVER = """
 from mcp.server.mcpserver import MCPServer
 server = MCPServer("bare")
@@ -69,9 +68,16 @@ class Bench:
         git("clone", "--template=", self.remote(count), folder)
         return folder
 
-    def ours(self, remote, *flags, env=None):
-        env = (env or self.env()) | {"PYTHONPATH": str(ROOT)}
-        return Ours([*COMMAND, "serve", "--remote", remote, *flags], env)
+    def ours(self, remote, *flags, env=None, source=ROOT):
+        """Without a `remote`, it is the embedded vault."""
+        env = (env or self.env()) | {"PYTHONPATH": str(source)}
+        return Ours([*COMMAND, "serve", *(["--remote", remote] if remote else []), *flags], env)
+
+    def python(self, source, env, *arguments):
+        """What Python prints, with the product imported from `source`."""
+        env = env | {"PYTHONPATH": str(source)}
+        command = [sys.executable, "-P", *map(str, arguments)]
+        return subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True).stdout
 
     @contextlib.contextmanager
     def indexed(self, count):
@@ -116,7 +122,10 @@ class Ours(Client):
         return self.call("vault_write", **asked)["structuredContent"]
 
     def save(self, path, text):
-        outcome = self.send(request(self.head, replace(path, text)))
+        self.commit(replace(path, text))
+
+    def commit(self, *changes):
+        outcome = self.send(request(self.head, *changes))
         assert outcome["status"] == "committed" and outcome["commit"] != self.head, outcome
         self.head, self.last_id = outcome["commit"], outcome["request_id"]
 
@@ -126,6 +135,12 @@ class Ours(Client):
 
     def overview(self):
         assert self.last_id in str(self.call("vault_status"))
+
+    def history(self, path):
+        assert "Test" in self.text("vault_history", path=path, limit=10)
+
+    def list(self):
+        self._noting_head(self.text("vault_list"))
 
     def _noting_head(self, text):
         assert text.startswith("commit: "), text

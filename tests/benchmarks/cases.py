@@ -6,14 +6,14 @@ import subprocess
 import time
 from functools import partial
 
-from tests.benchmarks.peers import NotMeasured
+from tests.benchmarks.peers import RELEASE, ROOT, NotMeasured
 from tests.benchmarks.rows import Remark, Row, by_turns, milliseconds
 from tests.support.github import GitHubStandIn
 from tests.support.person import git
 
 SMALL, LARGE, HUGE = 1_000, 10_000, 100_000
-WRITES = 5_000
 CALLS = 100
+MEGABYTES = 160
 # It keeps the first ten copies of the notes, so that every query still has hits.
 _FILTER = "path:copy-000 -[status:archived]"
 _BUILDING = "the index is being built"
@@ -40,21 +40,13 @@ def write(bench):
     with bench.git_server(folder) as peer, bench.indexed(count) as ours:
         mine, theirs = by_turns([ours.save, peer.save], edits)
     assert int(git("rev-list", "--count", "main", cwd=folder)) == len(edits) + 1
-    yield Row(f"Write p50, {count:,} notes", mine, "mcp-server-git", theirs, "ms", 0.5)
+    yield Row(f"Write p50, {count:,} notes", mine, "mcp-server-git", theirs, "ms", 0.2)
 
 
 def growth(bench):
     count = bench.scaled(LARGE)
     with bench.indexed(count) as large:
-        yield from _against_fresh(bench, large, f"{count:,} notes")
-
-
-def many_writes(bench):
-    count, writes = bench.scaled(SMALL), bench.scaled(WRITES)
-    with bench.indexed(count) as worn:
-        for edit in _edits(bench, count, writes, "Earlier"):
-            worn.save(*edit)
-        yield from _against_fresh(bench, worn, f"after {writes:,} writes")
+        yield from against_fresh(bench, large, f"{count:,} notes", 1.5)
 
 
 def requests(bench):
@@ -112,7 +104,7 @@ def read(bench):
             assert text.splitlines()[-1] in peer.text("read_note", path=path)
 
         mine, theirs = by_turns([our_read, their_read], bench.corpus.sample(count, 3 * CALLS))
-    yield Row(f"Read p50 with links, {count:,} notes", mine, "mcpvault", theirs, "ms", 1.5)
+    yield Row(f"Read p50 with links, {count:,} notes", mine, "mcpvault", theirs, "ms", 1)
 
 
 def index(bench):
@@ -126,7 +118,7 @@ def index(bench):
             server.search("copy")
 
     mine, theirs = by_turns([ours, lambda: bench.qmd(folder)], [()] * 3, warm=0)
-    yield Row(f"First index, {count:,} notes", mine, "qmd", theirs, "ms", 0.5, "ours clones too")
+    yield Row(f"First index, {count:,} notes", mine, "qmd", theirs, "ms", 0.2, "ours clones too")
 
 
 def while_indexing(bench):
@@ -153,10 +145,26 @@ def while_indexing(bench):
         yield Row(work, max(times), "that index", whole, "ms", 0.25, note)
 
 
+def commands(bench):
+    """From start to exit, in a home that has been used."""
+    count, sides = bench.scaled(SMALL), []
+    for source in (ROOT, bench.peers.release()):
+        remote, env = bench.remote(count), bench.env()
+        with bench.ours(remote, env=env, source=source) as server:
+            server.search("copy")
+            for edit in _edits(bench, count, 20):
+                server.save(*edit)
+        env |= {"JOURNAL_REMOTE": str(remote)}
+        sides.append(partial(bench.python, source, env, "-m", "mcp_server"))
+    for command in (["status"], ["search", "database"]):
+        mine, theirs = by_turns(sides, [command] * 12, warm=2)
+        yield Row(f"The command journal {command[0]}", mine, RELEASE, theirs, "ms", 0.6)
+
+
 def memory(bench):
     count = bench.scaled(LARGE)
     with bench.indexed(count) as ours:
-        yield _memory(bench, ours, count, 150)
+        yield peak_memory(bench, ours, count)
 
 
 def huge(bench):
@@ -176,7 +184,7 @@ def huge(bench):
             yield Row(f"{name}, {many:,} notes", cost, f"{few:,} notes", theirs, "ms", 12)
         cost, theirs = by_turns([large.search, small.search], _queries(bench))
         yield Row(f"Search p50, {many:,} notes", cost, f"{few:,} notes", theirs, "ms", 12)
-        yield _memory(bench, large, many, 500)
+        yield peak_memory(bench, large, many)
 
 
 def _edits(bench, count, wanted, word="Edit"):
@@ -189,25 +197,31 @@ def _queries(bench):
     return [(query,) for query in bench.corpus.queries(bench.scaled(LARGE))] * 2
 
 
-def _against_fresh(bench, other, label):
+def against_fresh(bench, other, label, target):
     count = bench.scaled(SMALL)
     with bench.indexed(count) as fresh:
+        edits = _edits(bench, count, CALLS)
         for name, sides, inputs in (
-            ("Write", [other.save, fresh.save], _edits(bench, count, CALLS)),
+            ("Write", [other.save, fresh.save], edits),
+            ("A note's history", [other.history, fresh.history], [edit[:1] for edit in edits]),
             ("Status", [other.status, fresh.status], [()] * CALLS),
             ("Status without an ID", [other.overview, fresh.overview], [()] * CALLS),
         ):
             mine, theirs = by_turns(sides, inputs)
-            yield Row(f"{name} p50, {label}", mine, f"{count:,} notes, fresh", theirs, "ms", 1.5)
+            yield Row(f"{name} p50, {label}", mine, f"{count:,} notes, fresh", theirs, "ms", target)
 
 
-def _memory(bench, ours, count, limit):
+def peak_memory(bench, ours, count):
     for (query,) in _queries(bench):
         ours.search(query)
     for path, text in _edits(bench, count, CALLS // 2):
         ours.read(path)
         ours.save(path, text)
+    note = "after the clone, the index, searches, reads and writes"
+    return memory_row(ours, f"{count:,} notes", note)
+
+
+def memory_row(ours, label, note=""):
     if (peak := ours.peak_megabytes()) is None:
         raise NotMeasured("peak memory is read from Linux's /proc")
-    note = "after the clone, the index, searches, reads and writes"
-    return Row(f"Peak memory, {count:,} notes", peak, "limit", limit, "MB", 1, note)
+    return Row(f"Peak memory, {label}", peak, "limit", MEGABYTES, "MB", 1, note)

@@ -41,6 +41,17 @@ class Corpus:
         random.Random(1).shuffle(plain)
         return list(itertools.islice(itertools.cycle(plain), wanted))
 
+    def long_note(self, size):
+        """The notes' lines under one heading, without those that would open a block."""
+        lines = (line for _, text in self.notes(size) for line in text.splitlines())
+        text = bytearray(b"# Long\n\n")
+        for line in lines:
+            if len(text) + len(line.encode()) >= size:
+                break
+            if line[:1].isalnum() or not line:
+                text += f"{line}\n".encode()
+        return text.decode()
+
     def queries(self, count, each=20):
         """Korean and English queries, of one word or of two from the same note."""
         chance, queries = random.Random(2), []
@@ -54,13 +65,20 @@ class Corpus:
 
     def repository(self, path, count):
         """A bare repository with `count` notes in one commit."""
-        stream = bytearray(
+        return repository_of(path, [self.notes(count)])
+
+
+def repository_of(path, commits):
+    """A bare repository. Each of `commits` has the paths and texts that it writes."""
+    stream = bytearray()
+    for number, notes in enumerate(commits):
+        stream += (
             b"commit refs/heads/main\n"
-            b"committer A Person <person@example.invalid> 1700000000 +0000\n"
-            b"data 5\nNotes\n"
+            b"committer A Person <person@example.invalid> %d +0000\n"
+            b"data 5\nNotes\n" % (1_700_000_000 + number)
         )
-        for name, text in self.notes(count):
+        for name, text in notes:
             data = text.encode()
             stream += b"M 100644 inline %b\ndata %d\n%b\n" % (name.encode(), len(data), data)
-        git("fast-import", "--quiet", cwd=bare_repository(path, empty=True), input=stream)
-        return path
+    git("fast-import", "--quiet", cwd=bare_repository(path, empty=True), input=stream)
+    return path

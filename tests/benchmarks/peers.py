@@ -4,9 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 PINS = {"mcp-server-git": "2026.10.19", "@bitbonsai/mcpvault": "0.16.0", "@tobilu/qmd": "2.8.3"}
 NODE = 22
+RELEASE = "c74d7c2"
+ROOT = Path(__file__).absolute().parents[2]
 
 
 class NotMeasured(Exception):
@@ -38,6 +41,17 @@ class Peers:
 
     def qmd(self):
         return self._npm("@tobilu/qmd", "dist/cli/qmd.js", native="better-sqlite3")
+
+    def release(self):
+        """The folder with the source of the first release, from this repository's history."""
+        folder, archive = self._folder / "release", self._folder / "release.zip"
+        steps = (
+            ["git", "-C", ROOT, "archive", "--output", archive, RELEASE],
+            [sys.executable, "-m", "zipfile", "--extract", archive, folder],
+            ["cp", "-r", folder / "migrations", folder / "journal"],
+        )
+        self._install("release", RELEASE, folder, steps)
+        return folder
 
     def _node(self):
         folder = self._folder / "node"

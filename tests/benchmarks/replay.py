@@ -1,13 +1,12 @@
-"""Replays journals of 1,000 and 10,000 writes into an empty remote, with no mirror.
+"""`replay.py FOLDER WRITES` fills a journal. `replay.py FOLDER` replays it into an empty remote.
 
-Run it as `python -m tests.benchmarks.replay`. It exits 1 if it misses a target.
+`ageing.replay` runs it on today's source and on the first release's.
 """
 
 import hashlib
 import json
-import subprocess
+import re
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -16,12 +15,8 @@ from journal.request import parse_request
 from mcp_server import open_vault
 from projector.git.objects import make_blob
 from projector.recovery.replay import Side, replay
-from tests.support.person import bare_repository, git
 from tests.support.requests import change, request
 
-SIZES = (1_000, 10_000)
-MAX_RATIO = 12
-MAX_MEGABYTES = 300
 FOLDERS = 50
 
 
@@ -49,43 +44,19 @@ def fill(folder, writes):
             transaction.append(name, Observed(code=None, commit=base, head=base))
 
 
-def peak_megabytes():
-    """Counts the pages of mapped packs too. Not for Windows."""
-    import resource
-
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
-
-
 def measure(folder):
+    """Seconds, and the peak of memory in MB."""
     with vault_in(folder) as vault:
         side = Side(vault.journal, vault.mirror)
-        began, cpu = time.perf_counter(), time.process_time()
+        began = time.perf_counter()
         replay(side, side, 45, apply=True)
-        return time.perf_counter() - began, time.process_time() - cpu, peak_megabytes()
-
-
-def in_child(writes):
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        remote = bare_repository(folder / "remote.git", empty=True)
-        fill(folder, writes)
-        printed = subprocess.check_output([sys.executable, "-m", __spec__.name, name])
-        assert int(git("rev-list", "--count", "main", cwd=remote)) == writes + 1
-    seconds, cpu, peak = json.loads(printed)
-    print(f"{writes:>6,} writes: {seconds:.1f} s ({cpu:.1f} s of CPU), {peak:.0f} MB", flush=True)
-    return seconds, peak
-
-
-def main():
-    (small, _), (large, peak) = map(in_child, SIZES)
-    print(f"ratio {large / small:.1f} (at most {MAX_RATIO})")
-    print(f"peak {peak:.0f} MB (under {MAX_MEGABYTES})")
-    return int(large / small > MAX_RATIO or peak >= MAX_MEGABYTES)
+        seconds = time.perf_counter() - began
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    return seconds, int(peak) * 1024 / 1e6
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        print(json.dumps(measure(Path(sys.argv[1]))))
+    if sys.argv[2:]:
+        fill(Path(sys.argv[1]), int(sys.argv[2]))
     else:
-        sys.exit(main())
+        print(json.dumps(measure(Path(sys.argv[1]))))

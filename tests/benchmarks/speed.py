@@ -15,11 +15,11 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import cases, mishaps
-from tests.benchmarks.bench import ROOT, Bench
+from tests.benchmarks import ageing, cases, mishaps, strain
+from tests.benchmarks.bench import Bench
 from tests.benchmarks.chart import chart
 from tests.benchmarks.corpus import Corpus
-from tests.benchmarks.peers import NotMeasured, Peers
+from tests.benchmarks.peers import ROOT, NotMeasured, Peers
 from tests.benchmarks.rows import Remark, Row
 from tests.support.person import git
 
@@ -35,7 +35,15 @@ CASES = {
     "memory": cases.memory,
     "lost-update": mishaps.lost_update,
     "resent-append": mishaps.resent_append,
-    "5000-writes": cases.many_writes,
+    "commands": cases.commands,
+    "appends": ageing.appends,
+    "flat": ageing.flat,
+    "new-machine": ageing.new_machine,
+    "replay": ageing.replay,
+    "30000-writes": ageing.many_writes,
+    "heavy-query": strain.heavy_query,
+    "many-changes": strain.many_changes,
+    "parsing": strain.parsing,
     "100000-notes": cases.huge,
 }
 

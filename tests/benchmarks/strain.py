@@ -1,0 +1,48 @@
+"""The cases about the largest inputs that the limits allow. Each yields its rows."""
+
+import json
+from pathlib import Path
+
+from tests.benchmarks.corpus import repository_of
+from tests.benchmarks.peers import RELEASE, ROOT
+from tests.benchmarks.rows import Row, by_turns
+from tests.support.requests import change
+
+NOTE_BYTES = 1_040_000
+
+
+def heavy_query(bench):
+    size = bench.scaled(NOTE_BYTES)
+    notes = [(f"{n}.md", f"# {n}\n" + "a a a a a a a a a\n" * (size // 18)) for n in range(9)]
+    with bench.ours(repository_of(bench.folder() / "long.git", [notes])) as ours:
+        for name, repeated in (("250 phrases", '"a"' * 250), ("one phrase", f'"{"a " * 250}"')):
+            sides = [lambda query=query: ours.search(query) for query in (repeated, '"a"')]
+            mine, theirs = by_turns(sides, [()] * 4, warm=1)
+            yield Row(f"Search, a 250 times as {name}", mine, "once", theirs, "ms", 10)
+
+
+def many_changes(bench):
+    text = bench.corpus.long_note(bench.scaled(NOTE_BYTES) - 20_000)
+    notes = [("long.md", f"{text}\n## Log\n\n- First.\n\n## After\n\nText.\n")]
+    line = change("append", "long.md", heading="Log", content="- One more.\n")
+    with bench.ours(repository_of(bench.folder() / "long.git", [notes])) as ours:
+        ours.list()
+        sides = [lambda: ours.commit(*[line] * 100), lambda: ours.commit(line)]
+        mine, theirs = by_turns(sides, [()] * 4, warm=1)
+    yield Row("100 appends under a heading, 1 MiB note", mine, "one", theirs, "ms", 10)
+
+
+def parsing(bench):
+    script, size = Path(__file__).with_name("parsing.py"), bench.scaled(1 << 20)
+
+    def times(source, size):
+        return json.loads(bench.python(source, bench.env(), script, size))
+
+    small, mine = times(ROOT, size // 8), times(ROOT, size)
+    theirs = times(bench.peers.release(), size)
+    worst = max(mine, key=mine.get)
+    work = "The worst pathological 1 MiB note"
+    yield Row(work, mine[worst], RELEASE, max(theirs.values()), "ms", 0.3, worst)
+    worst = max(mine, key=lambda kind: mine[kind] / max(small[kind], 10))
+    work = "The steepest pathological 1 MiB note"
+    yield Row(work, mine[worst], "128 KiB", max(small[worst], 10), "ms", 16, worst)
