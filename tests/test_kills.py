@@ -71,7 +71,7 @@ def die_before_step(number):
 
 def write_and_search(step, settings, sent, token):
     os.environ["JOURNAL_TOKEN"] = token
-    index.BATCH = 4
+    index.BATCH = 6
     die_before_step(step)
     with wiring.open_vault(**settings) as vault:
         assert not sent or vault.write(sent).status == "committed"

@@ -16,6 +16,9 @@ from projector.notes.resolve import name_of
 from projector.notes.structure import as_day, as_number, properties_of, tasks_of
 from projector.notes.terms import indexed, indexed_names, indexed_parts, normalised
 
+FORMAT = 8
+"""Goes up whenever a note would give other rows."""
+
 # The properties that say when a note was written, or when what it tells of happened.
 _DATING = ("date", "day", "created", "published", "decided", "날짜", "일자", "작성일")
 
@@ -26,7 +29,8 @@ class Entry:
     def __init__(self, path: str, blob: str, text: str | None) -> None:
         self.row = (path, folded(path), blob, text is not None)
         document = parse(text or "")
-        self.facts = facts = facts_in(document)
+        facts = facts_in(document)
+        self.facts = json.dumps(facts)
         self.properties = [
             (key, value, as_day(value), as_number(value)) for key, value in properties_of(document)
         ]
@@ -73,7 +77,7 @@ def add_all(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
     first = db.execute("SELECT coalesce(max(id), 0) + 1 FROM notes").fetchone()[0]
     notes = list(enumerate(entries, first))
     _insert(db, "notes", [(note, *entry.row) for note, entry in notes])
-    _insert(db, "facts", [(note, json.dumps(entry.facts)) for note, entry in notes])
+    _insert(db, "facts", [(note, entry.facts) for note, entry in notes])
     _insert(db, "labels", [(*key, note) for note, entry in notes for key in entry.labels])
     _insert(db, "properties", [(note, *row) for note, entry in notes for row in entry.properties])
     _insert(db, "tasks", [(note, *row) for note, entry in notes for row in entry.tasks])

@@ -7,8 +7,9 @@ other versions, its ranking is that of an index built fresh.
 import hashlib
 import json
 import unicodedata
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +18,8 @@ from filelock import FileLock, Timeout
 
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
-from projector.index.entries import Entry, add_all, decoded
+from projector.index.entries import FORMAT, Entry, add_all, decoded
+from projector.index.parsers import Batch, Parsers, entries_of
 from projector.mirror.cache import Cache, suggests_damage
 from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
 from projector.notes.facts import Facts, facts_of
@@ -25,7 +27,7 @@ from projector.notes.facts import Facts, facts_of
 # `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
 # `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode
 # version, which is therefore in the file's name.
-_FILE = f"search-8-unicode{unicodedata.unidata_version}.db"
+_FILE = f"search-{FORMAT}-unicode{unicodedata.unidata_version}.db"
 _SCHEMA = """
 CREATE TABLE state (tree TEXT, misnamed TEXT);
 CREATE TABLE notes (
@@ -65,8 +67,6 @@ _CONTENTS = (
 
 _Changes = Iterator[tuple[str, str | None]]
 """Paths and their new blobs."""
-_Batch = list[tuple[str, str | None, str | None]]
-"""The same with the blobs' texts."""
 _State = tuple[str, list[str]]
 """A tree and its misnamed notes."""
 
@@ -100,26 +100,27 @@ class Index:
         try:
             batch, last = self._batch(self._changes(snapshot))
             if last and self._tree() != snapshot.tree:
-                self._apply(*_parsed(batch), self._state(snapshot, self._indexed()))
+                self._apply(batch, entries_of(batch), self._state(snapshot, self._indexed()))
             yield last
         finally:
             self._lock.release()
 
     def build(self, snapshot: Snapshot, proceed: Callable[[], bool] = lambda: True) -> None:
         """Moves the index any distance. If interrupted, the next build carries on."""
-        with self._lock, ThreadPoolExecutor(1) as writer:
-            changes, last, saving = self._changes(snapshot), self._tree() == snapshot.tree, None
-            before = self._indexed()
-            while not last and proceed():
-                # One batch is parsed while the one before is saved, so each is half the size.
-                batch, last = self._batch(changes, share=0.5)
-                parsed = _parsed(batch)
-                if saving:
-                    saving.result()
-                state = self._state(snapshot, before) if last else None
-                saving = writer.submit(self._apply, *parsed, state)
-            if saving:
-                saving.result()
+        with self._lock:
+            if self._tree() == snapshot.tree:
+                return
+            changes, before, last = self._changes(snapshot), self._indexed(), False
+            parsing: deque[tuple[Batch, Future[list[Entry]]]] = deque()
+            with closing(Parsers()) as parsers:
+                while (parsing or not last) and proceed():
+                    # Several batches are in memory at once, so each is small.
+                    while not last and len(parsing) < 2 * parsers.count:
+                        batch, last = self._batch(changes, share=0.2)
+                        parsing.append((batch, parsers.parse(batch)))
+                    batch, parsed = parsing.popleft()
+                    state = self._state(snapshot, before) if last and not parsing else None
+                    self._apply(batch, parsed.result(), state)
 
     def is_built(self) -> bool:
         """Whether it holds all of some commit."""
@@ -217,7 +218,7 @@ class Index:
                 break
         return False
 
-    def _batch(self, changes: _Changes, share: float = 1) -> tuple[_Batch, bool]:
+    def _batch(self, changes: _Changes, share: float = 1) -> tuple[Batch, bool]:
         """The next changes, and whether they are known to be the last."""
         batch, size = [], 0
         for path, blob in changes:
@@ -253,7 +254,9 @@ class Index:
             yield from ((p, blob) for p, blob in snapshot.walk() if held.pop(p, None) != blob)
             yield from ((path, None) for path in held)
 
-    def _apply(self, paths: list[str], added: list[Entry], state: _State | None) -> None:
+    def _apply(self, batch: Batch, added: list[Entry], state: _State | None) -> None:
+        """`added` is parsed beforehand, so that other threads can use the connection meanwhile."""
+        paths = [path for path, _, _ in batch]
         query = "SELECT id, path, blob FROM notes WHERE path IN (SELECT value FROM json_each(?))"
         with self._cache.transaction() as db:
             for note, path, blob in self._cache.rows(
@@ -270,8 +273,3 @@ class Index:
 
     def _parse(self, blob: str) -> Facts:
         return facts_of(self._text(blob) or "")
-
-
-def _parsed(batch: _Batch) -> tuple[list[str], list[Entry]]:
-    """Done before a transaction, so that other threads can use the connection meanwhile."""
-    return [path for path, _, _ in batch], [Entry(p, blob, text) for p, blob, text in batch if blob]

@@ -31,7 +31,7 @@ def parsed(monkeypatch):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(index, "BATCH", 4)  # A build saves half as many at a time.
+    monkeypatch.setattr(index, "BATCH", 6)  # A build saves two at a time.
 
 
 def paths(vault, query, **options):
@@ -173,7 +173,7 @@ def test_during_a_build_search_says_so_and_reads_answer(vault, monkeypatch, smal
     assert len(paths(vault, "fox")) == 10
 
 
-@pytest.mark.parametrize("batch", [2, 500])
+@pytest.mark.parametrize("batch", [5, 500])
 def test_two_vaults_on_one_home_each_see_their_commit(vaults, remote, monkeypatch, batch):
     monkeypatch.setattr(index, "BATCH", batch)
     one, two = vaults(remote=remote), vaults(remote=remote)

@@ -1,0 +1,91 @@
+"""Turns notes into the index's entries on the other cores.
+
+Each worker is this module, run as a process that ends when its input does. `multiprocessing` would
+run the caller's main script again, and hand the server's stdout on to the workers.
+"""
+
+import gc
+import logging
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+from projector.index.entries import FORMAT, Entry
+
+log = logging.getLogger(__name__)
+
+# One thread saves the entries, and more workers than this would only wait for it.
+MAX_WORKERS = 4
+# Up to this much is parsed before a worker would have started.
+ALONE_CHARACTERS = 1_000_000
+
+Batch = list[tuple[str, str | None, str | None]]
+"""Paths, with their new blobs and those blobs' texts."""
+
+
+def entries_of(batch: Batch) -> list[Entry]:
+    return [Entry(path, blob, text) for path, blob, text in batch if blob]
+
+
+class Parsers:
+    def __init__(self) -> None:
+        self.count = min(os.cpu_count() or 1, MAX_WORKERS)
+        self._threads = ThreadPoolExecutor(self.count)
+        self._workers: dict[int, subprocess.Popen[bytes]] = {}
+        self._characters = 0
+        self._usable = self.count > 1
+
+    def parse(self, batch: Batch) -> Future[list[Entry]]:
+        self._characters += sum(len(text or "") for _, _, text in batch)
+        far = self._characters > ALONE_CHARACTERS
+        return self._threads.submit(self._in_worker if far else entries_of, batch)
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._workers.values():
+            with suppress(OSError):
+                worker.communicate()
+
+    def _in_worker(self, batch: Batch) -> list[Entry]:
+        if self._usable:
+            try:
+                worker = self._worker()
+                assert worker.stdin and worker.stdout
+                pickle.dump(batch, worker.stdin)
+                worker.stdin.flush()
+                entries: list[Entry] = pickle.load(worker.stdout)
+                return entries
+            except (OSError, EOFError, pickle.UnpicklingError) as error:
+                log.warning("Indexing goes on without worker processes: %r", error)
+                self._usable = False
+        return entries_of(batch)
+
+    def _worker(self) -> subprocess.Popen[bytes]:
+        if (thread := threading.get_ident()) not in self._workers:
+            self._workers[thread] = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(FORMAT)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        return self._workers[thread]
+
+
+def _serve() -> None:
+    gc.disable()  # Parsing makes many objects and next to no cycles.
+    with suppress(EOFError):
+        while True:
+            pickle.dump(entries_of(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+            gc.collect(0)
+
+
+# After an upgrade, a server that is still running must not get the new release's entries.
+if __name__ == "__main__" and sys.argv[1:] == [str(FORMAT)]:
+    _serve()

@@ -1,0 +1,43 @@
+"""An index that worker processes parsed is the one that a single process builds."""
+
+import sys
+from contextlib import closing
+
+import pytest
+
+from projector.index import parsers
+from projector.index.parsers import Parsers, entries_of
+
+BATCH = [
+    ("결정.md", "a" * 40, "---\ntags: [db]\n---\n# 결정\n\n- [ ] See [[Other]].\n"),
+    ("gone.md", None, None),
+    ("unreadable.md", "b" * 40, None),
+]
+
+
+@pytest.fixture(autouse=True)
+def always_far(monkeypatch):
+    monkeypatch.setattr(parsers, "ALONE_CHARACTERS", 0)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+
+
+def parsed():
+    with closing(Parsers()) as pool:
+        return [list(map(vars, pool.parse(BATCH).result())) for _ in range(2)]
+
+
+def test_a_worker_gives_the_same_entries(monkeypatch):
+    expected = list(map(vars, entries_of(BATCH)))
+    monkeypatch.setattr(parsers, "entries_of", None)
+    assert parsed() == [expected] * 2
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "value"), [(sys, "executable", "no-such-python"), (parsers, "FORMAT", 0)]
+)
+def test_without_a_fitting_worker_the_notes_are_parsed_here(
+    monkeypatch, caplog, target, name, value
+):
+    monkeypatch.setattr(target, name, value)
+    assert parsed() == [list(map(vars, entries_of(BATCH)))] * 2
+    assert caplog.text.count("without worker processes") == 1
