@@ -44,7 +44,7 @@ class Requested(Event):
 
     @property
     def stored_version(self) -> int:
-        """Version 2 makes a release that lacks those fields ask for an upgrade."""
+        """Version 2 makes a release that lacks those ops or fields ask for an upgrade."""
         return 2 if self.request.uses_later_fields else 1
 
 

@@ -1,5 +1,6 @@
 """A write request: its shape, its limits and its digest."""
 
+import base64
 import hashlib
 import json
 import re
@@ -17,6 +18,7 @@ from journal.text import composed, one_line, quoted
 
 MAX_NOTE_BYTES = 1 << 20
 MAX_REQUEST_BYTES = 8 << 20
+MAX_ATTACHMENT_BYTES = MAX_REQUEST_BYTES
 MAX_CHANGES = 100
 MAX_REASON_CHARACTERS = 2000
 MAX_PROPERTIES = 100
@@ -132,11 +134,26 @@ class Move(Op):
         return new + note[len(old) :] if moves else None
 
 
-Change = Annotated[
-    Create | Replace | Edit | Append | Section | Properties | Restore | Delete | Move,
-    Field(discriminator="op"),
-]
-OPS: tuple[type[Op], ...] = get_args(get_args(Change)[0])
+class Attach(Op):
+    """A new file that is no note. Only an import makes these; no tool takes one."""
+
+    op: Literal["attach"] = "attach"
+    path: StrictStr
+    data: StrictStr
+    """In Base64."""
+
+    @classmethod
+    def of(cls, path: str, content: bytes) -> "Attach":
+        return cls(path=path, data=base64.b64encode(content).decode())
+
+    @property
+    def decoded(self) -> bytes:
+        return base64.b64decode(self.data)
+
+
+_NoteOp = Create | Replace | Edit | Append | Section | Properties | Restore | Delete | Move
+Change = Annotated[_NoteOp | Attach, Field(discriminator="op")]
+OPS: tuple[type[Op], ...] = get_args(_NoteOp)
 RESTRUCTURING = (Delete, Move)
 
 
@@ -161,8 +178,13 @@ class Request(Frozen):
         return [change for change in self.changes if isinstance(change, Move)]
 
     @property
+    def attaches(self) -> bool:
+        return any(isinstance(change, Attach) for change in self.changes)
+
+    @property
     def uses_later_fields(self) -> bool:
-        return any(getattr(c, name, None) for c in self.changes for name in _LATER_FIELDS)
+        later = (getattr(c, name, None) for c in self.changes for name in _LATER_FIELDS)
+        return self.attaches or any(later)
 
     @cached_property
     def canonical(self) -> bytes:
@@ -171,6 +193,10 @@ class Request(Frozen):
     @cached_property
     def digest(self) -> str:
         return digest_of(self.canonical)
+
+
+class _OfNotes(Request):
+    changes: tuple[Annotated[_NoteOp, Field(discriminator="op")], ...]
 
 
 def canonical(base_commit: str, reason: str, changes: Iterable[Mapping[str, object]]) -> bytes:
@@ -184,7 +210,7 @@ def digest_of(canonical_form: bytes) -> str:
     return hashlib.sha256(canonical_form).hexdigest()
 
 
-def parse_request(arguments: object) -> Request:
+def parse_request(arguments: object, *, attachments: bool = False) -> Request:
     """The request that `vault_write`'s arguments spell, or a VaultError naming the fault."""
     if not isinstance(arguments, Mapping):
         raise VaultError("invalid_request", "A request must be a JSON object.")
@@ -194,10 +220,10 @@ def parse_request(arguments: object) -> Request:
     if isinstance(changes, list | tuple):
         arguments = {**arguments, "changes": list(map(_as_meant, changes))}
     try:
-        request = Request.model_validate(arguments)
+        given = (Request if attachments else _OfNotes).model_validate(arguments)
     except ValidationError as error:
         raise VaultError("invalid_request", describe_faults(error)) from None
-    request = request.model_copy(update={"base_commit": request.base_commit.lower()})
+    request = Request.model_construct(**{**dict(given), "base_commit": given.base_commit.lower()})
     try:
         _check(request)
     except UnicodeEncodeError:
@@ -274,12 +300,16 @@ def _moves_folder(change: Change) -> bool:
 
 
 def _path_fault(change: Change, path: str) -> str | None:
+    if isinstance(change, Attach):
+        return "it is a note" if path.endswith(".md") else place_fault(path)
     return place_fault(path.removesuffix("/")) if _moves_folder(change) else path_fault(path)
 
 
 def _checked_size(change: Change) -> int:
     texts = [getattr(change, name, None) or "" for name in ("content", "old", "heading")]
     match change:
+        case Attach():
+            return len(change.decoded)
         case Edit(old=""):
             raise VaultError("invalid_request", "old is empty. Quote a passage, or use op append.")
         case Restore(commit=commit) if not COMMIT_PREFIX.fullmatch(commit):

@@ -63,7 +63,7 @@ def _detail(event: "Event") -> str:
         case events.Attempted(files=[file]):
             return file.path
         case events.Attempted():
-            return counted(len(event.files), "note")
+            return counted(len(event.files), "file")
         case events.Acknowledged():
             return f"commit {event.commit[:10]}"
         case events.Refused():

@@ -22,6 +22,7 @@ class Transfer(Writes):
         folder: Path,
         *,
         exclude: Sequence[str] = (),
+        attachments: bool = False,
         apply: bool = False,
         client: str = "library",
         progress: Progress = silent,
@@ -35,6 +36,7 @@ class Transfer(Writes):
             self.settings.permissions,
             self.patience,
             exclude=list(exclude),
+            attachments=attachments,
             apply=apply,
             progress=progress,
             screen=self._screen,
@@ -92,7 +94,15 @@ class Transfer(Writes):
 
     def _paced_writer(self, client: str, progress: Progress) -> Callable[[Request], "Outcome"]:
         pace = self._pace(progress)
-        return lambda request: pace.sent(lambda: self.write(request.model_dump(), client=client))
+        return lambda request: pace.sent(lambda: self._send(request, client))
+
+    def _send(self, request: Request, client: str) -> "Outcome":
+        if not request.attaches:
+            return self.write(request.model_dump(), client=client)
+        # `write` takes only what a tool may send.
+        outcome = self._writer.write(request, client)
+        self._writer.delivered(request.request_id, request.digest, outcome)
+        return outcome
 
     def _settled(self, request_id: str) -> "Outcome":
         outcome = self.status(request_id)

@@ -49,7 +49,15 @@ class Receipt(_Versioned):
         return f"Request-Id: {self.request_id}\nClient: {one_line(self.client)}"
 
     def encode(self) -> bytes:
-        return self.model_dump_json(indent=2, exclude_defaults=True).encode() + b"\n"
+        notes = tuple(file for file in self.files if file.path.endswith(".md"))
+        others = tuple(file for file in self.files if not file.path.endswith(".md"))
+        stored = _Stored(**{**dict(self), "files": notes, "attachments": others})
+        return stored.model_dump_json(indent=2, exclude_defaults=True).encode() + b"\n"
+
+
+class _Stored(Receipt):
+    attachments: tuple[FileChange, ...] = ()
+    """Apart from `files`, since the first release's `verify` takes all of those for notes."""
 
 
 def receipt_of(state: State) -> Receipt:
@@ -83,7 +91,10 @@ def read_receipt(path: str, content: bytes) -> Receipt | None:
                 f"The receipt {path} was written by a newer vault-journal. Upgrade vault-journal.",
             )
         # Another machine may run a release that adds optional fields.
-        receipt = Receipt.model_validate_json(text, extra="ignore")
+        stored = _Stored.model_validate_json(text, extra="ignore")
     except ValidationError:
         return None
+    receipt = Receipt.model_construct(
+        **{**dict(stored), "files": stored.files + stored.attachments}
+    )
     return receipt if receipt.path == path else None

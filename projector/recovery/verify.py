@@ -172,6 +172,7 @@ def _receipt_fault(mirror: Mirror, touch: Touch) -> str | None:
     # A replayed or rebased commit stands on another parent, where other blobs came before.
     if commit.parents == (receipt.base_commit,) and not receipt.replay_of:
         changed = {t[1:] for t in touches_of(mirror.store, commit) if t.path != touch.path}
-        if changed != {(file.path, file.before, file.after) for file in receipt.files}:
+        notes = (file for file in receipt.files if file.path.endswith(".md"))
+        if changed != {(file.path, file.before, file.after) for file in notes}:
             return "It changes other notes than its receipt names."
     return None

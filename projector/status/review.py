@@ -71,6 +71,7 @@ class Reviewer:
         changes = [
             Changed(file.path, parent and self._mirror.blob(parent, file.path), file.after)
             for file in (receipt.files if receipt else ())
+            if file.path.endswith(".md")
         ]
         return with_moves(self._mirror.store, with_sent_moves(changes, request))
 

@@ -13,5 +13,5 @@ def batch_request(
 ) -> Request:
     """The same batch on the same base gets the same ID, so a rerun after a crash is a resend."""
     arguments = {"request_id": command, "base_commit": base, "reason": reason, "changes": changes}
-    request = parse_request(arguments)
+    request = parse_request(arguments, attachments=True)
     return request.model_copy(update={"request_id": f"{command}-{request.digest[:24]}"})

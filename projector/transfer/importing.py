@@ -1,14 +1,16 @@
-"""Saves a folder's notes as ordinary journaled writes, in batches."""
+"""Saves a folder's notes and attachments as ordinary journaled writes, in batches."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from journal.errors import VaultError
+from journal.paths import is_note
 from journal.permissions import Permissions
-from journal.request import MAX_CHANGES, MAX_REQUEST_BYTES, Frozen, Request
+from journal.request import MAX_CHANGES, MAX_REQUEST_BYTES, Attach, Create, Frozen, Request
 from journal.text import counted
+from projector.git.trees import blob_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import Progress, silent
@@ -16,7 +18,7 @@ from projector.status.outcome import NoteWarning, Outcome
 from projector.transfer.batches import MAX_CONFLICTS, batch_request
 from projector.transfer.exporting import LeftOut
 from projector.transfer.ledger import is_export
-from projector.transfer.survey import read_note, screen_notes, sort_files, survey
+from projector.transfer.survey import ATTACHMENT, read_file, screen_notes, sort_files, survey
 from projector.views.pin import pin
 from projector.write.screen import Screen
 
@@ -24,6 +26,7 @@ _EXPORT_HINT = (
     "This folder is an export, and an import never replaces a note. To save what you changed in "
     "it, run `journal checkin` on it."
 )
+_ATTACHMENTS_HINT = "Add --attachments to bring images and other files of up to 8 MiB too."
 
 
 class Import(Frozen):
@@ -34,12 +37,15 @@ class Import(Frozen):
     imported: int
     """How many of them were saved and read back."""
     present: int
-    """Notes that the vault already has, byte for byte."""
+    """Files that the vault already has, byte for byte."""
     left_out: tuple[LeftOut, ...]
     stopped_by: Outcome | None
     secrets: tuple[NoteWarning, ...] = ()
     """The notes that hold a credential, whether or not they are left out for it."""
     hint: str | None = None
+    attachments: tuple[str, ...] = ()
+    attached: int = 0
+    """Like `notes` and `imported`."""
 
 
 def import_folder(
@@ -50,18 +56,19 @@ def import_folder(
     timeout: float,
     *,
     exclude: list[str],
+    attachments: bool = False,
     apply: bool = False,
     progress: Progress = silent,
     screen: Screen | None = None,
 ) -> Import:
-    """Only ever creates notes, so running it again takes up where it stopped."""
+    """Only ever creates files, so running it again takes up where it stopped."""
     if not folder.is_dir():
         raise VaultError("file_error", f"{folder} is not a folder. Name the vault's root folder.")
     if apply:
         permissions.check_paths([])
     head = pin(mirror, timeout, None).commit
     permissions = replace(permissions, read_only=False)
-    found = survey(folder, mirror, head, exclude, permissions, progress)
+    found = survey(folder, mirror, head, exclude, permissions, progress, attachments)
     screen_notes(found, screen or Screen())
     waiting, saved = found.new, list[str]()
     conflicts, stopped_by = 0, None
@@ -89,38 +96,47 @@ def import_folder(
             found.left_out += again.left_out
     if saved and not waiting:
         progress("Importing", len(saved), len(saved))
+    hint = _ATTACHMENTS_HINT if any(item.why == ATTACHMENT for item in found.left_out) else None
     return Import(
         vault=mirror.remote.name,
         head=head,
-        notes=(*saved, *waiting),
-        imported=len(saved),
+        notes=tuple(filter(is_note, (*saved, *waiting))),
+        imported=sum(map(is_note, saved)),
+        attachments=tuple(filterfalse(is_note, (*saved, *waiting))),
+        attached=len(saved) - sum(map(is_note, saved)),
         present=found.present,
         left_out=tuple(found.left_out),
         stopped_by=stopped_by,
         secrets=tuple(found.secrets),
-        hint=_EXPORT_HINT if is_export(folder) else None,
+        hint=_EXPORT_HINT if is_export(folder) else hint,
     )
 
 
-def _next_batch(files: dict[str, Path]) -> dict[str, str]:
-    batch: dict[str, str] = {}
-    size = 0
+def _next_batch(files: dict[str, Path]) -> dict[str, bytes]:
+    """Notes or attachments, never both: the first release can read a request of notes alone."""
+    batch: dict[str, bytes] = {}
+    size, of_notes = 0, is_note(next(iter(files)))
     for path, file in islice(files.items(), MAX_CHANGES):
-        text = read_note(path, file)
-        size += len(text.encode())
-        if size > MAX_REQUEST_BYTES:
+        content = read_file(path, file)
+        size += len(content)
+        if size > MAX_REQUEST_BYTES or is_note(path) != of_notes:
             break
-        batch[path] = text
+        batch[path] = content
     return batch
 
 
-def _request(base: str, batch: dict[str, str]) -> Request:
-    changes = [{"op": "create", "path": path, "content": text} for path, text in batch.items()]
-    return batch_request("import", base, f"Import {counted(len(batch), 'note')}", changes)
+def _request(base: str, batch: dict[str, bytes]) -> Request:
+    changes = [
+        dict(Create(path=path, content=data.decode()) if is_note(path) else Attach.of(path, data))
+        for path, data in batch.items()
+    ]
+    what = counted(len(batch), "note" if all(map(is_note, batch)) else "attachment")
+    return batch_request("import", base, f"Import {what}", changes)
 
 
-def _read_back(snapshot: Snapshot, batch: dict[str, str]) -> None:
-    for path, text in batch.items():
-        found = snapshot.note(path)
-        if not found or snapshot.store.get(found[1]).data != text.encode():
+def _read_back(snapshot: Snapshot, batch: dict[str, bytes]) -> None:
+    for path, content in batch.items():
+        found = snapshot.locate(path)
+        blob = found and blob_of(found[1])
+        if not blob or snapshot.store.get(blob).data != content:
             raise VaultError("altered", f"{path} did not come back as sent. Run `journal verify`.")

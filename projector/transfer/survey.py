@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from journal.errors import VaultError
-from journal.paths import path_fault
+from journal.paths import path_fault, place_fault
 from journal.permissions import Permissions, matches
-from journal.request import MAX_NOTE_BYTES
+from journal.request import MAX_ATTACHMENT_BYTES, MAX_NOTE_BYTES
 from journal.text import composed, one_line
 from projector.git.objects import make_blob
 from projector.git.overlay import Overlay
+from projector.git.trees import blob_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, note_text
 from projector.notes.secrets import find_secrets, find_token
@@ -21,7 +22,7 @@ from projector.plumbing.progress import Progress, tracked
 from projector.status.outcome import NoteWarning
 from projector.transfer.exporting import LeftOut
 from projector.transfer.ledger import MARKER
-from projector.write.screen import CODE, Screen
+from projector.write.screen import CODE, Screen, text_in
 
 ATTACHMENT = "it is an attachment: only .md files are notes"
 
@@ -42,8 +43,15 @@ def survey(
     exclude: list[str],
     permissions: Permissions,
     progress: Progress,
+    attachments: bool = False,
 ) -> Survey:
-    return sort_files(list(walk(folder, exclude)), mirror, head, permissions, progress)
+    files = [
+        (path, file, place_fault(path) if attachments and why == ATTACHMENT else why)
+        for path, file, why in walk(folder, exclude)
+    ]
+    # Notes go first, so that no attachment takes a name that one needs.
+    files.sort(key=lambda file: attachments and not file[0].endswith(".md"))
+    return sort_files(files, mirror, head, permissions, progress)
 
 
 def sort_files(
@@ -59,10 +67,11 @@ def sort_files(
     for path, file, why in tracked(progress, "Reading files", files):
         try:
             if why is None:
-                blob = make_blob(read_note(path, file).encode()).id
-                if existing := snapshot.note(path):
-                    found.present += existing[1] == blob
-                    why = None if existing[1] == blob else "the vault has a different note there"
+                blob, there = make_blob(read_file(path, file)).id, snapshot.locate(path)
+                if existing := there and blob_of(there[1]):
+                    found.present += existing == blob
+                    kind = "note" if path.endswith(".md") else "file"
+                    why = None if existing == blob else f"the vault has a different {kind} there"
                 elif any(mirror.history.touches(head, form) for form in _forms(path, file)):
                     why = "the vault had this note, and it was deleted or moved since"
                 else:
@@ -82,10 +91,10 @@ def sort_files(
 
 
 def screen_notes(found: Survey, screen: Screen) -> None:
-    """Lists the new notes that hold a credential, and leaves out what a write would refuse."""
+    """Lists the new files that hold a credential, and leaves out what a write would refuse."""
     tokens = screen.own_tokens()
     for path, file in list(found.new.items()):
-        text = read_note(path, file)
+        text = text_in(read_file(path, file))
         own = find_token(text, tokens)
         if secret := own or next(iter(find_secrets(text)), None):
             why = f"it holds {secret!r}"
@@ -98,6 +107,19 @@ def screen_notes(found: Survey, screen: Screen) -> None:
 def read_note(path: str, file: Path) -> str:
     with file.open("rb") as source:
         return note_text(path, source.read(MAX_NOTE_BYTES + 1))
+
+
+def read_file(path: str, file: Path) -> bytes:
+    """A note or an attachment, within the limit for its kind."""
+    if path.endswith(".md"):
+        return read_note(path, file).encode()
+    with file.open("rb") as source:
+        content = source.read(MAX_ATTACHMENT_BYTES + 1)
+    if len(content) > MAX_ATTACHMENT_BYTES:
+        raise VaultError(
+            "too_large", "it is over 8 MiB, the limit for an attachment: add it with Git"
+        )
+    return content
 
 
 def _forms(path: str, file: Path) -> set[str]:

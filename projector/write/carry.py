@@ -21,6 +21,10 @@ def expand(journal: Journal, mirror: Mirror, carry: Carry, timeout: float) -> tu
     """Raises Inadmissible, SavedElsewhere, or another VaultError if nothing could be checked."""
     first, own = journal.state(carry.changes_from), journal.state(carry.request_id)
     admit = carrying(carry.changes_from)
+    if first.request and first.request.attaches:
+        raise Inadmissible(
+            "invalid_request", "That request holds attachments. Only `journal import` saves those."
+        )
     if first.request and own.seq:
         return carry.request(first.request), admit  # A resend, or a reused ID: nothing is admitted.
 

@@ -6,6 +6,7 @@ from journal.errors import VaultError
 from journal.events import FileChange
 from journal.request import (
     Append,
+    Attach,
     Change,
     Create,
     Delete,
@@ -95,6 +96,8 @@ class Editor:
             case Restore():
                 path = workspace.find(change.path) or workspace.vacant(change.path)
                 workspace.put(path, _as_it_was(self._mirror, workspace.base.commit, change))
+            case Attach():
+                workspace.attach(workspace.vacant(change.path), change.decoded)
             case Delete():
                 workspace.remove(workspace.existing(change.path))
             case Move():

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from journal.errors import VaultError
-from journal.request import Edit, Request, Restore
+from journal.request import Attach, Edit, Request, Restore
 from journal.text import quoted
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, readable_text
@@ -59,13 +59,19 @@ class Screen:
         return not find_secrets(text) and not find_token(text, self.own_tokens())
 
 
+def text_in(attachment: bytes) -> str:
+    """What is searched for credentials: nothing of a binary file, which matches by chance."""
+    return "" if b"\0" in attachment else attachment.decode(errors="replace")
+
+
 def _texts(request: Request) -> Iterator[tuple[str, str]]:
     """All that the journal would store. A path comes before the fields that are named by it."""
     yield "request_id", request.request_id
     yield "reason", request.reason
     for number, change in enumerate(request.changes, 1):
         yield f"the path of change {number}", change.path
-        for name, value in change:
+        fields = [("text", text_in(change.decoded))] if isinstance(change, Attach) else change
+        for name, value in fields:
             if name not in ("op", "path") and value is not None:
                 text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
                 yield f"{name} of change {number} ({quoted(change.path)})", text

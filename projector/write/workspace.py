@@ -79,6 +79,10 @@ class Workspace:
 
     def put(self, path: str, content: bytes) -> None:
         check_note_size(path, len(content))
+        self.attach(path, content)
+
+    def attach(self, path: str, content: bytes) -> None:
+        """Like `put`, without a note's limit."""
         self._changed[path] = content
         self._files.put(path, make_blob(content).id)
 
@@ -103,7 +107,10 @@ class Workspace:
         def side(workspace: Workspace, path: str) -> tuple[str | None, str]:
             if workspace._files.blob(path) is None:
                 return None, ""
-            return path, workspace.content(path).decode(errors="replace")
+            content = workspace.content(path)
+            if not path.endswith(".md"):
+                return path, f"({len(content):,} bytes)\n"
+            return path, content.decode(errors="replace")
 
         paths = (p for p in sorted(self._changed) if self._files.blob(p) != earlier._files.blob(p))
         return "".join(unified_diff(*side(earlier, path), *side(self, path)) for path in paths)
