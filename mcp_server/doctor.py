@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 from journal.errors import VaultError, file_error
@@ -11,7 +12,9 @@ from journal.upkeep import check_integrity
 from mcp_server.credentials import variable_token
 from mcp_server.hosts import claude, codex
 from mcp_server.hosts.launch import Registration
+from mcp_server.hosts.location import location_warnings
 from mcp_server.hosts.probe import probe
+from mcp_server.hosts.project import unread_by_codex
 from mcp_server.settings import Settings
 from mcp_server.vault import Vault
 from mcp_server.wiring import address_of, credentials_for, needs_token
@@ -58,6 +61,9 @@ def examine(vault: Vault) -> Iterator[Check]:
     yield run_check("claude", lambda: _client("claude", claude.registration(), vault))
     yield run_check("codex", lambda: _client("codex", codex.registration(), vault))
     yield run_check("strict", lambda: _strict(vault))
+    with suppress(VaultError, OSError):  # Codex's own check reports a config that cannot be read.
+        for reason in unread_by_codex(Path.cwd(), codex.instruction_limit()):
+            yield Check(name="project", result="warning", message=reason)
 
 
 def examine_isolation(vault: Vault) -> Iterator[Check]:
@@ -183,10 +189,11 @@ def _client(name: str, registration: Registration | None, vault: Vault) -> tuple
         return "warning", f"The vault is not registered. {install}"
     if registration.faults:
         return "failed", " ".join([*registration.faults, install])
+    misplaced = location_warnings(Path(registration.command[0]))
     try:
         tools, overview = probe(registration, _START_SECONDS + vault.settings.timeout)
     except VaultError as error:
-        return "failed", f"{error.message} {install}"
+        return "failed", " ".join([error.message, *(misplaced or [install])])
     if overview["head"] is None:
         login = _login("vault_write" not in tools)
         advice = f"Its token comes from `{login}`." if needs_token(vault.settings) else ""
@@ -196,5 +203,7 @@ def _client(name: str, registration: Registration | None, vault: Vault) -> tuple
         )
     if overview["vault"] != vault.name:
         return "warning", f"It works, but on another vault: {overview['vault']}. {install}"
+    if warnings := [*misplaced, *registration.warnings]:
+        return "warning", " ".join(["It starts and reaches the vault.", *warnings])
     access = "read and write" if "vault_write" in tools else "read"
     return "ok", f"It starts, reaches the vault, and has {len(tools)} tools, to {access}."

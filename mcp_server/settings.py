@@ -49,6 +49,8 @@ class Settings(Frozen):
     branch: Annotated[str, AfterValidator(_branch)] | None = None
     github_api: str | None = None
     timeout: float = Field(45, gt=0, le=3600)
+    # The lower bound leaves room for a conflict's whole `their_diff`.
+    reply_limit: int = Field(32_000, ge=10_000, le=1_000_000)
     read_only: bool = False
     allow_restructure: bool = False
     strict: bool = False

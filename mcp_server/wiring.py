@@ -3,19 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from journal.store import Journal
 from mcp_server.credentials import Credentials, variable_tokens
 from mcp_server.keys import stored_key
 from mcp_server.settings import Settings, load_settings, store_settings
 from mcp_server.vault import Vault
 from projector.mirror.branch import Branch
-from projector.mirror.mirror import Mirror
+from projector.mirror.mirror import Mirror, fetched_paths
 from projector.plumbing.clock import Clock
 from projector.remotes.address import GITHUB_API, Address, parse_address, parse_url
-from projector.remotes.layout import check_bare
-from projector.remotes.local import LocalRemote
 from projector.remotes.remote import Remote, Tokens
-from projector.write.start import embedded_vault
 
 EMBEDDED = "embedded"
 
@@ -31,14 +27,14 @@ def open_vault(**settings: Any) -> Vault:
 
 def wire(settings: Settings, tokens: Tokens | None = None, paged: bool = True) -> Vault:
     """`tokens` stands in for the stored ones."""
+    # Imported here, so that `note_paths` does not wait for SQLAlchemy.
+    from journal.store import Journal
+    from projector.write.start import embedded_vault
+
     address = address_of(settings)
-    # A fixed key lets a home move together with its embedded vault.
-    key = EMBEDDED if address == _embedded(settings) else stored_key(settings.home, address.key)
-    cache = settings.home / "cache" / key
-    journals = settings.home / "journals"
-    branch = Branch(settings.branch, journals / f"{key}.branch")
+    key, cache, branch = _places(settings)
     clock = Clock()
-    journal = Journal(journals / f"{key}.db", branch.journal_names, clock.now)
+    journal = Journal(settings.home / "journals" / f"{key}.db", branch.journal_names, clock.now)
 
     def was_used() -> bool:
         return any(cache.glob("mirror.git/refs/*/*")) or journal.has_landed()
@@ -51,6 +47,20 @@ def wire(settings: Settings, tokens: Tokens | None = None, paged: bool = True) -
     own_tokens = credentials_for(settings).known if needs_token(settings) else variable_tokens
     mirror = Mirror(cache, remote, branch, clock, settings.hide)
     return Vault(settings, journal, mirror, paged, own_tokens)
+
+
+def note_paths(settings: Settings) -> list[str]:
+    """The notes as last fetched, without opening the vault."""
+    _, cache, branch = _places(settings)
+    return fetched_paths(cache, branch, settings.hide)
+
+
+def _places(settings: Settings) -> tuple[str, Path, Branch]:
+    """The key that names the vault's files in the home, its cache and its branch."""
+    address, home = address_of(settings), settings.home
+    # A fixed key lets a home move together with its embedded vault.
+    key = EMBEDDED if address == _embedded(settings) else stored_key(home, address.key)
+    return key, home / "cache" / key, Branch(settings.branch, home / "journals" / f"{key}.branch")
 
 
 def settings_for(settings: Settings, remote: str) -> Settings:
@@ -94,6 +104,9 @@ def _embedded(settings: Settings) -> Address:
 
 def _remote(address: Address, settings: Settings, tokens: Tokens | None) -> Remote:
     if address.scheme == "file":
+        from projector.remotes.layout import check_bare
+        from projector.remotes.local import LocalRemote
+
         check_bare(Path(address.path))
         return LocalRemote(Path(address.path), address.name)
 

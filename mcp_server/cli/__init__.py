@@ -43,6 +43,7 @@ from mcp_server.cli import (
     write,
 )
 from mcp_server.cli.command import name_of, register
+from mcp_server.environment import restore_environment
 
 _JOBS: dict[str, list[Callable[..., int]]] = {
     "Find and save": [search.search, read.read, listing.list_notes, write.write],
@@ -131,6 +132,7 @@ for commands in _JOBS.values():
 
 
 def main() -> None:
+    restore_environment()
     _write_utf8()
     # Click would expand `--protect "rules/*"` against the working folder on Windows.
     app(prog_name="journal", windows_expand_args=False)

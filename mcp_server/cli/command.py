@@ -53,6 +53,9 @@ def _settings_flags(
     timeout: Annotated[
         float | None, Option(metavar="SECONDS", help="Time allowed on a silent remote [45].")
     ] = None,
+    reply_limit: Annotated[
+        int | None, Option(metavar="BYTES", help="The size of a tool's longest reply [32000].")
+    ] = None,
     read_only: Annotated[bool | None, Option("--read-only", help="Refuse every write.")] = None,
     allow_restructure: Annotated[
         bool | None, Option("--allow-restructure", help="Allow deleting and moving notes.")

@@ -29,7 +29,7 @@ def context(
     project: Project = None,
     commit: Commit = None,
     budget: Budget = None,
-    hook: Annotated[bool, Option("--hook", help="Act as Claude Code's SessionStart hook.")] = False,
+    hook: Annotated[bool, Option("--hook", help="Act as a client's SessionStart hook.")] = False,
     as_json: Json = False,
 ) -> int:
     """Print the standing context: the bootstrap notes, then a project's, from one commit.

@@ -1,11 +1,9 @@
-import shlex
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from journal.errors import VaultError
 from mcp_server.cli.command import Json, open_vault
 from mcp_server.settings import Settings
 
@@ -30,7 +28,7 @@ def install(
     clients: Clients = None,
     project: Project = None,
     context: Annotated[
-        bool, Option("--context", help="Also give Claude Code the standing context at each start.")
+        bool, Option("--context", help="Also give them the standing context at each start.")
     ] = False,
     force: Annotated[bool, Option("--force", help="Replace another server named vault.")] = False,
     dry_run: DryRun = False,
@@ -39,37 +37,45 @@ def install(
     """Register the server with Claude Code and Codex, for their apps and their CLIs.
 
     The home, remote and permissions in effect now are written into the registration. No token is.
-    The server gets --strict, unless JOURNAL_STRICT or config.toml turns that off.
+    The server gets --strict, unless JOURNAL_STRICT or config.toml turns that off. It gets
+    the --reply-limit that is safe for each client, unless you set one.
 
     \b
     Examples:
       journal install
-      journal install claude --context
+      journal install --context
       journal install codex --read-only --dry-run
       journal install claude --protect "rules/*" --project .
     """
     from mcp_server.hosts import claude, codex
-    from mcp_server.hosts.launch import command_line
-    from mcp_server.hosts.project import add_instructions
+    from mcp_server.hosts.launch import command_line, shell_line
+    from mcp_server.hosts.location import location_warnings
+    from mcp_server.hosts.project import add_instructions, unread_by_codex
 
     open_vault(settings).close()  # Settings that cannot work are not registered.
-    if "strict" not in settings.model_fields_set:
-        settings = settings.model_copy(update={"strict": True})
-    command = command_line(settings)
     files = add_instructions(project) if project else []
-    chosen = clients or list(Client)
-    if Client.claude in chosen:
-        files += claude.register(
-            command, force, [*command_line(settings, "context"), "--hook"], context
-        )
-    elif context:
-        raise VaultError("usage", "--context is for Claude Code: journal install claude --context")
-    if Client.codex in chosen:
-        files += codex.register(command, force)
-    closing = (
-        f"Command: {shlex.join(command)}\nRestart the clients, then check with: journal doctor"
-    )
-    return _finish(files, dry_run, as_json, closing, command)
+    hook = [*command_line(settings, "context"), "--hook"]
+    commands: dict[str, list[str]] = {}
+    for client in dict.fromkeys(clients or Client):
+        host = claude if client == Client.claude else codex
+        defaults = {"strict": True, "reply_limit": host.REPLY_LIMIT}
+        unset = {name: defaults[name] for name in defaults.keys() - settings.model_fields_set}
+        commands[client] = command_line(settings.model_copy(update=unset))
+        files += host.register(commands[client], force, hook, context)
+    warnings = location_warnings(Path(hook[0]))
+    if Client.codex in commands:
+        if project:
+            warnings += unread_by_codex(project, codex.instruction_limit(), files)
+        if any(file.changed and file.path == codex.hooks_file().path for file in files):
+            warnings.append(codex.TRUST_HOOK)
+    closing = [
+        *(f"Command for {client}: {shell_line(words)}" for client, words in commands.items()),
+        *(f"warning: {warning}" for warning in warnings),
+        "Restart the clients, then check with: journal doctor",
+    ]
+    first = next(iter(commands.values()))
+    fields = {"command": first, "commands": commands, "warnings": warnings}
+    return _finish(files, dry_run, as_json, "\n".join(closing), fields)
 
 
 def uninstall(
@@ -92,7 +98,8 @@ def uninstall(
     files = remove_instructions(project) if project else []
     for client in dict.fromkeys(clients or Client):
         files += (claude if client == Client.claude else codex).unregister()
-    return _finish(files, dry_run, as_json, "Running clients keep the server until they restart.")
+    closing = "Running clients keep the server until they restart."
+    return _finish(files, dry_run, as_json, closing, {"command": None})
 
 
 def _finish(
@@ -100,7 +107,7 @@ def _finish(
     dry_run: bool,
     as_json: bool,
     closing: str,
-    command: list[str] | None = None,
+    fields: dict[str, Any],
 ) -> int:
     """All new contents are computed before this point, so an error in one file changes no file."""
     from mcp_server.cli.show import say, show_json
@@ -110,7 +117,7 @@ def _finish(
             file.save()
     if as_json:
         listed = [{"path": file.path, "changed": file.changed} for file in files]
-        show_json({"dry_run": dry_run, "command": command, "files": listed})
+        show_json({"dry_run": dry_run, **fields, "files": listed})
         return 0
     for file in files:
         verb = "unchanged" if not file.changed else "would change" if dry_run else "changed"

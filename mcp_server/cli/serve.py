@@ -1,3 +1,5 @@
+import gc
+
 from mcp_server.settings import Settings
 
 
@@ -10,7 +12,11 @@ def serve(settings: Settings) -> int:
       journal serve --writable "inbox/*" --protect "rules/*"
       journal serve --read-only
     """
+    # Imports leave next to no garbage, and looking for it would only delay the handshake.
+    gc.disable()
     from mcp_server.tools import server
 
+    gc.freeze()
+    gc.enable()
     server.serve(settings)
     return 0

@@ -16,7 +16,7 @@ try:
     from claude_agent_sdk import ClaudeAgentOptions
 except ModuleNotFoundError:
     raise VaultError(
-        "missing_extra", 'This needs the Claude Agent SDK. In the checkout: pip install ".[claude]"'
+        "missing_extra", "This needs the Claude Agent SDK. Install vault-journal[claude]."
     ) from None
 
 if TYPE_CHECKING:

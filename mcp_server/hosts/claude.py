@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from mcp_server.hosts.config_file import ConfigFile
-from mcp_server.hosts.hook import has_hook, set_hook
+from mcp_server.hosts.hook import find_hook, set_hook
 from mcp_server.hosts.launch import SERVER_NAME, Registration, check_free, is_ours
 
 # Claude Code asks before every tool that is not allowed, read-only ones too.
 ALLOW_RULE = f"mcp__{SERVER_NAME}"
+# Beyond 50,000 characters or 25,000 tokens, Claude Code gives the model a file's path instead.
+REPLY_LIMIT = 32_000
 
 
 def config_files() -> tuple[ConfigFile, ConfigFile]:
@@ -41,8 +43,9 @@ def register(command: list[str], force: bool, hook: list[str], add_hook: bool) -
     if ALLOW_RULE not in allowed:
         allowed.append(ALLOW_RULE)
     settings.set_json(document)
-    if add_hook or has_hook(settings):
-        set_hook(settings, hook)
+    if add_hook or find_hook(settings):
+        # With `args` no shell is involved, so no path needs quoting on any system.
+        set_hook(settings, {"command": hook[0], "args": hook[1:]})
     return [state, settings]
 
 

@@ -5,6 +5,7 @@ import os
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,15 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from mcp_server.hosts.config_file import ConfigFile
-from mcp_server.hosts.launch import SERVER_NAME, Registration, check_free, is_ours
+from mcp_server.hosts.hook import find_hook, set_hook
+from mcp_server.hosts.launch import SERVER_NAME, Registration, check_free, is_ours, shell_line
+
+# For some models, Codex cuts the middle out of a reply that is a little longer.
+REPLY_LIMIT = 10_000
+TRUST_HOOK = "Codex skips a new or changed hook until you trust it: start Codex and open /hooks."
+# Codex counts four bytes as a token, and each of the hook's 10,000 characters can take three.
+_HOOK_TOKENS = 7_500
+_INSTRUCTION_BYTES = 32 * 1024
 
 # Codex strips the environment. These are passed on by name, so no value is written.
 _VARIABLES = [
@@ -31,10 +40,39 @@ _NEEDED = {
 
 
 def config_file() -> ConfigFile:
-    return ConfigFile(Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml")
+    return ConfigFile(_folder() / "config.toml")
 
 
-def register(command: list[str], force: bool) -> list[ConfigFile]:
+def hooks_file() -> ConfigFile:
+    return ConfigFile(_folder() / "hooks.json")
+
+
+def instruction_limit() -> int:
+    """How many bytes Codex reads of a project's AGENTS.md files."""
+    limit = _document(config_file()).get("project_doc_max_bytes")
+    return limit if isinstance(limit, int) else _INSTRUCTION_BYTES
+
+
+def register(command: list[str], force: bool, hook: list[str], add_hook: bool) -> list[ConfigFile]:
+    """A hook that is there already is kept, and follows the new settings."""
+    files, hooks = _add_server(command, force), hooks_file()
+    if add_hook or find_hook(hooks):
+        set_hook(hooks, {"command": shell_line(hook), "additionalContextLimit": _HOOK_TOKENS})
+        files.append(hooks)
+    return files
+
+
+def unregister() -> list[ConfigFile]:
+    hooks = hooks_file()
+    set_hook(hooks, None)
+    return [*_remove_server(), hooks] if hooks.changed else _remove_server()
+
+
+def _folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _add_server(command: list[str], force: bool) -> list[ConfigFile]:
     file = config_file()
     servers = _servers(file)
     check_free(servers, file.path, force)
@@ -66,7 +104,7 @@ def register(command: list[str], force: bool) -> list[ConfigFile]:
     return [_checked(file, texts, servers | {SERVER_NAME: entry})]
 
 
-def unregister() -> list[ConfigFile]:
+def _remove_server() -> list[ConfigFile]:
     file = config_file()
     servers = _servers(file)
     if not is_ours(servers.pop(SERVER_NAME, None)):
@@ -90,7 +128,29 @@ def registration() -> Registration | None:
     listed = file.member(entry, "env_vars", list)
     passed = {name: value for name, value in os.environ.items() if name in listed}
     environment = passed | file.member(entry, "env", dict)
-    return Registration([str(entry.get("command")), *entry["args"]], environment, faults)
+    command = [str(entry.get("command")), *entry["args"]]
+    warnings = [*_reply_warnings(command), *_hook_warnings(file)]
+    return Registration(command, environment, faults, warnings)
+
+
+def _reply_warnings(command: list[str]) -> Iterator[str]:
+    limit = str(dict(pairwise(map(str, command))).get("--reply-limit"))
+    if not limit.isdecimal() or int(limit) > REPLY_LIMIT:
+        yield (
+            f"For some models, Codex cuts the middle out of replies over {REPLY_LIMIT:,} bytes. "
+            f"Run `journal install codex --reply-limit {REPLY_LIMIT}`."
+        )
+
+
+def _hook_warnings(config: ConfigFile) -> Iterator[str]:
+    """Only Codex can tell whether the trust that it recorded is for the hook's present text."""
+    hooks = hooks_file()
+    if place := find_hook(hooks):
+        states = config.member(config.member(_document(config), "hooks", dict), "state", dict)
+        key = f"{hooks.path.name}:session_start:{place[0]}:{place[1]}"
+        ours = (config.member(states, name, dict) for name in states if name.endswith(key))
+        if not any(state.get("trusted_hash") and state.get("enabled", True) for state in ours):
+            yield f"The hook for standing context is not trusted, or is turned off. {TRUST_HOOK}"
 
 
 def _without_entry(text: str) -> str:
@@ -126,11 +186,15 @@ def _statements(text: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def _servers(file: ConfigFile) -> dict[str, Any]:
+    servers: dict[str, Any] = file.member(_document(file), "mcp_servers", dict)
+    return servers
+
+
+def _document(file: ConfigFile) -> dict[str, Any]:
     try:
-        servers: dict[str, Any] = file.member(tomllib.loads(file.text), "mcp_servers", dict)
+        return tomllib.loads(file.text)
     except tomllib.TOMLDecodeError as error:
         raise file.invalid(f"it is not valid TOML: {error}") from None
-    return servers
 
 
 def _checked(file: ConfigFile, texts: list[str], servers: dict[str, Any]) -> ConfigFile:

@@ -28,6 +28,12 @@ class ConfigFile:
     def changed(self) -> bool:
         return self.text != self._original
 
+    @property
+    def content(self) -> bytes:
+        text = self._bom + (self.text.replace("\n", "\r\n") if self._crlf else self.text)
+        # JSON may hold an escaped lone surrogate, and this writes it back as that escape.
+        return text.encode(errors="backslashreplace")
+
     def json(self) -> dict[str, Any]:
         try:
             document = json.loads(self.text) if self.text.strip() else {}
@@ -59,10 +65,8 @@ class ConfigFile:
         if not self.text:
             target.unlink(missing_ok=True)
             return
-        text = self._bom + (self.text.replace("\n", "\r\n") if self._crlf else self.text)
         target.parent.mkdir(parents=True, exist_ok=True)
-        # JSON may hold an escaped lone surrogate, and this writes it back as that escape.
-        write_atomically(target, text.encode(errors="backslashreplace"))
+        write_atomically(target, self.content)
 
     def invalid(self, fault: str) -> VaultError:
         return VaultError(

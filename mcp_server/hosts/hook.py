@@ -1,43 +1,52 @@
-"""The terminal channel's entry among Claude Code's SessionStart hooks."""
+"""The terminal channel's entry among a client's SessionStart hooks. Both clients use one shape."""
 
 from typing import Any
 
 from mcp_server.hosts.config_file import ConfigFile
-from mcp_server.hosts.launch import is_ours
+from mcp_server.hosts.launch import is_our_hook
 
 # Not "resume": a resumed session still has the text, and would get it twice.
 _SOURCES = "startup|clear|compact"
 
 
-def has_hook(settings: ConfigFile) -> bool:
-    return any(
-        is_ours(hook) for group in _groups(settings, settings.json()) for hook in _hooks(group)
-    )
+def find_hook(file: ConfigFile) -> tuple[int, int] | None:
+    """The number of our hook's group, and its own number in that group."""
+    return next(iter(_places(_groups(file, file.json()))), None)
 
 
-def set_hook(settings: ConfigFile, command: list[str] | None) -> None:
-    """None removes it. Other hooks stay as they are."""
-    if command is None and not has_hook(settings):
+def set_hook(file: ConfigFile, launch: dict[str, Any] | None) -> None:
+    """None removes it. A change keeps its place, because Codex trusts each hook by its place."""
+    if launch is None and not find_hook(file):
         return
-    document = settings.json()
-    groups = _groups(settings, document)
-    for group in list(groups):
-        if any(map(is_ours, _hooks(group))):
-            group["hooks"] = [hook for hook in group["hooks"] if not is_ours(hook)]
-            if not group["hooks"]:
-                groups.remove(group)
-    if command:
-        # With `args` no shell is involved, so no path needs quoting on any system.
-        hook = {"type": "command", "command": command[0], "args": command[1:], "timeout": 30}
-        groups.append({"matcher": _SOURCES, "hooks": [hook]})
-    settings.set_json(document)
+    document = file.json()
+    groups = _groups(file, document)
+    places = _places(groups)
+    if launch:
+        hook = {"type": "command", **launch, "timeout": 30}
+        if places:
+            group, number = places.pop(0)
+            groups[group]["hooks"][number] = hook
+        else:
+            groups.append({"matcher": _SOURCES, "hooks": [hook]})
+    for group, number in reversed(places):
+        del groups[group]["hooks"][number]
+        if not groups[group]["hooks"]:
+            del groups[group]
+    file.set_json(document)
 
 
-def _groups(settings: ConfigFile, document: dict[str, Any]) -> list[Any]:
-    groups: list[Any] = settings.member(
-        settings.member(document, "hooks", dict), "SessionStart", list
-    )
+def _groups(file: ConfigFile, document: dict[str, Any]) -> list[Any]:
+    groups: list[Any] = file.member(file.member(document, "hooks", dict), "SessionStart", list)
     return groups
+
+
+def _places(groups: list[Any]) -> list[tuple[int, int]]:
+    return [
+        (index, number)
+        for index, group in enumerate(groups)
+        for number, hook in enumerate(_hooks(group))
+        if is_our_hook(hook)
+    ]
 
 
 def _hooks(group: object) -> list[Any]:

@@ -1,11 +1,13 @@
 """The command by which a host starts vault-journal."""
 
+import os
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from journal.errors import VaultError
+from journal.text import shell_word
 from mcp_server.settings import Settings
 from mcp_server.wiring import address_of
 
@@ -22,6 +24,8 @@ class Registration:
     environment: dict[str, str]
     faults: list[str] = field(default_factory=list)
     """What else in the config would keep the tools from a model."""
+    warnings: list[str] = field(default_factory=list)
+    """What would keep a part of the vault from a model."""
 
 
 def command_line(settings: Settings, command: str = "serve") -> list[str]:
@@ -39,9 +43,22 @@ def command_line(settings: Settings, command: str = "serve") -> list[str]:
         arguments.append("--read-only")
     if settings.allow_restructure:
         arguments.append("--allow-restructure")
+    if "reply_limit" in settings.model_fields_set and command == "serve":
+        arguments += ["--reply-limit", str(settings.reply_limit)]
     if settings.strict and command == "serve":
         arguments.append("--strict")
     return [sys.executable, *_MODULE, *arguments]
+
+
+def shell_line(command: list[str]) -> str:
+    """For sh, or on Windows for PowerShell, which without the & would print a quoted program."""
+    return ("& " if os.name == "nt" else "") + " ".join(map(shell_word, command))
+
+
+def is_our_hook(hook: object) -> bool:
+    """Claude Code's hook has a list of arguments, and Codex's a line for a shell."""
+    line = hook.get("command") if isinstance(hook, Mapping) else None
+    return is_ours(hook) or f" {' '.join(_MODULE)} context " in str(line)
 
 
 def is_ours(entry: object) -> bool:

@@ -1,18 +1,19 @@
-"""Runs one tool call against the vault, and turns its result into text."""
+"""Runs one call against the vault, and turns its result into text."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
 from journal.errors import VaultError, explained
-from journal.text import one_line, quoted
+from journal.text import clip, one_line, quoted
 from mcp_server.settings import Settings
+from mcp_server.tools.fit import fitted
 from mcp_server.vault import Vault
 from mcp_server.vault.declare import DECLARED
 
@@ -22,14 +23,18 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 SLOW_SECONDS = 1
+_ERROR_BYTES = 8_000  # Under the smallest reply_limit.
+
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
-class Answered:
-    result: CallToolResult
+class Answered(Generic[_Result]):
+    result: _Result
     _delivered: Callable[[], None] = lambda: None
 
-    def deliver(self) -> CallToolResult:
+    def deliver(self) -> _Result:
         """Notes that the client gets this result, which it does not if it cancelled the call."""
         try:
             self._delivered()
@@ -46,7 +51,7 @@ class Calls:
         self._opened: tuple[Vault, Connection] | None = None
         self._opening = threading.Lock()
 
-    def call(self, name: str, arguments: dict[str, Any], client: str) -> Answered:
+    def call(self, name: str, arguments: dict[str, Any], client: str) -> Answered[CallToolResult]:
         began = time.monotonic()
         answered = self._guarded(name, arguments, client)
         result = answered.result
@@ -59,7 +64,17 @@ class Calls:
             log.info("%s %s in %.3f s", one_line(name, 30), summary, seconds)
         return answered
 
-    def _guarded(self, name: str, arguments: dict[str, Any], client: str) -> Answered:
+    def read(self, path: str) -> Answered[str]:
+        """What `vault_read` first gives for one note. Raises VaultError if it gives no text."""
+        vault, connection = self._open()
+        reading = vault.read([path])
+        if code := reading.notes[0].code:
+            raise VaultError(code, reading.notes[0].message or "")
+        return Answered(reading.worded("call vault_read"), lambda: connection.delivered(reading))
+
+    def _guarded(
+        self, name: str, arguments: dict[str, Any], client: str
+    ) -> Answered[CallToolResult]:
         try:
             return self._dispatch(name, arguments, client)
         except (VaultError, OSError) as error:
@@ -70,16 +85,21 @@ class Calls:
             failure = VaultError("internal_error", f"{type(error).__name__}. {advice}")
             return Answered(_failed(failure))
 
-    def _dispatch(self, name: str, arguments: dict[str, Any], client: str) -> Answered:
+    def _dispatch(
+        self, name: str, arguments: dict[str, Any], client: str
+    ) -> Answered[CallToolResult]:
+        limit = self._settings.reply_limit
         if name == "vault_write":
             reply = self._open()[1].write(arguments, client)
-            return Answered(_structured(reply.outcome), reply.delivered)
+            return Answered(_structured(fitted(reply.outcome, limit)), reply.delivered)
         if name not in DECLARED:
             raise VaultError("unknown_tool", f"There is no tool {quoted(name)}.")
         parsed = DECLARED[name].parse(arguments)
         vault, connection = self._open()
         result = DECLARED[name].method(vault, **parsed)
-        worded = _text(result.text) if hasattr(result, "text") else _structured(result)
+        worded = (
+            _text(result.text) if hasattr(result, "text") else _structured(fitted(result, limit))
+        )
         return Answered(worded, lambda: connection.delivered(result))
 
     def _open(self) -> tuple[Vault, "Connection"]:
@@ -107,4 +127,6 @@ def _structured(result: BaseModel) -> CallToolResult:
 
 def _failed(error: VaultError) -> CallToolResult:
     log.warning("Failure: %s", error.code)
-    return _text(f"result: failed ({error.code}). {error.message}", is_error=True)
+    return _text(
+        f"result: failed ({error.code}). {clip(error.message, _ERROR_BYTES)}", is_error=True
+    )

@@ -1,22 +1,47 @@
-"""Connects the tools to stdio."""
+"""Connects the tools and resources to stdio."""
 
+import logging
 import os
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 import anyio
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
-from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult
+from mcp.shared.exceptions import MCPError
+from mcp.types import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    CallToolRequestParams,
+    CallToolResult,
+    CompleteRequestParams,
+    CompleteResult,
+    ListResourcesResult,
+    ListResourceTemplatesResult,
+    ListToolsResult,
+    PaginatedRequestParams,
+    ReadResourceRequestParams,
+    ReadResourceResult,
+    TextResourceContents,
+)
 
+from journal.errors import VaultError, explained
 from mcp_server import __version__
 from mcp_server.instructions import INSTRUCTIONS
 from mcp_server.settings import Settings
+from mcp_server.tools import resources
 from mcp_server.tools.calls import Calls
 from mcp_server.tools.catalog import catalog
 from mcp_server.tools.inbox import Inbox
+
+log = logging.getLogger(__name__)
+
+# Claude Code offers no tool until it has the list of resources, and gives up after some 5 s.
+LIST_SECONDS = 1.5
 
 
 def build_server(settings: Settings) -> Server[Any]:
@@ -36,15 +61,82 @@ def build_server(settings: Settings) -> Server[Any]:
         )
         return answered.deliver()
 
+    paths: list[str] = []
+
+    async def list_resources(
+        context: ServerRequestContext[Any], params: PaginatedRequestParams | None
+    ) -> ListResourcesResult:
+        nonlocal paths
+        cursor = params.cursor if params else None
+        if not (cursor and paths):
+            paths = await _note_paths(settings)
+        with _as_protocol_error():
+            return resources.page(paths, cursor, settings.reply_limit)
+
+    async def list_templates(
+        context: ServerRequestContext[Any], _: object
+    ) -> ListResourceTemplatesResult:
+        return ListResourceTemplatesResult(resource_templates=[resources.TEMPLATE])
+
+    async def complete(
+        context: ServerRequestContext[Any], params: CompleteRequestParams
+    ) -> CompleteResult:
+        ours = getattr(params.ref, "uri", None) == resources.TEMPLATE.uri_template
+        known = await _note_paths(settings) if ours and params.argument.name == "path" else []
+        return CompleteResult(completion=resources.completion(known, params.argument.value))
+
+    async def read_resource(
+        context: ServerRequestContext[Any], params: ReadResourceRequestParams
+    ) -> ReadResourceResult:
+        with _as_protocol_error():
+            answered = await anyio.to_thread.run_sync(
+                calls.read, resources.path_of(params.uri), abandon_on_cancel=True
+            )
+        text = TextResourceContents(uri=params.uri, mime_type="text/plain", text=answered.deliver())
+        return ReadResourceResult(contents=[text])
+
     server = Server(
         "vault-journal",
         version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
+        on_completion=complete,
     )
-    server.middleware.clear()  # The SDK's tracing, which nothing collects.
+    # The SDK's tracing, which nothing collects. The list is provisional, so pyproject.toml allows
+    # only the minor version that was tested.
+    server.middleware.clear()
     return server
+
+
+async def _note_paths(settings: Settings) -> list[str]:
+    """Empty if they take too long or cannot be read, so that the tools never depend on them."""
+
+    def load() -> list[str]:
+        from mcp_server.wiring import note_paths
+
+        return note_paths(settings)
+
+    try:
+        with anyio.fail_after(LIST_SECONDS):
+            return await anyio.to_thread.run_sync(load, abandon_on_cancel=True)
+    except Exception:
+        log.exception("The notes were not listed")
+        return []
+
+
+@contextmanager
+def _as_protocol_error() -> Iterator[None]:
+    try:
+        yield
+    except (VaultError, OSError) as error:
+        failure = explained(error)
+        misnamed = failure.code.startswith(("invalid_", "ambiguous_"))
+        code = INVALID_PARAMS if misnamed or failure.code.endswith("not_found") else INTERNAL_ERROR
+        raise MCPError(code, failure.message, {"code": failure.code}) from None
 
 
 def serve(settings: Settings) -> None:

@@ -20,7 +20,7 @@ class Base:
         paged: bool = True,
         own_tokens: Callable[[], Collection[str]] = tuple,
     ) -> None:
-        """With `paged`, replies are cut to the size that suits a model."""
+        """With `paged`, replies are cut to `reply_limit`."""
         from projector.views.reader import Reader
         from projector.write.screen import Screen
         from projector.write.writer import Writer
@@ -29,7 +29,7 @@ class Base:
         self.journal = journal
         self.mirror = mirror
         self.name = mirror.remote.name
-        self._reader = Reader(mirror, settings.timeout, paged)
+        self._reader = Reader(mirror, settings.timeout, settings.reply_limit if paged else None)
         self._screen = Screen(settings.strict, own_tokens)
         self._writer = Writer(journal, mirror, settings.permissions, settings.timeout, self._screen)
 

@@ -20,9 +20,12 @@ from projector.git.walk import new_commits, new_object_ids
 from projector.mirror.branch import Branch
 from projector.mirror.history import History, Touch
 from projector.mirror.receipts import Receipt, read_receipt, receipt_path
+from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Clock, outwait_lag
 from projector.plumbing.files import write_atomically
 from projector.remotes.remote import Remote
+
+_REPOSITORY = "mirror.git"
 
 
 class Mirror:
@@ -40,7 +43,7 @@ class Mirror:
         self.remote = remote
         self.branch = branch
         self.clock = clock
-        self._repository = folder / "mirror.git"
+        self._repository = folder / _REPOSITORY
         self._opening = threading.Lock()
         self._opened: tuple[Store, History] | None = None
         self._refs_lock = FileLock(folder / "refs.lock", poll_interval=0.002)
@@ -204,13 +207,8 @@ class Mirror:
                 self._head_file().unlink()
 
     def _read_head(self) -> str | None:
-        try:
-            head = self._head_file().read_bytes().decode("latin-1").strip()
-        except FileNotFoundError:
-            return None
-        if not COMMIT_ID.fullmatch(head):
-            return None  # Torn by a power cut; the next fetch replaces it.
-        if not self.history.has(head):
+        head = _read_ref(self._head_file())
+        if head and not self.history.has(head):
             self.history.add(head)  # The index alone was deleted.
         return head
 
@@ -218,8 +216,29 @@ class Mirror:
         return self._ref("heads")
 
     def _ref(self, kind: str) -> Path:
-        return self._repository.joinpath("refs", kind, quote(self.branch.name or "-", safe=""))
+        return _ref(self._repository, kind, self.branch)
 
     def _write_ref(self, path: Path, commit: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, f"{commit}\n".encode(), staging=self._repository)
+
+
+def fetched_paths(folder: Path, branch: Branch, hide: Sequence[str]) -> list[str]:
+    """The notes at the head as last fetched, sorted. It needs no remote, index or lock."""
+    if not (head := _read_ref(_ref(folder / _REPOSITORY, "heads", branch))):
+        return []
+    with closing(Store(folder / _REPOSITORY, "Run `journal doctor`.", hide)) as store:
+        return list(Snapshot(store, head).notes)
+
+
+def _ref(repository: Path, kind: str, branch: Branch) -> Path:
+    return repository.joinpath("refs", kind, quote(branch.name or "-", safe=""))
+
+
+def _read_ref(file: Path) -> str | None:
+    try:
+        head = file.read_bytes().decode("latin-1").strip()
+    except FileNotFoundError:
+        return None
+    # One that a power cut has torn is replaced by the next fetch.
+    return head if COMMIT_ID.fullmatch(head) else None

@@ -8,7 +8,7 @@ from concurrent import futures
 from concurrent.futures import Future
 from contextlib import nullcontext, suppress
 from functools import lru_cache
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from journal.errors import VaultError
 from journal.request import INVALID_TEXT
@@ -21,23 +21,25 @@ from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Budget
 from projector.views import blame, diff, glance, history, lint, listing, read, search
 from projector.views.pin import Pin, pin
-from projector.views.reply import PAGE_BYTES
+from projector.views.reply import Reply, fitting
 
 log = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
+_Reply = TypeVar("_Reply", bound=Reply)
+_Arguments = TypeVarTuple("_Arguments")
 _GLANCE_SECONDS = 5
 
 
 class Reader:
-    """`paged` suits a server: replies are cut to size, and no call outlasts the timeout waiting
+    """A `limit` suits a server: replies are cut to it, and no call outlasts the timeout waiting
     for the index. Without it every reply is whole."""
 
-    def __init__(self, mirror: Mirror, timeout: float, paged: bool = True) -> None:
+    def __init__(self, mirror: Mirror, timeout: float, limit: int | None) -> None:
         self._mirror = mirror
         self._timeout = timeout
-        self._paged = paged
-        self._page = PAGE_BYTES if paged else 1 << 60
+        self._limit = limit
+        self._paged = limit is not None
         self._lock = threading.Lock()
         self._opened: Index | None = None
         self._build: Future[None] | None = None
@@ -56,11 +58,11 @@ class Reader:
         graph = Graph(snapshot, self._index(), False)
         with suppress(VaultError, OSError):
             return self._with_index(lambda index: self._listed(at, snapshot, index, within))
-        return listing.listing(at, graph, within, self._page)
+        return self._fit(listing.listing, at, graph, within)
 
     def _listed(self, at: Pin, snapshot: Snapshot, index: Index, folder: str) -> listing.Listing:
         with index.at(snapshot) if index.is_built() else nullcontext(False) as ready:
-            return listing.listing(at, Graph(snapshot, index, ready), folder, self._page)
+            return self._fit(listing.listing, at, Graph(snapshot, index, ready), folder)
 
     def glance(
         self, folder: str | None, depth: int, standing_notes: Sequence[str], commit: str | None
@@ -91,8 +93,8 @@ class Reader:
             while True:
                 with index.at(snapshot) as ready:
                     if ready:
-                        return search.search(
-                            at, snapshot, index, self._mirror.history, wanted, self._page
+                        return self._fit(
+                            search.search, at, snapshot, index, self._mirror.history, wanted
                         )
                 self._await_build(index, snapshot, budget)
 
@@ -113,7 +115,7 @@ class Reader:
         at, snapshot = self._pin(commit, cursor, "outline" if outline else "read", *paths)
         wanted = read.Read(paths, outline, follow)
         return self._with_graph(
-            snapshot, lambda graph, _: read.read(at, graph, self._mirror, wanted, self._page)
+            snapshot, lambda graph, _: self._fit(read.read, at, graph, self._mirror, wanted)
         )
 
     def history(
@@ -128,7 +130,7 @@ class Reader:
         narrowed = [since or "", by or ""] if since or by else []
         at, snapshot = self._pin(commit, cursor, "history", _path(path), *narrowed)
         wanted = narrowing(self._mirror, self._patience, since, by)
-        return history.history(at, snapshot, self._mirror, _path(path), wanted, limit, self._page)
+        return self._fit(history.history, at, snapshot, self._mirror, _path(path), wanted, limit)
 
     def diff(
         self,
@@ -144,7 +146,7 @@ class Reader:
             older = narrowing(mirror, self._patience, since, None).last_before(mirror, at.commit)
         else:
             older = next(iter(mirror.store.commit(at.commit).parents), None)
-        return diff.diff(at, snapshot, older, _path(path), self._page)
+        return self._fit(diff.diff, at, snapshot, older, _path(path))
 
     def blame(self, path: str, commit: str | None = None) -> blame.Blame:
         at, snapshot = self._pin(commit, None, "blame", path)
@@ -165,6 +167,9 @@ class Reader:
     @property
     def _patience(self) -> float:
         return Budget(self._mirror.clock, self._timeout).patience
+
+    def _fit(self, view: Callable[[*_Arguments, int], _Reply], *arguments: *_Arguments) -> _Reply:
+        return fitting(lambda page: view(*arguments, page), self._limit)
 
     def _pin(
         self, commit: str | None, cursor: str | None = None, *call: str

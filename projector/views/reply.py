@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeVar
 
@@ -10,8 +10,7 @@ from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import size_of
 
-# Under 32 KB with room for the lines around the data.
-PAGE_BYTES = 28_000
+_SMALLEST_PAGE = 2_000
 
 Result = Literal["complete", "partial", "cut", "no_hits", "not_found"]
 
@@ -30,10 +29,12 @@ class Reply(Frozen):
 
     @property
     def text(self) -> str:
+        return self.worded("repeat the call")
+
+    def worded(self, go_on: str) -> str:
+        """`go_on` says what to do with the cursor."""
         ending = self.result.replace("_", " ")
-        more = (
-            f'For the rest, repeat the call with cursor="{self.cursor}".' if self.cursor else None
-        )
+        more = f'For the rest, {go_on} with cursor="{self.cursor}".' if self.cursor else None
         if said := remarks(more, self.note):
             ending += f". {said}"
         lines = [f"commit: {self.commit}", f"vault: {self.vault}; {self.freshness}", *self.body()]
@@ -86,11 +87,30 @@ class _HasText(Protocol):
 _Row = TypeVar("_Row", bound=_HasText)
 
 
+def fitting(view: Callable[[int], _Row], limit: int | None) -> _Row:
+    """The reply that `view` gives for a page of so many bytes, within `limit` as a whole.
+
+    An eighth of the limit is nearly always enough for the lines around the data.
+    """
+    if limit is None:
+        return view(1 << 60)
+    page = limit * 7 // 8
+    while page >= _SMALLEST_PAGE:
+        if size_of((reply := view(page)).text) <= limit:
+            return reply
+        page = page * 3 // 4
+    raise VaultError(
+        "reply_too_large",
+        f"One item of this reply is over reply_limit, {limit:,} bytes. Ask for something else, or "
+        "have the user raise that setting.",
+    )
+
+
 def paged(place: Cursor, rows: Iterable[_Row], page: int) -> tuple[list[_Row], str | None]:
     """The rows that fit, of those that start at `place`, and the cursor for the rest."""
-    fitting: list[_Row] = []
+    kept: list[_Row] = []
     for row in rows:
-        if (page := page - size_of(row.text)) < 0 and fitting:
-            return fitting, place.to(place.item + len(fitting))
-        fitting.append(row)
-    return fitting, None
+        if (page := page - size_of(row.text)) < 0 and kept:
+            return kept, place.to(place.item + len(kept))
+        kept.append(row)
+    return kept, None

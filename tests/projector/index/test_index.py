@@ -154,7 +154,7 @@ def test_during_a_build_search_says_so_and_reads_answer(vault, monkeypatch, smal
     monkeypatch.setattr(index, "add_all", add_all)
     with (
         closing(Index(vault.mirror.folder, vault.mirror.store)) as building,
-        closing(Reader(vault.mirror, timeout=0)) as reader,
+        closing(Reader(vault.mirror, timeout=0, limit=32_000)) as reader,
         ThreadPoolExecutor() as pool,
     ):
         build = pool.submit(building.build, snapshot)
