@@ -9,7 +9,7 @@ from journal.errors import VaultError
 from mcp_server.vault.base import Base
 from projector.mirror.revisions import find_commit
 from projector.mirror.snapshot import Snapshot, readable_text
-from projector.notes.document import parse
+from projector.notes.outline import outline_of
 from projector.notes.sections import find_section
 from projector.transfer.exported_file import ExportedFile
 
@@ -81,6 +81,6 @@ def _lacks(vault: Base, commit: str, path: str, save: Save) -> bool:
     if found and save.heading is not None:
         with suppress(VaultError):
             text = readable_text(vault.mirror.store, found[1]) or ""
-            return not find_section(parse(text), save.heading, loose=False)
+            return not find_section(outline_of(text), save.heading, loose=False)
         return True
     return not found

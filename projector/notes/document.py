@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 from projector.notes.blocks import find_blocks, outer_lines
 from projector.notes.frontmatter import Frontmatter, find_frontmatter
@@ -13,8 +14,7 @@ Span = tuple[int, int]
 _CLOSING_HASHES = re.compile(r"(?:^| )#++$")
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     level: int
     title: str
     line: int
@@ -22,6 +22,10 @@ class Heading:
     body_start: int
     nested: bool
     """Inside a list or quote: it can be linked to, but starts no section."""
+
+    def moved(self, characters: int, lines: int) -> "Heading":
+        level, title, line, start, body, nested = self
+        return Heading(level, title, line + lines, start + characters, body + characters, nested)
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,9 @@ def outer_starts(document: Document) -> list[int]:
 
 def _title(lines: list[str], nested: bool) -> str:
     if len(lines) == 1:
-        return _CLOSING_HASHES.sub("", " ".join(lines[0].split()[1:]))
+        title = " ".join(lines[0].split()[1:])
+        return _CLOSING_HASHES.sub("", title) if title.endswith("#") else title
+    if len(lines) == 2:
+        return " ".join(lines[0].split())
     rest = [line.lstrip("> \t") if nested else line for line in lines[1:-1]]
     return " ".join(" ".join([lines[0], *rest]).split())

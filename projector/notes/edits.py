@@ -10,6 +10,7 @@ from projector.notes.dialect import is_delimiter_row
 from projector.notes.document import parse, split_lines
 from projector.notes.fences import swallowed_headings
 from projector.notes.near import nearest_line
+from projector.notes.outline import outline_of
 from projector.notes.sections import Section, find_section
 
 # Matches a character that combines with the one before it: an accent, or part of a Hangul syllable.
@@ -17,11 +18,13 @@ _JOINING = re.compile(r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]")
 # A plugin's settings, which it finds only at the end of the note.
 _SETTINGS = re.compile(r"(?:^|(?<=\A\ufeff))%%[ \t]*+[\w-]++:settings\b", re.M)
 _RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*+\1){2,}+\s*+")
+_BLANK = " \t\r\n"
+_LINE_END = re.compile(r"\r\n?|\n")
 _PARENT = re.compile(r"(.*[^\s#])#([^\s#][^#]*)")
 
 
 def line_ending(text: str) -> str:
-    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+    return "\r\n" if "\r" in text and text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
 def with_endings_of(text: str, content: str) -> str:
@@ -59,9 +62,9 @@ def append(text: str, content: str, heading: str | None) -> str:
 def replace_section(text: str, heading: str, content: str) -> str:
     body, settings = _split_settings(text)
     # Content that repeats the settings, as a read of the last section shows them, replaces them.
-    if _split_settings(content)[1] and find_section(parse(text), heading, loose=False).end == len(
-        text
-    ):
+    if _split_settings(content)[1] and find_section(
+        outline_of(text), heading, loose=False
+    ).end == len(text):
         body, settings = text, ""
     return _with_settings(_replace_section(body, heading, content), settings)
 
@@ -76,9 +79,11 @@ def with_heading(text: str, name: str) -> str:
     if (nested := _PARENT.fullmatch(title)) and title.count("#") < 6:
         parent, title = nested.groups()
         text = with_heading(text, parent)
-        level = max(len(marks), find_section(parse(text), parent, loose=False).heading.level + 1)
+        level = max(
+            len(marks), find_section(outline_of(text), parent, loose=False).heading.level + 1
+        )
     body, settings = _split_settings(text)
-    end = find_section(parse(body), parent, loose=False).end if parent else len(body)
+    end = find_section(outline_of(body), parent, loose=False).end if parent else len(body)
     before, after, newline = _ended(body[:end], text), body[end:], line_ending(text)
     if before.strip("\ufeff") and split_lines(before)[-1].strip():
         before += newline
@@ -94,7 +99,7 @@ def with_heading(text: str, name: str) -> str:
 
 def _has_heading(text: str, name: str) -> bool:
     try:
-        find_section(parse(text), name, loose=False)
+        find_section(outline_of(text), name, loose=False)
     except VaultError as error:
         if error.code != "heading_not_found":
             raise
@@ -104,7 +109,8 @@ def _has_heading(text: str, name: str) -> bool:
 
 def _split_settings(text: str) -> tuple[str, str]:
     """The note before its closing settings, and those with the blank lines that set them off."""
-    start = max((found.start() for found in _SETTINGS.finditer(text)), default=None)
+    marks = _SETTINGS.finditer(text) if ":settings" in text else ()
+    start = max((found.start() for found in marks), default=None)
     if start is None or text[start + 2 :].partition("%%")[1:] != ("%%", text[len(text.rstrip()) :]):
         return text, ""
     _, body, _ = _padding(text[:start], leading=False)
@@ -125,7 +131,7 @@ def _append(text: str, content: str, heading: str | None) -> str:
         at, content = (joined, rows) if joined else (len(text), content)
         added = _ended(content, text) if at < len(text) else content
         return _ended(text[:at], text) + added + text[at:]
-    section = find_section(parse(text), heading, loose=False)
+    section = find_section(outline_of(text), heading, loose=False)
     _, core, _ = _padding(text[section.heading.body_start : section.end], leading=False)
     # The text goes before the blank lines that set off the next heading.
     joined = _table_end(core, rows, bool(lead))
@@ -153,7 +159,7 @@ def _table_end(body: str, content: str, set_off: bool) -> int | None:
 
 def _replace_section(text: str, heading: str, content: str) -> str:
     """The heading stays. So do the blank lines around the body, unless `content` has its own."""
-    section = find_section(parse(text), heading, loose=False)
+    section = find_section(outline_of(text), heading, loose=False)
     start = section.heading.body_start
     old = text[start : section.end]
     body = _without_heading(content, section)
@@ -190,7 +196,7 @@ def _spliced(head: str, text: str, resume: int, section: Section) -> str:
     # An underlined heading, or one after HTML, needs a blank line before it.
     for gap in ("", line_ending(text)):
         result = head + gap + text[resume:]
-        starts = (h.start for h in parse(result).headings if not h.nested)
+        starts = (h.start for h in outline_of(result).headings if not h.nested)
         if not following or len(result) - following in starts:
             return result
     raise VaultError(
@@ -215,10 +221,12 @@ def _without_heading(content: str, section: Section) -> str:
 
 def _padding(body: str, leading: bool = True) -> tuple[str, str, str]:
     """The blank lines before, what is between, and the blank lines after."""
-    lines = split_lines(body)
-    filled = [index for index, line in enumerate(lines) if line.strip(" \t\r\n")]
-    start, end = (filled[0] if leading else 0, filled[-1] + 1) if filled else (0, 0)
-    return "".join(lines[:start]), "".join(lines[start:end]), "".join(lines[end:])
+    if not (filled := len(body.rstrip(_BLANK))):
+        return "", "", body
+    first = len(body) - len(body.lstrip(_BLANK)) if leading else 0
+    start = max(body.rfind("\n", 0, first), body.rfind("\r", 0, first)) + 1
+    end = found.end() if (found := _LINE_END.search(body, filled)) else len(body)
+    return body[:start], body[start:end], body[end:]
 
 
 def _ended(part: str, text: str) -> str:

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from journal.errors import VaultError
 from journal.text import folded, one_line, quoted
 from projector.notes.document import Document, Heading
+from projector.notes.outline import Outline
 
 _SHOWN = 15
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 @dataclass
@@ -20,20 +22,20 @@ class Section:
     """Where the section ends, after all of its subsections."""
 
 
-def sections(document: Document) -> list[Section]:
+def sections(document: Document | Outline) -> list[Section]:
     found: list[Section] = []
     enclosing: list[Section] = []
     for heading in document.headings:
         if not heading.nested:
             while enclosing and enclosing[-1].heading.level >= heading.level:
                 enclosing.pop().end = heading.start
-            parents = tuple(section.heading.title for section in enclosing)
+            parents = (*enclosing[-1].parents, enclosing[-1].heading.title) if enclosing else ()
             found.append(Section(heading, parents, len(document.text)))
             enclosing.append(found[-1])
     return found
 
 
-def find_section(document: Document, name: str, *, loose: bool = True) -> Section:
+def find_section(document: Document | Outline, name: str, *, loose: bool = True) -> Section:
     """`name` is `Title`, `## Title`, `Parent#Title`, or `Title[2]` for the second of several.
 
     `loose` ignores punctuation, as a link's anchor does. An edit must not: `C++` is not `C#`.
@@ -62,7 +64,7 @@ def find_section(document: Document, name: str, *, loose: bool = True) -> Sectio
 
 def slug(title: str) -> str:
     """Equal for a heading and a link's anchor to it, in Obsidian's spelling or in GitHub's."""
-    return re.sub(r"[\W_]+", "", folded(title))
+    return _PUNCTUATION.sub("", folded(title))
 
 
 def _exact(matches: Sequence[Section], name: str) -> bool:

@@ -13,9 +13,10 @@ from journal.text import composed
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
 from projector.mirror.snapshot import Snapshot
-from projector.notes.document import Span, parse
+from projector.notes.document import Span
 from projector.notes.edits import replace_passage
 from projector.notes.known import Known, within, without
+from projector.notes.outline import outline_of
 from projector.notes.sections import find_section
 
 MAX_NOTES = 5000
@@ -225,5 +226,5 @@ def _sources(path: str, earlier: Sequence[Change]) -> list[str]:
 def _region(text: str, heading: str | None) -> Span:
     if heading is None:
         return 0, len(text)
-    section = find_section(parse(text), heading, loose=False)
+    section = find_section(outline_of(text), heading, loose=False)
     return section.heading.start, section.end
