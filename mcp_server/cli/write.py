@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +10,11 @@ from journal.errors import VaultError, not_utf8
 from journal.request import MAX_NOTE_BYTES, MAX_REQUEST_BYTES
 from mcp_server.cli.command import CLIENT, Json, open_vault
 from mcp_server.settings import Settings
+
+_PIPED = (
+    "warning: The text holds ??, which Windows PowerShell 5.1 pipes in place of Korean. If that "
+    "happened, save it again with --text or --file."
+)
 
 
 def write(
@@ -98,6 +104,8 @@ def _read(file: Path | None, limit: int, encoding: str) -> str:
             name, data = str(file), source.read(limit + 1)
     if len(data) > limit:
         raise VaultError("too_large", f"{name} is over the limit of {limit >> 20} MiB. Split it.")
+    if name == "stdin" and os.name == "nt" and data.isascii() and b"??" in data:
+        print(_PIPED, file=sys.stderr)
     try:
         return data.decode(encoding)
     except UnicodeDecodeError:

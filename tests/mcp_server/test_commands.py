@@ -152,3 +152,12 @@ def test_a_full_disk_never_makes_a_landed_write_look_failed(command, place, monk
     said = run(*command)
     assert said.exit_code == code
     assert outcome["status"] in said.stdout
+
+
+def test_read_saves_a_note_in_a_new_file_only(tmp_path):
+    run("write", "a.md", "--text", "안녕\r\n")
+    file = tmp_path / "old.md"
+    assert run("read", "none.md", "--output", file).exit_code == 5
+    assert run("read", "a.md", "--output", file).exit_code == 0
+    assert run("read", "README.md", "--output", file).exit_code == 1
+    assert file.read_bytes() == "안녕\r\n".encode()

@@ -131,3 +131,50 @@ def test_inspector_lists_and_calls_the_tools(era, tmp_path, home, remote, person
     read = text_of(call("vault_read", {"paths": ["회의.md"]}))
     assert commit_in(read) == saved["structuredContent"]["commit"] == person.head()
     assert "안녕\n" in frames(read)
+
+
+@pytest.mark.parametrize("model", [[], ["-m", "mock-model"]], ids=["default", "unknown"])
+def test_a_long_note_reaches_codex_whole_over_its_pages(installed, person, model):
+    text = "".join(f'{number}번째 줄: "다람쥐" 헌 쳇바퀴에 타고파\n' for number in range(1200))
+    person.commit({"long.md": text})
+
+    def next_page(results):
+        cursor = re.search(r'cursor="(.*)"', results[-1]) if results else None
+        more = {"cursor": cursor[1]} if cursor else {}
+        return Call("vault_read", {"paths": ["long.md"], **more}) if more or not results else "Done"
+
+    def seen(*flags):
+        results = installed(Codex, *flags).converse(*[next_page] * 12, flags=model).results
+        return "".join(frame for result in results for frame in frames(result))
+
+    assert seen() == text
+    assert seen("--reply-limit", 100_000) != text, "Codex no longer cuts a long reply."
+
+
+def test_codex_gets_the_standing_context_once_it_trusts_the_hook(installed, person):
+    text = "\n".join(f"{number}. 나는 하늘이다" for number in range(600))
+    person.commit({"identity.md": text})
+    codex = installed(Codex, "--context")
+    (codex.home / ".vault-journal").mkdir(exist_ok=True)
+    (codex.home / ".vault-journal" / "config.toml").write_text("context.notes = ['identity.md']")
+    assert text not in strings(codex.converse().requests[0])
+    [trusting] = codex.converse(flags=["--dangerously-bypass-hook-trust"]).requests
+    assert strings(trusting).count(text) == 1
+
+
+def test_codex_reads_the_block_in_an_override(installed):
+    codex = installed(Codex)
+    (codex.project / "AGENTS.override.md").write_text("# Mine\n")
+    codex.install("--project", codex.project)
+    assert "vault-journal:end" in strings(codex.converse().requests[0])
+
+
+def test_claude_code_attaches_a_note_that_is_named_with_at(installed, person, remote):
+    person.commit({"회의/a.md": "암호는 키위-41 이다.\n"})
+    claude = installed(ClaudeCode)
+    claude.run(*COMMAND, "list", "--remote", remote)
+    prompt, patient = (
+        "See @vault:note:///%ED%9A%8C%EC%9D%98/a.md",
+        {"MCP_CONNECT_TIMEOUT_MS": "60000"},
+    )
+    assert "키위-41" in strings(claude.converse(prompt=prompt, env=patient).requests[0])

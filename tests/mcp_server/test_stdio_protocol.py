@@ -1,6 +1,7 @@
 """The handshake, the official client and the launch's permissions."""
 
 import json
+import os
 import sys
 import threading
 from subprocess import PIPE, Popen
@@ -122,3 +123,9 @@ def test_a_first_write_runs_to_its_end_though_the_client_hangs_up(home, remote, 
         server.process.stdin.close()
         assert server.process.wait(DEADLINE) == 0
     assert person.head() != sent["base_commit"]
+
+
+def test_the_server_starts_with_an_empty_environment(home, remote):
+    empty = dict.fromkeys(os.environ.keys() - {"PYTHON_KEYRING_BACKEND"})
+    with Server("--home", home, "--remote", remote, env=empty) as server:
+        assert server.write(request(server.head(), create("회의.md")))["status"] == "committed"

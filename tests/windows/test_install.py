@@ -14,15 +14,16 @@ def test_doctor_starts_what_install_registered(home, tmp_path, monkeypatch):
     config.write_bytes("# 내 설정\r\n".encode())
     monkeypatch.chdir(tmp_path)
 
-    command = succeed("install", "--protect", "*")["command"]
-    assert command[-2:] == ["--protect", "*"]
+    commands = succeed("install", "--protect", "*")["commands"]
+    command = commands["claude"]
+    assert command[command.index("--protect") + 1] == "*"
     assert str(home.resolve()) in command
     assert config.read_bytes().startswith("# 내 설정\r\n".encode())
-    for entry in (
-        tomllib.loads(config.read_text(encoding="utf-8"))["mcp_servers"]["vault"],
-        json.loads((profile / ".claude.json").read_bytes())["mcpServers"]["vault"],
-    ):
-        assert [entry["command"], *entry["args"]] == command
+    for client, entry in {
+        "codex": tomllib.loads(config.read_text(encoding="utf-8"))["mcp_servers"]["vault"],
+        "claude": json.loads((profile / ".claude.json").read_bytes())["mcpServers"]["vault"],
+    }.items():
+        assert [entry["command"], *entry["args"]] == commands[client]
 
     results = {check["name"]: check["result"] for check in succeed("doctor")["checks"]}
     assert (results["claude"], results["codex"]) == ("ok", "ok")

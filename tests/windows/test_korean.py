@@ -38,3 +38,8 @@ def test_the_server_carries_korean(home):
         assert TEXT in server.text("vault_read", paths=[PATH])
         assert PATH in server.text("vault_search", query="똠방각하")
     assert notes(home) == {PATH: TEXT}
+
+
+def test_what_powershell_pipes_for_korean_is_pointed_out(home):
+    assert "PowerShell 5.1" in journal("write", "a.md", input="?? ???\r\n").stderr
+    assert "PowerShell" not in journal("write", "a.md", input="정말??\r\n").stderr

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from mcp_server.credentials import SERVICE
@@ -39,3 +41,11 @@ def test_a_token_goes_through_credential_manager(stored, github, home, tmp_path)
 
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert [path for path in files if github.write_token.encode() in path.read_bytes()] == []
+
+
+def test_a_server_with_an_empty_environment_finds_its_token(stored, github, home):
+    succeed("login", input=github.write_token)
+    flags = "--home", home, "--remote", github.url, "--github-api", github.api
+    # Under Wine, conda's DLLs are found through PATH alone.
+    with Server(*flags, env=dict.fromkeys(os.environ.keys() - {"PATH"})) as server:
+        assert server.write(request(server.head(), create("bare.md")))["status"] == "committed"

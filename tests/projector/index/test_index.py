@@ -118,8 +118,9 @@ def test_an_interrupted_build_is_not_served_and_carries_on(vault, parsed, small_
         assert first.size() == 4
         with first.at(snapshot) as ready:
             assert not ready
+    parsed.clear()
     assert len(paths(vault, "fox")) == 10
-    assert len(parsed) == len(set(parsed)) == 11
+    assert len(parsed) == len(set(parsed)) == 11 - 4
 
 
 @pytest.mark.parametrize("failing", [0, 5])
