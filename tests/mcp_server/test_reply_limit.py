@@ -5,6 +5,7 @@ import json
 import pytest
 
 from mcp_server.tools.calls import Calls
+from mcp_server.tools.fit import fitted
 from tests.support.commands import run_json
 from tests.support.replies import frames, pages
 from tests.support.requests import create, request, save
@@ -48,7 +49,9 @@ def test_an_outcome_keeps_its_status_and_says_what_was_cut(call):
     notes = [create(f"new/{path}", "[[nowhere]]\n" * 20) for path in MANY]
     saved = json.loads(call("vault_write", **request(base, *notes)))
     assert (saved["status"], saved["commit"]) == ("committed", call.vault.head())
-    assert "Cut to fit reply_limit" in saved["message"]
+    shorter = fitted(call.vault.status(saved["request_id"]), LIMIT // 2)
+    assert len(shorter.model_dump_json().encode()) <= LIMIT // 2
+    assert (shorter.commit, "Cut to fit reply_limit" in shorter.message) == (saved["commit"], True)
     late = json.loads(call("vault_write", **request(base, *notes, request_id="late")))
     assert (late["status"], bool(late["their_diff"])) == ("conflict", True)
     for number in range(12):
