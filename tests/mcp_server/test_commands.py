@@ -71,11 +71,13 @@ def test_status_shows_the_timeline_and_log_shows_text_as_text():
     assert [event["seq"] for event in run_json("log", "-n", 2)[1]["events"]] == [3, 4]
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp949"])
-def test_a_file_in_another_encoding_is_refused_by_name(tmp_path, encoding):
+@pytest.mark.parametrize(
+    ("encoding", "cure"), [("utf-16", "-Encoding UTF8"), ("cp949", "Save it as UTF-8")]
+)
+def test_a_file_in_another_encoding_is_refused_by_name(tmp_path, encoding, cure):
     (tmp_path / "in.md").write_bytes("한글".encode(encoding))
     result = run("write", "a.md", "--file", tmp_path / "in.md")
-    assert (result.exit_code, "Save it as UTF-8" in result.stderr) == (1, True)
+    assert (result.exit_code, cure in result.stderr) == (1, True)
 
 
 def test_init_starts_an_empty_github_repository_and_stores_it(tmp_path, monkeypatch):
@@ -159,5 +161,6 @@ def test_read_saves_a_note_in_a_new_file_only(tmp_path):
     file = tmp_path / "old.md"
     assert run("read", "none.md", "--output", file).exit_code == 5
     assert run("read", "a.md", "--output", file).exit_code == 0
-    assert run("read", "README.md", "--output", file).exit_code == 1
+    run("write", "a.md", "--text", "newer")
+    assert run("read", "a.md", "--output", file).exit_code == 1
     assert file.read_bytes() == "안녕\r\n".encode()

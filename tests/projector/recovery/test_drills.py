@@ -187,10 +187,9 @@ def test_a_leaked_secret_can_be_removed_everywhere(site):
     for command in re.findall(r"`git ([^`]+)`", steps):
         site.git(*command.split())
     commands = re.findall(r"`journal (\w+)`", steps)
-    assert commands == ["status", "rebuild", "verify"]
-    site.delete(*re.search(r"delete the folders `(\w+)` and `(\w+)`", steps).groups())
-    for command in commands[1:]:
-        site.json(command)
+    assert commands == ["purge"]
+    site.json("purge", "--apply")
+    site.json("verify")
     assert not site.json("replay", "--apply")["applied"]
     assert holders() == []
     assert site.request_ids() == ["before", "after"]

@@ -85,7 +85,7 @@ def test_writes_that_a_rewrite_kept_stay_committed_and_replayable(vault, vaults,
     assert vault.verify().faults == ()
 
 
-@pytest.mark.parametrize("step", ["journal.erasure.scrub", "shutil.rmtree", "pathlib.Path.rename"])
+@pytest.mark.parametrize("step", ["journal.erasure.scrub", "shutil.rmtree", "pathlib.Path.replace"])
 def test_an_interrupted_purge_is_finished_by_the_next(vault, leak, home, step):
     with patch(step, side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
         vault.purge(apply=True)
