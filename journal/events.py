@@ -169,7 +169,7 @@ class Told(Event):
 
 
 class Dismissed(Event):
-    """The owner does not want it saved."""
+    """The owner does not want it saved or, if history has lost it, brought back."""
 
     type = "dismissed"
 

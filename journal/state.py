@@ -185,9 +185,14 @@ def advance(state: State, entry: Entry) -> State:
         case Observed():
             first = state.first_commit or event.commit
             gone = event.code == "missing_from_history"
-            reverted = state.reverted if gone else event.code == "reverted"
             return replace(
-                state, observed=event, first_commit=first, reverted=reverted, progress_seq=entry.seq
+                state,
+                observed=event,
+                first_commit=first,
+                reverted=state.reverted if gone else event.code == "reverted",
+                # A write that came back after all must be missed if it is lost again.
+                dismissed=state.dismissed and gone and bool(state.first_commit),
+                progress_seq=entry.seq,
             )
         case Adopted():
             return replace(

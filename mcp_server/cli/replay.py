@@ -18,6 +18,9 @@ def replay(
     skip: Annotated[
         list[str] | None, Option(metavar="ID", help="Not this request or commit. Repeatable.")
     ] = None,
+    remember: Annotated[
+        bool, Option("--remember", help="Skip those requests from now on, and stop reporting them.")
+    ] = False,
     apply: Apply = False,
     as_json: Json = False,
 ) -> int:
@@ -29,7 +32,7 @@ def replay(
     \b
     Examples:
       journal replay
-      journal replay --skip leaked-key --apply
+      journal replay --skip unwanted --remember --apply
       journal replay --to github:me/new-vault --apply
     """
     from mcp_server.cli.show import say, show_json, show_table
@@ -39,7 +42,12 @@ def replay(
         vault = stack.enter_context(open_vault(settings))
         other = stack.enter_context(open_vault(settings_for(settings, to))) if to else None
         result = vault.replay(
-            to=other, only=only or (), skip=skip or (), apply=apply, progress=ProgressLine()
+            to=other,
+            only=only or (),
+            skip=skip or (),
+            remember=remember,
+            apply=apply,
+            progress=ProgressLine(),
         )
     if as_json:
         show_json(result)

@@ -56,6 +56,7 @@ class Recovery(Base):
         to: Base | None = None,
         only: Sequence[str] = (),
         skip: Sequence[str] = (),
+        remember: bool = False,
         apply: bool = False,
         progress: Progress = silent,
     ) -> "Replay":
@@ -68,4 +69,13 @@ class Recovery(Base):
         if to and to.journal.path != self.journal.path:
             target = Side(to.journal, to.mirror)
         timeout = self.settings.timeout
-        return replay(source, target, timeout, only=only, skip=skip, apply=apply, progress=progress)
+        return replay(
+            source,
+            target,
+            timeout,
+            only=only,
+            skip=skip,
+            remember=remember,
+            apply=apply,
+            progress=progress,
+        )

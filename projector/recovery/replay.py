@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from journal.errors import VaultError
+from journal.events import Dismissed
 from journal.request import Frozen
 from journal.text import counted
 from projector.plumbing.progress import Progress, silent
@@ -10,6 +12,8 @@ from projector.recovery.replay_apply import apply_replay
 from projector.recovery.replay_plan import Step, plan_replay
 from projector.recovery.replay_survey import survey
 from projector.recovery.target import Side as Side
+from projector.status.checker import Checker
+from projector.status.reconcile import Case
 
 
 class Replay(Frozen):
@@ -34,10 +38,13 @@ def replay(
     *,
     only: Collection[str] = (),
     skip: Collection[str] = (),
+    remember: bool = False,
     apply: bool = False,
     progress: Progress = silent,
 ) -> Replay:
     """`target` is `source`, or another remote. Without `apply`, nothing is stored or pushed."""
+    if remember and (only or not skip or target is not source):
+        raise VaultError("usage", "--remember goes with --skip, and not with --only or --to.")
     found = survey(source, target, timeout, only, skip, progress)
     steps = plan_replay(found.lost, found.files, found.partial, named=bool(only))
 
@@ -48,6 +55,12 @@ def replay(
     if apply:
         head = apply_replay(source, target, found, steps, timeout, progress)
     pushed = head != found.head
+    message = _message(steps, restored, pushed, partial, stranded)
+    if remember:
+        skipped = [step.request_id for step in steps if step.action == "skip" and step.request_id]
+        count = counted(_dismiss(source, skipped, timeout) if apply else len(skipped), "request")
+        will = "Later replays skip" if apply else "With --apply, later replays would skip"
+        message += f" {will} {count}, which verify and status then leave out."
     return Replay(
         vault=target.mirror.remote.name,
         applied=pushed,
@@ -55,8 +68,20 @@ def replay(
         restored_commits=restored,
         partial=partial,
         steps=(*found.edits, *steps),
-        message=_message(steps, restored, pushed, partial, stranded),
+        message=message,
     )
+
+
+def _dismiss(side: Side, request_ids: list[str], timeout: float) -> int:
+    """How many are dismissed now. Each is first recorded as missing, which a dismissal needs."""
+    checker = Checker(side.journal, side.mirror)
+    verdicts = checker.check_all(request_ids, timeout, checker.fetch(timeout))
+    missing = [verdict.state for verdict in verdicts if verdict.case is Case.MISSING]
+    with side.journal.deciding() as transaction:
+        for state in missing:
+            if not state.dismissed:
+                transaction.record(state, Dismissed())
+    return len(missing)
 
 
 def _message(

@@ -54,8 +54,13 @@ def survey(
     writes = saved_writes(source.journal, mirror, progress)
     skipped_commits = _commits_named(mirror, writes, only, skip)
     missing = [write for write in writes if not _has(target.mirror, head, write)]
-    request_ids = (write.receipt.request_id for write in missing)
-    skipped = {i for i in request_ids if i in skip or (only and i not in only)}
+    skipped = {
+        request_id
+        for write in missing
+        if (request_id := write.receipt.request_id) in skip
+        or write.commit in skipped_commits
+        or (request_id not in only if only else write.dismissed)
+    }
     heads = [] if only else [alive] if alive else mirror.heads()
     if original := original_head(mirror, heads, head):
         touches = (mirror.history.touches(original, receipt_path(i)) for i in skipped)

@@ -18,6 +18,7 @@ class Write:
     commit: str
     """Where it first landed."""
     reverted: bool
+    dismissed: bool = False
 
 
 def saved_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[Write]:
@@ -27,7 +28,9 @@ def saved_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[W
         for request_id in tracked(progress, "Reading the journal", transaction.request_ids()):
             state = transaction.state(request_id)
             if state.first_commit and not state.purged:
-                writes.append(Write(receipt_of(state), state.first_commit, state.reverted))
+                writes.append(
+                    Write(receipt_of(state), state.first_commit, state.reverted, state.dismissed)
+                )
                 by_commit[state.first_commit] = writes[-1]
                 if state.observed:  # After a replay, later writes stand on its new commit.
                     by_commit.setdefault(state.observed.commit, writes[-1])

@@ -148,10 +148,12 @@ def _check_outcomes(
                 if failure.code != "receipt_too_new":
                     raise failure
                 faults.append(Fault(code=failure.code, subject=request_id, cure=failure.message))
+            elif verdict.dismissed:
+                continue
             elif code == "missing_from_history":
                 cure = (
-                    "It was saved and history no longer has it. Unless it was removed on purpose, "
-                    "`journal replay` brings it back or says why it cannot."
+                    "It was saved and history no longer has it. `journal replay` brings it back or "
+                    "says why it cannot. If it was removed on purpose, add --skip ID --remember."
                 )
                 faults.append(Fault(code=code, subject=request_id, cure=cure))
             elif code == "altered":

@@ -176,6 +176,11 @@ def describe(mirror: Mirror, verdict: Verdict, carried_by: str | None = None) ->
 
 def _next_step(verdict: Verdict) -> str:
     state, failure = verdict.state, verdict.evidence.failure
+    if verdict.dismissed:
+        return (
+            "It was saved, history was rewritten without it, and the owner chose to leave it out. "
+            "Do not resend. The user can still bring it back: `journal replay` with --only."
+        )
     match verdict.case:
         case Case.NOT_FOUND:
             return (

@@ -45,8 +45,8 @@ def unsettled_ids(journal: Journal, mirror: Mirror, timeout: float) -> list[str]
     fetch = Checker(journal, mirror).fetch(timeout)
     request_ids = _needing_check(journal, mirror, fetch)
     states = (journal.state(request_id) for request_id in request_ids)
-    shown = (state for state in states if not touches_hidden(mirror, state))
-    return [state.request_id for state in shown if not last_known(state).failed]
+    known = (last_known(state) for state in states if not touches_hidden(mirror, state))
+    return [v.state.request_id for v in known if not v.failed and not v.dismissed]
 
 
 def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None) -> Overview:
@@ -56,7 +56,7 @@ def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None
         recent = [entry.request_id for entry in reversed(transaction.latest(RECENT * 10))]
     request_ids = {*_needing_check(journal, mirror, fetch), *list(dict.fromkeys(recent))[:RECENT]}
     verdicts = checker.check_all(sorted(request_ids), timeout, fetch)
-    verdicts = [verdict for verdict in verdicts if not touches_hidden(mirror, verdict.state)]
+    verdicts = [v for v in verdicts if not v.dismissed and not touches_hidden(mirror, v.state)]
     checker.learn_successors(
         [v for v in verdicts if v.state.untold and not v.state.successors], fetch
     )

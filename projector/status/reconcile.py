@@ -79,6 +79,12 @@ class Verdict:
         return self.status != "undetermined"
 
     @property
+    def dismissed(self) -> bool:
+        """Whether history has lost it, and the owner has chosen to leave it so."""
+        lost = self.case in (Case.MISSING, Case.NOT_RECHECKED) and not self.settled
+        return lost and self.state.dismissed and self.state.first_commit is not None
+
+    @property
     def failed(self) -> bool:
         return self.status in ("conflict", "rejected")
 

@@ -270,3 +270,30 @@ def test_a_write_undone_by_a_replayed_write_is_not_held(plain):
     plain.rewind(base)
     plain.person.commit({"hand.md": "x"})
     assert actions(plain.json("replay", "--apply")) == [("make", "project"), ("drop", "project")]
+
+
+@pytest.mark.parametrize("name", ["its ID", "its commit"])
+def test_a_remembered_skip_is_quiet_until_the_write_is_back_and_lost_again(plain, name):
+    commits = lose_three(plain)
+    skip = "--skip", "other" if name == "its ID" else commits["other"][:10]
+    before = plain.events()
+    assert "With --apply" in plain.json("replay", *skip, "--remember")["message"]
+    assert plain.events() == before
+    plain.json("replay", *skip, "--apply")
+    assert plain.run("verify").exit_code == 1
+
+    plain.json("replay", *skip, "--remember", "--apply")
+    assert [plain.run(command).exit_code for command in ("verify", "status", "resume")] == [0] * 3
+    assert "chose to leave it out" in plain.run("status", "other").output
+    assert actions(plain.json("replay", "--apply")) == [("other", "skip")]
+    assert plain.request_ids() == ["one", "two"]
+
+    head = plain.head()
+    plain.json("replay", "--only", "other", "--apply")
+    assert plain.request_ids() == ["one", "two", "other"]
+    plain.rewind(head)
+    assert plain.run("verify").exit_code == 1
+
+
+def test_remember_needs_something_to_skip(plain):
+    assert plain.run("replay", "--remember", "--apply").exit_code == 2
