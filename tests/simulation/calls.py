@@ -2,13 +2,19 @@
 
 from contextlib import closing
 
+from projector.plumbing.progress import silent
 from projector.recovery.backup import backup, restore
+from projector.recovery.purge import purge
 from projector.recovery.rebuild import rebuild
 from projector.recovery.replay import Side, replay
 from tests.simulation.oracle import READ
 
 EXPECTED_ERRORS = ("unreachable", "in_doubt", "stale_base", "not_empty")
 """What the network and other writers can cause. Any other error fails the history."""
+ALSO_EXPECTED = {
+    "undo": ("commit_not_found", "request_not_found", "nothing_to_undo", "unauthorized"),
+    "checkin": ("commit_not_found",),
+}
 
 
 def _read(world, vault, call):
@@ -32,6 +38,10 @@ def _replay(world, vault, call):
     return replay(side, side, vault.patience, apply=call.kind == "replay")
 
 
+def _purge(world, vault, call):
+    return purge(vault.journal, vault.mirror, vault.patience, True, vault._reader.close, silent)
+
+
 def _with_backup(function):
     return lambda world, vault, _: function(
         vault.journal, vault.mirror, world.backup_file, vault.patience
@@ -44,6 +54,12 @@ CALLS = {
     "dismiss": lambda _, vault, call: vault.dismiss(call.request["request_id"]),
     "overview": lambda _, vault, call: vault.overview(),
     "read": _read,
+    "undo": lambda _, vault, call: vault.undo(call.request["commit"], apply=True),
+    "export": lambda world, vault, call: vault.export(world.machines[call.machine].export),
+    "checkin": lambda world, vault, call: vault.checkin(
+        world.machines[call.machine].export, apply=True
+    ),
+    "purge": _purge,
     "preview": _replay,
     "replay": _replay,
     "rebuild": lambda _, vault, call: rebuild(vault.journal, vault.mirror, vault.patience),

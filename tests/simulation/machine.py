@@ -31,6 +31,7 @@ class Machine:
     def __init__(self, world, home, empty_journal):
         self.world, self.home, self.empty_journal = world, home, empty_journal
         self.journal_file = home / "journals" / "vault.db"
+        self.export = home.with_name(f"{home.name} export")
         self._parts = {}
         self.lose_journal()
 

@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tests.simulation.model import asked_for, changes_of, still_stands
-from tests.simulation.witness import Witness
+from tests.simulation.witness import Witness, mark
 
 READ = ["a.md", "b.md"]
+COMPOSING = ("undo", "checkin")
+"""The calls whose requests the product makes. The oracle takes those from the journal."""
 
 
 class Violation(AssertionError):
@@ -37,6 +39,7 @@ class Call:
     """The host's force-pushes when it began."""
     fetched: str | None = None
     """The head that its last fetch gave."""
+    composed_by: str | None = None
 
 
 @dataclass(eq=False)
@@ -52,6 +55,40 @@ class Packet:
 def receipt_path(request):
     name = hashlib.sha256(request["request_id"].encode()).hexdigest()
     return f".journal/receipts/{name[:2]}/{name[2:32]}.json"
+
+
+def _lines(content):
+    return (content or b"").splitlines()
+
+
+def _check_undo(host, request, files):
+    """Untouched notes go back to what they were, and lines that were added since stay."""
+    [target] = [v for name, v in host.versions.items() if name.startswith(request["reason"][5:15])]
+    before, base = (
+        host.versions[target.parents[0]].files,
+        host.versions[request["base_commit"]].files,
+    )
+    notes = {path for path in before | target.files if path.endswith(".md")}
+    changed = {path for path in notes if before.get(path) != target.files.get(path)}
+    if all(base.get(path) == target.files.get(path) for path in changed):
+        back = all(files.get(path) == before.get(path) for path in changed)
+        require(back, "of undo", "a note is not as it was before")
+    for path in changed & base.keys() & files.keys():
+        since = {line for line in _lines(base[path]) if b"[[" not in line}
+        since -= set(_lines(target.files.get(path)))
+        require(since <= set(_lines(files[path])), "of undo", "it erased a later change")
+
+
+def _check_checkin(host, request, files):
+    """The owner only ever adds new lines to the export."""
+    for path, content in host.versions[request["base_commit"]].files.items():
+        had, has = _lines(content), _lines(files.get(path))
+        require(set(had) <= set(has), "of checkin", "it erased a line")
+        typed = [line for line in has if line.startswith(b"typed")]
+        require(len(typed) == len(set(typed)), "of checkin", "a line was saved twice")
+
+
+COMPOSED = {"undo": _check_undo, "checkin": _check_checkin}
 
 
 class Oracle:
@@ -72,7 +109,7 @@ class Oracle:
 
     def on_start(self, call):
         call.rewrites, call.witness = self.host.rewrites, self.witnesses[call.machine]
-        call.journaled = bool(call.request and call.witness.held(call.request["request_id"]))
+        call.journaled = bool(call.request and call.witness.held(call.request.get("request_id")))
 
     def after_step(self, machine):
         self.steps += 1
@@ -98,8 +135,11 @@ class Oracle:
         self.fetched[call.machine] |= self._history(head)
 
     def on_send(self, packet):
+        if packet.call.kind in COMPOSING:
+            packet.call = self._as_write(packet)
         call, sent = packet.call, packet.call.witness.sent
         require(call.kind == "write", 5, "a query wrote to the remote")
+        require(call.request["request_id"] not in call.witness.purged, "of purge", "it was resent")
         require(call.launch != "read-only", 7, "a read-only launch wrote")
         protected = call.launch == "protected" and "rules.md" in packet.files
         require(not protected, 7, "a protected note was sent")
@@ -119,10 +159,12 @@ class Oracle:
         )
         require(files == expected, 8, "the commit has other bytes than were asked for")
         for witness, reason, status, at in self.denials:
-            if (witness, reason) == (packet.call.witness, request["reason"]):
+            if (witness, reason) == (packet.call.witness, mark(request)):
                 resent = status == "rejected" and packet.call.began >= at
                 rewound = self.host.rewrites > packet.rewrites
                 require(resent or rewound, 5, f"it landed after it was called {status}")
+        if packet.call.composed_by:
+            COMPOSED[packet.call.composed_by](self.host, request, files)
         self.landings[commit] = packet
 
     def on_push(self, call, old, new, commits):
@@ -136,6 +178,8 @@ class Oracle:
             require(len(added) == 1, 2, "a replayed commit has no receipt of its own")
             first = self.landings.get(json.loads(version.files[added[0]])["replay_of"])
             require(first, 3, "a write that never landed was replayed")
+            purged = first.call.request["request_id"] in call.witness.purged
+            require(not purged, "of purge", "a purged write was replayed")
             self.landings[commit] = first
 
     def on_read(self, commit, contents):
@@ -157,13 +201,16 @@ class Oracle:
             landed
             for landed, packet in self.landings.items()
             if packet.call.request["request_id"] == request_id
-            and (request is None or packet.call.request["reason"] == request["reason"])
+            and (request is None or mark(packet.call.request) == mark(request))
         ]
         seen = [landed for landed in own if landed in self._history(call.fetched)]
         if seen and (request or request_id not in witness.request_ids()):
             told = (status, commit) == ("committed", seen[0])
             require(told, 6, f"its receipt was fetched, yet it is {status}")
-        if request and request["reason"] in witness.saved:
+        if code == "purged":
+            require(self.host.rewrites, "of purge", "a write was purged though none was lost")
+            return
+        if request and mark(request) in witness.saved:
             require(status in ("committed", "undetermined"), 5, f"it was committed, now {status}")
         if status == "committed":
             require(commit in own, 5, "committed names no commit of this request")
@@ -178,6 +225,26 @@ class Oracle:
         unsettled = {i for i, status in statuses.items() if status == "undetermined"}
         require(unsettled <= listed, "of the overview", f"it left out {sorted(unsettled - listed)}")
 
+    def on_purged(self, machine, stored):
+        """`stored` is every byte in its home. Each write's reason is in its receipt."""
+        witness, history = self.witnesses[machine], self._history(self.host.head)
+        kept = [packet.call.request for c, packet in self.landings.items() if c in history]
+        for request_id in witness.purged - {request["request_id"] for request in kept}:
+            for request in witness.held(request_id)[:1] if not witness.has_shared_id() else ():
+                left = request["reason"].startswith("request") and json.dumps(request["reason"])
+                require(
+                    not left or left.encode() not in stored, "of purge", f"{left} is still there"
+                )
+
+    def _as_write(self, packet):
+        self.after_step(packet.call.machine)
+        [receipt] = [json.loads(data) for path, data in packet.files.items() if path[0] == "."]
+        request = packet.call.witness.requests.get(receipt["request_id"], {}).get(mark(receipt))
+        require(request, 1, "a request was sent before it was journaled")
+        # Each attempt of such a call is a deliberate sending.
+        write = {"kind": "write", "composed_by": packet.call.kind, "began": self.steps}
+        return replace(packet.call, request=request, **write)
+
     def on_settled(self, status, message):
         """Only a force-push may leave a write undetermined, and then with a cure."""
         if status == "undetermined":
@@ -186,7 +253,7 @@ class Oracle:
 
     def _on_committed(self, call, request, code, commit):
         if call.witness.holds(request):
-            call.witness.saved.add(request["reason"])
+            call.witness.saved.add(mark(request))
         changes, files = changes_of(self.host, request), self.host.versions[commit].files
         holds = all(files.get(path) == after for path, (_, after) in changes.items())
         require(holds, 5, "the commit does not hold what this call asked for")
@@ -209,7 +276,7 @@ class Oracle:
         # A call that began after the refusal is a resend, even if this answer came later.
         refused = call.witness.refused.get(request["request_id"])
         at = refused if code == "unauthorized" else self.steps
-        self.denials.append((call.witness, request["reason"], status, at))
+        self.denials.append((call.witness, mark(request), status, at))
 
     def _history(self, head):
         return self.host.versions[head].ancestors if head else frozenset()

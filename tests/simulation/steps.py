@@ -4,8 +4,12 @@ To add a step, write a function of the world and a machine's name, and give it a
 or `DISTURBANCES`. A new kind of call also needs a line in `calls.py`.
 """
 
+from unittest.mock import patch
+
+from projector.git import merging
 from tests.simulation.machine import LAUNCHES
 from tests.simulation.requests import make_request
+from tests.simulation.scheduler import Task
 
 
 def new_write(world, machine, request_id=None):
@@ -74,6 +78,66 @@ def dismiss(world, machine):
             rows = world.complete("overview", machine).requests
             assert not any(r.unsaved and r.request_id == row.request_id for r in rows)
             world.note("dismissed")
+
+
+def undo(world, machine):
+    """Of a client's write or a person's commit, at times from both machines at once."""
+    commit = world.rng.choice(world.host.history()[-3:])
+    if world.host.versions[commit].parents:
+        for name in world.rng.choice([[machine], [machine], list(world.machines)]):
+            world.start("undo", name, {"commit": commit})
+
+
+def check_in(world, machine):
+    """The owner adds a line to a note of the export, and checks in until that is done."""
+    folder = world.machines[machine].export
+    with world.calm():
+        if not folder.exists():
+            world.complete("export", machine)
+    if notes := sorted(folder.glob("[a-c].md")):
+        note = world.rng.choice(notes)
+        line = b"typed %d" % len(world.trace) + (b"\r\n" if b"\r" in note.read_bytes() else b"\n")
+        note.write_bytes(note.read_bytes().replace(b"# End", line + b"# End"))
+    if world.rng.random() < 0.5:
+        new_write(world, world.rng.choice(list(world.machines)))
+    world.complete("checkin", machine, crash_rate=0.05)
+    world.start("checkin", machine)
+
+
+def force_push_and_purge(world, machine):
+    world.drain()
+    world.host.force_push(world.rng.choice(world.host.history()[:2]), world.rng.random() < 0.5)
+    witness = world.oracle.witnesses[machine]
+    witness.being_replaced = True
+    with world.calm():
+        if not world.complete("purge", machine, crash_rate=0.1):
+            assert world.complete("purge", machine), "purge cannot be finished"
+    witness.replaced(world.oracle.steps)
+    world.machines[machine].close()
+    files = (file for file in world.machines[machine].home.rglob("*") if file.is_file())
+    world.oracle.on_purged(machine, b"".join(file.read_bytes() for file in files))
+
+
+def upkeep(world, machine):
+    """From now on, contents become deltas and packs are merged, as in an old and large vault."""
+
+    def sweep(*arguments, sweep=merging._sweep):
+        world.note("packs merged")
+        Task.pause()
+        sweep(*arguments)
+
+    def write_pack(*arguments, write=merging.write_pack, **options):
+        write(*arguments, **options)
+        Task.pause()
+
+    if merging.MERGE_AT > 2:
+        for patcher in (
+            patch.multiple(merging, MERGE_AT=2, _sweep=sweep, write_pack=write_pack),
+            patch.dict("projector.git.packer._SMALLEST", {2: 0, 3: 0}),
+            patch("journal.contents._SMALLEST", 0),
+        ):
+            world.patches.enter_context(patcher)
+    new_write(world, machine)
 
 
 def starting(kind):
@@ -181,6 +245,10 @@ STEPS = {
     carry: 4,
     overtake_and_carry: 5,
     dismiss: 3,
+    undo: 5,
+    check_in: 4,
+    force_push_and_purge: 2,
+    upkeep: 4,
     person_acts: 6,
     starting("read"): 4,
     starting("overview"): 4,

@@ -5,7 +5,7 @@ from functools import reduce
 
 import pytest
 
-from journal import store
+from journal import erasure, store
 from journal.events import Refused, Unanswered
 from journal.permissions import Permissions
 from journal.state import State, advance
@@ -15,7 +15,8 @@ from projector.status import checker as status
 from projector.status import evidence, overview
 from projector.status.family import Family
 from projector.status.reconcile import Case, last_known
-from projector.write import writer
+from projector.transfer import checkin
+from projector.write import undo, writer
 from tests.simulation import host, oracle, remote, run, steps, world
 from tests.simulation.oracle import Violation
 from tests.simulation.remote import FaultyRemote
@@ -137,6 +138,28 @@ def judge_reverted_by_the_receipt(patch):
     )
 
 
+def _emptying(changes):
+    return [{"op": "replace", "path": change["path"], "content": "\n"} for change in changes]
+
+
+def undo_too_much(patch):
+    parse = undo.parse_request
+    patch.setattr(undo, "parse_request", lambda a: parse(a | {"changes": _emptying(a["changes"])}))
+
+
+def check_in_over_the_vault(patch):
+    make = checkin.batch_request
+    patch.setattr(checkin, "batch_request", lambda *a: make(*a[:-1], _emptying(a[-1])))
+
+
+def purge_in_name_only(patch):
+    patch.setattr(erasure, "_rewrite", lambda t, state, event, **_: t.record(state, event))
+
+
+def only(step):
+    return WRITES | {(steps, "STEPS"): {step: 1, steps.new_write: 1}, (world, "FAULT_RATES"): [0]}
+
+
 # To find a fault soon, its histories are short and keep to the steps and faults that show it.
 WRITES = {
     (run, "STEP_COUNT"): 3,
@@ -176,6 +199,9 @@ FAULTS = [
         PEOPLE | {(host, "ACTIONS"): ["rewrite"]},
     ),
     (judge_reverted_by_the_receipt, "of reverted", PEOPLE | {(host, "ACTIONS"): ["tidy"]}),
+    (undo_too_much, "of undo", only(steps.undo)),
+    (check_in_over_the_vault, "of checkin", only(steps.check_in)),
+    (purge_in_name_only, "of purge", only(steps.force_push_and_purge)),
 ]
 
 

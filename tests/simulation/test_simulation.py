@@ -35,5 +35,10 @@ def test_the_guarantees_hold_through_every_fault_and_status():
         "rejected already_carried",
         "rejected would_overwrite",
         "dismissed",
+        "undo landed",
+        "checkin landed",
+        "rejected purged",
+        "packs merged",
+        *(f"{kind} killed" for kind in ("checkin", "purge")),
     ]
     assert [what for what in faults + people + losses + calls + statuses if not seen[what]] == []

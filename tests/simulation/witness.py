@@ -5,6 +5,11 @@ import sqlite3
 from contextlib import closing
 
 
+def mark(request):
+    """Tells requests under one ID apart. Two undos of one write differ in their base alone."""
+    return request["reason"], request["base_commit"]
+
+
 class Witness:
     def __init__(self, file):
         self.file = file
@@ -13,11 +18,13 @@ class Witness:
         """By ID, all that it has ever held. Two spellings of the branch can each journal one."""
         self.sent = []
         self.saved = set()
-        """The reasons of its requests that were called committed."""
+        """The marks of its requests that were called committed."""
         self.refused = {}
         """By ID, the step at which the token was last refused."""
+        self.purged = set()
+        """The IDs of the landed writes whose text it has removed."""
         self.being_replaced = False
-        """A rebuild or a restore is moving its events to a new file."""
+        """A rebuild, a restore or a purge is moving or rewriting its events."""
 
     def read(self):
         if not self.file.exists():
@@ -34,7 +41,9 @@ class Witness:
         for request_id, kind, payload, *_ in self.rows[len(old) :]:
             if kind == "requested":
                 request = json.loads(payload)["request"]
-                self.requests.setdefault(request_id, {})[request["reason"]] = request
+                self.requests.setdefault(request_id, {})[mark(request)] = request
+            if kind == "purged" and json.loads(payload)["commit"]:
+                self.purged.add(request_id)
             if '"cause":"unauthorized"' in payload:
                 self.refused[request_id] = step
         return self.rows[: len(old)] == old
@@ -48,7 +57,7 @@ class Witness:
         return list(self.requests.get(request_id, {}).values())
 
     def holds(self, request):
-        return request["reason"] in self.requests.get(request["request_id"], {})
+        return mark(request) in self.requests.get(request["request_id"], {})
 
     def has_shared_id(self):
         kinds = ("requested", "adopted")

@@ -2,11 +2,11 @@
 
 import random
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from journal.errors import VaultError
 from tests.simulation import steps
-from tests.simulation.calls import CALLS, EXPECTED_ERRORS
+from tests.simulation.calls import ALSO_EXPECTED, CALLS, EXPECTED_ERRORS
 from tests.simulation.host import Host
 from tests.simulation.machine import SPELLINGS, Machine
 from tests.simulation.oracle import Call, Oracle
@@ -25,6 +25,7 @@ class World:
         self.fault_rate = self.rng.choice(FAULT_RATES)
         self.expired, self.in_flight, self.tasks, self.requests = set(), [], [], []
         self.seen, self.trace = Counter(), []
+        self.patches = ExitStack()
         self.backup_file = folder / "backup.zip"
         self.machines = {name: Machine(self, folder / name, empty_journal) for name in MACHINES}
         for name, machine in self.machines.items():
@@ -48,6 +49,7 @@ class World:
             task.kill()
         for machine in self.machines.values():
             machine.close()
+        self.patches.close()
 
     def fault(self, kinds):
         fault = self.rng.choice(kinds) if self.rng.random() < self.fault_rate else None
@@ -66,6 +68,8 @@ class World:
         if self.host.head != packet.base:
             return None
         self.oracle.on_landing(packet, self.host.commit(packet.files))
+        if packet.call.composed_by:
+            self.note(f"{packet.call.composed_by} landed")
         self.seen.update(f"op {change['op']}" for change in packet.call.request["changes"])
         self.trace.append(f"{packet.call.request['reason']} lands from {packet.call.machine}")
         return self.host.head
@@ -82,7 +86,7 @@ class World:
             try:
                 return CALLS[kind](self, vault, call)
             except VaultError as error:
-                if error.code not in EXPECTED_ERRORS:
+                if error.code not in (*EXPECTED_ERRORS, *ALSO_EXPECTED.get(kind, ())):
                     raise
                 self.note(f"{kind} failed")
 
