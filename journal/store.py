@@ -39,6 +39,12 @@ _ANY_OF_DEFAULT = text("SELECT 1 FROM events WHERE seq > :after AND branch = '' 
 _ANY_LANDED = text(
     f"SELECT 1 FROM events WHERE {_ON_BRANCH} AND type IN ('acknowledged', 'observed') LIMIT 1"
 )
+_BRANCHES_OF = text("SELECT DISTINCT branch FROM events WHERE request_id = :id")
+_ENDING_IN = text(
+    f"""SELECT request_id FROM (
+        SELECT request_id, type, max(seq) FROM events WHERE {_ON_BRANCH} GROUP BY request_id
+    ) WHERE type = :type"""
+)
 _ANSWER_TIMES = text(
     "SELECT time FROM events WHERE type IN ('acknowledged', 'refused', 'unanswered') "
     "ORDER BY seq DESC LIMIT :limit"
@@ -174,6 +180,14 @@ class Transaction:
 
     def request_ids(self) -> list[str]:
         return list(self._run(_REQUEST_IDS, self._scope).scalars())
+
+    def ending_in(self, kind: type[Event]) -> list[str]:
+        """The IDs whose last event is of this kind."""
+        return list(self._run(_ENDING_IN, {**self._scope, "type": kind.type}).scalars())
+
+    def branches_of(self, request_id: str) -> list[str]:
+        """Of all branches, those that have events under the ID."""
+        return list(self._run(_BRANCHES_OF, {"id": request_id}).scalars())
 
     def stamp(self, seq: int) -> str | None:
         """Tells the event at `seq` from the one that a rebuilt or restored journal has there."""

@@ -1,12 +1,14 @@
 """Takes the writes that history's receipts prove into the journal."""
 
+from collections.abc import Collection
+
 from journal.errors import VaultError
 from journal.events import Observed
 from journal.request import REQUEST_ID
 from journal.store import Journal
 from projector.mirror.history import Touch
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import RECEIPTS, Receipt
+from projector.mirror.receipts import RECEIPTS, Receipt, receipt_path
 from projector.plumbing.progress import Progress, batches
 from projector.status.adoption import adopt
 from projector.status.evidence import holds_blobs
@@ -33,11 +35,16 @@ def readable_receipt(mirror: Mirror, touch: Touch) -> Receipt | None:
 
 
 def take_in(
-    journal: Journal, mirror: Mirror, head: str, progress: Progress
+    journal: Journal, mirror: Mirror, head: str, progress: Progress, own: Collection[str] = ()
 ) -> tuple[int, int, list[str]]:
-    """How many receipts were adopted, how many were known, and the commits left out."""
+    """How many receipts were adopted, how many were known, and the commits left out.
+
+    The receipts of `own`, which the journal is known to hold, are not looked at.
+    """
     adopted, known, left_out = 0, 0, []
-    for touches in batches(progress, "Reading receipts", first_receipts(mirror, head)):
+    paths = set(map(receipt_path, own))
+    others = [touch for touch in first_receipts(mirror, head) if touch.path not in paths]
+    for touches in batches(progress, "Reading receipts", others):
         with journal.deciding() as transaction:
             for touch in touches:
                 receipt = readable_receipt(mirror, touch)

@@ -12,8 +12,7 @@ from projector.recovery.saved import landed_unheard
 from projector.recovery.stack import Stack
 from projector.recovery.target import Side, push_once
 from projector.status.checker import Checker, Fetch
-from projector.status.reconcile import Case, Verdict, consequence
-from projector.status.unsettled import needing_check
+from projector.status.reconcile import Case, consequence
 from projector.write.start import first_draft
 from projector.write.writer import draft_of
 
@@ -69,32 +68,27 @@ def _build(
 def _verify(target: Side, head: str, steps: list[Step], timeout: float, progress: Progress) -> None:
     """Also finishes a replay that was interrupted after its push."""
     journal = target.journal
-    take_in(journal, target.mirror, head, progress)
-    candidates = needing_check(journal, target.mirror, head)
     with journal.reading() as transaction:
-        fetch = Fetch(transaction.last_seq(), head)
-        unsettled = [i for i in candidates if transaction.state(i).first_commit]
-    checker = Checker(journal, target.mirror)
+        unheard = set(transaction.ending_in(ReplayAttempted))
+    take_in(journal, target.mirror, head, progress, own=unheard)
     # An original commit comes back as it was, even if someone had altered it.
     cases = {"project": [Case.COMMITTED], "restore": [Case.COMMITTED, Case.ALTERED]}
     pushed = {s.request_id: cases[s.action] for s in steps if s.request_id and s.action in cases}
-    for batch in batches(progress, "Verifying", list(dict.fromkeys([*pushed, *unsettled]))):
-        verdicts = checker.check_all(batch, timeout, fetch)
-        _close_attempts(journal, verdicts, head)
-        for verdict in verdicts:
-            if verdict.case not in pushed.get(verdict.state.request_id, [verdict.case]):
+    with journal.reading() as transaction:
+        fetch = Fetch(transaction.last_seq(), head)
+    checker, seen = Checker(journal, target.mirror), []
+    for batch in batches(progress, "Verifying", [*pushed, *sorted(unheard.difference(pushed))]):
+        for verdict in checker.check_all(batch, timeout, fetch):
+            request_id = verdict.state.request_id
+            if verdict.case not in pushed.get(request_id, [verdict.case]):
                 raise VaultError(
-                    "in_doubt",
-                    f"{verdict.state.request_id} did not come back. Run `journal verify`.",
+                    "in_doubt", f"{request_id} did not come back. Run `journal verify`."
                 )
-
-
-def _close_attempts(journal: Journal, verdicts: list[Verdict], head: str) -> None:
-    """A commit restored with its ID looks unchanged to a check, which then records nothing."""
+            if verdict.case is Case.COMMITTED and verdict.state.observed:
+                seen.append((request_id, verdict.state.observed))
+    # A commit restored with its ID looks unchanged to a check, which then records nothing.
     with journal.deciding() as transaction:
-        for verdict in verdicts:
-            seen, request_id = verdict.state.observed, verdict.state.request_id
-            if not seen or verdict.case is not Case.COMMITTED:
-                continue
-            if isinstance(transaction.entries(request_id)[-1].event, ReplayAttempted):
-                transaction.append(request_id, seen.model_copy(update={"head": head}))
+        unheard = set(transaction.ending_in(ReplayAttempted))
+        for request_id, observed in seen:
+            if request_id in unheard:
+                transaction.append(request_id, observed.model_copy(update={"head": head}))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from journal.errors import VaultError, explained
 from journal.state import State, advance
 from journal.store import Journal, Transaction
+from journal.text import shell_word
 from projector.mirror.mirror import Mirror
 from projector.plumbing.clock import outwait_lag
 from projector.status.adoption import adopt, successors_in_history
@@ -56,7 +57,10 @@ class Checker:
             while True:
                 fetch = self.fetch(timeout)
                 with self._journal.deciding() as transaction:
-                    verdict = self.judge(fetch, transaction.state(request_id, digest))
+                    state = transaction.state(request_id, digest)
+                    if not state.seq and not fetch.failure and self._mirror.branch.name is None:
+                        fetch = replace(fetch, failure=_on_named_branch(transaction, request_id))
+                    verdict = self.judge(fetch, state)
                     if patient and _lacks_base(verdict):
                         return verdict
                     if not _outdated(fetch, verdict):
@@ -108,6 +112,13 @@ class Checker:
             if receipt:
                 state = advance(state, adopt(transaction, self._mirror, receipt, commit))
         return replace(verdict, state=transaction.record(state, event))
+
+
+def _on_named_branch(transaction: Transaction, request_id: str) -> VaultError | None:
+    """An empty remote does not tell which branch is the default, so any may be this launch's."""
+    for name in filter(None, transaction.branches_of(request_id)):
+        return VaultError("branch_not_found", f"Ask again with --branch {shell_word(name)}.")
+    return None
 
 
 def _lacks_base(verdict: Verdict) -> bool:

@@ -193,6 +193,8 @@ def _next_step(verdict: Verdict) -> str:
             return f"The remote could not be checked now. At the last check: {last}"
         case Case.UNREACHABLE if failure and failure.code == "receipt_too_new":
             return "History has a receipt for this ID, which this release cannot read."
+        case Case.UNREACHABLE if failure and failure.code == "branch_not_found":
+            return "The remote is empty, and the journal has this ID for a branch that was named."
         case Case.UNREACHABLE if state.outranked:
             return (
                 "This journal has another request under this ID, so this call sent nothing. "

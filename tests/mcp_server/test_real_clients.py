@@ -9,7 +9,7 @@ import pytest
 from mcp_server.instructions import INSTRUCTIONS
 from tests.support.agents import Account, ClaudeCode, Codex, npm_program
 from tests.support.client import COMMAND, Server, text_of
-from tests.support.mock_model import Call, offered_tools, strings
+from tests.support.mock_model import Call, MockModel, offered_tools, strings
 from tests.support.replies import frames
 from tests.support.requests import create, request
 
@@ -169,12 +169,14 @@ def test_codex_reads_the_block_in_an_override(installed):
     assert "vault-journal:end" in strings(codex.converse().requests[0])
 
 
-def test_claude_code_attaches_a_note_that_is_named_with_at(installed, person, remote):
-    person.commit({"회의/a.md": "암호는 키위-41 이다.\n"})
+def test_at_in_claude_code_offers_a_note_and_attaches_it(installed, person, remote):
+    person.commit({"회의/a b.md": "암호는 키위-41 이다.\n"})
     claude = installed(ClaudeCode)
     claude.run(*COMMAND, "list", "--remote", remote)
-    prompt, patient = (
-        "See @vault:note:///%ED%9A%8C%EC%9D%98/a.md",
-        {"MCP_CONNECT_TIMEOUT_MS": "60000"},
-    )
-    assert "키위-41" in strings(claude.converse(prompt=prompt, env=patient).requests[0])
+    with MockModel() as model, claude.terminal(model.url) as type_until:
+        # Ctrl+U clears the line, so this can be typed again until the server has connected.
+        type_until("\x15@회의", "note:///", again=True)
+        type_until("\t", "b.md")
+        type_until(" hi", "hi")
+        type_until("\r", "Done.")
+    assert any("키위-41" in strings(request) for request in model.requests)

@@ -6,7 +6,10 @@ credentials stay out of reach.
 
 import json
 import os
+import select
 import subprocess
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.client import COMMAND, DEADLINE
@@ -86,6 +89,41 @@ class ClaudeCode(Agent):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
         return [claude_program(), "-p", prompt, *flags], variables
+
+    @contextmanager
+    def terminal(self, url):
+        """An interactive session, which alone has `@`. Gives a function that types and waits."""
+        import pty
+
+        state = self.home / ".claude.json"
+        welcomed = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [KEY]},
+            "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
+        }
+        state.write_text(json.dumps(json.loads(state.read_bytes()) | welcomed))
+        ours, theirs = pty.openpty()
+
+        def type_until(keys, expected, again=False):
+            shown, end = b"", time.monotonic() + DEADLINE
+            os.write(ours, keys.encode())
+            while expected.encode() not in shown:
+                assert time.monotonic() < end, shown[-2000:]
+                if select.select([ours], [], [], 1)[0]:
+                    shown += os.read(ours, 1 << 16)
+                elif again:
+                    os.write(ours, keys.encode())
+
+        env = self.environment | self.launch(url, "", ())[1] | {"TERM": "xterm"}
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
+        with subprocess.Popen([claude_program()], cwd=self.project, env=env, **streams) as process:
+            try:
+                type_until("", "Claude")
+                yield type_until
+            finally:
+                process.kill()
+                os.close(ours)
+                os.close(theirs)
 
 
 class Codex(Agent):

@@ -60,11 +60,12 @@ def test_attachments_come_back(vault, home, remote, folder, tmp_path, source):
     if source == "backup":
         assert run("backup", tmp_path / "b.zip", *flags, home).exit_code == 0
         there = "--remote", new, "--home", tmp_path / "new home"
-        assert run("restore", tmp_path / "b.zip", "--apply", *there).exit_code == 0
+        assert run("restore", tmp_path / "b.zip", *there).exit_code == 0
         assert (held(new), run("verify", *there).exit_code) == (FILES, 0)
         return
     if source == "rebuilt journal":
-        assert run("rebuild", *flags, home := tmp_path / "other").exit_code == 0
+        home = tmp_path / "other"
+        assert run("rebuild", *flags, home).exit_code == 0
     git("update-ref", "refs/heads/main", "main~2", cwd=remote)
     (home / "cache").rename(tmp_path / "lost cache")
     assert run("replay", "--apply", *flags, home).exit_code == 0

@@ -158,7 +158,7 @@ def test_a_terminal_line_is_covered_by_the_next(capsys, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("step", ["write.writer.draft_of", "remotes.local.LocalRemote.write"])
+@pytest.mark.parametrize("step", ["write.writer.draft_of", "write.writer.Writer._attempt"])
 def test_a_killed_import_can_be_run_again(place, folder, step):
     command = "import", folder(numbered(101)), "--apply", *place.flags
     kill_after(f"projector.{step}", *command)

@@ -12,7 +12,7 @@ from journal.request import parse_request
 from journal.store import Journal
 from projector.recovery import backup, rebuild
 from tests.projector.recovery.conftest import Site
-from tests.support.person import bare_repository
+from tests.support.person import bare_repository, git
 from tests.support.requests import create, request
 
 
@@ -125,3 +125,12 @@ def test_a_salvage_keeps_other_branches_requests(contested, tmp_path):
     ):
         assert upkeep.salvage(new, seen_from_dev) == 2
         assert new.entries("k") == old.entries("k")
+
+
+def test_an_empty_remote_does_not_hide_a_request_of_a_named_branch(vaults, remote):
+    named = vaults(remote=remote, branch="main")
+    named.write(request(named.head(), create(), request_id="named"))
+    git("update-ref", "-d", "refs/heads/main", cwd=remote)
+    outcome = vaults(remote=remote).status("named")
+    assert (outcome.status, "--branch main" in outcome.message) == ("undetermined", True)
+    assert vaults(remote=remote).status("other").status == "not_found"
