@@ -7,11 +7,12 @@ lowest bit, so that reading any of a thousand versions applies ten deltas at mos
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
-
-from sqlalchemy import Connection
+from typing import TYPE_CHECKING, NamedTuple
 
 from journal.delta import apply_delta, make_delta
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
 _SMALLEST = 1024
 _STEPS = 1024
@@ -31,7 +32,7 @@ class _Link(NamedTuple):
 class Contents:
     """Within one transaction."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: "Connection") -> None:
         self._run = connection.exec_driver_sql
 
     def get(self, blob: str) -> bytes | None:

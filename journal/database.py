@@ -4,14 +4,17 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Engine, create_engine, event
-from sqlalchemy.exc import DBAPIError
+from filelock import BaseFileLock, FileLock, Timeout
 
 from journal.errors import VaultError, disk_full
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection, Engine
+    from sqlalchemy.exc import DBAPIError
 
 # Oldest first. Listed here so that opening a current journal never imports Alembic.
 REVISIONS = ("0001", "0002")
@@ -22,8 +25,11 @@ BUSY_SECONDS = 30
 _MIGRATING = threading.Lock()
 
 
-def open_database(path: Path) -> Engine:
+def open_database(path: Path) -> "Engine":
     """An engine in autocommit mode on a journal at the newest revision."""
+    # Imported here, because reading notes never opens the journal.
+    from sqlalchemy import URL, create_engine, event
+
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
@@ -57,15 +63,21 @@ def writing_alone(path: Path) -> Iterator[None]:
     released. So this one is held until COMMIT returns. The only other checkpoint, at closing, runs
     when no other connection is open.
     """
-    lock = FileLock(path.with_suffix(".lock"), timeout=BUSY_SECONDS, poll_interval=0.001)
+    lock = _lock_of(path)
     try:
-        lock.acquire()
+        lock.acquire(BUSY_SECONDS)
     except Timeout:
         raise unavailable(path, "another process keeps it locked") from None
     try:
         yield
     finally:
         lock.release()
+
+
+@lru_cache(8)
+def _lock_of(path: Path) -> BaseFileLock:
+    """Each thread holds it apart from the others."""
+    return FileLock(path.with_suffix(".lock"), poll_interval=0.001)
 
 
 def too_new(path: Path) -> VaultError:
@@ -84,7 +96,7 @@ def corrupt(path: Path, cause: object) -> VaultError:
     )
 
 
-def explain(path: Path, error: DBAPIError) -> VaultError:
+def explain(path: Path, error: "DBAPIError") -> VaultError:
     code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
     if code == sqlite3.SQLITE_FULL:
         return disk_full(path)
@@ -106,14 +118,16 @@ def _make_durable(db: sqlite3.Connection, _: object) -> None:
     db.execute("PRAGMA fullfsync=ON")  # On macOS a plain fsync stops at the drive's cache.
 
 
-def _revision(connection: Connection) -> str | None:
+def _revision(connection: "Connection") -> str | None:
     run = connection.exec_driver_sql
     if not run("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").all():
         return None
     return run("SELECT version_num FROM alembic_version").scalar()
 
 
-def _migrate(connection: Connection) -> None:
+def _migrate(connection: "Connection") -> None:
+    from importlib.resources import files
+
     from alembic import command
     from alembic.config import Config
 

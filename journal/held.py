@@ -1,4 +1,4 @@
-"""Waiting out another process that holds a file for a moment."""
+"""Files that another process may hold for a moment, or replace."""
 
 import time
 from collections.abc import Callable
@@ -30,3 +30,11 @@ def retried(action: Callable[[], _T], *faults: type[Exception], pause: float) ->
 def rename(source: Path, target: Path) -> None:
     """Replaces a file at `target`. On Windows, a virus scanner or an indexer may hold either."""
     retried(lambda: source.replace(target), PermissionError, pause=RENAME_PAUSE)
+
+
+def file_id(path: Path) -> int | None:
+    """Changes when another process replaces the file. None if there is none."""
+    try:
+        return path.stat().st_ino
+    except FileNotFoundError:
+        return None

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import reduce
+from typing import Any
 
 from journal.events import (
     Acknowledged,
@@ -138,11 +139,18 @@ def by_request(entries: Iterable[Entry]) -> dict[str | None, list[Entry]]:
     return requests
 
 
+def _with(state: State, **changes: Any) -> State:
+    """As `dataclasses.replace`, which would be most of the cost of reading a journal."""
+    new = object.__new__(State)
+    new.__dict__.update(state.__dict__, **changes)
+    return new
+
+
 def advance(state: State, entry: Entry) -> State:
-    state = replace(state, seq=entry.seq)
+    state = _with(state, seq=entry.seq)
     match event := entry.event:
         case Requested(request=request):
-            return replace(
+            return _with(
                 state,
                 branch=entry.branch,
                 request=request,
@@ -154,7 +162,7 @@ def advance(state: State, entry: Entry) -> State:
                 progress_seq=entry.seq,
             )
         case Attempted():
-            return replace(
+            return _with(
                 state,
                 files=event.files,
                 last_attempt=entry.seq,
@@ -164,7 +172,7 @@ def advance(state: State, entry: Entry) -> State:
                 trouble="",
             )
         case Acknowledged():
-            return replace(
+            return _with(
                 state,
                 in_doubt=state.in_doubt - {event.attempt},
                 acknowledged=event.commit,
@@ -172,20 +180,20 @@ def advance(state: State, entry: Entry) -> State:
                 progress_seq=entry.seq,
             )
         case Refused():
-            return replace(
+            return _with(
                 state,
                 in_doubt=state.in_doubt - {event.attempt},
                 refusal=event if event.attempt == state.last_attempt else state.refusal,
                 refused_seq=entry.seq if event.is_final else state.refused_seq,
             )
         case Unsent():
-            return replace(state, in_doubt=state.in_doubt - {event.attempt}, trouble=event.detail)
+            return _with(state, in_doubt=state.in_doubt - {event.attempt}, trouble=event.detail)
         case Unanswered():
-            return replace(state, trouble=event.detail)
+            return _with(state, trouble=event.detail)
         case Observed():
             first = state.first_commit or event.commit
             gone = event.code == "missing_from_history"
-            return replace(
+            return _with(
                 state,
                 observed=event,
                 first_commit=first,
@@ -195,7 +203,7 @@ def advance(state: State, entry: Entry) -> State:
                 progress_seq=entry.seq,
             )
         case Adopted():
-            return replace(
+            return _with(
                 state,
                 branch=entry.branch,
                 digest=event.digest,
@@ -208,7 +216,7 @@ def advance(state: State, entry: Entry) -> State:
                 progress_seq=entry.seq,
             )
         case Purged():
-            return replace(
+            return _with(
                 state,
                 branch=entry.branch,
                 digest=event.digest,
@@ -219,13 +227,13 @@ def advance(state: State, entry: Entry) -> State:
                 purged=True,
             )
         case Concluded():
-            return replace(state, concluded=event)
+            return _with(state, concluded=event)
         case Carries():
-            return replace(state, carries=event)
+            return _with(state, carries=event)
         case Carried():
-            return replace(state, successors=(*state.successors, event.by))
+            return _with(state, successors=(*state.successors, event.by))
         case Untold() | Told():
-            return replace(state, untold=isinstance(event, Untold))
+            return _with(state, untold=isinstance(event, Untold))
         case Dismissed():
-            return replace(state, dismissed=True)
+            return _with(state, dismissed=True)
     return state

@@ -7,49 +7,46 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import Connection, Engine, Row, text
-from sqlalchemy.exc import DBAPIError
+from typing import TYPE_CHECKING, Any
 
 from journal.contents import Contents
 from journal.database import corrupt, explain, open_database, too_new, writing_alone
 from journal.errors import file_error
 from journal.events import WITH_DELTAS, Entry, Event, FileChange, Untold, read_event
+from journal.held import file_id
 from journal.state import State, advance, fold
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection, Engine, Row
 
 _ON_BRANCH = "branch IN (:branch, :alias)"
 _ENTRIES = (
     f"SELECT seq, branch, request_id, type, version, time, payload FROM events WHERE {_ON_BRANCH}"
 )
-_OF_REQUEST = text(f"{_ENTRIES} AND request_id = :id ORDER BY seq")
-_LATEST = text(f"{_ENTRIES} ORDER BY seq DESC LIMIT :limit")
-_CHANGED = text(
-    f"""{_ENTRIES} AND request_id IN (
+_OF_REQUEST = f"{_ENTRIES} AND request_id = :id ORDER BY seq"
+_LATEST = f"{_ENTRIES} ORDER BY seq DESC LIMIT :limit"
+_CHANGED = f"""{_ENTRIES} AND request_id IN (
         SELECT request_id FROM events WHERE seq > :after
         UNION ALL SELECT value FROM json_each(:also)
     ) ORDER BY request_id, seq"""
-)
-_LAST_SEQ = text("SELECT coalesce(max(seq), 0) FROM events")
-_STAMP = text("SELECT request_id || ' ' || time FROM events WHERE seq = :seq")
-_REQUEST_IDS = text(
+_LAST_SEQ = "SELECT coalesce(max(seq), 0) FROM events"
+_STAMP = "SELECT request_id || ' ' || time FROM events WHERE seq = :seq"
+_REQUEST_IDS = (
     f"SELECT request_id FROM events WHERE {_ON_BRANCH} GROUP BY request_id ORDER BY min(seq)"
 )
-_ANY_OF_DEFAULT = text("SELECT 1 FROM events WHERE seq > :after AND branch = '' LIMIT 1")
-_ANY_LANDED = text(
+_ANY_OF_DEFAULT = "SELECT 1 FROM events WHERE seq > :after AND branch = '' LIMIT 1"
+_ANY_LANDED = (
     f"SELECT 1 FROM events WHERE {_ON_BRANCH} AND type IN ('acknowledged', 'observed') LIMIT 1"
 )
-_BRANCHES_OF = text("SELECT DISTINCT branch FROM events WHERE request_id = :id")
-_ENDING_IN = text(
-    f"""SELECT request_id FROM (
+_BRANCHES_OF = "SELECT DISTINCT branch FROM events WHERE request_id = :id"
+_ENDING_IN = f"""SELECT request_id FROM (
         SELECT request_id, type, max(seq) FROM events WHERE {_ON_BRANCH} GROUP BY request_id
     ) WHERE type = :type"""
-)
-_ANSWER_TIMES = text(
+_ANSWER_TIMES = (
     "SELECT time FROM events WHERE type IN ('acknowledged', 'refused', 'unanswered') "
     "ORDER BY seq DESC LIMIT :limit"
 )
-_APPEND = text(
+_APPEND = (
     "INSERT INTO events (branch, request_id, type, version, time, payload) "
     "VALUES (:branch, :id, :type, :version, :time, :payload)"
 )
@@ -123,8 +120,10 @@ class Journal:
             self._engine = None
 
     @contextmanager
-    def connected(self) -> Iterator[Connection]:
+    def connected(self) -> Iterator["Connection"]:
         """Outside any transaction."""
+        from sqlalchemy.exc import DBAPIError
+
         try:
             with self._open().connect() as connection:
                 yield connection
@@ -134,7 +133,7 @@ class Journal:
             raise file_error(error) from error
 
     @contextmanager
-    def _begin(self, connection: Connection, statement: str) -> Iterator["Transaction"]:
+    def _begin(self, connection: "Connection", statement: str) -> Iterator["Transaction"]:
         connection.exec_driver_sql(statement)
         try:
             yield Transaction(self, connection, self._branches())
@@ -142,24 +141,26 @@ class Journal:
         finally:
             connection.rollback()
 
-    def _open(self) -> Engine:
+    def _open(self) -> "Engine":
         with self._opening:
             # Events appended to a file that was deleted or replaced under us would be lost.
-            if not self.path.exists() or self.path.stat().st_ino != self._inode:
+            if file_id(self.path) != self._inode:
                 self.close()
             if self._engine is None:
                 self._engine = open_database(self.path)
-                self._inode = self.path.stat().st_ino
+                self._inode = file_id(self.path)
             return self._engine
 
 
 class Transaction:
-    def __init__(self, journal: Journal, connection: Connection, branches: tuple[str, str]) -> None:
+    def __init__(
+        self, journal: Journal, connection: "Connection", branches: tuple[str, str]
+    ) -> None:
         self._journal = journal
         self.connection = connection
         self.branches = branches
         self.stored = Contents(connection)
-        self._run = connection.execute
+        self._run = connection.exec_driver_sql
         self._scope = {"branch": branches[0], "alias": branches[1]}
 
     def state(self, request_id: str, digest: str | None = None) -> State:
@@ -256,12 +257,13 @@ class Transaction:
         }
         return Entry(self._run(_APPEND, row).lastrowid, request_id, time, event, branch)
 
-    def _entry(self, row: Row[Any]) -> Entry:
+    def _entry(self, row: "Row[Any]") -> Entry:
+        seq, branch, request_id, kind, version, written, payload = row
         try:
-            event = read_event(row.type, row.version, row.payload)
+            event = read_event(kind, version, payload)
             if event is None:
                 raise too_new(self._journal.path)
-            time = datetime.fromisoformat(row.time)
+            time = datetime.fromisoformat(written)
         except (ValueError, TypeError):
-            raise corrupt(self._journal.path, f"event {row.seq} is unreadable") from None
-        return Entry(row.seq, row.request_id, time, event, row.branch)
+            raise corrupt(self._journal.path, f"event {seq} is unreadable") from None
+        return Entry(seq, request_id, time, event, branch)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from journal.errors import VaultError
 from projector.plumbing.files import write_atomically
 
-_KEYS = TypeAdapter(dict[str, str])
+_KEYS = TypeAdapter(dict[str, str], config=ConfigDict(defer_build=True))
 
 
 def stored_key(home: Path, key: str) -> str:
@@ -24,7 +24,8 @@ def swap_keys(home: Path, one: str, other: str) -> None:
 
 def _read(home: Path) -> dict[str, str]:
     try:
-        return _KEYS.validate_json(_file(home).read_text(encoding="utf-8-sig"))
+        text = _file(home).read_text(encoding="utf-8-sig")
+        return _KEYS.validate_json(text)
     except FileNotFoundError:
         return {}
     except (ValidationError, UnicodeDecodeError):

@@ -4,8 +4,13 @@ import logging
 import traceback
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 MAX_BYTES = 1 << 20
 OLD_FILES = 3
@@ -33,13 +38,18 @@ class SharedLog(logging.Handler):
         super().__init__()
         self._file = file
 
-    def emit(self, record: logging.LogRecord) -> None:
+    @cached_property
+    def _turn(self) -> "BaseFileLock":
         from filelock import FileLock
 
+        return FileLock(self._file.with_suffix(".lock"), timeout=2, poll_interval=0.002)
+
+    def emit(self, record: logging.LogRecord) -> None:
         with suppress(OSError):  # A log must never fail the work that it describes.
-            self._file.parent.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._file.parent.mkdir(exist_ok=True)
-            with FileLock(self._file.with_suffix(".lock"), timeout=2, poll_interval=0.002):
+            if not self._file.exists():
+                self._file.parent.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                self._file.parent.mkdir(exist_ok=True)
+            with self._turn:
                 with self._file.open("ab") as file:
                     file.write(_line(record).encode(errors="backslashreplace"))
                     full = file.tell() > MAX_BYTES

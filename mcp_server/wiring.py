@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from journal.store import Journal
 from mcp_server.credentials import Credentials, variable_tokens
 from mcp_server.keys import stored_key
 from mcp_server.settings import Settings, load_settings, store_settings
@@ -27,8 +28,7 @@ def open_vault(**settings: Any) -> Vault:
 
 def wire(settings: Settings, tokens: Tokens | None = None, paged: bool = True) -> Vault:
     """`tokens` stands in for the stored ones."""
-    # Imported here, so that `note_paths` does not wait for SQLAlchemy.
-    from journal.store import Journal
+    # Imported here, so that `note_paths` does not wait for dulwich.
     from projector.write.start import embedded_vault
 
     address = address_of(settings)

@@ -1,102 +1,46 @@
 """The `journal` command. Commands import what they need when they run, to keep starts short."""
 
+import atexit
+import gc
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from mcp_server import __version__
-from mcp_server.cli import (
-    ask,
-    backup,
-    blame,
-    checkin,
-    context,
-    diff,
-    dismiss,
-    doctor,
-    export,
-    history,
-    importing,
-    init,
-    install,
-    lint,
-    listing,
-    log,
-    login,
-    purge,
-    read,
-    rebuild,
-    replay,
-    restore,
-    resume,
-    retry,
-    review,
-    search,
-    serve,
-    status,
-    undo,
-    verify,
-    write,
-)
-from mcp_server.cli.command import name_of, register
+from mcp_server.cli.command import register
 from mcp_server.environment import restore_environment
 
-_JOBS: dict[str, list[Callable[..., int]]] = {
-    "Find and save": [search.search, read.read, listing.list_notes, write.write],
-    "See what happened, and put it right": [
-        review.review,
-        undo.undo,
-        status.status,
-        history.history,
-        diff.diff,
-        blame.blame,
-        lint.lint,
-    ],
-    "Settle requests": [resume.resume, retry.retry, dismiss.dismiss, log.log],
-    "Move notes in and out": [export.export, checkin.checkin, importing.import_notes],
-    "Set up": [
-        init.init,
-        login.login,
-        login.logout,
-        install.install,
-        install.uninstall,
-        doctor.doctor,
-        serve.serve,
-        context.context,
-        ask.ask,
-    ],
-    "Recover": [
-        backup.backup,
-        restore.restore,
-        replay.replay,
-        rebuild.rebuild,
-        verify.verify,
-        purge.purge,
-    ],
+_JOBS = {
+    "Find and save": "search read list write",
+    "See what happened, and put it right": "review undo status history diff blame lint",
+    "Settle requests": "resume retry dismiss log",
+    "Move notes in and out": "export checkin import",
+    "Set up": "init login logout install uninstall doctor serve context ask",
+    "Recover": "backup restore replay rebuild verify purge",
 }
+_COMMANDS = " ".join(_JOBS.values()).split()
+# Any other command is the function of its name, in the module of its name.
+_ELSEWHERE = {
+    "list": "listing:list_notes",
+    "import": "importing:import_notes",
+    "logout": "login:logout",
+    "uninstall": "install:uninstall",
+}
+_YOUNG_OBJECTS = 100_000
 
 
 class _ByJob(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for job, commands in _JOBS.items():
-            names = map(name_of, commands)
+        for job, names in _JOBS.items():
             with formatter.section(job):
-                formatter.write_dl([(n, self.commands[n].get_short_help_str(150)) for n in names])
-
-
-app = typer.Typer(
-    cls=_ByJob,
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    # A traceback with local variables could show a token.
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+                formatter.write_dl(
+                    [(n, self.commands[n].get_short_help_str(150)) for n in names.split()]
+                )
 
 
 def _write_utf8() -> None:
@@ -112,7 +56,6 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def journal(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
@@ -126,13 +69,36 @@ def journal(
     _write_utf8()  # Also for callers that run `app` with streams of their own.
 
 
-for commands in _JOBS.values():
-    for command in commands:
-        register(app, command)
+def make_app(commands: Iterable[str] = _COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        cls=_ByJob,
+        callback=journal,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        # A traceback with local variables could show a token.
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in commands:
+        register(app, name, resolve_name(f"{__name__}.{_ELSEWHERE.get(name, f'{name}:{name}')}"))
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    """`app` has every command, for programs that run them in their own process."""
+    if name != "app":
+        raise AttributeError(name)
+    return make_app()
 
 
 def main() -> None:
+    # Imports and parsing make many objects and few cycles, so looking for cycles as often as
+    # Python does by default, and once more at the exit, takes much of a command's time.
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
     restore_environment()
     _write_utf8()
+    app = make_app([name for name in sys.argv[1:2] if name in _COMMANDS] or _COMMANDS)
     # Click would expand `--protect "rules/*"` against the working folder on Windows.
     app(prog_name="journal", windows_expand_args=False)

@@ -77,11 +77,10 @@ def _settings_flags(
     """Only its signature is used."""
 
 
-def register(app: typer.Typer, command: Callable[..., int]) -> None:
+def register(app: typer.Typer, name: str, command: Callable[..., int]) -> None:
     """Adds a function of (settings, its own arguments) that returns the exit code.
 
-    The command's name is the function's, up to any underscore. An argument named
-    `remote_argument` stands in for `--remote`.
+    An argument named `remote_argument` stands in for `--remote`.
     """
     flags = inspect.signature(_settings_flags).parameters
     own = list(inspect.signature(command).parameters.values())[1:]
@@ -105,11 +104,7 @@ def register(app: typer.Typer, command: Callable[..., int]) -> None:
     parameters = [*own, *flags.values()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(name_of(command))(run)
-
-
-def name_of(command: Callable[..., int]) -> str:
-    return command.__name__.partition("_")[0]
+    app.command(name)(run)
 
 
 def open_vault(settings: Settings) -> "Vault":

@@ -98,7 +98,9 @@ class Calls:
         vault, connection = self._open()
         result = DECLARED[name].method(vault, **parsed)
         worded = (
-            _text(result.text) if hasattr(result, "text") else _structured(fitted(result, limit))
+            _text(result.text)
+            if hasattr(type(result), "text")
+            else _structured(fitted(result, limit))
         )
         return Answered(worded, lambda: connection.delivered(result))
 

@@ -67,7 +67,7 @@ def _entries(paths: list[Path]) -> Iterator[Entry]:
     for path in paths:
         if not matches_checksum(path) or not matches_checksum(path.with_suffix(".idx")):
             raise OSError(f"{path} is damaged")
-        with closing(PackFile(path)) as pack:
+        with closing(PackFile(str(path))) as pack:
             ids = pack.ids()
             loaded = _too_deep({place: pack.base_of(place) for place in ids})
             for place, raw_id in ids.items():

@@ -1,5 +1,8 @@
 """Finds and reads objects in a repository's packs, loose files and alternates."""
 
+# Every write comes through here several times, and pathlib would be most of the cost.
+# ruff: noqa: PTH113, PTH118, PTH123, PTH208
+
 import os
 import zlib
 from collections.abc import Iterator
@@ -24,7 +27,7 @@ class ObjectFiles:
     """Not for several threads at once. Other processes may add and merge packs at any time."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder = str(folder)
         self._packs: list[PackFile] = []
         self._bases: SizedCache[Place, tuple[int, bytes]] = SizedCache(_BASES_BYTES)
 
@@ -35,11 +38,11 @@ class ObjectFiles:
         # Git packs a loose object before it deletes the file, so the packs are looked at last.
         folders = list(_with_alternates(self._folder))
         for folder in folders:
-            if (loose := folder / object_id[:2] / object_id[2:]).is_file():
-                return loose
+            if os.path.isfile(loose := os.path.join(folder, object_id[:2], object_id[2:])):
+                return Path(loose)
         # Windows denies access for the moment in which another process deletes a merged pack.
-        retried(lambda: self._scan(folders), PermissionError, FileNotFoundError, pause=0.01)
-        return self._packed(raw_id)
+        faults = PermissionError, FileNotFoundError
+        return retried(lambda: self._in_other_packs(folders, raw_id), *faults, pause=0.01)
 
     def read(self, object_id: str) -> tuple[int, bytes]:
         """The type and the data. Raises KeyError if the object is missing."""
@@ -86,21 +89,26 @@ class ObjectFiles:
             self._bases.put((pack, place), (kind, data), len(data))
         return kind, data
 
-    def _scan(self, folders: list[Path]) -> None:
-        """Lets go of merged packs, or on Windows two servers would keep each other's alive."""
-        listed = {path for folder in folders for path in _pack_paths(folder / "pack")}
-        for pack in [pack for pack in self._packs if str(pack.path) not in listed]:
+    def _in_other_packs(self, folders: list[str], raw_id: bytes) -> Place | None:
+        """Opens the newest first and no more than it needs, since new objects are wanted most."""
+        listed = {path for folder in folders for path in _pack_paths(f"{folder}{os.sep}pack")}
+        # Merged packs are let go of, or on Windows two servers would keep each other's alive.
+        for pack in [pack for pack in self._packs if pack.path not in listed]:
             self._packs.remove(pack)
             pack.close()
-        for path in listed - {str(pack.path) for pack in self._packs}:
-            self._packs.insert(0, PackFile(Path(path)))
+        unopened = listed.difference(pack.path for pack in self._packs)
+        for path in sorted(unopened, key=os.path.getmtime, reverse=True):
+            self._packs.insert(0, pack := PackFile(path))
+            if (place := pack.find(raw_id)) is not None:
+                return pack, place
+        return None
 
 
-def _pack_paths(folder: Path) -> Iterator[str]:
+def _pack_paths(folder: str) -> Iterator[str]:
     try:
         # The markers are listed first, so the second listing has each marked pack's replacement.
-        merged = {name[:-7] for name in os.listdir(folder) if name.endswith(".merged")}  # noqa: PTH208
-        names = set(os.listdir(folder))  # noqa: PTH208
+        merged = {name[:-7] for name in os.listdir(folder) if name.endswith(".merged")}
+        names = set(os.listdir(folder))
     except FileNotFoundError:
         return
     for name in names:
@@ -108,12 +116,15 @@ def _pack_paths(folder: Path) -> Iterator[str]:
             yield f"{folder}{os.sep}{name}"
 
 
-def _with_alternates(folder: Path, depth: int = 0) -> Iterator[Path]:
+def _with_alternates(folder: str, depth: int = 0) -> Iterator[str]:
     yield folder
-    with suppress(FileNotFoundError):
-        for line in (folder / "info" / "alternates").read_bytes().splitlines():
+    with (
+        suppress(FileNotFoundError),
+        open(os.path.join(folder, "info", "alternates"), "rb") as file,
+    ):
+        for line in file.read().splitlines():
             if line and not line.startswith(b"#") and depth < 5:  # Git's own limit.
-                yield from _with_alternates(folder / os.fsdecode(line), depth + 1)
+                yield from _with_alternates(os.path.join(folder, os.fsdecode(line)), depth + 1)
 
 
 def _loose(compressed: bytes) -> tuple[int, bytes]:

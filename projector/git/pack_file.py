@@ -1,12 +1,12 @@
 """One pack and its index, as Git's formats lay them out."""
 
 import hashlib
+import io
 import mmap
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
-from pathlib import Path
 from typing import NamedTuple
 
 OFS_DELTA, REF_DELTA = 6, 7
@@ -39,9 +39,9 @@ class Stored(NamedTuple):
 class PackFile:
     """Not for several threads at once. Damage raises ValueError, LookupError or a codec's error."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: str) -> None:
         self.path = path
-        with path.with_suffix(".idx").open("rb") as file:
+        with io.FileIO(f"{path.removesuffix('.pack')}.idx") as file:
             self._index = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         try:
             start = 8 if self._index[:8] == _INDEX_2 else 0
@@ -51,7 +51,7 @@ class PackFile:
             self._ids, self._id_step = (1032, 20) if start else (1028, 24)
             self._places, self._place_step = (1032 + 24 * count, 4) if start else (1024, 24)
             # A pack is read and not mapped, since what was mapped would stay in memory.
-            self._file = path.open("rb", buffering=0)
+            self._file = io.FileIO(path)
         except BaseException:
             self._index.close()
             raise

@@ -60,15 +60,23 @@ def blob_of(node: Node | None) -> str | None:
 
 
 def compare(
-    trees: Trees, old: str | None, new: str | None, folders: bool = False
+    trees: Trees,
+    old: str | None,
+    new: str | None,
+    folders: bool = False,
+    older: Trees | None = None,
 ) -> Iterator[Difference]:
-    """Every path that differs between two trees; None is the empty tree."""
+    """Every path that differs between two trees; None is the empty tree.
+
+    `older` gives the trees of the old side, if they are nearer at hand there.
+    """
+    older = older or trees
     pending = [("", old, new)]
     while pending:
         prefix, old, new = pending.pop()
         if old == new:
             continue
-        left, right = trees(old) if old else EMPTY_TREE, trees(new) if new else EMPTY_TREE
+        left, right = older(old) if old else EMPTY_TREE, trees(new) if new else EMPTY_TREE
         for name, before, after in left.differing(right):
             old_folder = before[1] if before and before[0] == FOLDER else None
             new_folder = after[1] if after and after[0] == FOLDER else None

@@ -24,13 +24,17 @@ def new_commits(store: Store, head: str, known: Callable[[str], bool]) -> list[s
     return order
 
 
-def new_object_ids(store: Store, commits: Iterable[str]) -> Iterator[str]:
+def new_object_ids(
+    store: Store, commits: Iterable[str], beneath: Store | None = None
+) -> Iterator[str]:
     """The given commits and the objects that each adds to its first parent's tree, without
-    repeats."""
+    repeats. `beneath` has the commits' other parents, and has probably just read them."""
     seen: set[str] = set()
     for commit in map(store.commit, commits):
-        parent_tree = store.commit(commit.parents[0]).tree if commit.parents else None
-        changed = compare(store.tree, parent_tree, commit.tree, folders=True)
+        parent = commit.parents[0] if commit.parents else None
+        holder = store if parent in seen else beneath or store
+        parent_tree = holder.commit(parent).tree if parent else None
+        changed = compare(store.tree, parent_tree, commit.tree, folders=True, older=holder.tree)
         added = (d.after[1] for d in changed if d.after and d.after[0] != SUBMODULE)
         for object_id in (commit.id, commit.tree, *added):
             if object_id not in seen:
@@ -39,4 +43,4 @@ def new_object_ids(store: Store, commits: Iterable[str]) -> Iterator[str]:
 
 
 def copy_history(source: Store, target: Store, head: str, known: Callable[[str], bool]) -> None:
-    target.copy(source, new_object_ids(source, new_commits(source, head, known)))
+    target.copy(source, new_object_ids(source, new_commits(source, head, known), target))

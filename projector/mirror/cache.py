@@ -15,6 +15,7 @@ from typing import Any
 from filelock import FileLock
 
 from journal.errors import VaultError, disk_full
+from journal.held import file_id
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +103,7 @@ class Cache:
             self.discarded = True
             log.warning("The index %s is damaged and will be rebuilt.", self._path)
             # Another process may have met the damage first, and made a new file already.
-            replaced = self._file_id() != self._inode
+            replaced = file_id(self._path) != self._inode
             self.close()
             if not replaced:
                 # Windows refuses while another process has the file open. The last one succeeds.
@@ -136,7 +137,7 @@ class Cache:
                 for suffix in ("-wal", "-shm"):
                     Path(f"{self._path}{suffix}").unlink(missing_ok=True)
             db = sqlite3.connect(self._path, 120, isolation_level=None, check_same_thread=False)
-            self._inode = self._file_id()
+            self._inode = file_id(self._path)
             try:
                 db.executescript(
                     "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-6000"
@@ -162,12 +163,6 @@ class Cache:
                 if time.time() - used > UNUSED_SECONDS:
                     for file in files:
                         file.unlink(missing_ok=True)
-
-    def _file_id(self) -> int | None:
-        try:
-            return self._path.stat().st_ino
-        except FileNotFoundError:
-            return None
 
     def _explained(self, error: sqlite3.Error) -> VaultError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF

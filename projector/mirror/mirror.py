@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import closing, nullcontext, suppress
 from datetime import UTC, datetime
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -216,7 +216,7 @@ class Mirror:
         return self._ref("heads")
 
     def _ref(self, kind: str) -> Path:
-        return _ref(self._repository, kind, self.branch)
+        return _ref(self._repository, kind, self.branch.name)
 
     def _write_ref(self, path: Path, commit: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -225,14 +225,15 @@ class Mirror:
 
 def fetched_paths(folder: Path, branch: Branch, hide: Sequence[str]) -> list[str]:
     """The notes at the head as last fetched, sorted. It needs no remote, index or lock."""
-    if not (head := _read_ref(_ref(folder / _REPOSITORY, "heads", branch))):
+    if not (head := _read_ref(_ref(folder / _REPOSITORY, "heads", branch.name))):
         return []
     with closing(Store(folder / _REPOSITORY, "Run `journal doctor`.", hide)) as store:
         return list(Snapshot(store, head).notes)
 
 
-def _ref(repository: Path, kind: str, branch: Branch) -> Path:
-    return repository.joinpath("refs", kind, quote(branch.name or "-", safe=""))
+@lru_cache(16)
+def _ref(repository: Path, kind: str, branch: str | None) -> Path:
+    return repository.joinpath("refs", kind, quote(branch or "-", safe=""))
 
 
 def _read_ref(file: Path) -> str | None:

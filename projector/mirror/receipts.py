@@ -17,7 +17,7 @@ RECEIPT_PATH = re.compile(r"\.journal/receipts/[0-9a-f]{2}/[0-9a-f]{30}\.json")
 
 
 class _Versioned(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     format: int
 

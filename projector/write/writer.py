@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from journal.errors import VaultError
-from journal.events import Answer, Attempted, Concluded, Requested, Told
+from journal.events import Acknowledged, Answer, Attempted, Concluded, Requested, Told
 from journal.permissions import Permissions
 from journal.request import Request
 from journal.state import State, advance
@@ -179,7 +179,8 @@ class Writer:
         # From here until the answer is recorded, a crash leaves the attempt in doubt.
         draft = draft_of(receipt_of(state), plan.contents, request.base_commit, self._journal.now())
         answer = self._mirror.remote.write(branch, draft, self._mirror.store, budget.patience)
-        log.info("Attempt %d of %s: %s", state.last_attempt, request.request_id, answer.type)
+        if not isinstance(answer, Acknowledged):
+            log.info("Attempt %d of %s: %s", state.last_attempt, request.request_id, answer.type)
         with self._journal.deciding() as transaction:
             transaction.record(state, answer.model_copy(update={"attempt": state.last_attempt}))
         return answer

@@ -90,7 +90,7 @@ def test_an_index_holds_places_past_two_gigabytes(tmp_path):
     (tmp_path / "a.pack").touch()
     shown = git("show-index", input=(tmp_path / "a.idx").read_bytes()).splitlines()
     assert [int(line.split()[0]) for line in shown] == list(places.values())
-    with closing(PackFile(tmp_path / "a.pack")) as pack:
+    with closing(PackFile(str(tmp_path / "a.pack"))) as pack:
         assert {raw_id: pack.find(raw_id) for raw_id in places} == places
 
 

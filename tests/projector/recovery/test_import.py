@@ -158,9 +158,11 @@ def test_a_terminal_line_is_covered_by_the_next(capsys, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("step", ["write.writer.draft_of", "write.writer.Writer._attempt"])
+@pytest.mark.parametrize("step", ["write.writer.draft_of", "remotes.remote.Remote.write"])
 def test_a_killed_import_can_be_run_again(place, folder, step):
     command = "import", folder(numbered(101)), "--apply", *place.flags
+    if place.hub:
+        step = step.replace("remote.Remote", "github.GitHubRemote")
     kill_after(f"projector.{step}", *command)
     assert run(*command).exit_code == 0
     assert set(numbered(101)) < set(tree_paths(place.repository, "main"))
