@@ -79,8 +79,8 @@ class Note(Standing):
             lines += [f"outline, of {self.lines:,} lines and {self.size:,} B:", framed(rows)]
         elif self.content or not self.length:
             lines.append(framed(self.content))
-        if self.standing:
-            lines.append(framed(self.standing, "about"))
+        if standing := self.standing:
+            lines.append(framed(standing, "about"))
         if rows and self.content is not None:
             lines += ["links:", framed(rows)]
         if self.unlisted:

@@ -77,7 +77,9 @@ class Bench:
         """What Python prints, with the product imported from `source`."""
         env = env | {"PYTHONPATH": str(source)}
         command = [sys.executable, "-P", *map(str, arguments)]
-        return subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True).stdout
+        done = subprocess.run(command, env=env, capture_output=True, check=False)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
     @contextlib.contextmanager
     def indexed(self, count):
