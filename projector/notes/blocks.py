@@ -19,6 +19,9 @@ _TOO_DEEP = re.compile(rb"\n(?:[ \t>]|[-+*][ \t]|[0-9]{1,9}[.)][ \t]){100}")
 # `?` is kept meanwhile as NUL, which no note holds. VT and FF are replaced too, because the parser
 # takes them for spaces and CommonMark does not.
 _NEUTRAL = bytes.maketrans(b"?\v\f\0", b"%%%?")
+# After a line's first ordinary character, only definitions and the end marks of HTML bear on
+# blocks. Without the rest, the parser reports no emphasis, links or code spans.
+_INLINE = re.compile(rb"(\n[-+*>#0-9.) \t]*+[^`~<=_\n])[^>\n]++(?![^\n])")
 # The parser recognises these HTML tags only in lower case.
 _END_TAG = re.compile(rb"</(?:pre|script|style|textarea)>", re.I)
 _DEFINITION = re.compile(r"^[-+*>0-9.) \t]*+\[(\^?)(?:[^\[\]\\]|\\.){0,999}+\]:", re.M | re.S)
@@ -46,7 +49,7 @@ def find_blocks(lines: Sequence[str]) -> list[Block]:
     outline = _outline(text)
     blocks = list(_commonmark(outline))
     # Opening one HTML block may bring another to light.
-    for _ in range(_HTML_PASSES):
+    for _ in range(_HTML_PASSES if "<" in text else 0):
         opened = list(outline)
         for block in blocks:
             if block.kind == "html" and not block.nested:
@@ -56,6 +59,8 @@ def find_blocks(lines: Sequence[str]) -> list[Block]:
         outline, blocks = opened, list(_commonmark(opened))
     if "$$" in text or "%%" in text:
         blocks = _with_asides(lines, outline, blocks)
+    if "|" not in text:
+        return blocks
     return [part for block in blocks for part in _without_table(lines, block)]
 
 
@@ -109,10 +114,10 @@ def _commonmark(lines: list[bytes]) -> Iterator[Block]:
             kind: Literal["paragraph", "definition"] = "paragraph" if match[1] else "definition"
             yield Block(kind, bisect(starts, match.start()) - 1, bisect(starts, last))
 
-    done = 0
+    done, defines = 0, "]:" in source
     for name, start, stop, level, nested in _leaves(source):
         first, end = bisect(starts, start) - 1, bisect(starts, stop - 1)
-        if source.find("]:", done, starts[first]) >= 0:
+        if defines and source.find("]:", done, starts[first]) >= 0:
             yield from definitions(done, starts[first])
         done = starts[end]
         if name == "Paragraph":
@@ -131,7 +136,9 @@ def _outline(text: str) -> list[bytes]:
     narrow = b"".join([b"\n" + line.rstrip() for line in narrow.splitlines()])
     # Unbounded nesting and unclosed link titles would each cost the parser quadratic time.
     narrow = _TOO_DEEP.sub(rb"\g<0>%", narrow).replace(b"](", b"]%(")
-    if b"[^" in narrow:
+    if b"]:" not in narrow:
+        narrow = b"".join(_INLINE.split(narrow))
+    elif b"[^" in narrow:
         narrow = _LONG_FOOTNOTE.sub(lambda m: m[1] + b"-   ".ljust(len(m[2]), b"%"), narrow)
     return (narrow[1:] + b"\n").splitlines(keepends=True)
 

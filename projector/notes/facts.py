@@ -58,7 +58,8 @@ def facts_in(document: Document) -> Facts:
         return document.frontmatter.values(*keys) if document.frontmatter else []
 
     prose = [text[start:end] for start, end in document.paragraphs]
-    titled = [*prose, *(heading.title for heading in document.headings)]
+    titles = {t: one_line(t, 300) for t in dict.fromkeys(h.title for h in document.headings)}
+    titled = [*prose, *titles]
     marked = composed("\n".join(without_code(p) for p in titled if "#" in p or "^" in p))
     listed = (tag for value in values("tags", "tag") for tag in re.split(r"[,\s]+", value))
     blocks = (f"^{block.lower()}" for block in _BLOCK_ID.findall(marked))
@@ -71,8 +72,8 @@ def facts_in(document: Document) -> Facts:
         ),
         aliases=_unique(one_line(alias, 200) for alias in values("aliases", "alias")),
         tags=_unique(tag_key(tag) for tag in (*listed, *inline_tags(marked))),
-        headings=tuple((h.line, one_line(h.title, 300)) for h in document.headings if not h.nested),
-        anchors=_unique([*(slug(h.title) for h in document.headings), *blocks]),
+        headings=tuple((h.line, titles[h.title]) for h in document.headings if not h.nested),
+        anchors=_unique([*map(slug, titles), *blocks]),
         links=tuple(link for link in find_links(document) if link.at >= 0),
         status=_first([", ".join(values("status"))], 40),
         date=_first(values("date"), 40),

@@ -11,7 +11,9 @@ from journal.text import folded
 from projector.notes.document import Document
 
 # Every repetition is bounded or possessive, which keeps the scan linear.
-_TOKEN = re.compile(r"\\.|\[\[(?P<wiki>(?:(?!\[\[|\]\](?!\])).){1,1200}+)\]\]|\[|\]")
+_TOKEN = re.compile(
+    r"\\.|(?P<run>\[+(?=\[{4}))|\[\[(?P<wiki>(?:(?!\[\[|\]\](?!\])).){1,1200}+)\]\]|\[|\]"
+)
 _DESTINATION = (
     r"(?:<(?P<angled>[^<>\n]{0,4000}+)>"
     r"|(?P<bare>(?:[^\s()\\]|\\.|\([^\s()]{0,200}+\)){1,4000}+))"
@@ -25,7 +27,7 @@ _ADDRESS = re.compile(r"^#|^mailto:|//|\.md(?:#|$)", re.I)
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _BACKTICKS = re.compile(r"\\?`+")
 
-_Labels = defaultdict[str, list[int]]
+_Labels = dict[str, list[int]]
 
 
 class Link(NamedTuple):
@@ -48,18 +50,18 @@ def find_links(document: Document) -> list[Link]:
         if found := _DEFINITION.search(text, start, end):
             definitions.append((_label(found["label"]), _markdown_link(found, 0, False)))
     links: list[Link] = []
-    labels: _Labels = defaultdict(list)
+    labels: _Labels = {label: [] for label, _ in definitions}
     if frontmatter := document.frontmatter:
         source = text[frontmatter.start : frontmatter.end]
-        for link in _scan(source, frontmatter.start, defaultdict(list)):
+        for link in _scan(source, frontmatter.start, {}):
             if in_single_quotes(document, link):
                 link = link._replace(target=link.target.replace("''", "'"))
             links.append(link)
-    for start, end in document.prose:
-        if text.find("[", start, end) >= 0:
+    for start, end in document.prose if "]" in text else ():
+        if text.find("]", start, end) >= 0:
             links += _scan(without_code(text[start:end]), start, labels)
     for label, link_defined in definitions:
-        uses = labels.pop(label, [-1])  # The first definition of a label counts.
+        uses = labels.pop(label, None) or [-1]  # The first definition of a label counts.
         links += [link_defined._replace(at=at) for at in uses] if link_defined else []
     return sorted(links, key=lambda link: link.at)
 
@@ -92,14 +94,19 @@ def without_code(prose: str) -> str:
 
 
 def _scan(prose: str, offset: int, labels: _Labels) -> Iterator[Link]:
-    """Records in `labels` each place where the prose may refer to a link definition."""
+    """Records in `labels` each place where the prose may refer to one of them."""
     opened: list[int] = []
     at = 0
+    if not labels and "]]" not in prose and not ("](" in prose and ")" in prose):
+        return
     while token := _TOKEN.search(prose, at):
         at = token.end()
         if token["wiki"] and not _address_follows(prose, at):
-            labels[_label(token["wiki"])].append(offset + token.start())
+            if labels:
+                labels.get(_label(token["wiki"]), []).append(offset + token.start())
             yield from _wiki_link(token, offset)
+        elif token["run"]:
+            opened += range(token.start(), at)
         elif token["wiki"] or token[0] == "[":
             opened.append(token.start())
             at = token.start() + 1
@@ -109,10 +116,10 @@ def _scan(prose: str, offset: int, labels: _Labels) -> Iterator[Link]:
                 at = inline.end()
                 if link := _markdown_link(inline, offset, prose.endswith("!", 0, start)):
                     yield link
-            elif (label := _LABEL.match(prose, at)) and label[1]:
+            elif not labels or ((label := _LABEL.match(prose, at)) and label[1]):
                 continue  # Only the text of `[text][label]`; the label is scanned next.
             elif at - start < 1000:
-                labels[_label(prose[start + 1 : at - 1])].append(offset + start)
+                labels.get(_label(prose[start + 1 : at - 1]), []).append(offset + start)
 
 
 def _address_follows(prose: str, at: int) -> bool:
@@ -137,7 +144,7 @@ def _markdown_link(found: re.Match[str], offset: int, embed: bool) -> Link | Non
         return None
     written, _, anchor = found[group].partition("#")
     start = offset + found.start(group)
-    target = unquote(_ESCAPE.sub(r"\1", written))
+    target = unquote(_ESCAPE.sub(r"\1", written) if "\\" in written else written)
     return Link(target, unquote(anchor), False, embed, start, start + len(written), start)
 
 

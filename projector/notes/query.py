@@ -110,7 +110,7 @@ def _wording(written: str) -> Wording | None:
     written = unicodedata.normalize("NFKC", written).replace("“", '"').replace("”", '"')
     text, camels = normalised(written), humps(written)
     quoted = dict.fromkeys(" ".join(_WORD.findall(found)) for found in _QUOTED.findall(text))
-    phrases = [Term((_form(words),), words) for words in quoted if words]
+    phrases = list({phrase(w): Term((_form(w),), w) for w in quoted if w}.values())
     dates, rest = dates_in(_QUOTED.sub(" , ", _ENDING.sub("", text)))
     row = _WORD.findall(rest)
     telling = [word for word in row if word not in _STOP_WORDS]

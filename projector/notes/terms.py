@@ -6,6 +6,7 @@ overlapping pairs of characters. SQLite's tokenizer splits and stems the rest.
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from itertools import filterfalse
 from operator import itemgetter
@@ -18,6 +19,7 @@ IS_CJK = re.compile(f"[{CJK}]")
 # Behind a syllable, these mark it as the start of a word, and as a word with at most a particle.
 # No text gives such a term, because digits are set apart from syllables.
 INITIAL, NOUN = "1", "0"
+MAX_REPEATS = 6
 # These patterns begin with one plain character, which lets `re` skip ahead to it quickly.
 _RUN = re.compile(f"([{CJK}][{CJK}]*)")
 _HANGUL = re.compile("[가-힣][가-힣]*")
@@ -81,12 +83,27 @@ def humps(text: str) -> dict[str, list[str]]:
 
 
 def phrase(words: str) -> str:
-    """An FTS5 string for `words` in a row. They must hold no quotation mark."""
+    """An FTS5 string for `words` in a row, up to where one is used more than MAX_REPEATS times.
+
+    They must hold no quotation mark.
+    """
     pieces = indexed(words).split()
     if len(pieces[-1]) == 1 and len(IS_CJK.findall(words[-2:])) == 2:
         pieces.pop()  # In a note, the run may go on.
+    if (whole := " ".join(pieces)) != (start := _before_repeats(whole)):
+        return f'"{start}"'
     lone = len(pieces[-1]) == 1 and IS_CJK.match(pieces[-1])
     return '"' + " ".join(pieces) + '"' + ("*" if lone else "")
+
+
+def _before_repeats(words: str) -> str:
+    """FTS5 goes through all of a word's hits each time that a phrase has the word."""
+    uses: Counter[str] = Counter()
+    for word in re.finditer(r"[^\W_]+", words) if len(words) > 2 * MAX_REPEATS else ():
+        uses[word[0]] += 1
+        if uses[word[0]] > MAX_REPEATS:
+            return words[: word.start()].rstrip()
+    return words
 
 
 def _paired(text: str) -> str:
