@@ -133,7 +133,7 @@ def _outline(text: str) -> list[bytes]:
     """Lines with the same blocks. The parser counts bytes, so it gets one for each character."""
     narrow = text.replace("?", "\0").encode("ascii", "replace").translate(_NEUTRAL)
     narrow = _END_TAG.sub(lambda tag: tag[0].lower(), narrow)
-    narrow = b"".join([b"\n" + line.rstrip() for line in narrow.splitlines()])
+    narrow = b"\n".join([b"", *map(bytes.rstrip, narrow.splitlines())])
     # Unbounded nesting and unclosed link titles would each cost the parser quadratic time.
     narrow = _TOO_DEEP.sub(rb"\g<0>%", narrow).replace(b"](", b"]%(")
     if b"]:" not in narrow:
@@ -164,5 +164,6 @@ def _leaves(source: str) -> Iterator[tuple[str, int, int, int, bool]]:
         yield name, place["start"], place["end"], int(level[1:] or 0), depth > 0
         if name != "Rule":
             closing = {"End": {name: level} if level else name}
-            while next(events)[0] != closing:
-                pass
+            for event, _ in events:
+                if event == closing:
+                    break

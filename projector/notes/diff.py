@@ -115,7 +115,10 @@ def _edits(old: list[str], new: list[str]) -> list[LineEdit]:
 def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """The most lines that occur once on each side and in the same order (patience diff)."""
     in_old, in_new = Counter(old), Counter(new)
-    places = {line: j for j, line in enumerate(new) if in_new[line] == 1 == in_old[line]}
+    once = {line for line, count in in_new.items() if count == 1 == in_old[line]}
+    if not once:
+        return []
+    places = {line: j for j, line in enumerate(new) if line in once}
     ends: list[int] = []
     before: dict[int, int] = {}
     old_place: dict[int, int] = {}
@@ -137,5 +140,6 @@ def _span(start: int, end: int) -> str:
 
 
 def _marked(mark: str, lines: list[str]) -> Iterator[str]:
-    for line in lines:
-        yield mark + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n")
+    if lines:  # Only a text's last line can lack its ending.
+        yield mark + mark.join(lines)
+        yield "" if lines[-1].endswith("\n") else "\n\\ No newline at end of file\n"

@@ -64,7 +64,7 @@ def parse(text: str) -> Document:
     for kind, first, end, column, level, nested in find_blocks(lines):
         span = offsets[first], offsets[end]
         if kind == "heading":
-            title = _title([lines[first][column:], *lines[first + 1 : end]], nested)
+            title = _title(lines[first][column:], lines[first + 1 : end], nested)
             headings.append(Heading(level, title, first_line + first, *span, nested))
         elif kind in spans:
             spans[kind].append(span)
@@ -80,11 +80,11 @@ def outer_starts(document: Document) -> list[int]:
     return [offsets[line] for line in outer_lines(lines)]
 
 
-def _title(lines: list[str], nested: bool) -> str:
-    if len(lines) == 1:
-        title = " ".join(lines[0].split()[1:])
+def _title(first: str, others: list[str], nested: bool) -> str:
+    """The last of `others` is the underline."""
+    if not others:
+        title = " ".join(first.split()[1:])
         return _CLOSING_HASHES.sub("", title) if title.endswith("#") else title
-    if len(lines) == 2:
-        return " ".join(lines[0].split())
-    rest = [line.lstrip("> \t") if nested else line for line in lines[1:-1]]
-    return " ".join(" ".join([lines[0], *rest]).split())
+    for line in others[:-1]:
+        first += " " + (line.lstrip("> \t") if nested else line)
+    return " ".join(first.split())

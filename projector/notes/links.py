@@ -48,7 +48,7 @@ def find_links(document: Document) -> list[Link]:
     definitions: list[tuple[str, Link | None]] = []
     for start, end in document.definitions:
         if found := _DEFINITION.search(text, start, end):
-            definitions.append((_label(found["label"]), _markdown_link(found, 0, False)))
+            definitions.append((_label(found["label"]), _markdown_link(found, 0, False, at=-1)))
     links: list[Link] = []
     labels: _Labels = {label: [] for label, _ in definitions}
     if frontmatter := document.frontmatter:
@@ -60,9 +60,10 @@ def find_links(document: Document) -> list[Link]:
     for start, end in document.prose if "]" in text else ():
         if text.find("]", start, end) >= 0:
             links += _scan(without_code(text[start:end]), start, labels)
-    for label, link_defined in definitions:
-        uses = labels.pop(label, None) or [-1]  # The first definition of a label counts.
-        links += [link_defined._replace(at=at) for at in uses] if link_defined else []
+    for label, defined in definitions:
+        uses = labels.pop(label, ())  # The first definition of a label counts.
+        if defined:
+            links += [defined._replace(at=at) for at in uses] if uses else [defined]
     return sorted(links, key=lambda link: link.at)
 
 
@@ -138,14 +139,15 @@ def _wiki_link(token: re.Match[str], offset: int) -> Iterator[Link]:
         yield Link(target, anchor.strip(), True, embed, start, start + len(target), start)
 
 
-def _markdown_link(found: re.Match[str], offset: int, embed: bool) -> Link | None:
+def _markdown_link(found: re.Match[str], offset: int, embed: bool, at: int = 0) -> Link | None:
     group = "bare" if found["angled"] is None else "angled"
     if EXTERNAL.match(found[group]) or found[group] in ("", "#"):
         return None
     written, _, anchor = found[group].partition("#")
     start = offset + found.start(group)
     target = unquote(_ESCAPE.sub(r"\1", written) if "\\" in written else written)
-    return Link(target, unquote(anchor), False, embed, start, start + len(written), start)
+    anchor = anchor and unquote(anchor)
+    return Link(target, anchor, False, embed, start, start + len(written), at or start)
 
 
 def _label(text: str) -> str:
