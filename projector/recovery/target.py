@@ -64,7 +64,7 @@ def push_once(
 
     if path := _missing_path(mirror):
         create_bare(path, branch)
-    answer = mirror.remote.push(branch, old, new, Cargo(ids, send), timeout)
+    answer = mirror.remote.push(branch, old, new, Cargo(ids, send, store), timeout)
 
     def fetched() -> str | None:
         with suppress(Unreachable):

@@ -60,7 +60,10 @@ class LocalRemote(Remote):
             with self.open() as target, self._lock.acquire(timeout):
                 if self._head(branch) != old:
                     return _STALE
-                target.add(map(cargo.get, cargo.ids))
+                if cargo.store:
+                    target.copy(cargo.store, cargo.ids)
+                else:
+                    target.add(map(cargo.get, cargo.ids))
                 swapping = True
                 return self._swap(branch, old, new)
         except Declined as error:

@@ -81,6 +81,8 @@ class Cargo:
 
     ids: Sequence[str]
     get: Callable[[str], Object]
+    store: Store | None = None
+    """Where they lie packed, if they do."""
 
     @classmethod
     def of(cls, objects: Sequence[Object]) -> "Cargo":
