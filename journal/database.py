@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 REVISIONS = ("0001", "0002")
 
 BUSY_SECONDS = 30
+# SQLite's default lets each file's log grow to 4 MB, which is more than years of writes take.
+SMALL_LOG = "PRAGMA wal_autocheckpoint=400"
 
 # Alembic keeps the connection that it migrates in module globals.
 _MIGRATING = threading.Lock()
@@ -115,6 +117,7 @@ def unavailable(path: Path, cause: object) -> VaultError:
 
 def _make_durable(db: sqlite3.Connection, _: object) -> None:
     db.execute("PRAGMA synchronous=FULL")
+    db.execute(SMALL_LOG)
     db.execute("PRAGMA fullfsync=ON")  # On macOS a plain fsync stops at the drive's cache.
 
 

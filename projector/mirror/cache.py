@@ -14,6 +14,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from journal.database import SMALL_LOG
 from journal.errors import VaultError, disk_full
 from journal.held import file_id
 
@@ -140,7 +141,8 @@ class Cache:
             self._inode = file_id(self._path)
             try:
                 db.executescript(
-                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-6000"
+                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-6000; "
+                    + SMALL_LOG
                 )
                 if not db.execute("SELECT 1 FROM sqlite_master").fetchall():
                     db.executescript(f"BEGIN; {self._schema}; COMMIT")

@@ -68,6 +68,7 @@ class History:
         self._store = store
         self._rebuilding = threading.Lock()
         self._last_added: str | None = None
+        self._postponed: str | None = None
 
     def has(self, commit: str) -> bool:
         return self._healing(lambda cache: _has(cache, commit))
@@ -76,6 +77,10 @@ class History:
         """Indexes what is new. Parents go first, so an indexed commit's history is indexed."""
         self._healing(lambda cache: self._add(cache, head))
         self._last_added = head
+
+    def add_later(self, head: str) -> None:
+        """Leaves `add` to the first query, since a list of the notes makes none."""
+        self._last_added = self._postponed = head
 
     def repair(self, scratch: Path) -> bool:
         """Compares it with a new index of the same commits, and rebuilds it if they differ."""
@@ -206,6 +211,9 @@ class History:
     def _healing(self, work: Callable[[Cache], _T]) -> _T:
         cache = self._cache
         try:
+            if head := self._postponed:
+                self._add(cache, head)
+                self._postponed = None
             return work(cache)
         except Damaged:
             self._rebuild(cache)

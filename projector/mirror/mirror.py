@@ -32,7 +32,8 @@ class Mirror:
     """A bare repository and its history index.
 
     A fetch stores objects, indexes them, and moves the head last, so whatever a crash leaves is
-    complete as far as it goes. No verdict rests on the stored head: each uses its own fetch.
+    complete as far as it goes. A head that is not indexed, as after a first fetch, is indexed when
+    it is next used. No verdict rests on the stored head: each uses its own fetch.
     """
 
     def __init__(
@@ -109,7 +110,9 @@ class Mirror:
             branch, head = self.remote.fetch(self.branch.name, self.store, known, timeout)
             if head:
                 self.branch.learn(branch)
-                if head != before:
+                if not known:
+                    self.history.add_later(head)
+                elif head != before:
                     self.history.add(head)
             return head
 
