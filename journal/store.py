@@ -257,7 +257,7 @@ class Transaction:
         }
         return Entry(self._run(_APPEND, row).lastrowid, request_id, time, event, branch)
 
-    def _entry(self, row: "Row[Any]") -> Entry:
+    def _entry(self, row: "Row[*tuple[Any, ...]]") -> Entry:
         seq, branch, request_id, kind, version, written, payload = row
         try:
             event = read_event(kind, version, payload)

@@ -114,7 +114,7 @@ def test_an_index_that_no_release_uses_any_more_is_removed(vault):
     for index in (old, used):
         index.touch()
     os.utime(old, (0, 0))
-    vault.head()
+    vault.history()
     assert (old.exists(), used.exists()) == (False, True)
 
 
