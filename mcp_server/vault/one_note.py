@@ -1,13 +1,15 @@
 """Builds the request that saves one note."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from journal.errors import VaultError
+from journal.request import COMMIT_ID, parse_request
 from mcp_server.vault.base import Base
-from projector.mirror.revisions import find_commit
+from projector.mirror.revisions import find_commit, is_head
 from projector.mirror.snapshot import Snapshot, readable_text
 from projector.notes.outline import outline_of
 from projector.notes.sections import find_section
@@ -27,40 +29,58 @@ def request_for(
 ) -> dict[str, Any]:
     """A resend must build the same request, so it reuses the first request's base commit."""
     path = save.path.replace("\\", "/").removeprefix("./")
-    base = base and base.strip().lower()
     state = vault.journal.state(request_id)
     if state.request:
-        first_base, op = state.request.base_commit, state.request.changes[0].op
-        first_reason: str | None = state.reason
-    else:
-        head = vault.head()
-        receipt = vault.mirror.first_receipt(head, request_id)
-        first_base, first_reason = (
-            (receipt.base_commit, receipt.reason) if receipt else (head, None)
-        )
-        if base:
-            first_base = base = find_commit(vault.mirror, vault.patience, base)
-        exists = (
-            any(file.before for file in receipt.files)
-            if receipt
-            else Snapshot(vault.mirror.store, first_base).note(path)
-        )
-        op = "replace" if exists else "create"
-    change: dict[str, Any] = {"op": op, "path": path, "content": save.content}
+        first = state.request.changes[0]
+        base = _base(vault, base, state.request.base_commit)
+        change = _change(save, path, first.op != "create", getattr(first, "create", None))
+        return _request(request_id, base, reason or state.reason, change)
+    head = vault.head()
+    receipt = vault.mirror.first_receipt(head, request_id)
+    first_base = receipt.base_commit if receipt else state.base
+    base = _base(vault, base, first_base) if base or first_base else head
+    reason = reason or (receipt.reason if receipt else state.reason)
+
+    def built(exists: bool, create: bool | None) -> dict[str, Any]:
+        why = reason or f"{'Update' if exists else 'Add'} {path}"
+        return _request(request_id, base, why, _change(save, path, exists, create))
+
+    if not first_base:
+        exists = bool(Snapshot(vault.mirror.store, base).note(path))
+        return built(exists, save.append and _lacks(vault, base, path, save))
+    # Only the first request's digest is known, and a purge may have taken its base away.
+    digest = receipt.digest if receipt else state.digest
+    forms = [built(exists, create) for exists in (True, False) for create in (False, True)]
+    return next((form for form in forms if _digest(form) == digest), forms[0])
+
+
+def _base(vault: Base, name: str | None, first: str | None) -> str:
+    """In a resend, HEAD stands for the commit that it named the first time."""
+    name = (name or "").strip()
+    if first and (first.startswith(name.lower()) or is_head(re.split(r"[~^]", name)[0])):
+        return first
+    if first and COMMIT_ID.fullmatch(name.lower()):
+        return name.lower()
+    return find_commit(vault.mirror, vault.patience, name)
+
+
+def _change(save: Save, path: str, exists: bool, create: bool | None) -> dict[str, Any]:
+    change = {"path": path, "content": save.content}
     if save.append:
-        first = state.request.changes[0] if state.request else None
-        create = getattr(first, "create", None) if first else _lacks(vault, first_base, path, save)
-        change |= {"op": "append", "heading": save.heading, "create": create}
-    elif save.heading is not None:
-        change |= {"op": "section", "heading": save.heading}
-    elif op not in ("create", "replace"):
-        change["op"] = "replace"  # Another request has this ID, as the outcome will say.
-    return {
-        "request_id": request_id,
-        "base_commit": base if base and not first_base.startswith(base) else first_base,
-        "reason": reason or first_reason or f"{'Add' if op == 'create' else 'Update'} {path}",
-        "changes": [change],
-    }
+        return {"op": "append", **change, "heading": save.heading, "create": create}
+    if save.heading is not None:
+        return {"op": "section", **change, "heading": save.heading}
+    return {"op": "replace" if exists else "create", **change}
+
+
+def _request(request_id: str, base: str, reason: str, change: dict[str, Any]) -> dict[str, Any]:
+    return {"request_id": request_id, "base_commit": base, "reason": reason, "changes": [change]}
+
+
+def _digest(request: dict[str, Any]) -> str | None:
+    with suppress(VaultError):  # The write itself says what is wrong with it.
+        return parse_request(request).digest
+    return None
 
 
 def exported_source(vault: Base, file: Path, request: dict[str, Any]) -> ExportedFile | None:
@@ -77,7 +97,7 @@ def exported_source(vault: Base, file: Path, request: dict[str, Any]) -> Exporte
 
 def _lacks(vault: Base, commit: str, path: str, save: Save) -> bool:
     """`create` is sent only if it is needed, since the first release cannot read such a request."""
-    found = Snapshot(vault.mirror.store, commit).note(path) if vault.mirror.knows(commit) else None
+    found = Snapshot(vault.mirror.store, commit).note(path)
     if found and save.heading is not None:
         with suppress(VaultError):
             text = readable_text(vault.mirror.store, found[1]) or ""

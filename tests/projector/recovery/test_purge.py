@@ -97,3 +97,36 @@ def test_nothing_is_purged_unless_the_branch_was_seen(vault, leak):
     with offline(vault), pytest.raises(VaultError, match="Offline"):
         vault.purge(apply=True)
     assert vault.journal.state("leak").request
+
+
+@pytest.mark.parametrize(
+    ("path", "options"),
+    [
+        ("a.md", {}),
+        ("a.md", {"append": True, "reason": "Why"}),
+        ("a.md", {"append": True, "heading": "H"}),
+        ("new.md", {}),
+        ("new.md", {"append": True}),
+    ],
+)
+def test_saving_a_purged_note_again_is_a_resend(vault, person, path, options):
+    clean = vault.head()
+    save(vault, create("a.md", "# H\n"))
+    vault.save(path, SECRET, request_id="leak", **options)
+    person.pull()
+    person.force_push(clean)
+    vault.purge(apply=True)
+    assert said(vault.save(path, SECRET, request_id="leak", **options)) == ("rejected", "purged")
+    assert vault.save(path, "other", request_id="leak", **options).code == "id_reused"
+
+
+def test_saving_again_what_a_rewrite_kept_is_a_resend(vault, person):
+    start = save(vault, create("a.md", "clean\n")).commit
+    save(vault, create("b.md", SECRET))
+    kept = vault.save("a.md", "kept", append=True, request_id="kept")
+    person.pull()
+    person.git("reset", "--hard", start)
+    person.git("cherry-pick", kept.commit)
+    person.force_push(person.git("rev-parse", "HEAD"))
+    vault.purge(apply=True)
+    assert vault.save("a.md", "kept", append=True, request_id="kept").status == "committed"
