@@ -5,15 +5,16 @@ from typing import Any, Literal
 
 from journal.errors import VaultError
 from journal.permissions import Permissions
-from journal.request import MAX_CHANGES, RESTRUCTURING, Frozen, Request, parse_request
+from journal.request import MAX_CHANGES, REQUEST_ID, RESTRUCTURING, Frozen, Request, parse_request
 from journal.store import Journal
 from journal.text import counted, one_line
 from projector.mirror.authors import Authorship, authorship
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import changes_of, with_sent_moves
-from projector.mirror.revisions import find_commit
+from projector.mirror.revisions import commit_of_request, find_commit
 from projector.mirror.snapshot import Snapshot
+from projector.status.family import family_of
 from projector.status.outcome import Outcome
 from projector.status.reverted import standing_undo
 from projector.status.undos import undo_ids, undos_of
@@ -79,7 +80,11 @@ class Undoer:
         raise VaultError("stale_base", "Too many tries to undo this write. Edit the note instead.")
 
     def _target(self, name: str) -> Authorship:
-        self._head(None)
+        head = self._head(None)
+        if REQUEST_ID.fullmatch(name) and not commit_of_request(self.mirror, head, name):
+            with self.journal.reading() as transaction:
+                carrier = family_of(transaction, transaction.state(name)).live
+            name = carrier.state.request_id if carrier else name
         try:
             return authorship(self.mirror, find_commit(self.mirror, self.timeout, name))
         except VaultError as error:

@@ -124,3 +124,15 @@ def test_undos_at_once_make_one_commit(vault, vaults, remote):
         results = list(pool.map(lambda other: other.undo(wrong.commit, apply=True), others))
     assert {result.commit for result in results} == {vault.head()}
     assert vault.list(commit="HEAD^").commit == wrong.commit
+
+
+def test_a_carried_request_is_undone_by_the_id_that_it_had_first(vault):
+    stale = vault.head()
+    save(vault, append("a.md", "other"))
+    vault.save("a.md", "wrong", append=True, base=stale, request_id="first")
+    with pytest.raises(VaultError, match="nothing to undo"):
+        vault.undo("first")
+    vault.retry("first", apply=True)
+    assert vault.undo("first", apply=True).action == "undone"
+    assert text(vault, "a.md").split() == ["one", "둘", "three", "other"]
+    assert vault.undo("first", apply=True).action == "already_undone"
