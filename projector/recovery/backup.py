@@ -19,6 +19,7 @@ from projector.recovery import archive
 from projector.recovery.scratch import scratch
 from projector.recovery.target import head_of, push_once
 from projector.remotes.local import LocalRemote
+from projector.status.checker import Checker
 from projector.views.pin import pin
 
 _OF_THIS_MACHINE = ("disk_full", "file_error", "journal_unavailable")
@@ -48,6 +49,8 @@ def backup(
         # The journal is copied first, so the bundle has every commit that the copy records.
         upkeep.check_integrity(journal)
         upkeep.snapshot(journal, folder / archive.JOURNAL)
+        if (checker := Checker(journal, mirror)).may_miss_events():
+            checker.fetch(timeout)  # Learns whether the default branch's events are this branch's.
         at = pin(mirror, timeout, None)
         branch = mirror.branch.name or "main"
         archive.write_bundle(folder / archive.BUNDLE, mirror.store, branch, at.commit, progress)

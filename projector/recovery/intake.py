@@ -57,12 +57,12 @@ def take_in(
                 elif state.digest in (None, receipt.digest) and holds_blobs(
                     mirror, touch.commit, receipt
                 ):
-                    adopt(transaction, mirror, receipt, touch.commit)
+                    entry = adopt(transaction, mirror, receipt, touch.commit)
                     code = "reverted" if is_reverted(mirror, head, receipt) else None
                     seen = Observed.model_validate(
                         {"code": code, "commit": touch.commit, "head": head}
                     )
-                    transaction.append(receipt.request_id, seen)
+                    transaction.append(receipt.request_id, seen, branch=entry.branch)
                     adopted += 1
                 else:
                     left_out.append(touch.commit)
@@ -92,7 +92,7 @@ def take_in_lost(journal: Journal, mirror: Mirror, progress: Progress) -> int:
         with journal.deciding() as transaction:
             for receipt, commit in batch:
                 if transaction.state(receipt.request_id).digest in (None, receipt.digest):
-                    adopt(transaction, mirror, receipt, commit)
+                    entry = adopt(transaction, mirror, receipt, commit)
                     gone = Observed(code="missing_from_history", commit=commit, head=head)
-                    transaction.append(receipt.request_id, gone)
+                    transaction.append(receipt.request_id, gone, branch=entry.branch)
     return len(lost)

@@ -85,10 +85,11 @@ def _verify(target: Side, head: str, steps: list[Step], timeout: float, progress
                     "in_doubt", f"{request_id} did not come back. Run `journal verify`."
                 )
             if verdict.case is Case.COMMITTED and verdict.state.observed:
-                seen.append((request_id, verdict.state.observed))
+                seen.append((request_id, verdict.state.branch, verdict.state.observed))
     # A commit restored with its ID looks unchanged to a check, which then records nothing.
     with journal.deciding() as transaction:
         unheard = set(transaction.ending_in(ReplayAttempted))
-        for request_id, observed in seen:
+        for request_id, branch, observed in seen:
             if request_id in unheard:
-                transaction.append(request_id, observed.model_copy(update={"head": head}))
+                again = observed.model_copy(update={"head": head})
+                transaction.append(request_id, again, branch=branch)

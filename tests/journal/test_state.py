@@ -10,6 +10,7 @@ from journal.events import (
     Adopted,
     Attempted,
     Concluded,
+    Dismissed,
     Entry,
     FileChange,
     Observed,
@@ -189,3 +190,12 @@ def test_a_move_may_change_notes_that_it_does_not_name():
 def test_files_that_came_from_a_receipt_were_not_borrowed():
     other = ADOPTED.model_copy(update={"digest": "other"})
     assert ADOPTED.files and not folded(ADOPTED, ("", other)).borrowed
+
+
+def test_a_dismissal_lasts_only_while_the_write_stays_lost():
+    start, gone = requested(create()), observed("missing_from_history")
+    assert folded(start, gone, Dismissed(), gone).dismissed
+    assert not folded(start, gone, gone).dismissed
+    assert not folded(start, gone, Dismissed(), observed(), gone).dismissed
+    # It was dismissed as unsaved, and then landed after all.
+    assert not folded(start, Dismissed(), gone).dismissed

@@ -157,3 +157,16 @@ def test_the_last_observation_outranks_the_rest_of_the_journal_offline(case):
 )
 def test_a_verdict_that_forbids_attempts_is_recorded_once(facts, evidence, event):
     assert consequence(reconcile(state(facts), evidence)) == event
+
+
+def test_only_a_lost_write_counts_as_dismissed():
+    landed, lost = {"first_commit": "commit", "dismissed": True}, seen("missing_from_history")
+    for facts, evidence, expected in [
+        (landed | lost, AHEAD, True),
+        (landed | lost, OFFLINE, True),
+        (landed | lost | {"dismissed": False}, AHEAD, False),
+        (landed | seen(), OFFLINE, False),
+        (landed | lost, showing(ALTERED), False),
+        ({"dismissed": True}, replace(AHEAD, displaced="commit"), False),
+    ]:
+        assert reconcile(state(facts), evidence).dismissed is expected

@@ -5,6 +5,7 @@ import pytest
 from journal.contents import blob_id
 from journal.events import Attempted, FileChange, Refused, Requested, Unsent
 from journal.request import parse_request
+from tests.support.person import git
 from tests.support.requests import change, create, offline, request, said
 
 
@@ -77,3 +78,35 @@ def test_under_a_contested_id_the_stored_files_are_planned_again(launches, perso
         transaction.append("a", Unsent(attempt=attempt.seq, detail=""))
     assert said(vault.resume("a")) == ("committed", None)
     assert "2.md" not in person.files()
+
+
+def test_a_backup_by_the_branchs_name_has_what_the_default_journaled(
+    launches, vaults, person, tmp_path
+):
+    with offline(launches["default"]):
+        launches["default"].write(request(person.head(), create(), request_id="a"))
+    launches["named"].backup(tmp_path / "backup.zip")
+    restored = vaults(home=tmp_path / "new home")
+    restored.restore(tmp_path / "backup.zip")
+    assert said(restored.status("a")) == ("undetermined", "pending")
+
+
+@pytest.mark.parametrize("command", ["replay", "rebuild"])
+def test_recovery_records_a_landing_for_the_request_that_landed(
+    vaults, remote, person, tmp_path, command
+):
+    base, elsewhere = person.head(), vaults(remote=remote, home=tmp_path / "elsewhere")
+    ours, theirs = (request(base, create(f"{n}.md"), request_id="a") for n in ("ours", "theirs"))
+    named, default = vaults(remote=remote, branch="main"), vaults(remote=remote)
+    for launch, asked in ((default, theirs), (named, ours)):
+        with offline(launch):
+            launch.write(asked)
+    elsewhere.write(theirs)
+    default.head()
+    if command == "replay":
+        git("update-ref", "refs/heads/main", base, cwd=remote)
+        named.replay(apply=True)
+    else:
+        named.rebuild()
+    assert said(named.write(ours)) == ("rejected", "id_reused")
+    assert said(named.write(theirs)) == ("committed", None)
