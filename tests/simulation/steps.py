@@ -97,7 +97,7 @@ def check_in(world, machine):
     if notes := sorted(folder.glob("[a-c].md")):
         note = world.rng.choice(notes)
         line = b"typed %d" % len(world.trace) + (b"\r\n" if b"\r" in note.read_bytes() else b"\n")
-        note.write_bytes(note.read_bytes().replace(b"# End", line + b"# End"))
+        note.write_bytes(note.read_bytes().replace(b"See [[", line + b"See [["))
     if world.rng.random() < 0.5:
         new_write(world, world.rng.choice(list(world.machines)))
     world.complete("checkin", machine, crash_rate=0.05)

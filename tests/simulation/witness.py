@@ -6,8 +6,9 @@ from contextlib import closing
 
 
 def mark(request):
-    """Tells requests under one ID apart. Two undos of one write differ in their base alone."""
-    return request["reason"], request["base_commit"]
+    """Tells requests under one ID apart. Those that the product makes can share a reason."""
+    made = request["request_id"].startswith(("undo-", "checkin-"))
+    return request["digest" if made else "reason"]
 
 
 class Witness:
@@ -40,7 +41,8 @@ class Witness:
         old, self.rows = self.rows, self.read()
         for request_id, kind, payload, *_ in self.rows[len(old) :]:
             if kind == "requested":
-                request = json.loads(payload)["request"]
+                event = json.loads(payload)
+                request = event["request"] | {"digest": event["digest"]}
                 self.requests.setdefault(request_id, {})[mark(request)] = request
             if kind == "purged" and json.loads(payload)["commit"]:
                 self.purged.add(request_id)
