@@ -276,8 +276,8 @@ def test_a_copied_event_keeps_its_time(journal):
 
 def test_requests_are_found_by_their_last_event_and_their_branches(journal):
     with journal.deciding() as transaction:
-        for request_id, event in [("a", ACK), ("b", SEEN), ("a", SEEN), ("b", ACK)]:
-            transaction.append(request_id, event)
+        for request_id, fact in [("a", ACK), ("b", SEEN), ("a", SEEN), ("b", ACK)]:
+            transaction.append(request_id, fact)
         transaction.append("c", ACK, branch="other")
         assert transaction.ending_in(Acknowledged) == ["b"]
         assert [transaction.branches_of(name) for name in "acd"] == [[""], ["other"], []]
