@@ -47,6 +47,8 @@ class Machine:
 
     def close(self):
         """The next call starts from what is on the disk."""
+        if witness := self.world.oracle.witnesses.get(self.home.name):
+            witness.close()
         while self._parts:
             for part in self._parts.popitem()[1]:
                 part.close()

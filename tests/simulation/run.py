@@ -1,6 +1,7 @@
 """Runs histories by seed: `python -m tests.simulation.run COUNT [--first SEED] [--jobs N]`."""
 
 import argparse
+import gc
 import os
 import sys
 import tempfile
@@ -52,6 +53,7 @@ def main():
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     given = parser.parse_args()
+    gc.set_threshold(100_000)
     seeds = range(given.first, given.first + given.count)
     chunks = [seeds[start : start + CHUNK] for start in range(0, len(seeds), CHUNK)]
     seen, began = Counter(), time.monotonic()

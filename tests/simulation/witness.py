@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-from contextlib import closing
 
 
 def mark(request):
@@ -14,6 +13,7 @@ def mark(request):
 class Witness:
     def __init__(self, file):
         self.file = file
+        self._db = self._inode = self._version = None
         self.rows = []
         self.requests = {}
         """By ID, all that it has ever held. Two spellings of the branch can each journal one."""
@@ -28,11 +28,23 @@ class Witness:
         """A rebuild, a restore or a purge is moving or rewriting its events."""
 
     def read(self):
-        if not self.file.exists():
+        """It is asked after every step, so it stays connected, and reads only what has changed."""
+        inode = self.file.stat().st_ino if self.file.exists() else None
+        if inode != self._inode:
+            self.close()
+            self._inode = inode
+        if inode is None:
             return []
-        with closing(sqlite3.connect(self.file)) as journal:
+        self._db = self._db or sqlite3.connect(self.file, check_same_thread=False)
+        if (version := self._db.execute("PRAGMA data_version").fetchall()) != self._version:
             query = "SELECT request_id, type, payload, seq, time FROM events ORDER BY seq"
-            return journal.execute(query).fetchall()
+            self._version, self._read = version, self._db.execute(query).fetchall()
+        return self._read
+
+    def close(self):
+        if self._db:
+            self._db.close()
+        self._db = self._version = None
 
     def look(self, step):
         """Returns whether the events that it had are all still there."""
