@@ -94,7 +94,7 @@ class Planner:
         shown = one_line(file.path)
         try:
             if not file.path.endswith(".md"):
-                self.left_out.append(LeftOut(path=shown, why=file.fault or ATTACHMENT))
+                self.left_out.append(LeftOut(path=shown, why=_why_left(file)))
             elif file.fault or not is_note(file.path):
                 self.refused.append(LeftOut(path=shown, why=file.fault or "it is not a note"))
             elif file.kind in ("renamed", "deleted") and not self.permissions.allow_restructure:
@@ -214,3 +214,11 @@ class Planner:
 
 def _held(file: ChangedFile, why: str) -> _Held:
     return _Held(Obstacle(path=file.path, why=why))
+
+
+def _why_left(file: ChangedFile) -> str:
+    if file.fault not in (None, ATTACHMENT):
+        return str(file.fault)
+    if file.kind == "new":
+        return "it is an attachment: `journal import --attachments` on this folder brings it"
+    return f"it is an attachment, and was {file.kind}: make that change with Git"

@@ -1,6 +1,7 @@
 """Sorts the files of a folder into those that an import takes and those that it leaves out."""
 
 import os
+import re
 import stat
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -25,6 +26,7 @@ from projector.transfer.ledger import MARKER
 from projector.write.screen import CODE, Screen, text_in
 
 ATTACHMENT = "it is an attachment: only .md files are notes"
+_LITTER = re.compile(r"(eh)?thumbs\.db|desktop\.ini|~\$.*", re.I)
 
 
 @dataclass
@@ -46,12 +48,18 @@ def survey(
     attachments: bool = False,
 ) -> Survey:
     files = [
-        (path, file, place_fault(path) if attachments and why == ATTACHMENT else why)
+        (path, file, _attachment_fault(path) if attachments and why == ATTACHMENT else why)
         for path, file, why in walk(folder, exclude)
     ]
     # Notes go first, so that no attachment takes a name that one needs.
     files.sort(key=lambda file: attachments and not file[0].endswith(".md"))
     return sort_files(files, mirror, head, permissions, progress)
+
+
+def _attachment_fault(path: str) -> str | None:
+    if _LITTER.fullmatch(path.rpartition("/")[2]):
+        return "Windows or Office made it for its own use"
+    return place_fault(path)
 
 
 def sort_files(

@@ -109,3 +109,36 @@ def test_an_unsent_one_is_resumed_or_retried_by_the_owner_and_by_no_tool(vault, 
     assert len(vault.retry(request_id).model_dump_json()) < 3000
     vault.retry(request_id, apply=True)
     assert held(remote).keys() == FILES.keys() - {"a.md"}
+
+
+def test_what_a_system_leaves_in_folders_is_no_attachment(vault, folder):
+    litter = {"Thumbs.db", "그림/desktop.ini", "~$plan.docx"}
+    for path in litter:
+        (folder / path).write_bytes(b"x")
+    result = vault.import_folder(folder, attachments=True)
+    assert {item.path for item in result.left_out} == litter
+
+
+def test_an_old_export_brings_a_new_attachment_and_none_that_was_deleted(
+    vault, home, remote, person, tmp_path
+):
+    flags, copy = ("--remote", remote, "--home", home), tmp_path / "copy"
+    person.commit({"old.png": "old", "kept.png": "kept"})
+    run("export", copy, *flags)
+    person.commit({"old.png": None})
+    (copy / "new.png").write_bytes(b"new")
+    result = vault.import_folder(copy, attachments=True, apply=True)
+    assert result.attachments == ("new.png",)
+    assert "deleted or moved" in {item.path: item.why for item in result.left_out}["old.png"]
+    elsewhere = run_json("import", copy, "--attachments", "--home", tmp_path / "other")[1]
+    assert elsewhere["attachments"] == ["kept.png", "new.png", "old.png"]
+
+
+def test_a_check_in_says_how_an_attachment_is_saved(home, remote, person, tmp_path):
+    flags, copy = ("--remote", remote, "--home", home), tmp_path / "copy"
+    person.commit({"old.png": "old"})
+    run("export", copy, *flags)
+    for name in ("old.png", "new.png"):
+        (copy / name).write_bytes(b"new")
+    why = {item["path"]: item["why"] for item in run_json("checkin", copy, *flags)[1]["left_out"]}
+    assert ("--attachments" in why["new.png"], "Git" in why["old.png"]) == (True, True)
