@@ -21,12 +21,14 @@ from projector.status.outcome import Outcome
 from projector.write.pace import Pace
 
 FOLDER = "journal-live-check"
+# What GitHub offers to start a repository with.
+_STARTERS = ("README.md", "LICENSE", ".gitignore")
 _CLIENT = "journal-doctor"
 _TEXTS = {"one.md": "# 결정\r\n\r\n한글 and English.\r\n", "둘.md": "Second note.\n"}
 
 
 def examine_live(settings: Settings) -> Iterator[Check]:
-    """Raises VaultError, before any write, if the repository holds other notes."""
+    """Raises VaultError, before any write, if the repository holds other files."""
     settings.permissions.check_paths([])
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
@@ -112,12 +114,14 @@ class _Trial:
 
     def _check_scratch(self) -> None:
         head = self._first.fetch()
-        notes = Snapshot(self._first.mirror.store, head).notes if head else {}
-        # GitHub offers to start a repository with a README.
-        if others := [p for p in notes if p != "README.md" and not p.startswith(f"{FOLDER}/")]:
+        if head is None:
+            return
+        snapshot = Snapshot(self._first.mirror.store, head)
+        paths = [*snapshot.notes, *dict(snapshot.attachments())]
+        if others := [p for p in paths if p not in _STARTERS and not p.startswith(f"{FOLDER}/")]:
             raise VaultError(
                 "not_empty",
-                f"{self.name} holds other notes, such as {quoted(others[0])}, and nothing was "
+                f"{self.name} holds other files, such as {quoted(others[0])}, and nothing was "
                 "written. Name a new, empty repository.",
             )
 

@@ -43,3 +43,10 @@ def test_a_repository_with_notes_is_refused(remote, person):
     head = person.commit({"diary/today.md": "mine"})
     code, error = run_json("doctor", "--live", remote)
     assert (code, error["code"], person.head()) == (1, "not_empty", head)
+
+
+def test_a_repository_with_code_and_no_notes_is_refused(remote, person):
+    head = person.commit({".gitignore": "", "LICENSE": "MIT", "src/main.py": "pass"})
+    code, error = run_json("doctor", "--live", remote)
+    assert (code, error.get("code"), person.head()) == (1, "not_empty", head)
+    assert "src/main.py" in error["message"]
