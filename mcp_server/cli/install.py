@@ -64,9 +64,10 @@ def install(
         files += host.register(commands[client], force, hook, context)
     warnings = location_warnings(Path(hook[0]))
     if Client.codex in commands:
+        warnings += codex.reply_warnings(commands[Client.codex])
         if project:
             warnings += unread_by_codex(project, codex.instruction_limit(), files)
-        if any(file.changed and file.path == codex.hooks_file().path for file in files):
+        if any(file.changed and file.path == codex.hooks_path() for file in files):
             warnings.append(codex.TRUST_HOOK)
     closing = [
         *(f"Command for {client}: {shell_line(words)}" for client, words in commands.items()),

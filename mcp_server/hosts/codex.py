@@ -14,7 +14,14 @@ from tomlkit.exceptions import TOMLKitError
 
 from mcp_server.hosts.config_file import ConfigFile
 from mcp_server.hosts.hook import find_hook, set_hook
-from mcp_server.hosts.launch import SERVER_NAME, Registration, check_free, is_ours, shell_line
+from mcp_server.hosts.launch import (
+    HOOK_WORDS,
+    SERVER_NAME,
+    Registration,
+    check_free,
+    is_ours,
+    shell_line,
+)
 
 # For some models, Codex cuts the middle out of a reply that is a little longer.
 REPLY_LIMIT = 10_000
@@ -43,8 +50,8 @@ def config_file() -> ConfigFile:
     return ConfigFile(_folder() / "config.toml")
 
 
-def hooks_file() -> ConfigFile:
-    return ConfigFile(_folder() / "hooks.json")
+def hooks_path() -> Path:
+    return _folder() / "hooks.json"
 
 
 def instruction_limit() -> int:
@@ -55,17 +62,28 @@ def instruction_limit() -> int:
 
 def register(command: list[str], force: bool, hook: list[str], add_hook: bool) -> list[ConfigFile]:
     """A hook that is there already is kept, and follows the new settings."""
-    files, hooks = _add_server(command, force), hooks_file()
-    if add_hook or find_hook(hooks):
+    files = _add_server(command, force)
+    if hooks := ConfigFile(hooks_path()) if add_hook else _file_with_our_hook():
         set_hook(hooks, {"command": shell_line(hook), "additionalContextLimit": _HOOK_TOKENS})
         files.append(hooks)
     return files
 
 
 def unregister() -> list[ConfigFile]:
-    hooks = hooks_file()
-    set_hook(hooks, None)
-    return [*_remove_server(), hooks] if hooks.changed else _remove_server()
+    files = _remove_server()
+    if hooks := _file_with_our_hook():
+        set_hook(hooks, None)
+        files.append(hooks)
+    return files
+
+
+def _file_with_our_hook() -> ConfigFile | None:
+    """One that holds only the hooks of others is not parsed, so a fault in it stops nothing."""
+    path = hooks_path()
+    if not path.is_file() or HOOK_WORDS.encode() not in path.read_bytes():
+        return None
+    file = ConfigFile(path)
+    return file if find_hook(file) else None
 
 
 def _folder() -> Path:
@@ -129,11 +147,11 @@ def registration() -> Registration | None:
     passed = {name: value for name, value in os.environ.items() if name in listed}
     environment = passed | file.member(entry, "env", dict)
     command = [str(entry.get("command")), *entry["args"]]
-    warnings = [*_reply_warnings(command), *_hook_warnings(file)]
+    warnings = [*reply_warnings(command), *_hook_warnings(file)]
     return Registration(command, environment, faults, warnings)
 
 
-def _reply_warnings(command: list[str]) -> Iterator[str]:
+def reply_warnings(command: list[str]) -> Iterator[str]:
     limit = str(dict(pairwise(map(str, command))).get("--reply-limit"))
     if not limit.isdecimal() or int(limit) > REPLY_LIMIT:
         yield (
@@ -144,8 +162,7 @@ def _reply_warnings(command: list[str]) -> Iterator[str]:
 
 def _hook_warnings(config: ConfigFile) -> Iterator[str]:
     """Only Codex can tell whether the trust that it recorded is for the hook's present text."""
-    hooks = hooks_file()
-    if place := find_hook(hooks):
+    if (hooks := _file_with_our_hook()) and (place := find_hook(hooks)):
         states = config.member(config.member(_document(config), "hooks", dict), "state", dict)
         key = f"{hooks.path.name}:session_start:{place[0]}:{place[1]}"
         ours = (config.member(states, name, dict) for name in states if name.endswith(key))

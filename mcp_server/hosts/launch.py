@@ -14,6 +14,7 @@ from mcp_server.wiring import address_of
 SERVER_NAME = "vault"
 # -P keeps the project's folder off the import path, where it could shadow our packages.
 _MODULE = ["-P", "-m", "mcp_server"]
+HOOK_WORDS = f" {' '.join(_MODULE)} context "
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def shell_line(command: list[str]) -> str:
 def is_our_hook(hook: object) -> bool:
     """Claude Code's hook has a list of arguments, and Codex's a line for a shell."""
     line = hook.get("command") if isinstance(hook, Mapping) else None
-    return is_ours(hook) or f" {' '.join(_MODULE)} context " in str(line)
+    return is_ours(hook) or HOOK_WORDS in str(line)
 
 
 def is_ours(entry: object) -> bool:

@@ -73,3 +73,17 @@ def test_doctor_warns_of_long_replies_and_of_an_untrusted_hook():
     warnings("--reply-limit", 32_000, "--context")
     said = checked("codex")
     assert said.startswith("warning") and "--reply-limit 10000" in said and "/hooks" in said
+
+
+@pytest.mark.parametrize("content", [b'{"hooks": {},}', b'{"hooks": []}', "{}".encode("utf-16")])
+def test_faulty_hooks_of_others_matter_only_when_ours_is_added(tmp_path, content):
+    file = tmp_path / "codex" / "hooks.json"
+    file.parent.mkdir()
+    file.write_bytes(content)
+    assert warnings() == ""
+    assert run_json("install", "codex", "--context")[1]["code"] == "invalid_config"
+    assert (run("uninstall").exit_code, file.read_bytes()) == (0, content)
+
+
+def test_install_warns_of_a_limit_that_codex_would_cut():
+    assert "--reply-limit 10000" in warnings("--reply-limit", 32_000)
