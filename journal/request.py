@@ -303,6 +303,8 @@ def _moves_folder(change: Change) -> bool:
 def _path_fault(change: Change, path: str) -> str | None:
     if isinstance(change, Attach):
         return "it is a note" if path.endswith(".md") else place_fault(path)
+    if path.endswith("/") and not _moves_folder(change):
+        return "it is a folder, and a note needs its full path, ending in .md"
     return place_fault(path.removesuffix("/")) if _moves_folder(change) else path_fault(path)
 
 

@@ -16,6 +16,7 @@ from projector.notes.resolve import resolve
 
 # Comparing contents costs every removed note times every added one.
 _MAX_COMPARED = 2500
+_FOLDERS = re.compile(rb"(\]\(<?|\[\[|src=.)(?:[^\[\]()/\n]{0,255}+/)++")
 _EMPTY = make_blob(b"").id
 
 
@@ -122,9 +123,10 @@ def concerns(change: Changed, path: str) -> bool:
 
 
 def _body_lines(content: bytes) -> set[bytes]:
-    """Without the frontmatter, which notes from one template share."""
+    """Without the frontmatter, which notes from one template share, and without the folders in
+    addresses, which a move rewrites."""
     body = re.sub(rb"(?s)\A(?:\xef\xbb\xbf)?---\r?\n.*?\n---", b"", content)
-    return set(body.splitlines())
+    return set(_FOLDERS.sub(rb"\1", body).splitlines())
 
 
 def _likeness(old: set[bytes], new: set[bytes]) -> float:

@@ -199,3 +199,10 @@ def line_counts(store: Store, before: str | None, after: str | None) -> tuple[in
         *((blob and readable_text(store, blob)) or "" for blob in (before, after))
     )
     return compared.added, compared.removed
+
+
+def attachment_remark(snapshot: Snapshot, path: str) -> str | None:
+    found = snapshot.locate(path)
+    if not found or not is_file(found[1]) or is_note(path):
+        return None
+    return f"{quoted(path)} is an attachment. Only notes have a history and diffs here; use Git."

@@ -40,7 +40,7 @@ def _found(mirror: Mirror, head: str, touch: Touch, state: State) -> FoundReceip
     if receipt is None:
         return FoundReceipt(commit, None, intact=False)
     intact = holds_blobs(mirror, commit, receipt) and state.could_write(receipt.files)
-    if commit == state.acknowledged:
+    if commit == state.acknowledged and not state.purged:
         # The commit that the remote made for us must be exactly the one that we asked for.
         parents = mirror.store.commit(commit).parents
         intact = intact and parents == (state.base,) and receipt.files == state.files

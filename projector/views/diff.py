@@ -2,7 +2,13 @@
 
 from journal.text import clip, counted, quoted, size_of
 from projector.mirror.renames import changed_notes, concerns, full_path
-from projector.mirror.snapshot import Snapshot, blob_diff, misnamed_changes, misnamed_remark
+from projector.mirror.snapshot import (
+    Snapshot,
+    attachment_remark,
+    blob_diff,
+    misnamed_changes,
+    misnamed_remark,
+)
 from projector.notes.near import suggestion
 from projector.views.listing import under
 from projector.views.pin import Pin
@@ -29,6 +35,7 @@ def diff(pin: Pin, snapshot: Snapshot, since: str | None, path: str, page: int) 
     left_out = misnamed_remark(misnamed_changes(store, old_tree, snapshot.tree), path)
     if path and not changes and not left_out and not _exists(snapshot, path):
         note = f"Neither commit has {quoted(path)}.{suggestion(path, snapshot.notes)}"
+        note = attachment_remark(snapshot, path) or note
         return Diff(**pin.heading, result="not_found", since=since, changed=0, diff="", note=note)
 
     parts: list[str] = []

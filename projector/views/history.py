@@ -16,7 +16,13 @@ from projector.mirror.renames import (
     full_path,
     names,
 )
-from projector.mirror.snapshot import Snapshot, line_counts, misnamed_changes, misnamed_remark
+from projector.mirror.snapshot import (
+    Snapshot,
+    attachment_remark,
+    line_counts,
+    misnamed_changes,
+    misnamed_remark,
+)
 from projector.notes.near import suggestion
 from projector.views.pin import Pin
 from projector.views.reply import Reply, framed, paged
@@ -104,6 +110,7 @@ def history(
         return Commits(**pin.heading, result="no_hits", commits=())
     if not rows:
         note = f"No commit touches {quoted(path)}.{suggestion(path, snapshot.notes)}"
+        note = attachment_remark(snapshot, path) or note
         return Commits(**pin.heading, result="not_found", commits=(), note=note)
     return Commits(
         **pin.heading,

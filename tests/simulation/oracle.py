@@ -262,6 +262,9 @@ class Oracle:
         now = self.host.versions[call.fetched].files
         if code == "reverted":
             stands = any(still_stands(*pair, now.get(path)) for path, pair in changes.items())
+            # After an undo, another write may have made the same change anew.
+            reasons = (packet.call.request["reason"] for packet in self.landings.values())
+            stands = stands and not any(r.startswith(f"Undo {commit[:10]}") for r in reasons)
             require(not stands, "of reverted", "a change of it still stands")
         else:
             # A note that it made, and that is gone, may have been moved.

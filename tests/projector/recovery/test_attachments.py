@@ -10,7 +10,7 @@ from projector.mirror.receipts import receipt_path
 from tests.projector.recovery.test_backup import place_of
 from tests.support.commands import run, run_json
 from tests.support.person import bare_repository, git, git_bytes, tree_paths
-from tests.support.requests import create, offline, request, save
+from tests.support.requests import change, create, offline, request, save
 
 FILES = {
     "a.md": b"![[i.png]]\n",
@@ -142,3 +142,20 @@ def test_a_check_in_says_how_an_attachment_is_saved(home, remote, person, tmp_pa
         (copy / name).write_bytes(b"new")
     why = {item["path"]: item["why"] for item in run_json("checkin", copy, *flags)[1]["left_out"]}
     assert ("--attachments" in why["new.png"], "Git" in why["old.png"]) == (True, True)
+
+
+def test_history_and_diff_say_that_they_cover_notes_only(vault, person):
+    person.commit({"i.png": "x"})
+    for reply in vault.history("i.png"), vault.diff("HEAD", path="i.png"):
+        assert "attachment" in reply.note
+
+
+def test_a_short_note_is_followed_through_a_move_that_rewrites_its_addresses(
+    vaults, remote, person
+):
+    person.commit({"p/b.md": "# B\n![](local.png) and more\n", "p/local.png": "x"})
+    vault = vaults(remote=remote, allow_restructure=True)
+    assert "full path" in save(vault, change("move", "p/b.md", to="q/")).message
+    save(vault, change("move", "p/b.md", to="q/b.md"))
+    assert person.read("q/b.md") == b"# B\n![](../p/local.png) and more\n"
+    assert len(vault.history("q/b.md").commits) == 2

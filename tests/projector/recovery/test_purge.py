@@ -130,3 +130,12 @@ def test_saving_again_what_a_rewrite_kept_is_a_resend(vault, person):
     person.force_push(person.git("rev-parse", "HEAD"))
     vault.purge(apply=True)
     assert vault.save("a.md", "kept", append=True, request_id="kept").status == "committed"
+
+
+def test_a_purged_write_that_another_machine_brings_back_is_committed(vault, remote, person):
+    base, commit = vault.head(), save(vault, create(), request_id="back").commit
+    git("update-ref", "refs/heads/main", base, cwd=remote)
+    vault.purge(apply=True)
+    assert vault.status("back").code == "purged"
+    git("update-ref", "refs/heads/main", commit, cwd=remote)
+    assert (vault.status("back").status, vault.verify().faults) == ("committed", ())
