@@ -1,10 +1,12 @@
 """Connects the tools and resources to stdio."""
 
+import asyncio
 import logging
 import os
 import sys
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
@@ -42,6 +44,7 @@ log = logging.getLogger(__name__)
 
 # Claude Code offers no tool until it has the list of resources, and gives up after some 5 s.
 LIST_SECONDS = 1.5
+_CALLS_AT_ONCE = 40
 
 
 def build_server(settings: Settings) -> Server[Any]:
@@ -56,10 +59,10 @@ def build_server(settings: Settings) -> Server[Any]:
         peer = context.session.client_params
         client = f"{peer.client_info.name} {peer.client_info.version}" if peer else "mcp"
         # A cancelled call runs on to its end, so its outcome is journaled and can be asked for.
-        answered = await anyio.to_thread.run_sync(
-            calls.call, params.name, params.arguments or {}, client, abandon_on_cancel=True
+        running = asyncio.get_running_loop().run_in_executor(
+            None, calls.call, params.name, params.arguments or {}, client
         )
-        return answered.deliver()
+        return (await asyncio.shield(running)).deliver()
 
     paths: list[str] = []
 
@@ -141,6 +144,7 @@ def _as_protocol_error() -> Iterator[None]:
 
 def serve(settings: Settings) -> None:
     async def run() -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_CALLS_AT_ONCE))
         server = build_server(settings)
         inbox = Inbox(_claim_stdin())
         streams: tuple[Any, Any] = inbox.messages(), _Outbox(_claim_stdout())

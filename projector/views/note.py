@@ -103,6 +103,8 @@ class Note(Standing):
         rows = self.link_rows()
         sizes = accumulate(map(size_of, rows[skip:]))
         end = skip + sum(1 for _ in takewhile(lambda size: size <= room, sizes))
+        if not skip and end == len(rows):
+            return self
         first, last = max(skip - len(self.links), 0), max(end - len(self.links), 0)
         backlinks = self.backlinks and self.backlinks[first:last]
         return self.model_copy(

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Protocol, TypeVar
 
 from journal.errors import VaultError
@@ -27,7 +28,7 @@ class Reply(Frozen):
     note: str | None = None
     """Further remarks about the result."""
 
-    @property
+    @cached_property
     def text(self) -> str:
         return self.worded("repeat the call")
 
