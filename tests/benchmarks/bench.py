@@ -139,7 +139,7 @@ class Ours(Client):
         assert self.last_id in str(self.call("vault_status"))
 
     def history(self, path):
-        assert "Test" in self.text("vault_history", path=path, limit=10)
+        assert "Test" in self.text("vault_history", path=path)
 
     def list(self):
         self._noting_head(self.text("vault_list"))
