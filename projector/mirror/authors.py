@@ -9,6 +9,7 @@ from journal.text import one_line
 from projector.git.trees import compare
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import RECEIPTS
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Authorship:
 def authorship(mirror: Mirror, commit_id: str) -> Authorship:
     commit = mirror.store.commit(commit_id)
     # Trailers can be typed by anyone. A receipt counts only in the commit that first brought it.
-    touches = list(touches_of(mirror.store, commit))
+    touches = list(touches_of(mirror.store, commit, "" if mirror.store.hide else RECEIPTS))
     added = [t for t in touches if not is_note(t.path) and t.after]
     first = len(added) == 1 and mirror.history.touches(commit_id, added[0].path) == added
     try:

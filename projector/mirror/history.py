@@ -18,9 +18,9 @@ from journal.errors import VaultError
 from journal.paths import is_note
 from journal.request import COMMIT_ID
 from journal.text import one_line
-from projector.git.objects import Commit
+from projector.git.objects import FOLDER, Commit
 from projector.git.store import Store
-from projector.git.trees import blob_at, blob_of, compare
+from projector.git.trees import blob_at, blob_of, compare, lookup
 from projector.git.walk import new_commits
 from projector.mirror.cache import Cache, Damaged, suggests_damage
 from projector.mirror.receipts import RECEIPT_PATH, read_receipt
@@ -301,11 +301,15 @@ def _has(cache: Cache, commit: str) -> bool:
     return bool(cache.rows("SELECT 1 FROM commits WHERE id = ?", [commit]))
 
 
-def touches_of(store: Store, commit: Commit) -> Iterator[Touch]:
+def touches_of(store: Store, commit: Commit, folder: str = "") -> Iterator[Touch]:
     """The notes and receipts that `commit` itself changes. A clean merge changes none."""
     trees = [store.commit(parent).tree for parent in commit.parents]
-    for path, old, new in compare(store.tree, trees[0] if trees else None, commit.tree):
-        before, after = blob_of(old), blob_of(new)
+    sides = [trees[0] if trees else None, commit.tree]
+    if folder:
+        nodes = (lookup(store.tree, tree, folder) if tree else None for tree in sides)
+        sides = [node[1] if node and node[0] == FOLDER else None for node in nodes]
+    for inner, old, new in compare(store.tree, sides[0], sides[1]):
+        path, before, after = f"{folder}/{inner}" if folder else inner, blob_of(old), blob_of(new)
         if (
             before != after
             and (is_note(path) or RECEIPT_PATH.fullmatch(path))

@@ -52,6 +52,15 @@ def changes_of(store: Store, commit: Commit) -> list[Changed]:
     return with_moves(store, [change for change in changes if is_note(change.path)])
 
 
+def changes_at(store: Store, commit: Commit, path: str) -> list[Changed]:
+    """Those of a note or a folder. Only a possible move needs a look at the whole commit."""
+    trees = [commit.tree, *(store.commit(parent).tree for parent in commit.parents)]
+    after, *earlier = (blob_at(store.tree, tree, path) for tree in trees)
+    if after and store.shows(path) and len(earlier) < 2 and {None, after}.isdisjoint(earlier):
+        return [Changed(path, next(iter(earlier), None), after)]
+    return [change for change in changes_of(store, commit) if concerns(change, path)]
+
+
 def with_moves(store: Store, changes: list[Changed]) -> list[Changed]:
     changes = [c for c in changes if not any(map(store.hides, (c.path, c.old_path or c.path)))]
     return paired(changes, lambda blob: store.get(blob).data)

@@ -11,8 +11,7 @@ from projector.mirror.lineage import moved_from
 from projector.mirror.mirror import Mirror
 from projector.mirror.narrowing import Narrowing
 from projector.mirror.renames import (
-    changes_of,
-    concerns,
+    changes_at,
     full_path,
     names,
 )
@@ -161,7 +160,7 @@ def _following(mirror: Mirror, head: str, paths: list[str]) -> dict[str, str]:
 
 def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
     commit = mirror.store.commit(commit_id)
-    changes = [c for c in changes_of(mirror.store, commit) if concerns(c, path)]
+    changes = changes_at(mirror.store, commit, path)
     counts = [line_counts(mirror.store, change.before, change.after) for change in changes]
     return Row(
         **vars(authorship(mirror, commit_id)),
