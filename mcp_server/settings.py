@@ -58,7 +58,7 @@ class Settings(Frozen):
     protect: Globs = ()
     hide: Globs = ()
     model: str | None = None
-    context: Bootstrap = Bootstrap()
+    context: Bootstrap = Field(default_factory=Bootstrap)
     projects: dict[str, Project] = Field(default_factory=dict)
 
     @property

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Iterable
 from pkgutil import resolve_name
@@ -97,6 +98,8 @@ def main() -> None:
     # Python does by default, and once more at the exit, takes much of a command's time.
     gc.set_threshold(_YOUNG_OBJECTS)
     atexit.register(gc.freeze)
+    # Pydantic would search every installed package for plugins, which could also see the notes.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     restore_environment()
     _write_utf8()
     app = make_app([name for name in sys.argv[1:2] if name in _COMMANDS] or _COMMANDS)

@@ -106,7 +106,7 @@ class Graph:
 
     @property
     def knows_succession(self) -> bool:
-        return self.ready or self.snapshot.superseding is not None
+        return self.ready or self._index.superseding(self.snapshot) is not None
 
     def _superseding(self, name: str) -> Sequence[str]:
         return self._labelled("supersedes", name) if self.ready else self._scanned.get(name, ())
@@ -114,7 +114,7 @@ class Graph:
     @cached_property
     def _scanned(self) -> dict[str, list[str]]:
         sources: dict[str, list[str]] = {}
-        for source in self.snapshot.superseding or ():
+        for source in self._index.superseding(self.snapshot) or ():
             for target in self.facts(source).supersedes:
                 sources.setdefault(name_of(target), []).append(source)
         return sources

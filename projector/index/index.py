@@ -52,6 +52,7 @@ CREATE VIRTUAL TABLE terms USING fts5 (
 BATCH = 500
 BATCH_CHARACTERS = 1_500_000
 _WAIT_SECONDS = 3
+_MAX_SCANNED = 20_000
 
 # Queries for the index's whole content, independent of the order in which notes were added.
 _CONTENTS = (
@@ -84,6 +85,7 @@ class Index:
         self._lock = FileLock(folder / "search.lock", poll_interval=0.002)
         self.facts: Callable[[str], Facts] = lru_cache(1024)(self._parse)
         """By blob ID, whether or not the note is indexed."""
+        self._scanned: tuple[str | None, list[str]] = None, []
 
     @contextmanager
     def at(self, snapshot: Snapshot) -> Iterator[bool]:
@@ -152,6 +154,24 @@ class Index:
             "SELECT path FROM labels JOIN notes ON id = note WHERE kind = 'superseded_by'"
         )
         return {name for (name,) in names}, {path for (path,) in paths}
+
+    def superseding(self, snapshot: Snapshot) -> list[str] | None:
+        """The notes that may supersede another, found without the index. None if too many.
+
+        Writes go on during a build, so only what differs from the last answer is read again.
+        """
+        tree, found = self._scanned
+        if tree is None and len(snapshot.notes) > _MAX_SCANNED:
+            return None
+        if tree != snapshot.tree:
+            changed = dict(self._differing(tree, snapshot.tree))
+            found = [path for path in found if path not in changed]
+            starts = (
+                (p, self.store.get(blob).data[:64_000]) for p, blob in changed.items() if blob
+            )
+            found += [path for path, start in starts if b"supersedes" in start.lower()]
+            self._scanned = snapshot.tree, found
+        return found
 
     def linking(self, name: str) -> list[tuple[str, Facts]]:
         rows = self._cache.rows(
@@ -246,13 +266,16 @@ class Index:
 
     def _changes(self, snapshot: Snapshot) -> _Changes:
         if tree := self._tree():
-            for path, before, after in compare(self.store.tree, tree, snapshot.tree):
-                if self.store.shows(path) and blob_of(before) != blob_of(after):
-                    yield path, blob_of(after)
+            yield from self._differing(tree, snapshot.tree)
         else:
             held = dict(self._cache.rows("SELECT path, blob FROM notes"))
             yield from ((p, blob) for p, blob in snapshot.walk() if held.pop(p, None) != blob)
             yield from ((path, None) for path in held)
+
+    def _differing(self, old: str | None, new: str) -> _Changes:
+        for path, before, after in compare(self.store.tree, old, new):
+            if self.store.shows(path) and blob_of(before) != blob_of(after):
+                yield path, blob_of(after)
 
     def _apply(self, batch: Batch, added: list[Entry], state: _State | None) -> None:
         """`added` is parsed beforehand, so that other threads can use the connection meanwhile."""

@@ -15,7 +15,6 @@ from projector.notes.diff import comparison, unified_diff
 from projector.notes.resolve import by_name
 
 UNREADABLE = ("too_large", "not_utf8", "lfs_pointer")
-_MAX_SCANNED = 20_000
 
 
 class Snapshot:
@@ -33,14 +32,6 @@ class Snapshot:
     @cached_property
     def names(self) -> Mapping[str, list[str]]:
         return by_name(self.notes)
-
-    @cached_property
-    def superseding(self) -> list[str] | None:
-        """The notes that may supersede another, found without the index. None if too many."""
-        if len(self.notes) > _MAX_SCANNED:
-            return None
-        starts = ((path, self.store.get(blob).data[:64_000]) for path, blob in self.notes.items())
-        return [path for path, start in starts if b"supersedes" in start.lower()]
 
     def locate(self, path: str) -> tuple[str, Node] | None:
         """What `path` names, and Git's spelling of it, which may be normalised differently."""
