@@ -12,11 +12,10 @@ def serve(settings: Settings) -> int:
       journal serve --writable "inbox/*" --protect "rules/*"
       journal serve --read-only
     """
-    # Imports leave next to no garbage, and looking for it would only delay the handshake.
-    gc.disable()
     from mcp_server.tools import server
 
+    # What was imported stays for good. Unlike a command, a server must not let garbage pile up.
     gc.freeze()
-    gc.enable()
+    gc.set_threshold(2_000)
     server.serve(settings)
     return 0

@@ -17,7 +17,7 @@ from projector.git.packer import MAX_DEPTH, Packer
 from projector.git.packs import matches_checksum, write_pack
 
 MERGE_AT = 16
-MAX_MERGE_BYTES = 12 << 20
+MAX_MERGE_BYTES = 8 << 20
 ABANDONED_SECONDS = 24 * 3600
 
 _OUR_PACK = re.compile(r"pack-[0-9a-f]{40}-[0-9a-f]{8}\.pack")

@@ -15,7 +15,7 @@ from projector.git.objects import TYPE_NAMES
 from projector.git.pack_file import PackFile
 from projector.plumbing.sized_cache import SizedCache
 
-_BASES_BYTES = 6 << 20
+_BASES_BYTES = 4 << 20
 # Git allows 4,095. A longer chain is a cycle.
 _MAX_CHAIN = 10_000
 _TYPES = {name: kind for kind, name in TYPE_NAMES.items()}

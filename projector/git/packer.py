@@ -11,8 +11,8 @@ from projector.plumbing.sized_cache import SizedCache
 
 MAX_DEPTH = 40
 
-_WINDOW_BYTES = 8 << 20
-_MAX_LIKENESSES = 30_000
+_WINDOW_BYTES = 4 << 20
+_MAX_LIKENESSES = 10_000
 _SMALLEST = {TREE: 200, BLOB: 600}
 
 

@@ -141,7 +141,7 @@ class Cache:
             self._inode = file_id(self._path)
             try:
                 db.executescript(
-                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-6000; "
+                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-4000; "
                     + SMALL_LOG
                 )
                 if not db.execute("SELECT 1 FROM sqlite_master").fetchall():

@@ -6,7 +6,7 @@ import random
 import statistics
 from pathlib import Path
 
-from tests.benchmarks.cases import LARGE, SMALL, against_fresh, memory_row, peak_memory
+from tests.benchmarks.cases import CALLS, LARGE, SMALL, against_fresh, memory_row, peak_memory
 from tests.benchmarks.corpus import repository_of
 from tests.benchmarks.peers import RELEASE, ROOT
 from tests.benchmarks.rows import Row, milliseconds
@@ -105,7 +105,9 @@ def replay(bench):
 
 def _mixed(bench, count):
     """Without end: of four writes, two append to the day's note, one creates and one replaces."""
-    notes = bench.corpus.sample(count, count)
+    # The notes that are timed afterwards must have as many commits as in a fresh vault.
+    timed = set(bench.corpus.sample(count, CALLS)) if count > CALLS else ()
+    notes = [note for note in bench.corpus.sample(count, count) if note not in timed]
     for day, (path, text) in enumerate(itertools.cycle(notes)):
         month = f"{2021 + day // 3600}-{day // 300 % 12 + 1:02}"
         daily = f"daily/{month}/{day // 10:04}.md"

@@ -214,7 +214,7 @@ def against_fresh(bench, other, label, target):
 def peak_memory(bench, ours, count):
     for (query,) in _queries(bench):
         ours.search(query)
-    for path, text in _edits(bench, count, CALLS // 2):
+    for path, text in _edits(bench, count, CALLS // 2, "Again"):
         ours.read(path)
         ours.save(path, text)
     note = "after the clone, the index, searches, reads and writes"
