@@ -1,6 +1,6 @@
 """A pytest plugin that deselects, and so counts, the tests whose fixtures run the `git` program."""
 
-_NEED_GIT = {"remote", "hub"}
+_NEED_GIT = {"remote", "hub", "world"}
 
 
 def pytest_collection_modifyitems(config, items):
