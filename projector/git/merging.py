@@ -30,6 +30,8 @@ def compact(folder: Path, release: Callable[[], None]) -> None:
     indexed = any(name.startswith("multi-pack-index") for name in names)
     if sum(name.endswith(".idx") for name in names) < MERGE_AT or indexed:
         return
+    if sum(_is_small(folder / name) for name in names if name.endswith(".pack")) < MERGE_AT:
+        return
     # The lock only saves work: two merges of the same packs would both be complete.
     with suppress(Timeout), FileLock(folder.parent / "info" / "compact.lock", blocking=False):
         packs = _mergeable(folder)
@@ -38,6 +40,14 @@ def compact(folder: Path, release: Callable[[], None]) -> None:
             for pack in packs:
                 pack.with_suffix(".merged").touch()
         _sweep(folder, release)
+
+
+def _is_small(pack: Path) -> bool:
+    """A larger one is full. It is never copied again, however many of its kind there are."""
+    try:
+        return pack.stat().st_size <= MAX_MERGE_BYTES // 2
+    except FileNotFoundError:  # Another process has merged it meanwhile.
+        return False
 
 
 def _mergeable(folder: Path) -> list[Path]:
@@ -49,7 +59,7 @@ def _mergeable(folder: Path) -> list[Path]:
     plain = [folder / f"{stem}.pack" for stem, has in suffixes.items() if has == {".pack", ".idx"}]
     packs: list[Path] = []
     total = 0
-    for size, pack in sorted((pack.stat().st_size, pack) for pack in plain):
+    for size, pack in sorted((pack.stat().st_size, pack) for pack in filter(_is_small, plain)):
         if total + size > MAX_MERGE_BYTES or (len(packs) >= MERGE_AT // 2 and size > total):
             break
         packs.append(pack)

@@ -132,3 +132,17 @@ def test_trees_differ_exactly_where_their_entries_do(shared, only_old, only_new)
     old, new = shared | only_old, shared | only_new
     expected = [(n, old.get(n), new.get(n)) for n in sorted(old | new) if old.get(n) != new.get(n)]
     assert list(Tree(make_tree(old).data).differing(Tree(make_tree(new).data))) == expected
+
+
+def test_full_packs_are_never_copied_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(merging, "MAX_MERGE_BYTES", 100_000)
+    create_bare(tmp_path / "a.git")
+    folder, draw = tmp_path / "a.git" / "objects" / "pack", random.Random(0)
+    with closing(Store(tmp_path / "a.git", "")) as store:
+        for _ in range(merging.MERGE_AT - 2):
+            store.add([make_blob(draw.randbytes(60_000))])
+        full = set(folder.glob("*.pack"))
+        for number in range(2 * merging.MERGE_AT):
+            store.add([make_blob(b"%d" % number)])
+    assert full < set(folder.glob("*.pack"))
+    assert len(list(folder.glob("*.pack"))) < len(full) + merging.MERGE_AT
