@@ -199,3 +199,13 @@ def test_a_dismissal_lasts_only_while_the_write_stays_lost():
     assert not folded(start, gone, Dismissed(), observed(), gone).dismissed
     # It was dismissed as unsaved, and then landed after all.
     assert not folded(start, Dismissed(), gone).dismissed
+
+
+def test_only_the_first_final_news_ends_a_request():
+    conflict = Concluded(status="conflict", code="stale_base")
+    fresh = folded(requested(create()), attempted("note.md"))
+    assert fresh.is_ended_by(conflict) and fresh.is_ended_by(refused(2))
+    assert not fresh.is_ended_by(refused(2, "rate_limited"))
+    assert not fresh.is_ended_by(observed())
+    for ended in ({"untold": True}, {"concluded": conflict}, {"refusal": refused(2)}):
+        assert not replace(fresh, **ended).is_ended_by(conflict)

@@ -281,3 +281,12 @@ def test_requests_are_found_by_their_last_event_and_their_branches(journal):
         transaction.append("c", ACK, branch="other")
         assert transaction.ending_in(Acknowledged) == ["b"]
         assert [transaction.branches_of(name) for name in "acd"] == [[""], ["other"], []]
+
+
+def test_only_an_event_that_names_a_delta_gets_the_later_version(journal):
+    old, new = b"A line.\n" * 300, b"A line.\n" * 301
+    for before, content in ((None, old), (blob_id(old), new)):
+        files = (FileChange(path="a.md", before=before, after=blob_id(content)),)
+        append(journal, event=Attempted(files=files), contents={blob_id(content): content})
+    append(journal, event=REQUESTED, contents={blob_id(new): new})
+    assert sql(journal, "SELECT version FROM events ORDER BY seq") == [(1,), (2,), (1,)]
