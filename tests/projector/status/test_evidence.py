@@ -98,3 +98,9 @@ def test_only_the_requests_own_intact_commit_counts_as_displaced(world):
     assert gather(mirror, base, replace(state, digest="other")).displaced is None
     assert gather(mirror, base, replace(state, request_id="b", digest="theirs")).displaced is None
     assert gather(mirror, None, state) == Evidence(displaced=gather(mirror, base, state).displaced)
+
+
+def test_a_purged_request_has_no_files_to_compare(world):
+    mirror, commits, state = world
+    purged = replace(state, files=(), purged=True)
+    assert [found.intact for found in gather(mirror, commits["saved"], purged).receipts] == [True]

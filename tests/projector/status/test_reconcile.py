@@ -170,3 +170,9 @@ def test_only_a_lost_write_counts_as_dismissed():
         ({"dismissed": True}, replace(AHEAD, displaced="commit"), False),
     ]:
         assert reconcile(state(facts), evidence).dismissed is expected
+
+
+def test_only_a_purged_request_that_had_landed_is_purged():
+    verdict = reconcile(state({"purged": True, "first_commit": "commit"}), AHEAD)
+    assert (verdict.case, verdict.failed) == (Case.PURGED, True)
+    assert reconcile(state({"purged": True} | CONCLUDED), AHEAD).case is Case.CONCLUDED

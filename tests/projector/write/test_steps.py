@@ -97,3 +97,17 @@ def test_a_pause_is_at_most_a_tenth_of_the_timeout():
 )
 def test_after_a_wait(answers, verdicts, expected):
     assert step(WAITED, answers, verdicts) is expected
+
+
+def test_a_limit_that_another_process_met_delays_only_an_attempt():
+    def limited_step(last, verdicts=(), left=45, **facts):
+        call = Call(1, 45, True, last, (), tuple(verdicts), NOW + timedelta(seconds=10), **facts)
+        return next_step(call, left, NOW)
+
+    assert limited_step(None) is Step.FETCH
+    assert limited_step(Step.FETCH, [OPEN]) == Wait(10)
+    assert limited_step(Step.FETCH, [OPEN], left=10) is Step.REPLY
+    assert limited_step(Step.ATTEMPT, [OPEN]) is Step.FETCH
+    assert (
+        limited_step(WAITED, [OPEN], limit_waited_out=NOW + timedelta(seconds=10)) is Step.ATTEMPT
+    )
