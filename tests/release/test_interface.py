@@ -6,7 +6,10 @@ from tests.release.interface import PARTS, breaches, schema_facts, signature_fac
 from tests.release.stored import load
 
 
-@pytest.mark.parametrize("part", PARTS)
+# `agent_options`, which is part of the library, needs the Agent SDK.
+@pytest.mark.parametrize(
+    "part", [pytest.param(p, marks=[pytest.mark.slow] * (p == "library")) for p in PARTS]
+)
 def test_nothing_released_has_gone_or_narrowed(part, tmp_path):
     assert breaches(load("interface")[part], PARTS[part](tmp_path / part)) == []
 
