@@ -103,6 +103,7 @@ class Mirror:
 
     def fetch(self, timeout: float) -> str | None:
         """The remote's head now, or None if it lacks the branch. Raises Unreachable."""
+        unnamed = self.branch.name is None
         before = self.head()
         known = self._known(before)
 
@@ -120,6 +121,9 @@ class Mirror:
             return bool(head and before and head != before and self.history.reaches(before, head))
 
         head = outwait_lag(self.clock, once, went_back)
+        if unnamed and head and _read_ref(self._head_file()) not in (None, head):
+            # A launch with `--branch` has a head for this branch, which must be compared.
+            return self.fetch(timeout)
         if head and head == before:
             with suppress(OSError):
                 os.utime(self._head_file())  # Dates the last check.

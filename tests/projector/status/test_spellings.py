@@ -110,3 +110,11 @@ def test_recovery_records_a_landing_for_the_request_that_landed(
         named.rebuild()
     assert said(named.write(ours)) == ("rejected", "id_reused")
     assert said(named.write(theirs)) == ("committed", None)
+
+
+def test_the_fetch_that_names_the_default_notices_a_force_push(launches, person):
+    base, lost = person.head(), person.commit({"a.md": "a"})
+    assert launches["named"].head() == lost
+    person.force_push(base)
+    assert launches["default"].head() == base
+    assert launches["default"].mirror.displaced() == [lost]
