@@ -144,7 +144,7 @@ class Journal:
     def _open(self) -> "Engine":
         with self._opening:
             # Events appended to a file that was deleted or replaced under us would be lost.
-            if file_id(self.path) != self._inode:
+            if self._inode is None or file_id(self.path) != self._inode:
                 self.close()
             if self._engine is None:
                 self._engine = open_database(self.path)
