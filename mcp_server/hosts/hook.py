@@ -16,11 +16,11 @@ def find_hook(file: ConfigFile) -> tuple[int, int] | None:
 
 def set_hook(file: ConfigFile, launch: dict[str, Any] | None) -> None:
     """None removes it. A change keeps its place, because Codex trusts each hook by its place."""
-    if launch is None and not find_hook(file):
-        return
     document = file.json()
     groups = _groups(file, document)
     places = _places(groups)
+    if launch is None and not places:
+        return
     if launch:
         hook = {"type": "command", **launch, "timeout": 30}
         if places:

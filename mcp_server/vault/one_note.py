@@ -11,8 +11,7 @@ from journal.request import COMMIT_ID, parse_request
 from mcp_server.vault.base import Base
 from projector.mirror.revisions import find_commit, is_head
 from projector.mirror.snapshot import Snapshot, readable_text
-from projector.notes.outline import outline_of
-from projector.notes.sections import find_section
+from projector.notes.sections import section_to_edit
 from projector.transfer.exported_file import ExportedFile
 
 
@@ -101,6 +100,6 @@ def _lacks(vault: Base, commit: str, path: str, save: Save) -> bool:
     if found and save.heading is not None:
         with suppress(VaultError):
             text = readable_text(vault.mirror.store, found[1]) or ""
-            return not find_section(outline_of(text), save.heading, loose=False)
+            return not section_to_edit(text, save.heading)
         return True
     return not found

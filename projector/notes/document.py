@@ -85,6 +85,8 @@ def _title(first: str, others: list[str], nested: bool) -> str:
     if not others:
         title = " ".join(first.split()[1:])
         return _CLOSING_HASHES.sub("", title) if title.endswith("#") else title
-    for line in others[:-1]:
-        first += " " + (line.lstrip("> \t") if nested else line)
+    if len(others) > 1:
+        first = " ".join(
+            [first, *(line.lstrip("> \t") if nested else line for line in others[:-1])]
+        )
     return " ".join(first.split())

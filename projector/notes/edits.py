@@ -11,7 +11,7 @@ from projector.notes.document import parse, split_lines
 from projector.notes.fences import swallowed_headings
 from projector.notes.near import nearest_line
 from projector.notes.outline import outline_of
-from projector.notes.sections import Section, find_section
+from projector.notes.sections import Section, section_to_edit
 
 # Matches a character that combines with the one before it: an accent, or part of a Hangul syllable.
 _JOINING = re.compile(r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]")
@@ -62,9 +62,7 @@ def append(text: str, content: str, heading: str | None) -> str:
 def replace_section(text: str, heading: str, content: str) -> str:
     body, settings = _split_settings(text)
     # Content that repeats the settings, as a read of the last section shows them, replaces them.
-    if _split_settings(content)[1] and find_section(
-        outline_of(text), heading, loose=False
-    ).end == len(text):
+    if _split_settings(content)[1] and section_to_edit(text, heading).end == len(text):
         body, settings = text, ""
     return _with_settings(_replace_section(body, heading, content), settings)
 
@@ -79,11 +77,9 @@ def with_heading(text: str, name: str) -> str:
     if (nested := _PARENT.fullmatch(title)) and title.count("#") < 6:
         parent, title = nested.groups()
         text = with_heading(text, parent)
-        level = max(
-            len(marks), find_section(outline_of(text), parent, loose=False).heading.level + 1
-        )
+        level = max(len(marks), section_to_edit(text, parent).heading.level + 1)
     body, settings = _split_settings(text)
-    end = find_section(outline_of(body), parent, loose=False).end if parent else len(body)
+    end = section_to_edit(body, parent).end if parent else len(body)
     before, after, newline = _ended(body[:end], text), body[end:], line_ending(text)
     if before.strip("\ufeff") and split_lines(before)[-1].strip():
         before += newline
@@ -99,7 +95,7 @@ def with_heading(text: str, name: str) -> str:
 
 def _has_heading(text: str, name: str) -> bool:
     try:
-        find_section(outline_of(text), name, loose=False)
+        section_to_edit(text, name)
     except VaultError as error:
         if error.code != "heading_not_found":
             raise
@@ -131,7 +127,7 @@ def _append(text: str, content: str, heading: str | None) -> str:
         at, content = (joined, rows) if joined else (len(text), content)
         added = _ended(content, text) if at < len(text) else content
         return _ended(text[:at], text) + added + text[at:]
-    section = find_section(outline_of(text), heading, loose=False)
+    section = section_to_edit(text, heading)
     _, core, _ = _padding(text[section.heading.body_start : section.end], leading=False)
     # The text goes before the blank lines that set off the next heading.
     joined = _table_end(core, rows, bool(lead))
@@ -159,7 +155,7 @@ def _table_end(body: str, content: str, set_off: bool) -> int | None:
 
 def _replace_section(text: str, heading: str, content: str) -> str:
     """The heading stays. So do the blank lines around the body, unless `content` has its own."""
-    section = find_section(outline_of(text), heading, loose=False)
+    section = section_to_edit(text, heading)
     start = section.heading.body_start
     old = text[start : section.end]
     body = _without_heading(content, section)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from journal.errors import VaultError
 from journal.text import folded, one_line, quoted
 from projector.notes.document import Document, Heading
-from projector.notes.outline import Outline
+from projector.notes.outline import Outline, outline_of
 
 _SHOWN = 15
 _PUNCTUATION = re.compile(r"[\W_]+")
@@ -60,6 +60,11 @@ def find_section(document: Document | Outline, name: str, *, loose: bool = True)
         "heading_not_found",
         f"There is no heading {quoted(name)}. The note has: {listing or 'none'}.",
     )
+
+
+def section_to_edit(text: str, name: str) -> Section:
+    """The section that an op names."""
+    return find_section(outline_of(text), name, loose=False)
 
 
 def slug(title: str) -> str:

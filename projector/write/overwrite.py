@@ -8,8 +8,7 @@ from journal.text import composed, quoted
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.notes.frontmatter import find_frontmatter
-from projector.notes.outline import outline_of
-from projector.notes.sections import find_section
+from projector.notes.sections import section_to_edit
 from projector.write.plan import LOCAL_FAULTS, Editor
 from projector.write.workspace import Workspace
 
@@ -43,7 +42,7 @@ def _erased(workspace: Workspace, change: Change) -> object:
                 return workspace.content(workspace.existing(change.path))
             case Section():
                 text = workspace.text(workspace.existing(change.path))
-                section = find_section(outline_of(text), change.heading, loose=False)
+                section = section_to_edit(text, change.heading)
                 return text[section.heading.start : section.end].rstrip()
             case Properties():
                 text = workspace.text(workspace.existing(change.path))

@@ -16,8 +16,7 @@ from projector.mirror.snapshot import Snapshot
 from projector.notes.document import Span
 from projector.notes.edits import replace_passage
 from projector.notes.known import Known, within, without
-from projector.notes.outline import outline_of
-from projector.notes.sections import find_section
+from projector.notes.sections import section_to_edit
 
 MAX_NOTES = 5000
 _WHOLE_VERSIONS = 4
@@ -226,5 +225,5 @@ def _sources(path: str, earlier: Sequence[Change]) -> list[str]:
 def _region(text: str, heading: str | None) -> Span:
     if heading is None:
         return 0, len(text)
-    section = find_section(outline_of(text), heading, loose=False)
+    section = section_to_edit(text, heading)
     return section.heading.start, section.end
