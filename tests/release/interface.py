@@ -29,7 +29,11 @@ from tests.support.person import Person, bare_repository
 from tests.support.requests import create, request
 
 NAMES = ("open_vault", "Vault", "agent_options", "Outcome", "VaultError")
-METHODS = "head write status resume context overview search read list history diff close"
+METHODS = (
+    "head write status resume context overview search read list history diff close save retry "
+    "dismiss review undo blame lint resume_all log import_folder export checkin backup restore "
+    "replay rebuild verify purge"
+)
 _NOT_CONSTRAINTS = {"type", "description", "title", "default", "properties", "required", "items"}
 
 
@@ -77,7 +81,8 @@ def signature_facts(subject, function):
         if parameter.default is parameter.empty:
             described[subject].append(f"needs {name}")
         else:
-            facts.append(f"defaults to {parameter.default!r}")
+            default = getattr(parameter.default, "__name__", None) or repr(parameter.default)
+            facts.append(f"defaults to {default}")
         described[f"{subject}({name})"] = facts
     return described
 
@@ -91,6 +96,8 @@ def _type_names(annotation):
         return _type_names(arguments[0])
     if origin in (typing.Union, types.UnionType):
         return [name for member in arguments for name in _type_names(member)]
+    if isinstance(annotation, list):  # A callable's parameters.
+        return [name for member in annotation for name in _type_names(member)]
     if origin:
         inner = ", ".join(" | ".join(_type_names(argument)) for argument in arguments)
         return [f"{origin.__name__}[{inner}]"]
@@ -223,6 +230,8 @@ def outputs(folder):
         person.commit({"db.md": "Another\n"})
         tour("held", "replay", "--apply")
 
+        _tour_corrections(tour, folder)
+
         with GitHubStandIn(folder / "hub") as hub:
             on_hub = ["--remote", hub.url, "--github-api", hub.api]
             tour("done", "login", *on_hub, input=hub.write_token)
@@ -230,6 +239,51 @@ def outputs(folder):
             tour("unreachable", "verify", *on_hub)
             tour("done", "logout", *on_hub)
     return {subject: sorted(facts) for subject, facts in described.items()}
+
+
+def _tour_corrections(tour, folder):
+    """The owner's commands for seeing and correcting, in a home of their own."""
+    remote = bare_repository(folder / "corrections.git")
+    person, copy = Person(remote, folder / "corrector"), folder / "copy"
+
+    def step(label, *arguments, **options):
+        return tour(label, *arguments, "--home", folder / "other", "--remote", remote, **options)
+
+    first = person.commit({"plan.md": "# Plan\n\n- [ ] one [[nowhere]]\n\n## Log\n\ntwo\n"})
+    step("appended", "write", "plan.md", "-a", "--heading", "Log", "-t", "three", "--id", "three")
+    step("filtered", "search", "--filter", "task-todo:one")
+    step("outline", "read", "plan.md", "--outline")
+    step("at a glance", "list", "--depth", "1")
+    step("narrowed", "history", "plan.md", "--since", "7d", "--by", "journal")
+    step("found", "blame", "plan.md")
+    step("faults", "lint")
+    step("preview", "undo", "three")
+    step("undone", "undo", "three", "--apply")
+    step("not found", "undo", "never")
+
+    away = remote.rename(folder / "corrections away")
+    for name in ("kept", "unwanted"):
+        waiting = json.dumps(request(first, create(f"{name}.md"), request_id=name))
+        step("undetermined", "write", "--request", "-", "--timeout", "0.5", input=waiting)
+    away.rename(remote)
+    step("unsaved", "status")
+    step("found", "review")
+    step("preview", "retry")
+    step("done", "dismiss", "unwanted")
+    step("carried", "retry", "--apply")
+
+    step("done", "export", copy)
+    (copy / "kept.md").write_bytes(b"text\nmore\n")
+    (copy / "plan.md").write_bytes(b"# Mine\n")
+    before = person.head()
+    person.commit({"plan.md": "# Theirs\n"})
+    step("held", "checkin", copy, "--apply")
+    step("refreshed", "export", copy, "--refresh")
+    (copy / "picture.png").write_bytes(b"\0PNG")
+    step("attachments", "import", copy, "--attachments", "--exclude", "*.md", "--apply")
+    person.force_push(before)
+    step("preview", "purge")
+    step("done", "purge", "--apply")
 
 
 def tools(folder):
@@ -243,6 +297,7 @@ def tools(folder):
             "vault_write": request(head, create("a.md", "SQLite\n"), request_id="a"),
             "vault_write, conflict": request(head, create("a.md")),
             "vault_write, rejected": {},
+            "vault_write, carried": {"request_id": "c", "base_commit": head, "changes_from": "x"},
             "vault_status": {"request_id": "a"},
             "vault_status, overview": {},
             "vault_search": {"query": "SQLite"},
@@ -251,6 +306,7 @@ def tools(folder):
             "vault_read, failed": {},
             "vault_list": {},
             "vault_list, nulls": {"folder": None, "commit": None, "cursor": None},
+            "vault_list, at a glance": {"depth": 1},
             "vault_history": {},
             "vault_diff": {"commit": head},
         }
@@ -290,6 +346,12 @@ def library(folder):
             "list": vault.list(),
             "history": vault.history(),
             "diff": vault.diff(saved.commit),
+            "save": vault.save("a.md", "More", append=True, request_id="more"),
+            "blame": vault.blame("a.md"),
+            "lint": vault.lint(),
+            "review": vault.review(),
+            "undo": vault.undo("more"),
+            "retry": vault.retry(),
         }
     for name, result in results.items():
         facts = json_facts(result.model_dump(mode="json"))

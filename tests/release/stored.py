@@ -1,4 +1,4 @@
-"""Unpacks what the first release stored. `make.py` says how it was made."""
+"""Unpacks what each release stored. The `make_*.py` scripts say how it was made."""
 
 import json
 import shutil
@@ -25,3 +25,17 @@ def as_embedded(name, home):
     for path in [*home.glob("journals/*"), *home.glob("cache/*")]:
         path.rename(path.with_stem("embedded"))
     return home
+
+
+def cut_to(now, then):
+    """`now` without the fields that have been added since `then`."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: cut_to(now[key], then[key]) for key in then if key in now}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(cut_to, now, then))
+    return now
+
+
+def assert_statuses(vault, then):
+    now = {request_id: vault.status(request_id).model_dump(mode="json") for request_id in then}
+    assert cut_to(now, then) == then

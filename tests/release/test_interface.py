@@ -11,7 +11,9 @@ from tests.release.stored import load
     "part", [pytest.param(p, marks=[pytest.mark.slow] * (p == "library")) for p in PARTS]
 )
 def test_nothing_released_has_gone_or_narrowed(part, tmp_path):
-    assert breaches(load("interface")[part], PARTS[part](tmp_path / part)) == []
+    now = PARTS[part](tmp_path / part)
+    assert breaches(load("interface")[part], now) == []
+    assert breaches(load("3a13116/interface")[part], now) == []
 
 
 def tool(required=(), **properties):

@@ -1,7 +1,7 @@
 """Lets the first release write `fixtures/`. Tests never run this: they open what it wrote.
 
     git worktree add ../release c74d7c2
-    python tests/release/make.py ../release
+    python tests/release/make_c74d7c2.py ../release
 
 The product and `tests.support` are imported from that checkout. The remote is the GitHub stand-in
 on loopback, so no fixture holds a local path. Each run makes other commit IDs.
@@ -23,6 +23,7 @@ RELEASE = Path(sys.argv[1]).resolve()
 sys.path.insert(0, str(RELEASE))
 
 import interface  # noqa: E402
+from packing import pack, store  # noqa: E402
 
 from journal.events import EVENT_TYPES  # noqa: E402
 from mcp_server import open_vault  # noqa: E402
@@ -171,31 +172,6 @@ def answers(home, scratch, branch):
         }
 
 
-def pack(name, hub, home):
-    """One zip of the whole home and of the remote."""
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(home, Path(folder, "home"), ignore=shutil.ignore_patterns("logs"))
-        shutil.copytree(hub.repository, Path(folder, "remote.git"))
-        git("repack", "-adqn", "--no-write-bitmap-index", cwd=Path(folder, "remote.git"))
-        git("prune", cwd=Path(folder, "remote.git"))
-        shutil.make_archive(FIXTURES / name, "zip", folder)
-
-
-def _lines(value, depth):
-    """JSON with one line for each item at `depth`."""
-    if not depth:
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, list):
-        return "[\n" + ",\n".join(_lines(item, depth - 1) for item in value) + "\n]"
-    items = (f"{json.dumps(key)}: {_lines(item, depth - 1)}" for key, item in value.items())
-    return "{\n" + ",\n".join(items) + "\n}"
-
-
-def store(name, value, depth):
-    text = _lines(value, depth)
-    (FIXTURES / name).write_bytes(f"{text}\n".encode())
-
-
 def make_statuses(hub, scratch):
     home = scratch / "home"
     assert run("init", hub.url, "--github-api", hub.api, "--home", home).exit_code == 0
@@ -221,12 +197,12 @@ def make_statuses(hub, scratch):
         }
         backup = FIXTURES / f"backup-{branch or 'default'}.zip"
         assert run("backup", backup, "--home", home, *flags(branch)).exit_code == 0
-    store("answers.json", recorded, 3)
+    store(FIXTURES / "answers.json", recorded, 3)
 
     assert run("search", "SQLite", "--home", home).exit_code == 0  # Builds the search index.
     assert run("export", scratch / "export", "--home", home).exit_code == 0
     shutil.make_archive(FIXTURES / "export", "zip", scratch / "export")
-    pack("statuses", hub, home)
+    pack(FIXTURES / "statuses", hub, home)
 
     receipts = git("ls-tree", "-r", "--name-only", "main", ".journal/receipts", cwd=hub.repository)
     for path in receipts.split():
@@ -247,19 +223,19 @@ def make_two_spellings(hub, scratch):
         )
         hub.inject("unauthorized")
         assert vault.write(first).code == "unauthorized"
-    store("two-spellings.json", {"first": first, "second": second}, 1)
+    store(FIXTURES / "two-spellings.json", {"first": first, "second": second}, 1)
 
     whole = shutil.copytree(home, scratch / "two spellings, uninterrupted")
     hub.down = True
     with open_vault(**settings) as vault:
         assert vault.write(second).code == "pending"
     hub.down = False
-    pack("two-spellings-unsent", hub, home)
+    pack(FIXTURES / "two-spellings-unsent", hub, home)
 
     with open_vault(**settings | {"home": whole}) as vault:
         assert vault.write(second).status == "committed"
     assert git("ls-tree", "--name-only", "main", "first.md", cwd=hub.repository)
-    pack("two-spellings-committed", hub, whole)
+    pack(FIXTURES / "two-spellings-committed", hub, whole)
     for folder in (home, whole):
         with closing(sqlite3.connect(next(folder.glob("journals/*.db")))) as journal:
             rows = journal.execute("SELECT branch FROM events WHERE type = 'requested'")
@@ -268,8 +244,8 @@ def make_two_spellings(hub, scratch):
 
 def main():
     assert git("rev-parse", "HEAD", cwd=RELEASE).startswith("c74d7c2"), "Not the release"
-    shutil.rmtree(FIXTURES, ignore_errors=True)
-    FIXTURES.mkdir()
+    for file in FIXTURES.glob("*.*"):
+        file.unlink()
     for name in [name for name in os.environ if name.startswith("JOURNAL_")]:
         del os.environ[name]
     os.environ["PYTHONPATH"] = str(RELEASE)
@@ -283,7 +259,7 @@ def main():
             ):
                 make(hub, scratch)
         parts = {name: part(Path(folder, name)) for name, part in interface.PARTS.items()}
-        store("interface.json", parts, 2)
+        store(FIXTURES / "interface.json", parts, 2)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.release.stored import FIXTURES, load, unpack
+from tests.release.stored import FIXTURES, assert_statuses, cut_to, load, unpack
 from tests.support.commands import run, run_json
 from tests.support.person import git, git_bytes
 
@@ -23,20 +23,6 @@ on_each_branch = pytest.mark.parametrize(
 
 def flags(home, branch=None):
     return ["--home", home, *(["--branch", branch] if branch else [])]
-
-
-def cut_to(now, then):
-    """`now` without the fields that have been added since `then`."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {key: cut_to(now[key], then[key]) for key in then if key in now}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(cut_to, now, then))
-    return now
-
-
-def assert_statuses(vault, then):
-    now = {request_id: vault.status(request_id).model_dump(mode="json") for request_id in then}
-    assert cut_to(now, then) == then
 
 
 @on_each_branch
