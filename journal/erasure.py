@@ -55,6 +55,7 @@ def forget_request(transaction: Transaction, state: State) -> None:
         requested_at=state.time,
         files=state.files,
         commit=state.first_commit,
+        base_depth=state.base_depth,
     )
     _rewrite(transaction, state, adopted, keep_files=True)
 
@@ -77,7 +78,7 @@ def _rewrite(transaction: Transaction, state: State, first: Event | None, keep_f
         if first and isinstance(event, Requested | Adopted):
             event = first
         elif isinstance(event, Attempted) and not keep_files:
-            event = Attempted(files=())
+            event = event.model_copy(update={"files": ()})
         elif hasattr(event, "detail"):  # It may quote a note.
             event = event.model_copy(update={"detail": ""})
         transaction.connection.exec_driver_sql(

@@ -53,6 +53,8 @@ class Attempted(Event):
 
     type = "attempted"
     files: tuple[FileChange, ...]
+    base_depth: int | None = None
+    """How many generations of commits lie beneath the base. It outlives the mirror."""
 
 
 class Acknowledged(Event):
@@ -128,6 +130,7 @@ class Adopted(Event):
     files: tuple[FileChange, ...]
     commit: str
     """Where it first landed."""
+    base_depth: int | None = None
 
 
 class ReplayAttempted(Event):

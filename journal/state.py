@@ -43,9 +43,11 @@ class State:
     reason: str = ""
     client: str = ""
     time: datetime | None = None
+    """For people to read. A clock can be wrong, so requests are ordered by `first_seq`."""
+    first_seq: int = 0
+    base_depth: int | None = None
     files: tuple[FileChange, ...] = ()
     last_attempt: int = 0
-    attempted_at: datetime | None = None
     in_doubt: frozenset[int] = frozenset()
     """Attempts that may have landed, or may yet."""
     refusal: Refused | None = None
@@ -68,6 +70,7 @@ class State:
     """Of an origin: the IDs of all requests that took over its changes."""
     untold: bool = False
     dismissed: bool = False
+    dismissed_seq: int = 0
     purged: bool = False
     outranked: bool = False
     """The journal keeps the ID for another request."""
@@ -147,7 +150,7 @@ def _with(state: State, **changes: Any) -> State:
 
 
 def advance(state: State, entry: Entry) -> State:
-    state = _with(state, seq=entry.seq)
+    state = _with(state, seq=entry.seq, first_seq=state.first_seq or entry.seq)
     match event := entry.event:
         case Requested(request=request):
             return _with(
@@ -166,7 +169,7 @@ def advance(state: State, entry: Entry) -> State:
                 state,
                 files=event.files,
                 last_attempt=entry.seq,
-                attempted_at=entry.time,
+                base_depth=event.base_depth,
                 in_doubt=state.in_doubt | {entry.seq},
                 refusal=None,
                 trouble="",
@@ -211,6 +214,7 @@ def advance(state: State, entry: Entry) -> State:
                 reason=event.reason,
                 client=event.client,
                 time=event.requested_at,
+                base_depth=event.base_depth,
                 files=event.files,
                 first_commit=state.first_commit or event.commit,
                 progress_seq=entry.seq,
@@ -235,5 +239,5 @@ def advance(state: State, entry: Entry) -> State:
         case Untold() | Told():
             return _with(state, untold=isinstance(event, Untold))
         case Dismissed():
-            return _with(state, dismissed=True)
+            return _with(state, dismissed=True, dismissed_seq=entry.seq)
     return state

@@ -146,6 +146,10 @@ class Mirror:
     def knows(self, commit: str) -> bool:
         return self.history.has(commit) and self.store.has(commit)
 
+    def depth(self, commit: str) -> int:
+        """How many generations of commits lie beneath it."""
+        return self.history.age(commit)[0]
+
     def blob(self, commit: str, path: str) -> str | None:
         return blob_at(self.store.tree, self.store.commit(commit).tree, path)
 
@@ -207,11 +211,19 @@ class Mirror:
             if current and not (head and self.history.reaches(head, current)):
                 if current != before:
                     return  # Another process has fetched since this fetch began.
-                self._write_ref(self._ref("displaced") / current, current)
+                self._keep_displaced(current)
             if head:
                 self._write_ref(self._head_file(), head)
             else:
                 self._head_file().unlink()
+
+    def _keep_displaced(self, head: str) -> None:
+        """The files' dates order them, so each is dated after the last, whatever the clock says."""
+        folder = self._ref("displaced")
+        last = max((file.stat().st_mtime for file in folder.glob("*")), default=0)
+        self._write_ref(folder / head, head)
+        if (folder / head).stat().st_mtime <= last:
+            os.utime(folder / head, (last + 2, last + 2))
 
     def _read_head(self) -> str | None:
         head = _read_ref(self._head_file())

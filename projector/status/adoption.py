@@ -24,6 +24,7 @@ def adopt(transaction: Transaction, mirror: Mirror, receipt: Receipt, commit: st
         requested_at=receipt.time,
         files=receipt.files,
         commit=receipt.replay_of or commit,
+        base_depth=mirror.depth(commit) - 1,
     )
     contents = {f.after: mirror.store.get(f.after).data for f in receipt.files if f.after}
     held = transaction.state(receipt.request_id, receipt.digest)

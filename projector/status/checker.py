@@ -1,6 +1,6 @@
 """Finds a request's verdict: fetch, reconcile, record. Never writes to the remote."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from journal.errors import VaultError, explained
@@ -97,9 +97,17 @@ class Checker:
         if fetch.failure:
             return reconcile(state, Evidence(failure=fetch.failure))
         try:
-            return reconcile(state, gather(self._mirror, fetch.head, state))
+            return reconcile(state, gather(self._mirror, fetch.head, state, self._newer(state)))
         except VaultError as error:
             return reconcile(state, Evidence(failure=error))
+
+    def _newer(self, state: State) -> Iterator[str]:
+        """The commits that the remote made for requests which came after this one."""
+        with self._journal.reading() as transaction:
+            later = [
+                s for s in transaction.states(state.first_seq) if s.first_seq > state.first_seq
+            ]
+        yield from filter(None, (other.acknowledged for other in later))
 
     def _record(self, transaction: Transaction, verdict: Verdict) -> Verdict:
         state, commit, event = verdict.state, verdict.commit, consequence(verdict)

@@ -1,5 +1,7 @@
 """Reads from the mirror what `reconcile` needs to know of one request."""
 
+from collections.abc import Iterable
+
 from journal.state import State
 from projector.mirror.history import Touch
 from projector.mirror.mirror import Mirror
@@ -8,13 +10,13 @@ from projector.status.reconcile import Evidence, FoundReceipt, Position
 from projector.status.reverted import is_reverted
 
 
-def gather(mirror: Mirror, head: str | None, state: State) -> Evidence:
+def gather(mirror: Mirror, head: str | None, state: State, newer: Iterable[str] = ()) -> Evidence:
+    """`newer` are commits that were made after the request. They are seldom needed."""
     receipts = _receipts(mirror, head, state) if head else ()
     displaced = None if receipts else displaced_commit(mirror, state)
     if head is None:
         return Evidence(displaced=displaced)
-    position = _position(mirror, head, state.base)
-    return Evidence(head, position, receipts, mirror.store.commit(head).time, displaced)
+    return Evidence(head, _position(mirror, head, state, newer), receipts, displaced)
 
 
 def displaced_commit(mirror: Mirror, state: State) -> str | None:
@@ -47,11 +49,22 @@ def _found(mirror: Mirror, head: str, touch: Touch, state: State) -> FoundReceip
     return FoundReceipt(commit, receipt.digest, intact, is_reverted(mirror, head, receipt))
 
 
-def _position(mirror: Mirror, head: str, base: str | None) -> Position:
-    if head == base:
+def _position(mirror: Mirror, head: str, state: State, newer: Iterable[str]) -> Position:
+    if head == (base := state.base):
         return "at"
     if base is None or not mirror.history.has(base):
-        return "unknown"
+        return (
+            "diverged"
+            if state.in_doubt and _is_not_behind(mirror, head, state, newer)
+            else "unknown"
+        )
     if mirror.history.reaches(head, base):
         return "ahead"
     return "behind" if mirror.history.reaches(base, head) else "diverged"
+
+
+def _is_not_behind(mirror: Mirror, head: str, state: State, newer: Iterable[str]) -> bool:
+    """An ancestor of the base has a shorter history than the base, and no commit newer than it."""
+    if state.base_depth is not None and mirror.depth(head) >= state.base_depth:
+        return True
+    return any(mirror.history.reaches(head, commit) for commit in newer)

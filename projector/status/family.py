@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from journal.events import Carried, Carries
 from journal.state import State
 from journal.store import Transaction
-from projector.status.reconcile import Verdict, last_known
+from projector.status.reconcile import Case, Verdict, last_known
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,17 @@ class Family:
 
     @property
     def untold(self) -> State | None:
-        """The first member that failed without its sender's knowing, unless it was dismissed."""
-        if any(member.state.dismissed for member in self.members):
+        """The first member that failed without its sender's knowing.
+
+        Dismissing a member gives up all that had come by then. Purging the saved one gives up all.
+        """
+        if any(member.case is Case.PURGED for member in self.members):
             return None
-        return next((m.state for m in self.members if m.failed and m.state.untold), None)
+        dismissed = max((member.state.dismissed_seq for member in self.members), default=0)
+        failed = (member.state for member in self.members if member.failed and member.state.request)
+        return next(
+            (state for state in failed if state.untold and state.first_seq > dismissed), None
+        )
 
     @property
     def unsaved(self) -> State | None:

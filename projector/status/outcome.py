@@ -212,11 +212,11 @@ def _next_step(verdict: Verdict) -> str:
 
 def _remarks(verdict: Verdict) -> Iterator[str]:
     state, evidence, failure = verdict.state, verdict.evidence, verdict.evidence.failure
-    stuck = verdict.case is Case.IN_DOUBT and (evidence.position != "at" or state.concluded)
+    stuck = verdict.case is Case.IN_DOUBT and evidence.position != "at"
     if not failure and (stuck or verdict.case is Case.UNVERIFIED):
         yield (
-            "If this lasts, the branch was rewound: the next commit settles it, or the user can "
-            "restore the branch with `journal replay`."
+            "If this lasts, the branch was rewound: the next write from this machine settles it, "
+            "or the user can restore the branch with `journal replay`."
         )
     if not failure and evidence.head is None:
         yield "The branch does not exist on the remote; see `journal init --help`."

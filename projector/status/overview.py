@@ -63,9 +63,7 @@ def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None
     with journal.reading() as transaction:
         states = (family_of(transaction, v.state).unsaved for v in verdicts if v.state.untold)
         unsaved = {state.request_id for state in states if state}
-    verdicts.sort(
-        key=lambda v: (not v.settled, v.state.request_id in unsaved, str(v.state.time), v.state.seq)
-    )
+    verdicts.sort(key=lambda v: (not v.settled, v.state.request_id in unsaved, v.state.first_seq))
     shown = verdicts[::-1][:limit]
     unsettled = sum(not verdict.settled for verdict in verdicts)
     failure = next(filter(None, (v.evidence.failure for v in verdicts)), fetch.failure)

@@ -4,7 +4,6 @@
 """
 
 from dataclasses import dataclass
-from datetime import datetime
 from enum import Enum, auto
 from typing import Literal
 
@@ -13,7 +12,8 @@ from journal.events import Concluded, Observed, Status
 from journal.state import State
 
 Position = Literal["at", "behind", "ahead", "diverged", "unknown"]
-"""Where the head stands from the base; "unknown" if the mirror has never seen the base."""
+"""Where the head stands from the base. It is "unknown" if the mirror lacks the base, and the head
+may be one of the base's ancestors, as a lagging fetch would show."""
 
 
 class Case(Enum):
@@ -58,7 +58,6 @@ class Evidence:
     position: Position = "behind"
     receipts: tuple[FoundReceipt, ...] = ()
     """Oldest first."""
-    head_time: datetime | None = None
     displaced: str | None = None
     """The request's commit, if the mirror once fetched it and the branch has left it behind."""
     failure: VaultError | None = None
@@ -110,13 +109,13 @@ def reconcile(state: State, evidence: Evidence) -> Verdict:
     if observed and not fetched:
         status: Status = "committed" if observed.code in (None, "reverted") else "undetermined"
         return verdict(Case.NOT_RECHECKED, status, "not_rechecked", observed.commit)
-    moved_on = _moved_on(state, evidence)
     seen = observed.commit if observed else evidence.displaced
-    if gone := seen or (state.acknowledged if moved_on else None):
+    if gone := seen or (None if evidence.position in ("at", "behind") else state.acknowledged):
         return verdict(Case.MISSING, "undetermined", "missing_from_history", gone)
     if state.acknowledged:
         return verdict(Case.UNVERIFIED, "undetermined", "unverified", state.acknowledged)
-    if state.in_doubt and not moved_on:
+    # No attempt can land once the head has left the base. A conclusion records that it had.
+    if state.in_doubt and not state.concluded and evidence.position not in ("ahead", "diverged"):
         return verdict(Case.IN_DOUBT, "undetermined", "in_doubt")
 
     if receipts or (state.outranked and fetched):
@@ -153,13 +152,3 @@ def consequence(verdict: Verdict) -> Observed | Concluded | None:
     if verdict.case in (Case.ID_REUSED, Case.HEAD_MOVED) and not state.concluded:
         return Concluded.model_validate({**said, "status": verdict.status})
     return None
-
-
-def _moved_on(state: State, evidence: Evidence) -> bool:
-    """Whether the head has left the base for good, so that no attempt can land."""
-    if evidence.position != "unknown":
-        return evidence.position in ("ahead", "diverged")
-    # The mirror that knew the base was deleted. A head from before the attempt may be a lagging
-    # fetch's view of the base's ancestor; a later one cannot be.
-    attempted, made = state.attempted_at, evidence.head_time
-    return attempted is None or made is None or made > attempted

@@ -45,16 +45,16 @@ def needing_check(journal: Journal, mirror: Mirror, head: str | None) -> list[st
         dropped = set(_dropped(mirror, left, head))
         states = transaction.states(old.seq, [*old.request_ids, *dropped])
         found = sorted(
-            (state.time, state.seq, state.request_id)
+            (state.first_seq, state.request_id)
             for state in states
-            if state.time
+            if state.digest
             and (
                 state.request_id in dropped
                 or not _holds(mirror, head, state)
                 or (state.untold and family_of(transaction, state).needs_watching)
             )
         )
-        seq, request_ids = transaction.last_seq(), tuple(row[2] for row in found)
+        seq, request_ids = transaction.last_seq(), tuple(row[1] for row in found)
         stamp = transaction.stamp(seq)
     new = _Bookmark(seq=seq, stamp=stamp, head=head, displaced=displaced, request_ids=request_ids)
     if new != old:

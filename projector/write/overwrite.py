@@ -1,10 +1,22 @@
-"""Carried changes must not replace or remove what their author never knew."""
+"""Carried changes reach the notes that their author meant, and erase nothing that is newer."""
 
 from contextlib import suppress
 
 from journal.errors import VaultError
-from journal.request import Change, Delete, Properties, Replace, Request, Restore, Section
+from journal.request import (
+    Attach,
+    Change,
+    Create,
+    Delete,
+    Move,
+    Properties,
+    Replace,
+    Request,
+    Restore,
+    Section,
+)
 from journal.text import composed, quoted
+from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.notes.frontmatter import find_frontmatter
@@ -13,16 +25,19 @@ from projector.write.plan import LOCAL_FAULTS, Editor
 from projector.write.workspace import Workspace
 
 
-def apply_carried(mirror: Mirror, now: Workspace, request: Request, since: str) -> None:
+def apply_carried(mirror: Mirror, now: Workspace, request: Request, since: str) -> Request:
     """Applies the changes to `now`, and side by side to the commit `since` that they were made for.
 
-    Raises `would_overwrite` if one of them erases something else here than it does there.
+    Returns the request with the paths that its notes have now. Raises `would_overwrite` if a change
+    erases something else here than it does there.
     """
     then = Workspace(Snapshot(mirror.store, since)) if mirror.knows(since) else None
     editor, old_editor = Editor(mirror, now, request), then and Editor(mirror, then, request)
+    applied = []
     for change in request.changes:
-        erased, meant = _erased(now, change), then and _erased(then, change)
-        editor.apply(change)
+        applied.append(_followed(mirror, now, then, change) if then else change)
+        erased, meant = _erased(now, applied[-1]), then and _erased(then, change)
+        editor.apply(applied[-1])
         if erased != meant:
             raise VaultError(
                 "would_overwrite",
@@ -32,6 +47,27 @@ def apply_carried(mirror: Mirror, now: Workspace, request: Request, since: str) 
         with suppress(VaultError):  # What did not apply then has erased nothing.
             if old_editor:
                 old_editor.apply(change)
+    return request.model_copy(update={"changes": tuple(applied)})
+
+
+def _followed(mirror: Mirror, now: Workspace, then: Workspace, change: Change) -> Change:
+    """`change`, for the place to which others have moved its note."""
+    if isinstance(change, Create | Attach) or (isinstance(change, Move) and change.of_folder):
+        return change
+    known = then.base.note(change.path)
+    if not known and now.find(change.path):
+        return change
+    path = known[0] if known else composed(change.path)
+    place = present_path(mirror, now.base.commit, then.base.commit, path)
+    if place == path or not now.find(place):
+        return change
+    if isinstance(change, Move | Restore):
+        raise VaultError(
+            "would_overwrite",
+            f"{quoted(change.path)} has moved to {quoted(place)} since these changes were made. "
+            "Send changes for that path.",
+        )
+    return change.model_copy(update={"path": place})
 
 
 def _erased(workspace: Workspace, change: Change) -> object:

@@ -98,7 +98,7 @@ class Retrier:
                     f"{request_id} is {verdict.status}, so it cannot be dismissed. "
                     f"See `journal status {request_id}`.",
                 )
-            if not state.dismissed:
+            if not state.dismissed or family_of(transaction, state).untold:
                 transaction.record(state, Dismissed())
 
     def _wanted(self, request_id: str | None, head: str) -> list[State]:
@@ -109,7 +109,8 @@ class Retrier:
         verdicts = checker.check_all([*request_ids, *named], self.timeout, fetch)
         checker.learn_successors(verdicts, fetch)
         if not named:
-            families = (self._family(verdict.state) for verdict in verdicts)
+            families = [self._family(verdict.state) for verdict in verdicts]
+            families.sort(key=lambda family: family.members[0].state.first_seq)
             states = (family.untold for family in families if family.needs_watching)
             return list({state.request_id: state for state in states if state}.values())
         if not verdicts[-1].failed:
@@ -149,8 +150,9 @@ class Retrier:
         self.permissions.check(state.request)
         after, since = workspace.copy(), state.carries.since if state.carries else state.base
         apply_carried(self.mirror, after, state.request, since)
-        if after.result()[0] == workspace.result()[0]:
+        if not (files := set(after.result()[0]) ^ set(workspace.result()[0])):
             raise VaultError("no_change", "The notes already read that way.")
+        self.permissions.check_paths(sorted(file.path for file in files))
         return after
 
     def _family(self, state: State) -> Family:

@@ -171,11 +171,12 @@ class Writer:
         plan, branch = self._plan(request, call), self._mirror.branch.name
         if plan is None or branch is None:
             return None
+        attempt = Attempted(files=plan.files, base_depth=self._mirror.depth(request.base_commit))
         with self._journal.deciding() as transaction:
             state = transaction.state(request.request_id, request.digest)
             if not state.may_attempt(call.began):
                 return None
-            state = transaction.record(state, Attempted(files=plan.files), plan.contents)
+            state = transaction.record(state, attempt, plan.contents)
         # From here until the answer is recorded, a crash leaves the attempt in doubt.
         draft = draft_of(receipt_of(state), plan.contents, request.base_commit, self._journal.now())
         answer = self._mirror.remote.write(branch, draft, self._mirror.store, budget.patience)
@@ -196,10 +197,11 @@ class Writer:
         if not state.may_attempt(call.began):
             return None
         try:
+            meant = request
             if state.carries and not files:
                 base = Workspace(Snapshot(self._mirror.store, request.base_commit))
-                apply_carried(self._mirror, base, request, state.carries.since)
-            plan = stored if files else make_plan(self._mirror, request)
+                meant = apply_carried(self._mirror, base, request, state.carries.since)
+            plan = stored if files else make_plan(self._mirror, meant)
             self._permissions.check_paths(file.path for file in plan.files)
         except VaultError as error:
             if error.code in LOCAL_FAULTS or state.last_attempt:

@@ -71,23 +71,33 @@ def test_a_request_starts_the_state():
     assert folded() == State("a", seq=0, last_attempt=0, refused_seq=0, progress_seq=0)
     assert folded(of=FIRST) == State("a", digest=FIRST.digest)
     assert folded(FIRST) == State(
-        "a", 1, "main", FIRST.request, FIRST.digest, "b" * 40, "Why", "codex", at(1), progress_seq=1
+        "a",
+        1,
+        "main",
+        FIRST.request,
+        FIRST.digest,
+        "b" * 40,
+        "Why",
+        "codex",
+        at(1),
+        1,
+        progress_seq=1,
     )
 
 
 @pytest.mark.parametrize(
     ("earlier", "event", "changes"),
     [
-        ([], TRY, dict(files=TRY.files, last_attempt=2, attempted_at=at(2), in_doubt={2})),
+        ([], TRY, dict(files=TRY.files, last_attempt=2, in_doubt={2})),
         (
             [TRY, Unanswered(attempt=2, detail="x"), refused(2), TRY, refused(5), TRY],
             TRY,
-            dict(last_attempt=8, attempted_at=at(8), in_doubt={7, 8}),
+            dict(last_attempt=8, in_doubt={7, 8}),
         ),
         (
             [TRY, refused(2), Unanswered(attempt=2, detail="x")],
             TRY,
-            dict(last_attempt=5, attempted_at=at(5), in_doubt={5}, refusal=None, trouble=""),
+            dict(last_attempt=5, in_doubt={5}, refusal=None, trouble=""),
         ),
         ([TRY], ACK, dict(in_doubt=set(), acknowledged="c", first_commit="c", progress_seq=3)),
         ([observed(commit="old")], ACK, dict(acknowledged="c", progress_seq=3)),
@@ -107,6 +117,8 @@ def test_a_request_starts_the_state():
             dict(observed=observed("missing_from_history"), progress_seq=3),
         ),
         ([], NO, dict(concluded=NO)),
+        ([], Dismissed(), dict(dismissed=True, dismissed_seq=2)),
+        ([], Attempted(files=(), base_depth=7), dict(last_attempt=2, in_doubt={2}, base_depth=7)),
         ([], ReplayAttempted(vault="v", commit="c"), {}),
     ],
 )
@@ -116,7 +128,7 @@ def test_each_event_changes_only_what_it_tells(earlier, event, changes):
 
 
 def test_an_adopted_write_is_known_from_its_receipt():
-    facts = dict(files=TRY.files, first_commit="first", progress_seq=1)
+    facts = dict(files=TRY.files, first_commit="first", first_seq=1, progress_seq=1)
     assert folded(ADOPTED) == State(
         "a", 1, "main", None, "d", "base", "Theirs", "claude", at(-9), **facts
     )

@@ -127,3 +127,12 @@ def test_the_registrations_can_be_removed(registered, released):
     assert run("uninstall", "--home", released).exit_code == 0
     left = [file.read_text("utf-8") for file in registered.values() if file.exists()]
     assert not any("mcp_server" in text or "mcp__vault" in text for text in left)
+
+
+def test_the_write_that_met_an_outage_is_listed_and_carried_once(released, vaults):
+    vault = vaults()
+    rows = vault.overview().requests
+    assert [row.request_id for row in rows if row.unsaved] == ["met-an-outage", "unsaved"]
+    for _ in range(2):
+        vault.retry(apply=True)
+    assert stored(released, "log.md").endswith(b"\nretried\nunsaved\nmet an outage\n")

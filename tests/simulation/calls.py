@@ -53,6 +53,8 @@ CALLS = {
     "status": lambda _, vault, call: vault.status(call.request["request_id"]),
     "dismiss": lambda _, vault, call: vault.dismiss(call.request["request_id"]),
     "overview": lambda _, vault, call: vault.overview(),
+    "resume": lambda _, vault, call: list(vault.resume_all()),
+    "retry": lambda _, vault, call: vault.retry(apply=True),
     "read": _read,
     "undo": lambda _, vault, call: vault.undo(call.request["commit"], apply=True),
     "export": lambda world, vault, call: vault.export(world.machines[call.machine].export),

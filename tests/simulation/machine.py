@@ -10,7 +10,7 @@ from mcp_server.vault import Vault
 from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror
 from tests.simulation.remote import FaultyRemote
-from tests.simulation.scheduler import Task
+from tests.simulation.scheduler import MachineClock, Task
 
 LAUNCHES = {"plain": {}, "read-only": {"read_only": True}, "protected": {"protect": ["rules.md"]}}
 SPELLINGS = (None, "main")
@@ -32,15 +32,16 @@ class Machine:
         self.world, self.home, self.empty_journal = world, home, empty_journal
         self.journal_file = home / "journals" / "vault.db"
         self.export = home.with_name(f"{home.name} export")
+        self.clock = MachineClock(world.clock)
         self._parts = {}
         self.lose_journal()
 
     def vault(self, launch, spelling):
         if spelling not in self._parts:
             world, branch = self.world, Branch(spelling, self.journal_file.with_suffix(".branch"))
-            journal = PausingJournal(self.journal_file, branch.journal_names, world.clock.now)
+            journal = PausingJournal(self.journal_file, branch.journal_names, self.clock.now)
             journal.oracle = world.oracle
-            mirror = Mirror(self.home / "cache", FaultyRemote(world), branch, world.clock)
+            mirror = Mirror(self.home / "cache", FaultyRemote(world), branch, self.clock)
             self._parts[spelling] = journal, mirror
         settings = Settings(home=self.home, allow_restructure=True, **LAUNCHES[launch])
         return Vault(settings, *self._parts[spelling])

@@ -1,6 +1,8 @@
 """What a request asks for, worked out without the product. It knows only `note`'s layout."""
 
 import re
+from contextlib import suppress
+from itertools import permutations
 
 
 def note(name, eol="\n"):
@@ -29,6 +31,27 @@ def asked_for(host, request):
                 text = _edited(files[path].decode().replace(eol, "\n"), change)
                 files[path] = text.replace("\n", eol).encode()
     return files
+
+
+def following_moves(host, request, files):
+    """A carried request, with the path of each note that has left its place since.
+
+    `files` are those that it landed with, which tell where the product found the note.
+    """
+    base = host.versions[request["base_commit"]]
+    past = [host.versions[commit].files for commit in base.ancestors]
+    named = [change["path"] for change in request["changes"]]
+    changed = [path for path in base.files if files.get(path) != base.files[path]]
+    others = [path for path in changed if path.endswith(".md") and path not in named]
+    left = [p for p in named if p not in changed and {p in old for old in past} == {True, False}]
+    for places in permutations([*others, *left], len(left)):
+        went = dict(zip(left, places, strict=True))
+        changes = [c | {"path": went.get(c["path"], c["path"])} for c in request["changes"]]
+        with suppress(KeyError):
+            asked = asked_for(host, request | {"changes": changes})
+            if all(files.get(path) == asked.get(path) for path in changed):
+                return request | {"changes": changes}
+    return request
 
 
 def changes_of(host, request):

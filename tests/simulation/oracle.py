@@ -5,12 +5,12 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from tests.simulation.model import asked_for, changes_of, still_stands
+from tests.simulation.model import asked_for, changes_of, following_moves, still_stands
 from tests.simulation.witness import Witness, mark
 
 READ = ["a.md", "b.md"]
-COMPOSING = ("undo", "checkin")
-"""The calls whose requests the product makes. The oracle takes those from the journal."""
+COMPOSING = ("undo", "checkin", "retry", "resume")
+"""The calls whose requests the product makes or finds. The oracle takes those from the journal."""
 
 
 class Violation(AssertionError):
@@ -102,6 +102,11 @@ class Oracle:
         self.origins = {}
         """By the ID of a carried request, that of the request that first had its changes."""
         self.denials = []
+        self.sent_by_clients = []
+        self.given_up = set()
+        """The IDs whose sender was told of their failure, or that the owner dismissed."""
+        self.retried = {}
+        """By call of `retry`, the place in the journal of the request that it carried last."""
         self.steps = 0
 
     def on_new_journal(self, machine, file):
@@ -109,6 +114,8 @@ class Oracle:
 
     def on_start(self, call):
         call.rewrites, call.witness = self.host.rewrites, self.witnesses[call.machine]
+        if call.kind == "write":
+            self.sent_by_clients.append(call.request)
         call.journaled = bool(call.request and call.witness.held(call.request.get("request_id")))
 
     def after_step(self, machine):
@@ -150,6 +157,8 @@ class Oracle:
 
     def on_landing(self, packet, commit):
         request, version = packet.call.request, self.host.versions[commit]
+        if request["request_id"] in self.origins:
+            request = packet.call.request = following_moves(self.host, request, version.files)
         require(version.parents == (request["base_commit"],), 4, "it landed on another base")
         expected, files = asked_for(self.host, request), dict(version.files)
         receipt = json.loads(files.pop(receipt_path(request), b"{}"))
@@ -163,7 +172,7 @@ class Oracle:
                 resent = status == "rejected" and packet.call.began >= at
                 rewound = self.host.rewrites > packet.rewrites
                 require(resent or rewound, 5, f"it landed after it was called {status}")
-        if packet.call.composed_by:
+        if packet.call.composed_by in COMPOSED:
             COMPOSED[packet.call.composed_by](self.host, request, files)
         self.landings[commit] = packet
 
@@ -217,6 +226,8 @@ class Oracle:
             checked = self.fetched[call.machine] if code == "not_rechecked" else seen
             require(commit in checked, 5, "committed was said of a commit that was not fetched")
             self._on_committed(call, request or self.landings[commit].call.request, code, commit)
+        if status in ("conflict", "rejected") and call.kind == "write":
+            self.given_up.add(request_id)
         if status in ("conflict", "rejected") and request:
             self._on_denial(call, request, status, code, own)
 
@@ -225,13 +236,39 @@ class Oracle:
         unsettled = {i for i, status in statuses.items() if status == "undetermined"}
         require(unsettled <= listed, "of the overview", f"it left out {sorted(unsettled - listed)}")
 
+    def on_dismissed(self, request_id):
+        self.given_up |= self._family(request_id)
+
+    def on_owner_done(self, machine, unsaved, undetermined):
+        """The owner has run what `status` names. These are the IDs that it lists afterwards."""
+        witness, history = self.witnesses[machine], self._history(self.host.head)
+        saved = [p.call.request["request_id"] for c, p in self.landings.items() if c in history]
+        # Only a force-push may leave a write undetermined by now.
+        listed = unsaved | (undetermined if self.host.rewrites else set())
+        for request_id in witness.request_ids():
+            family = self._family(request_id)
+            copies = sum(map(family.__contains__, saved))
+            sent = [r for r in self.sent_by_clients if r["request_id"] == request_id]
+            # A sender that uses one ID for two requests has given up knowing what became of which.
+            if len(set(map(mark, sent))) != 1 or request_id in self.given_up:
+                continue
+            require(copies < 2 or self.host.rewrites, "of arriving", f"{request_id} landed twice")
+            purged = any(witness.count(member, "purged") for member in family)
+            seen = copies or purged or family & listed
+            require(seen, "of arriving", f"{request_id} is neither saved nor listed")
+
     def on_purged(self, machine, stored):
         """`stored` is every byte in its home. Each write's reason is in its receipt."""
         witness, history = self.witnesses[machine], self._history(self.host.head)
         kept = [packet.call.request for c, packet in self.landings.items() if c in history]
         for request_id in witness.purged - {request["request_id"] for request in kept}:
             for request in witness.held(request_id)[:1] if not witness.has_shared_id() else ():
-                left = request["reason"].startswith("request") and json.dumps(request["reason"])
+                own = all(request["reason"] != other["reason"] for other in kept)
+                left = (
+                    own
+                    and request["reason"].startswith("request")
+                    and json.dumps(request["reason"])
+                )
                 require(
                     not left or left.encode() not in stored, "of purge", f"{left} is still there"
                 )
@@ -241,9 +278,23 @@ class Oracle:
         [receipt] = [json.loads(data) for path, data in packet.files.items() if path[0] == "."]
         request = packet.call.witness.requests.get(receipt["request_id"], {}).get(mark(receipt))
         require(request, 1, "a request was sent before it was journaled")
+        if first := receipt.get("changes_from"):
+            self.origins[request["request_id"]] = self.origins.get(first, first)
+        if first and packet.call.kind == "retry":
+            self._on_retried(packet.call, request["request_id"])
         # Each attempt of such a call is a deliberate sending.
         write = {"kind": "write", "composed_by": packet.call.kind, "began": self.steps}
         return replace(packet.call, request=request, **write)
+
+    def _on_retried(self, call, request_id):
+        place = min(map(call.witness.place, self._family(request_id)))
+        require(place >= self.retried.get(call, 0), "of order", "a later change was saved first")
+        self.retried[call] = place
+
+    def _family(self, request_id):
+        """The IDs of the requests that have the same origin."""
+        origin = self.origins.get(request_id, request_id)
+        return {origin, *(carrier for carrier, its in self.origins.items() if its == origin)}
 
     def on_settled(self, status, message):
         """Only a force-push may leave a write undetermined, and then with a cure."""

@@ -58,11 +58,9 @@ class FaultyRemote(Remote):
             world.expired.add(call.machine)
             return Refused(cause="unauthorized", detail="Bad credentials.")
         if fault == "limit":
-            return Refused(
-                cause="rate_limited",
-                detail="Slow down.",
-                retry_at=world.clock.now() + timedelta(seconds=world.rng.choice([1, 3600])),
-            )
+            wait = timedelta(seconds=world.rng.choice([1, 3600]))
+            until = world.machines[call.machine].clock.now() + wait
+            return Refused(cause="rate_limited", detail="Slow down.", retry_at=until)
         if fault == "offline":
             return Unsent(detail="No route.")
         if fault in ("late", "duplicate"):

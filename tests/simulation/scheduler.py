@@ -67,3 +67,14 @@ class SimulatedClock:
     def sleep(self, seconds):
         self.seconds += seconds
         Task.pause()
+
+
+class MachineClock:
+    """One machine's view of the true clock. Its wall time may be wrong, and may jump."""
+
+    def __init__(self, true):
+        self.monotonic, self.sleep, self._true = true.monotonic, true.sleep, true
+        self.error = timedelta()
+
+    def now(self):
+        return self._true.now() + self.error

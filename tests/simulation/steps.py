@@ -77,7 +77,53 @@ def dismiss(world, machine):
             world.complete("dismiss", machine, {"request_id": row.request_id})
             rows = world.complete("overview", machine).requests
             assert not any(r.unsaved and r.request_id == row.request_id for r in rows)
+            world.oracle.on_dismissed(row.request_id)
             world.note("dismissed")
+
+
+def outage(world, machine):
+    """Writes get no answer or cannot leave, while the clock jumps. Then someone else commits."""
+    for _ in range(world.rng.choice([1, 2, 3])):
+        with world.only_fault(world.rng.choice(["drop", "offline"])):
+            new_write(world, machine)
+            world.drain()
+        world.set_clock(machine)
+    person_acts(world, machine)
+    retry(world, machine)
+
+
+def retry(world, machine):
+    """Often killed halfway, and at times run twice at once."""
+    world.drain()
+    world.complete("retry", machine, crash_rate=0.05)
+    for _ in range(world.rng.choice([0, 1, 2])):
+        world.start("retry", machine)
+
+
+def lose_the_cache_in_doubt(world, machine):
+    """An attempt is still on its way when the cache goes, and the next fetches lag."""
+    world.drain()
+    person_acts(world, machine)
+    with world.only_fault("late"):
+        new_write(world, machine)
+        world.drain()
+    lose_the_cache(world, machine)
+    with (
+        world.only_fault("lag"),
+        patch.object(world.host, "recent", world.host.recent[-2:][:1]),
+    ):
+        world.complete("status", machine, world.requests[-1])
+
+
+def do_as_status_says(world, machine):
+    """The owner runs the commands that the overview names. The network must be calm."""
+    for command in ("resume", "retry"):
+        if f"`journal {command}`" in world.complete("overview", machine).message:
+            world.complete(command, machine)
+    rows = world.complete("overview", machine).requests
+    unsaved = {row.request_id for row in rows if row.unsaved}
+    undetermined = {row.request_id for row in rows if row.status == "undetermined"}
+    world.oracle.on_owner_done(machine, unsaved, undetermined)
 
 
 def undo(world, machine):
@@ -229,6 +275,10 @@ def late_packet_arrives(world, _):
         world.note("landed late")
 
 
+def clock_jumps(world, machine):
+    world.set_clock(machine)
+
+
 def renew_tokens(world, _):
     world.expired.clear()
 
@@ -245,6 +295,11 @@ STEPS = {
     carry: 4,
     overtake_and_carry: 5,
     dismiss: 3,
+    outage: 4,
+    retry: 2,
+    starting("resume"): 2,
+    clock_jumps: 2,
+    lose_the_cache_in_doubt: 2,
     undo: 5,
     check_in: 4,
     force_push_and_purge: 2,
@@ -262,5 +317,5 @@ STEPS = {
     damage_the_journal: 1,
     restore_a_backup: 2,
 }
-DISTURBANCES = {person_acts: 2, crash: 1, late_packet_arrives: 2, renew_tokens: 1}
+DISTURBANCES = {person_acts: 2, crash: 1, late_packet_arrives: 2, renew_tokens: 1, clock_jumps: 1}
 """These come while a call is under way."""

@@ -12,11 +12,11 @@ from journal.state import State, advance
 from projector.mirror.history import History
 from projector.notes import edits
 from projector.status import checker as status
-from projector.status import evidence, overview
+from projector.status import evidence, family, overview
 from projector.status.family import Family
 from projector.status.reconcile import Case, last_known
 from projector.transfer import checkin
-from projector.write import undo, writer
+from projector.write import retry, undo, writer
 from tests.simulation import host, oracle, remote, run, steps, world
 from tests.simulation.oracle import Violation
 from tests.simulation.remote import FaultyRemote
@@ -156,6 +156,28 @@ def purge_in_name_only(patch):
     patch.setattr(erasure, "_rewrite", lambda t, state, event, **_: t.record(state, event))
 
 
+def doubt_what_was_concluded(patch):
+    """As the second release did: to the journal alone, an unanswered attempt may always land."""
+    patch.setattr(
+        family,
+        "last_known",
+        lambda state: last_known(replace(state, concluded=None) if state.in_doubt else state),
+    )
+
+
+def trust_the_clock(patch):
+    """As the second release did: a head dated after the request is no ancestor of its base."""
+    patch.setattr(
+        evidence, "_is_not_behind", lambda m, head, state, _: m.store.commit(head).time > state.time
+    )
+
+
+def order_by_the_clock(patch):
+    """As the second release did."""
+    wanted = retry.Retrier._wanted
+    patch.setattr(retry.Retrier, "_wanted", lambda *a: sorted(wanted(*a), key=lambda s: s.time))
+
+
 def only(step):
     return WRITES | {(steps, "STEPS"): {step: 1, steps.new_write: 1}, (world, "FAULT_RATES"): [0]}
 
@@ -201,6 +223,9 @@ FAULTS = [
     (judge_reverted_by_the_receipt, "of reverted", PEOPLE | {(host, "ACTIONS"): ["tidy"]}),
     (undo_too_much, "of undo", only(steps.undo)),
     (check_in_over_the_vault, "of checkin", only(steps.check_in)),
+    (doubt_what_was_concluded, "of arriving", only(steps.outage)),
+    (trust_the_clock, "5: it landed after", only(steps.lose_the_cache_in_doubt)),
+    (order_by_the_clock, "of order", only(steps.outage)),
     (purge_in_name_only, "of purge", only(steps.force_push_and_purge)),
 ]
 

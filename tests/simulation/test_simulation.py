@@ -39,6 +39,8 @@ def test_the_guarantees_hold_through_every_fault_and_status():
         "checkin landed",
         "rejected purged",
         "packs merged",
-        *(f"{kind} killed" for kind in ("checkin", "purge")),
+        *(f"{kind} killed" for kind in ("checkin", "purge", "retry")),
+        *(f"{kind} landed" for kind in ("retry", "resume")),
+        *(f"clock set {way}" for way in ("back", "forward")),
     ]
     assert [what for what in faults + people + losses + calls + statuses if not seen[what]] == []

@@ -6,7 +6,7 @@ import sqlite3
 
 def mark(request):
     """Tells requests under one ID apart. Those that the product makes can share a reason."""
-    made = request["request_id"].startswith(("undo-", "checkin-"))
+    made = request["request_id"].startswith(("undo-", "checkin-", "retry-"))
     return request["digest" if made else "reason"]
 
 
@@ -77,6 +77,10 @@ class Witness:
         kinds = ("requested", "adopted")
         held = {(row[0], json.loads(row[2])["digest"]) for row in self.rows if row[1] in kinds}
         return len(held) > len(dict(held))
+
+    def place(self, request_id):
+        """Of its first event. An ID that the journal lacks comes last."""
+        return next((row[3] for row in self.rows if row[0] == request_id), float("inf"))
 
     def count(self, request_id, kind):
         return sum(row[:2] == (request_id, kind) for row in self.rows)

@@ -1,8 +1,11 @@
 """One history: production code on several machines, under faults chosen by a seed."""
 
 import random
+import uuid
 from collections import Counter
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from unittest.mock import patch
 
 from journal.errors import VaultError
 from tests.simulation import steps
@@ -14,6 +17,7 @@ from tests.simulation.scheduler import SimulatedClock, Task
 
 MACHINES = ("desk", "laptop")
 FAULT_RATES = (0.1, 0.3, 0.5)
+CLOCK_ERRORS = [timedelta(hours=hours) for hours in (0, 0, -1, 1, -24 * 400, 24 * 400)]
 ANY = object()
 
 
@@ -26,10 +30,12 @@ class World:
         self.expired, self.in_flight, self.tasks, self.requests = set(), [], [], []
         self.seen, self.trace = Counter(), []
         self.patches = ExitStack()
+        self.patches.enter_context(patch("uuid.uuid4", self._seeded_uuid))
         self.backup_file = folder / "backup.zip"
         self.machines = {name: Machine(self, folder / name, empty_journal) for name in MACHINES}
         for name, machine in self.machines.items():
             self.oracle.on_new_journal(name, machine.journal_file)
+            self.set_clock(name)
 
     def run(self, count):
         self._take({steps.new_write: 1})
@@ -60,6 +66,12 @@ class World:
     def note(self, what):
         self.seen[what] += 1
         self.trace.append(what)
+
+    def set_clock(self, machine):
+        clock = self.machines[machine].clock
+        before, clock.error = clock.error, self.rng.choice(CLOCK_ERRORS)
+        if clock.error != before:
+            self.note(f"clock set {'back' if clock.error < before else 'forward'}")
 
     def spelling(self):
         return self.rng.choice(SPELLINGS)
@@ -127,6 +139,15 @@ class World:
         yield
         self.fault_rate = rate
 
+    @contextmanager
+    def only_fault(self, kind):
+        """No other call is running, and every exchange that can have this fault has it."""
+        with self.calm(), patch.object(self, "fault", lambda kinds: kind * (kind in kinds) or None):
+            yield
+
+    def _seeded_uuid(self):
+        return uuid.UUID(int=self.rng.getrandbits(128))
+
     def _take(self, weights):
         [step] = self.rng.choices(list(weights), list(weights.values()))
         machine = self.rng.choice([*MACHINES, MACHINES[0]])
@@ -151,7 +172,7 @@ class World:
             self.note(f"{call.kind} done")
 
     def _settle(self):
-        """With the faults over, one resend must give each request an answer or name its cure."""
+        """With the faults over, no change may be out of sight, and a resend must get an answer."""
         with self.calm():
             for packet in self.in_flight:
                 if self.rng.random() < 0.7:
@@ -159,6 +180,8 @@ class World:
             for machine, witness in self.oracle.witnesses.items():
                 if witness.rows:
                     steps.audit(self, machine)
+                    steps.do_as_status_says(self, machine)
+            for machine, witness in self.oracle.witnesses.items():
                 if witness.has_shared_id():
                     self.note("two requests under one ID")
                 for request in filter(witness.holds, self.requests):

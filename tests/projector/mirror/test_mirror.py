@@ -1,3 +1,4 @@
+import os
 import random
 import shutil
 from contextlib import closing
@@ -170,3 +171,16 @@ def test_a_damaged_mirror_heals_or_names_its_cure(vault, vaults, remote, home, p
         path.write_bytes(damage(path.read_bytes()))
     outcome = vaults(remote=remote).resume("a")
     assert outcome.code is None or "it is fetched again" in outcome.message
+
+
+def test_displaced_heads_keep_their_order_when_the_clock_is_set_back(vault, person):
+    root, heads = person.head(), []
+    for text in ("first", "second"):
+        heads.append(person.commit({"a.md": text}))
+        vault.head()
+        person.force_push(root)
+        vault.head()
+        if text == "first":
+            [file] = vault.mirror.folder.glob("mirror.git/refs/displaced/*/*")
+            os.utime(file, (file.stat().st_mtime + 3600,) * 2)
+    assert vault.mirror.heads() == [root, *reversed(heads)]

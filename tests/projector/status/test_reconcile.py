@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 import pytest
 
 from journal.errors import VaultError
-from journal.events import Concluded, Observed, Refused
-from journal.state import State
+from journal.events import Concluded, Entry, Observed, Refused
+from journal.state import State, advance
 from projector.status.reconcile import (
     Case,
     Evidence,
@@ -18,13 +18,13 @@ from projector.status.reconcile import (
     reconcile,
 )
 
-EARLY, NOON, LATE = (datetime(2026, 3, 16, hour, tzinfo=UTC) for hour in (9, 12, 15))
 OURS = FoundReceipt("commit", "digest", intact=True)
 ALTERED = replace(OURS, intact=False)
 THEIRS = replace(OURS, commit="other", digest="other")
 
 AT, BEHIND = Evidence("base", "at"), Evidence("old", "behind")
 AHEAD, DIVERGED = Evidence("new", "ahead"), Evidence("new", "diverged")
+UNKNOWN = Evidence("x", "unknown")
 OFFLINE = Evidence(failure=VaultError("unreachable", ""))
 
 
@@ -40,16 +40,12 @@ def showing(*receipts):
     return replace(AHEAD, receipts=receipts)
 
 
-def unknown(head_time):
-    return Evidence("x", "unknown", head_time=head_time)
-
-
 def state(facts):
     return State("a") if facts is None else State("a", 1, digest="digest", base="base", **facts)
 
 
 ACKED = {"acknowledged": "commit"}
-DOUBT = {"in_doubt": frozenset({2}), "attempted_at": NOON}
+DOUBT = {"in_doubt": frozenset({2})}
 CONCLUDED = {"concluded": Concluded(status="rejected", code="no_change")}
 OUTRANKED = {"outranked": True}
 
@@ -72,15 +68,16 @@ OUTRANKED = {"outranked": True}
         (seen(), AT, "MISSING undetermined missing_from_history commit"),
         ({}, replace(AT, displaced="old"), "MISSING undetermined missing_from_history old"),
         (ACKED, AHEAD, "MISSING undetermined missing_from_history commit"),
-        (ACKED, unknown(EARLY), "MISSING undetermined missing_from_history commit"),
+        (ACKED, UNKNOWN, "MISSING undetermined missing_from_history commit"),
         (ACKED, AT, "UNVERIFIED undetermined unverified commit"),
         (ACKED, BEHIND, "UNVERIFIED undetermined unverified commit"),
         (ACKED, OFFLINE, "UNVERIFIED undetermined unverified commit"),
         (DOUBT, AT, "IN_DOUBT undetermined in_doubt None"),
         (DOUBT, BEHIND, "IN_DOUBT undetermined in_doubt None"),
         (DOUBT, OFFLINE, "IN_DOUBT undetermined in_doubt None"),
-        (DOUBT, unknown(EARLY), "IN_DOUBT undetermined in_doubt None"),
-        (DOUBT, unknown(NOON), "IN_DOUBT undetermined in_doubt None"),
+        (DOUBT, UNKNOWN, "IN_DOUBT undetermined in_doubt None"),
+        (DOUBT | CONCLUDED, OFFLINE, "CONCLUDED rejected no_change None"),
+        (DOUBT | CONCLUDED, AT, "CONCLUDED rejected no_change None"),
         ({}, showing(THEIRS), "ID_REUSED rejected id_reused None"),
         (OUTRANKED, AT, "ID_REUSED rejected id_reused None"),
         (CONCLUDED, OFFLINE, "CONCLUDED rejected no_change None"),
@@ -90,8 +87,7 @@ OUTRANKED = {"outranked": True}
         ({}, AHEAD, "HEAD_MOVED conflict stale_base None"),
         (DOUBT, AHEAD, "HEAD_MOVED conflict stale_base None"),
         (DOUBT, DIVERGED, "HEAD_MOVED conflict base_not_in_history None"),
-        (DOUBT, unknown(LATE), "HEAD_MOVED conflict base_not_in_history None"),
-        (DOUBT, unknown(None), "HEAD_MOVED conflict base_not_in_history None"),
+        ({}, UNKNOWN, "HEAD_MOVED conflict base_not_in_history None"),
         ({}, BEHIND, "HEAD_MOVED conflict base_not_in_history None"),
         (refused("forbidden"), AT, "REFUSED rejected forbidden None"),
         (refused("unauthorized"), OFFLINE, "REFUSED rejected unauthorized None"),
@@ -121,7 +117,12 @@ CAUSES = {
 }
 
 
-@pytest.mark.parametrize(("first", "second"), list(itertools.combinations(CAUSES, 2)))
+PAIRS = [
+    pair for pair in itertools.combinations(CAUSES, 2) if pair != (Case.IN_DOUBT, Case.CONCLUDED)
+]
+
+
+@pytest.mark.parametrize(("first", "second"), PAIRS)
 def test_the_earlier_case_wins(first, second):
     facts = CAUSES[first][0] | CAUSES[second][0]
     evidence = replace(AT, receipts=CAUSES[second][1] + CAUSES[first][1])
@@ -157,6 +158,15 @@ def test_the_last_observation_outranks_the_rest_of_the_journal_offline(case):
 )
 def test_a_verdict_that_forbids_attempts_is_recorded_once(facts, evidence, event):
     assert consequence(reconcile(state(facts), evidence)) == event
+
+
+@pytest.mark.parametrize("evidence", [AT, BEHIND, AHEAD, DIVERGED, UNKNOWN, showing(THEIRS)])
+@pytest.mark.parametrize(("first", "second"), list(itertools.combinations(CAUSES, 2)))
+def test_the_journal_alone_knows_of_every_failure_that_was_recorded(first, second, evidence):
+    verdict = reconcile(known := state(CAUSES[first][0] | CAUSES[second][0]), evidence)
+    if event := consequence(verdict):
+        known = advance(known, Entry(9, "a", datetime.now(UTC), event))
+    assert last_known(known).failed == verdict.failed
 
 
 def test_only_a_lost_write_counts_as_dismissed():

@@ -229,3 +229,68 @@ def test_carrying_elsewhere_does_not_settle_another_request_of_the_same_id(
     assert laptop.write(request(base, create(), request_id="first")).status == "conflict"
     head = vault.write(carry(head)).commit
     assert said(laptop.write(carry(head, "third"))) == ("committed", None)
+
+
+MOVED = {"db.md": None, "kept/db.md": NOTE}
+
+
+@pytest.mark.parametrize("by_owner", [False, True])
+@pytest.mark.parametrize(
+    "mine",
+    [
+        APPEND,
+        APPEND | {"create": True},
+        change("section", "db.md", heading="New", content="mine\n", create=True),
+        change("section", "db.md", heading="A", content="mine\n"),
+        change("edit", "db.md", old="one", content="mine"),
+        change("properties", "db.md", properties={"owner": "mine"}),
+        replace("db.md", "mine\n"),
+    ],
+    ids=lambda mine: mine["op"],
+)
+def test_carried_changes_follow_a_note_that_has_moved(vault, person, mine, by_owner):
+    conflicted(vault, person, mine, theirs=MOVED)
+    head = person.commit({"kept/db.md": None, "결정/db.md": NOTE})
+    if by_owner:
+        assert "결정/db.md" in vault.retry("first").requests[0].diff
+        vault.retry("first", apply=True)
+    else:
+        assert vault.write(carry(head)).commit == vault.write(carry(head)).commit
+    assert ("db.md" in person.files(), b"mine" in person.read("결정/db.md")) == (False, True)
+
+
+def test_they_do_not_go_to_a_new_note_at_the_old_path(vault, person):
+    conflicted(vault, person, APPEND, theirs=MOVED)
+    vault.write(carry(person.commit({"db.md": "Another\n"})))
+    assert (person.read("db.md"), person.read("kept/db.md")[-5:]) == (b"Another\n", b"mine\n")
+
+
+def test_they_follow_a_note_that_was_made_and_moved_meanwhile(vault, person):
+    mine = change("append", "day.md", content="mine\n", create=True)
+    conflicted(vault, person, mine, theirs={"day.md": "theirs\n"})
+    vault.write(carry(person.commit({"day.md": None, "log/day.md": "theirs\n"})))
+    assert ("day.md" in person.files(), person.read("log/day.md")) == (False, b"theirs\nmine\n")
+
+
+def test_following_a_move_obeys_the_permissions(vault, vaults, remote, person):
+    conflicted(vault, person, APPEND, theirs=MOVED)
+    narrow = vaults(remote=remote, protect=["kept"])
+    assert narrow.retry("first").requests[0].code == "protected"
+    assert said(narrow.write(carry(person.head()))) == ("rejected", "protected")
+
+
+def test_a_carried_move_does_not_take_another_note_of_that_name(vaults, remote, person):
+    vault = vaults(remote=remote, allow_restructure=True)
+    conflicted(vault, person, change("move", "db.md", to="mine.md"), theirs=MOVED)
+    outcome = vault.write(carry(person.commit({"db.md": "Another\n"})))
+    assert said(outcome) == ("rejected", "would_overwrite")
+
+
+def test_a_folders_move_is_carried(vaults, remote, person):
+    vault = vaults(remote=remote, allow_restructure=True)
+    person.commit({"old/a.md": "A\n"})
+    conflicted(vault, person, change("move", "old", to="new"))
+    assert (vault.write(carry(person.head())).status, person.read("new/a.md")) == (
+        "committed",
+        b"A\n",
+    )
