@@ -16,11 +16,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from journal.text import quoted
+from projector.git.objects import BLOB, TREE
 from projector.git.store import Store
 from projector.git.trees import blob_of, compare
 from projector.index.entries import FORMAT, Entry, add_all, decoded
 from projector.index.parsers import Batch, Parsers, entries_of
-from projector.mirror.cache import Cache, suggests_damage
+from projector.mirror.cache import Cache, Damaged, Suspect, names_object
 from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
 from projector.notes.facts import Facts, facts_of
 
@@ -42,8 +44,8 @@ CREATE TABLE properties (
     WITHOUT ROWID;
 CREATE INDEX properties_by_key ON properties (key, value, day, number);
 CREATE TABLE tasks (
-    note INTEGER, line INTEGER, done INTEGER, text TEXT, key TEXT, PRIMARY KEY (note, line))
-    WITHOUT ROWID;
+    note INTEGER, at INTEGER, line INTEGER, done INTEGER, text TEXT, key TEXT,
+    PRIMARY KEY (note, at)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE terms USING fts5 (
     names, title, folder, tags, body, parts,
     content = '', tokenize = 'porter unicode61 remove_diacritics 2')
@@ -61,7 +63,8 @@ _CONTENTS = (
     "SELECT kind, label, path FROM labels LEFT JOIN notes ON id = note ORDER BY 1, 2, 3",
     "SELECT path, p.key, value, day, number FROM properties p LEFT JOIN notes ON id = note "
     "ORDER BY 1, 2, 3",
-    "SELECT path, line, done, text, t.key FROM tasks t LEFT JOIN notes ON id = note ORDER BY 1, 2",
+    "SELECT path, at, line, done, text, t.key FROM tasks t LEFT JOIN notes ON id = note "
+    "ORDER BY 1, 2",
     "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab (main, terms, col)",
     "SELECT * FROM temp.words",
 )
@@ -179,7 +182,7 @@ class Index:
             "ON id = facts.note WHERE kind = 'link' AND label = ?",
             [name],
         )
-        return [(path, decoded(facts)) for path, facts in rows]
+        return [(path, self._decoded(facts)) for path, facts in rows]
 
     def text_at(self, path: str) -> str:
         """Empty if the note is unreadable."""
@@ -188,7 +191,9 @@ class Index:
 
     def facts_at(self, path: str) -> Facts:
         query = "SELECT json FROM notes JOIN facts ON id = note WHERE path = ?"
-        return decoded(self._cache.rows(query, [path])[0][0])
+        if not (rows := self._cache.rows(query, [path])):
+            raise Suspect(self.path, f"it lacks {quoted(path)}")
+        return self._decoded(rows[0][0])
 
     def is_readable(self, snapshot: Snapshot, path: str) -> bool:
         found = snapshot.note(path)
@@ -211,17 +216,15 @@ class Index:
 
     def repair(self, snapshot: Snapshot, scratch: Path) -> bool:
         """Compares it with a new index of `snapshot`, and discards it if they differ."""
-        try:
-            if self._cache.is_intact():
-                with closing(Index(scratch, self.store)) as fresh:
-                    fresh.build(snapshot)
-                    with self._lock:
-                        self.build(snapshot)
-                        if self._cache.digest(_CONTENTS) == fresh._cache.digest(_CONTENTS):
-                            return False
-        except Exception as error:
-            if not suggests_damage(error):
-                raise
+        with closing(Index(scratch, self.store)) as fresh:
+            fresh.build(snapshot)
+            expected = fresh._cache.digest(_CONTENTS)
+        # What has just worked on a new file fails on this one only for what it holds.
+        with self._lock, suppress(Damaged, Suspect):
+            if self._cache.is_intact() and self._can_move():
+                self.build(snapshot)
+                if self._cache.digest(_CONTENTS) == expected:
+                    return False
         self.discard()
         return True
 
@@ -254,7 +257,24 @@ class Index:
 
     def _indexed(self) -> _State | None:
         rows = self._cache.rows("SELECT tree, misnamed FROM state")
-        return (rows[0][0], json.loads(rows[0][1])) if rows else None
+        try:
+            return (rows[0][0], [*map(str, json.loads(rows[0][1]))]) if rows else None
+        except (ValueError, TypeError) as error:
+            raise Suspect(self.path, error) from error
+
+    def _decoded(self, stored: str) -> Facts:
+        try:
+            return decoded(stored)
+        except (ValueError, TypeError) as error:
+            raise Suspect(self.path, error) from error
+
+    def _can_move(self) -> bool:
+        """Whether the stored values that `build` goes by name objects that the mirror has."""
+        trees = self._cache.rows("SELECT tree FROM state")
+        notes = self._cache.rows("SELECT path, blob FROM notes")
+        return all(names_object(self.store, tree, TREE) for (tree,) in trees) and all(
+            isinstance(path, str) and names_object(self.store, blob, BLOB) for path, blob in notes
+        )
 
     def _state(self, snapshot: Snapshot, before: _State | None) -> _State:
         """The index state for `snapshot`. Starting from `before` avoids walking every folder."""

@@ -69,7 +69,9 @@ class Selection:
 
     def tasks(self, path: str) -> list[Task]:
         """Those of the note's tasks that the filter asked for."""
-        query = f"SELECT line, done, text {_TASKS} AND note = (SELECT id FROM notes WHERE path = ?)"
+        query = (
+            f"SELECT at, line, done, text {_TASKS} AND note = (SELECT id FROM notes WHERE path = ?)"
+        )
         rows = (self._index.rows(query, [*_of_task(term), path]) for term in self._task_terms)
         return sorted({Task(*row) for found in rows for row in found})
 

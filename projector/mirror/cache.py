@@ -1,5 +1,5 @@
 """A SQLite file under `cache/`. It is derived from the mirror, so it is never synced or migrated,
-and a damaged one is deleted."""
+and a corrupt one is deleted."""
 
 import hashlib
 import logging
@@ -17,35 +17,52 @@ from filelock import FileLock
 from journal.database import SMALL_LOG
 from journal.errors import VaultError, disk_full
 from journal.held import file_id
+from journal.request import COMMIT_ID
+from projector.git.store import Store
 
 log = logging.getLogger(__name__)
 
 UNUSED_SECONDS = 14 * 24 * 3600
 
-# These errors come from the machine. Any other error means that the file is damaged.
-_NOT_DAMAGE = (
+_CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# These errors come from the machine, and say nothing of what the file holds.
+_UNAVAILABLE = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_IOERR,
     sqlite3.SQLITE_NOMEM,
     sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_PROTOCOL,
 )
 
 
 class Damaged(VaultError):
-    """The file is damaged. Its owner discards it and starts another."""
+    """The file is corrupt. Its owner discards it and starts another."""
 
     def __init__(self, path: Path, cause: object) -> None:
         super().__init__("cache_unavailable", f"Cannot use the index {path}: {cause}. Try again.")
 
 
-def suggests_damage(error: Exception) -> bool:
-    """SQLite does not notice a changed value. That shows only when the value is used: it does not
-    parse, a row that it names is missing, or the mirror has no such object."""
-    if isinstance(error, VaultError):
-        return isinstance(error, Damaged) or error.code == "repository_damaged"
-    return isinstance(error, ValueError | LookupError | TypeError | AttributeError)
+class Suspect(VaultError):
+    """Either a stored value was changed, which SQLite does not notice, or the program is at fault.
+
+    The file stays. Only a comparison with a new index can tell which it is.
+    """
+
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(
+            "cache_unavailable",
+            f"Cannot use the index {path}: {cause}. `journal verify` rebuilds it if it is wrong.",
+        )
+
+
+def names_object(store: Store, value: object, kind: int) -> bool:
+    """Whether a stored value, which may have been changed to anything, is such an object's ID."""
+    if not isinstance(value, str) or not COMMIT_ID.fullmatch(value):
+        return False
+    return store.has(value) and store.get(value).type == kind
 
 
 class Cache:
@@ -170,8 +187,10 @@ class Cache:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_FULL:
             return disk_full(self._path)
-        if code not in _NOT_DAMAGE:
+        if code in _CORRUPT:
             return Damaged(self._path, error)
+        if code not in _UNAVAILABLE:
+            return Suspect(self._path, error)
         return VaultError(
             "cache_unavailable",
             f"Cannot use the index {self._path}: {error}. If the disk is not full, stop the "

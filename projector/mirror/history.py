@@ -9,7 +9,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -18,11 +18,11 @@ from journal.errors import VaultError
 from journal.paths import is_note
 from journal.request import COMMIT_ID
 from journal.text import one_line
-from projector.git.objects import FOLDER, Commit
+from projector.git.objects import COMMIT, FOLDER, Commit
 from projector.git.store import Store
 from projector.git.trees import blob_at, blob_of, compare, lookup
 from projector.git.walk import new_commits
-from projector.mirror.cache import Cache, Damaged, suggests_damage
+from projector.mirror.cache import Cache, Damaged, Suspect, names_object
 from projector.mirror.receipts import RECEIPT_PATH, read_receipt
 
 _SCHEMA = """
@@ -85,20 +85,19 @@ class History:
     def repair(self, scratch: Path) -> bool:
         """Compares it with a new index of the same commits, and rebuilds it if they differ."""
         cache = self._cache
-        try:
-            commits = [commit for (commit,) in cache.rows("SELECT id FROM commits ORDER BY n")]
-            # Other processes may add commits meanwhile.
-            contents = [
-                f"SELECT * FROM {table} WHERE n <= {len(commits)} ORDER BY 1, 2"
-                for table in ("commits", "touches")
-            ]
-            with closing(Cache(scratch / self.path.name, _SCHEMA)) as fresh:
+        with closing(Cache(scratch / self.path.name, _SCHEMA)) as fresh:
+            commits = self._sound_commits(cache)
+            if commits is not None:
                 self._index(fresh, commits)
-                if cache.is_intact() and cache.digest(contents) == fresh.digest(contents):
-                    return False
-        except Exception as error:
-            if not suggests_damage(error):
-                raise
+                # Other processes may add commits meanwhile.
+                contents = [
+                    f"SELECT * FROM {table} WHERE n <= {len(commits)} ORDER BY 1, 2"
+                    for table in ("commits", "touches")
+                ]
+                expected = fresh.digest(contents)
+                with suppress(Damaged, Suspect):
+                    if cache.is_intact() and cache.digest(contents) == expected:
+                        return False
         self._rebuild(cache)
         return True
 
@@ -185,6 +184,21 @@ class History:
 
     def close(self) -> None:
         self._cache.close()
+
+    def _sound_commits(self, cache: Cache) -> list[str] | None:
+        """The indexed commits. None unless the mirror has each, and its parents come before it."""
+        try:
+            rows = cache.rows("SELECT id FROM commits ORDER BY n")
+        except (Damaged, Suspect):
+            return None
+        met: dict[str, None] = {}
+        for (commit,) in rows:
+            if not names_object(self._store, commit, COMMIT):
+                return None
+            if not all(parent in met for parent in self._store.commit(commit).parents):
+                return None
+            met[commit] = None
+        return list(met)
 
     def _touches(self, head: str, condition: str, *parameters: str) -> list[Touch]:
         reach = self._reach(head)

@@ -135,7 +135,7 @@ def _body_lines(content: bytes) -> set[bytes]:
     """Without the frontmatter, which notes from one template share, and without the folders in
     addresses, which a move rewrites."""
     body = re.sub(rb"(?s)\A(?:\xef\xbb\xbf)?---\r?\n.*?\n---", b"", content)
-    return set(_FOLDERS.sub(rb"\1", body).splitlines())
+    return {line.rstrip(b"\r") for line in _FOLDERS.sub(rb"\1", body).split(b"\n")}
 
 
 def _likeness(old: set[bytes], new: set[bytes]) -> float:

@@ -11,6 +11,7 @@ from projector.notes.frontmatter import Frontmatter, find_frontmatter
 
 Span = tuple[int, int]
 
+LONE_CR = re.compile(r"\r(?!\n)")
 _CLOSING_HASHES = re.compile(r"(?:^| )#++$")
 
 
@@ -44,8 +45,12 @@ class Document:
         return sorted([*self.paragraphs, *((h.start, h.body_start) for h in self.headings)])
 
 
-def split_lines(text: str) -> list[str]:
-    """Splits into lines, keeping their endings. Only Markdown's line endings count."""
+def split_at_breaks(text: str) -> list[str]:
+    """The pieces that Markdown's syntax looks at, with their endings.
+
+    They are the text's lines, except that a lone CR also parts two blocks, as in an editor. They
+    are never numbered: a line, and so a line's number, is what `diff.lines_of` says.
+    """
     return io.StringIO(text, newline="").readlines()
 
 
@@ -56,16 +61,17 @@ def body_start(text: str, frontmatter: Frontmatter | None) -> int:
 def parse(text: str) -> Document:
     frontmatter = find_frontmatter(text)
     start = body_start(text, frontmatter)
-    lines = split_lines(text[start:])
+    lines = split_at_breaks(text[start:])
     offsets = list(accumulate(map(len, lines), initial=start))
-    first_line = text.count("\n", 0, start) + 1
+    line, counted = 1, 0
     headings: list[Heading] = []
     spans: dict[str, list[Span]] = {"paragraph": [], "definition": [], "code": []}
     for kind, first, end, column, level, nested in find_blocks(lines):
         span = offsets[first], offsets[end]
         if kind == "heading":
             title = _title(lines[first][column:], lines[first + 1 : end], nested)
-            headings.append(Heading(level, title, first_line + first, *span, nested))
+            line, counted = line + text.count("\n", counted, span[0]), span[0]
+            headings.append(Heading(level, title, line, *span, nested))
         elif kind in spans:
             spans[kind].append(span)
     paragraphs, definitions, code = map(tuple, spans.values())
@@ -75,7 +81,7 @@ def parse(text: str) -> Document:
 def outer_starts(document: Document) -> list[int]:
     """Where each block starts that lies in no other, such as a whole list."""
     start = body_start(document.text, document.frontmatter)
-    lines = split_lines(document.text[start:])
+    lines = split_at_breaks(document.text[start:])
     offsets = list(accumulate(map(len, lines), initial=start))
     return [offsets[line] for line in outer_lines(lines)]
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 from journal.errors import VaultError
 from journal.text import folded, quoted
 from projector.notes.dialect import is_delimiter_row
-from projector.notes.document import parse, split_lines
+from projector.notes.document import parse, split_at_breaks
 from projector.notes.fences import swallowed_headings
 from projector.notes.near import nearest_line
 from projector.notes.outline import outline_of
@@ -81,7 +81,7 @@ def with_heading(text: str, name: str) -> str:
     body, settings = _split_settings(text)
     end = section_to_edit(body, parent).end if parent else len(body)
     before, after, newline = _ended(body[:end], text), body[end:], line_ending(text)
-    if before.strip("\ufeff") and split_lines(before)[-1].strip():
+    if before.strip("\ufeff") and split_at_breaks(before)[-1].strip():
         before += newline
     result = f"{before}{'#' * level} {title}{newline}{newline if after else ''}{after}"
     if not title or re.search(r"\[[0-9]{1,2}\]$", title) or not _has_heading(result, name):
@@ -138,10 +138,10 @@ def _append(text: str, content: str, heading: str | None) -> str:
 
 def _table_end(body: str, content: str, set_off: bool) -> int | None:
     """Where rows join a table that only blank lines and rules follow. None for other content."""
-    rows = split_lines(content.rstrip())
+    rows = split_at_breaks(content.rstrip())
     if not rows or not all("|" in row and not is_delimiter_row(row) for row in rows):
         return None
-    lines = split_lines(body)
+    lines = split_at_breaks(body)
     while lines and (not lines[-1].strip() or _RULE.fullmatch(lines[-1])):
         lines.pop()
     table = list(takewhile(lambda line: "|" in line, reversed(lines)))

@@ -15,7 +15,8 @@ _REPEATED, _NOT_PROSE = 0.7, 0.5
 _BELOW_HEADING = 8
 
 _Patterns = list[tuple[re.Pattern[str], float]]
-_HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)")
+# After a lone CR, a heading's line goes on with other text.
+_HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)(?!.*\r\S)")
 # Not a blank line, a rule, a fence or a lone HTML tag.
 _PROSE = re.compile(r"(?!\s*(?:```|~~~|<[^<>]*>\s*$))\W*\w")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")  # noqa: RUF001

@@ -14,7 +14,9 @@ from projector.notes.tags import inline_tags
 TITLE_CHARACTERS = 100
 DESCRIPTION_CHARACTERS = 140
 
-_BLOCK_ID = re.compile(r"(?:(?<!\S)|(?<=\]\])|(?<=^>))\^([A-Za-z0-9-]{1,100})[ \t]*\r?$", re.M)
+_BLOCK_ID = re.compile(
+    r"(?:(?<!\S)|(?<=\]\])|(?<=(?<![^\r\n])>))\^([A-Za-z0-9-]{1,100})[ \t]*(?![^\r\n])"
+)
 _DECORATION = re.compile(
     r"!\[\[[^\]]*\]\]|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|<[^<>]*>|\[\[[^\]|]*\||\[!\w+\]|[\[\]`]"
     r"|\*\*|^[ \t]*(?:>|[-*+] (?:\[.\] )?|[0-9]+\. )+",
@@ -100,7 +102,7 @@ def block_span(document: Document, block: str) -> Span | None:
 def _marked(document: Document, paragraph: Span, marker: int, previous: int | None) -> Span:
     """A marker on its own line marks the whole list, quote, table or code that it follows."""
     text, (start, end) = document.text, paragraph
-    line = max(text.rfind("\n", start, marker) + 1, start)
+    line = max(start, *(text.rfind(ending, start, marker) + 1 for ending in "\r\n"))
     margin = text[line:marker]
     if margin.strip("> \t"):
         return paragraph

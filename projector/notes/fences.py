@@ -1,9 +1,10 @@
 """Finds the headings that a code fence hides because someone forgot to close it."""
 
 import re
+from itertools import accumulate
 
 from projector.notes.blocks import find_blocks
-from projector.notes.document import Heading, parse, split_lines
+from projector.notes.document import Heading, parse, split_at_breaks
 
 _FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+)(.*)")
 
@@ -13,15 +14,17 @@ def swallowed_headings(body: str) -> list[Heading]:
 
     A forgotten fence may pair with a later one, so every fence is in doubt and not only the last.
     """
-    lines = split_lines(body)
+    lines = split_at_breaks(body)
     fenced = [b for b in find_blocks(lines) if b.kind == "code" and _FENCE.match(lines[b.first])]
     if not any(_is_open(lines[b.first : b.end]) for b in fenced if not b.nested):
         return []
-    without_fences = "".join("\n" if _FENCE.match(line) else line for line in lines)
-    inside = {number for block in fenced for number in range(block.first, block.end)}
+    # A space keeps an emptied fence from joining a CR before it.
+    unfenced = [" \n" if _FENCE.match(line) else line for line in lines]
+    starts = list(accumulate(map(len, unfenced), initial=1))
+    inside = {start for block in fenced for start in starts[block.first : block.end]}
     # The first line keeps a rule from being taken for frontmatter.
-    headings = parse(f"\n{without_fences}").headings
-    return [h for h in headings if not h.nested and h.line - 2 in inside]
+    headings = parse("".join(["\n", *unfenced])).headings
+    return [h for h in headings if not h.nested and h.start in inside]
 
 
 def _is_open(block: list[str]) -> bool:

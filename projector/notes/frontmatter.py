@@ -19,6 +19,11 @@ _OPENING = re.compile(r"\ufeff?---[ \t]*(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)")
 _BRACES = re.compile(r"(?:\s|#[^\r\n]*+)*+\{")
 _ESCAPE = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\.", re.I)
+# PyYAML follows YAML 1.1, in which NEL and the Unicode separators end a line. It is given
+# noncharacters in their place, which keeps every offset.
+_SEPARATORS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
+_SEPARATOR = re.compile(f"[{_SEPARATORS}]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
 
@@ -74,9 +79,21 @@ def find_frontmatter(text: str) -> Frontmatter | None:
     try:
         properties = tuple(_properties(source, start, braces is not None))
         return Frontmatter(start, end, closing.end(), properties, braces=braces)
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         fault = getattr(error, "problem", None) or str(error)
         return Frontmatter(start, end, closing.end(), fault=fault)
+
+
+def yaml_events(source: str) -> Iterator[yaml.Event]:
+    if masked := bool(_SEPARATOR.search(source)):
+        source = source.translate(str.maketrans(_SEPARATORS, _STAND_INS))
+    for event in yaml.parse(source, _LOADER):
+        if isinstance(event, yaml.ScalarEvent) and not event.value.isascii():
+            if _SURROGATE.search(event.value):  # Only libyaml refuses these by itself.
+                raise ValueError("an escape stands for no character")
+            if masked:
+                event.value = event.value.translate(str.maketrans(_STAND_INS, _SEPARATORS))
+        yield event
 
 
 def _as_yaml(source: str) -> str:
@@ -99,7 +116,7 @@ def _properties(source: str, offset: int, braced: bool) -> Iterator[Property]:
     anchors: set[str | None] = set()
     opened: list[yaml.CollectionStartEvent] = []
     current: Property | None = None
-    for event in yaml.parse(source, _LOADER):
+    for event in yaml_events(source):
         assert event.start_mark and event.end_mark
         start, end = event.start_mark.index, event.end_mark.index
         if isinstance(event, yaml.AliasEvent) and event.anchor not in anchors:

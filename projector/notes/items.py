@@ -10,7 +10,7 @@ from journal.request import items_of
 from journal.text import composed, folded, quoted
 from projector.notes.braces import as_json, value_of
 from projector.notes.edits import line_ending
-from projector.notes.frontmatter import Property, find_frontmatter
+from projector.notes.frontmatter import Property, find_frontmatter, yaml_events
 from projector.notes.properties import inline, set_properties
 
 _TAG_KEYS = ("tags", "tag")
@@ -38,7 +38,7 @@ def _changed(text: str, key: str, item: object, adding: bool) -> str:
         return _changed_in_braces(text, old, item, adding)
     start, end = text.rfind("\n", 0, old.start) + 1, text.index("\n", old.end) + 1
     entry = text[start:end]
-    _, _, _, _, first, *events = yaml.parse(entry, yaml.BaseLoader)
+    _, _, _, _, first, *events = yaml_events(entry)
     nodes = [event for event in events if isinstance(event, yaml.NodeEvent)]
     scalars = [event for event in nodes if isinstance(event, yaml.ScalarEvent)]
     wanted = _identity(key, item if isinstance(item, str) else inline(item))

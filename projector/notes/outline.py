@@ -9,12 +9,11 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from operator import attrgetter
 
-from projector.notes.document import Heading, parse
+from projector.notes.document import LONE_CR, Heading, parse
 
 _OPENS_OR_CLOSES = ("```", "~~~", "$$", "%%", "<", "-->", "?>", "]]>")
 # Underlines, the end of frontmatter, and headings inside lists and quotes.
 _UNCLEAR_LINE = re.compile(r"\n[-+*>=.0-9) \t]++(?:(?<=[-=.\s])\r?$|#)", re.M)
-_LONE_CR = re.compile(r"\r(?!\n)")
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def _is_plain(lines: str, text: str) -> bool:
     if any(mark in lines for mark in _OPENS_OR_CLOSES) or _UNCLEAR_LINE.search(lines):
         return False
     # A declaration such as `<!DOCTYPE` ends at any `>`.
-    return not (">" in lines and "<!" in text) and not _LONE_CR.search(lines + text)
+    return not (">" in lines and "<!" in text) and not LONE_CR.search(lines + text)
 
 
 def _shared(one: str, other: str) -> int:

@@ -12,7 +12,7 @@ import yaml
 from journal.errors import VaultError
 from journal.text import composed, one_line, quoted
 from projector.notes.braces import as_json, set_in_braces
-from projector.notes.document import body_start
+from projector.notes.document import LONE_CR, body_start
 from projector.notes.edits import line_ending
 from projector.notes.frontmatter import Frontmatter, Property, find_frontmatter
 
@@ -51,7 +51,7 @@ def _set(text: str, frontmatter: Frontmatter | None, key: str, value: object) ->
         at = body_start(text, None)
         lines = ["---", *_entry(_scalar(key), value, "", ""), "---", ""]
         return text[:at] + newline.join(lines) + text[at:]
-    if re.search(r"\r(?!\n)", text[: frontmatter.body_start]):
+    if LONE_CR.search(text[: frontmatter.body_start]):
         raise VaultError(
             "invalid_frontmatter", "Its lines end in CR alone. Save the note with LF or CRLF."
         )

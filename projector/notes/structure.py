@@ -7,9 +7,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from journal.text import composed, folded, one_line
-from projector.notes.document import Document
+from projector.notes.document import Document, split_at_breaks
 
-_TASK = re.compile(r"^[ \t>]*(?:(?:[-*+]|[0-9]{1,9}[.)])[ \t]+)+\[(.)\](?:[ \t]+(.*?))?\r?$", re.M)
+_TASK = re.compile(r"[ \t>]*+(?:(?:[-*+]|[0-9]{1,9}[.)])[ \t]++)++\[(.)\](?:[ \t](.*))?")
 _DAY = re.compile(r"(?:\[\[)?([0-9]{4})[-./] ?([0-9]{1,2})[-./] ?([0-9]{1,2})(?![0-9])")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)")
 _LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]|\]\(<?((?:[^()<>#\"]|\([^()<>#]*+\))++)")
@@ -18,6 +18,8 @@ _NO_NOTE = re.compile(r"[-\u2013\u2014\[\]\s]*|false|no|none|null|n/a|없음", r
 
 
 class Task(NamedTuple):
+    at: int
+    """Its place in the text. A line may hold several tasks, parted by lone CRs."""
     line: int
     done: bool
     text: str
@@ -25,14 +27,13 @@ class Task(NamedTuple):
 
 def tasks_of(document: Document) -> Iterator[Task]:
     """Any mark but a space counts as done, as in Obsidian."""
-    text, line, at = document.text, 1, 0
-    for start, end in document.paragraphs:
-        if text.find("]", start, end) >= 0:
-            # A slice, because ^ would not match behind a byte order mark.
-            for found in _TASK.finditer(text[start:end]):
-                line += text.count("\n", at, start + found.start())
-                at = start + found.start()
-                yield Task(line, found[1] != " ", one_line(composed(found[2] or ""), 2000))
+    text, line, counted = document.text, 1, 0
+    for at, end in document.paragraphs:
+        for piece in split_at_breaks(text[at:end]) if text.find("]", at, end) >= 0 else ():
+            if found := _TASK.fullmatch(piece.rstrip("\r\n")):
+                line, counted = line + text.count("\n", counted, at), at
+                yield Task(at, line, found[1] != " ", one_line(composed(found[2] or "")))
+            at += len(piece)
 
 
 def properties_of(document: Document) -> set[tuple[str, str]]:

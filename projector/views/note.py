@@ -12,6 +12,7 @@ from journal.text import clip, named, one_line, quoted, size_of
 from projector.index.graph import Graph, Resolved
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import UNREADABLE, misnamed_remark, note_text
+from projector.notes.diff import lines_of
 from projector.notes.near import suggestion
 from projector.notes.parts import outline_of, part_of
 from projector.views.reply import framed
@@ -132,8 +133,7 @@ def note_of(graph: Graph, mirror: Mirror, wanted: str, start: int, outline: bool
     about = {"path": path, "anchor": anchor or None, **standing_of(graph, mirror.history, path)}
     if outline:
         rows = tuple(OutlineRow(**row._asdict()) for row in outline_of(text, span))
-        lines = text.count("\n") + (not text.endswith("\n") and bool(text))
-        return Note(**about, outline=rows, lines=lines, size=len(text.encode()))
+        return Note(**about, outline=rows, lines=len(lines_of(text)), size=len(text.encode()))
     part = text[slice(*span)] if span else text
     backlinks = graph.backlinks(path)
     return Note(

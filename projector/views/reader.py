@@ -14,7 +14,7 @@ from journal.errors import VaultError
 from journal.request import INVALID_TEXT
 from projector.index.graph import Graph
 from projector.index.index import Index
-from projector.mirror.cache import suggests_damage
+from projector.mirror.cache import Damaged
 from projector.mirror.mirror import Mirror
 from projector.mirror.narrowing import narrowing
 from projector.mirror.snapshot import Snapshot
@@ -205,9 +205,7 @@ class Reader:
         index = self._index()
         try:
             return answer(index)
-        except Exception as error:
-            if not suggests_damage(error):
-                raise
+        except Damaged:
             index.discard()
         return answer(self._index())
 

@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Literal, Self, get_args
 
 from journal.errors import VaultError
@@ -17,6 +18,7 @@ from projector.index.spelling import absent_remark
 from projector.index.succession import replacements
 from projector.mirror.history import History
 from projector.mirror.snapshot import Snapshot, misnamed_remark
+from projector.notes.document import LONE_CR
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import tag_key
 from projector.notes.filters import AllOf, Filter, Term, parse_filter
@@ -128,6 +130,7 @@ def search(
         note = no_folder(snapshot, wanted.folder)
         return Hits(**pin.heading, result="not_found", hits=(), note=note)
     unreadable = index.unreadable()
+    has_lone_cr = cache(lambda path: bool(LONE_CR.search(index.text_at(path))))
 
     def hit(path: str) -> Hit:
         facts, tasks = graph.facts(path), selection.tasks(path)
@@ -140,6 +143,9 @@ def search(
         for line, words in found[:most]:
             above = bisect(facts.headings, line, key=lambda heading: heading[0])
             heading = one_line(facts.headings[above - 1][1], 100) if above else None
+            # Lone CRs can put several sections on one line, which is then under none of them.
+            if above and facts.headings[above - 1][0] == line and has_lone_cr(path):
+                heading = None
             if (room := room - size_of(f"  line {line}, under {heading}: {words}")) < 0:
                 break
             shown.append(Excerpt(line=line, heading=heading, text=words))
