@@ -48,9 +48,10 @@ class Entry:
             ("name", name_of(path)),
             *(("day", day) for day in days),
             *(("alias", folded(alias)) for alias in facts.aliases),
-            *(("link", name_of(link.target)) for link in facts.links if link.target),
-            *(("supersedes", name_of(target)) for target in facts.supersedes),
-            *(("superseded_by", name_of(target)) for target in facts.superseded_by),
+            *(("link", name_of(link.target)) for link in facts.references if link.target),
+            *((link.role, name_of(link.target)) for link in facts.succession),
+            # An alias may hold a slash.
+            *((link.role, folded(link.target)) for link in facts.succession),
             *(("tag", "/".join(t[:n])) for t in nested for n in range(1, min(len(t), 20) + 1)),
         }
 
@@ -99,7 +100,7 @@ def _insert(db: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]
 @lru_cache(1024)
 def decoded(stored: str) -> Facts:
     title, description, aliases, tags, headings, anchors, links, *rest = json.loads(stored)
-    status, date, supersedes, superseded_by = rest
+    status, date, succession = rest
     return Facts(
         title,
         description,
@@ -110,6 +111,5 @@ def decoded(stored: str) -> Facts:
         tuple(Link(*link) for link in links),
         status,
         date,
-        tuple(supersedes),
-        tuple(superseded_by),
+        tuple(Link(*link) for link in succession),
     )

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 
 from journal.request import Frozen
-from journal.text import folded, one_line
+from journal.text import composed, folded, one_line
 from projector.index.index import Index
 from projector.mirror.snapshot import Snapshot
 from projector.notes.facts import Facts
 from projector.notes.links import Link
-from projector.notes.resolve import is_attachment, name_of, resolve
+from projector.notes.resolve import is_attachment, name_of, resolve, resolve_link
 
 
 class Resolved(Frozen):
@@ -50,6 +50,9 @@ class Graph:
     def resolve(self, source: str, target: str, wiki: bool = True) -> list[str]:
         return resolve(source, target, wiki, self._named, self._aliased)
 
+    def targets(self, source: str, link: Link) -> list[str]:
+        return resolve_link(source, link, self._named, self._aliased)
+
     def facts(self, path: str) -> Facts:
         if self.ready:
             return self._facts_at(path)
@@ -57,13 +60,13 @@ class Graph:
 
     def links(self, source: str, span: tuple[int, int] | None) -> list[Resolved]:
         """Each distinct link once, in order; those within `span`, if one is given."""
-        found: dict[tuple[str, str, bool], Resolved] = {}
+        found: dict[tuple[str, str, bool, bool], Resolved] = {}
         for link in self.facts(source).links:
-            key = link.target, link.anchor, link.embed
+            key = link.target, link.anchor, link.embed, bool(link.role)
             wanted = key not in found and (not span or span[0] <= link.at < span[1])
             if wanted and (resolved := self._resolved(source, link)):
                 found[key] = resolved
-        return list(found.values())
+        return list(dict.fromkeys(found.values()))
 
     def backlinks(self, path: str) -> list[str] | None:
         if not self.ready:
@@ -71,30 +74,24 @@ class Graph:
         sources = set()
         for name in {name_of(path), *map(name_of, self.facts(path).aliases)}:
             for source, facts in self._index.linking(name):
-                links = {(k.target, k.wiki) for k in facts.links if name_of(k.target) == name}
-                if any(self.resolve(source, *link)[:1] == [path] for link in links):
+                naming = (link for link in facts.links if name_of(link.target) == name)
+                links = {(k.target, k.wiki, k.role): k for k in naming}.values()
+                if any(self.targets(source, link)[:1] == [path] for link in links):
                     sources.add(source)
         return sorted(sources - {path})
 
     def successors(self, path: str) -> tuple[list[str], list[str]]:
         """The notes that directly supersede it, and its `superseded_by` links that are broken."""
         facts = self.facts(path)
-        named = {target: self._other(path, target) for target in facts.superseded_by}
+        named = {link: self.targets(path, link)[:1] for link in facts.in_role("superseded_by")}
         found = [note for notes in named.values() for note in notes]
         for name in {name_of(path), *map(name_of, facts.aliases)}:
             for source in self._superseding(name):
-                if any(self._other(source, t) == [path] for t in self.facts(source).supersedes):
+                links = self.facts(source).in_role("supersedes")
+                if any(self.targets(source, link)[:1] == [path] for link in links):
                     found.append(source)
-        return sorted(set(found) - {path}), [target for target in named if not named[target]]
-
-    def _other(self, source: str, target: str) -> list[str]:
-        """No note supersedes itself, so its own name means another note of that name, if any."""
-
-        def others(name: str) -> list[str]:
-            return [path for path in self._named(name) if path != source]
-
-        found = resolve(source, target, True, others, self._aliased)
-        return (found or self.resolve(source, target))[:1]
+        broken = (one_line(composed(link.target), 300) for link in named if not named[link])
+        return sorted(set(found) - {path}), list(dict.fromkeys(broken))
 
     def may_be_superseded(self, paths: Sequence[str]) -> set[str]:
         """A quick first sieve for `successors`."""
@@ -115,12 +112,12 @@ class Graph:
     def _scanned(self) -> dict[str, list[str]]:
         sources: dict[str, list[str]] = {}
         for source in self._index.superseding(self.snapshot) or ():
-            for target in self.facts(source).supersedes:
-                sources.setdefault(name_of(target), []).append(source)
+            for link in self.facts(source).in_role("supersedes"):
+                sources.setdefault(name_of(link.target), []).append(source)
         return sources
 
     def _resolved(self, source: str, link: Link) -> Resolved | None:
-        paths = self.resolve(source, link.target, link.wiki)
+        paths = self.targets(source, link)
         problem = None
         if not paths:
             if is_attachment(link.target, link.wiki):

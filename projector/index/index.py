@@ -25,6 +25,7 @@ from projector.index.parsers import Batch, Parsers, entries_of
 from projector.mirror.cache import Cache, Damaged, Suspect, names_object
 from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
 from projector.notes.facts import Facts, facts_of
+from projector.notes.frontmatter import MAX_CHARACTERS
 
 # `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
 # `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode
@@ -169,9 +170,8 @@ class Index:
         if tree != snapshot.tree:
             changed = dict(self._differing(tree, snapshot.tree))
             found = [path for path in found if path not in changed]
-            starts = (
-                (p, self.store.get(blob).data[:64_000]) for p, blob in changed.items() if blob
-            )
+            size = 4 * MAX_CHARACTERS  # Of frontmatter, in bytes.
+            starts = ((p, self.store.get(blob).data[:size]) for p, blob in changed.items() if blob)
             found += [path for path, start in starts if b"supersedes" in start.lower()]
             self._scanned = snapshot.tree, found
         return found
@@ -215,16 +215,20 @@ class Index:
         self._cache.discard()
 
     def repair(self, snapshot: Snapshot, scratch: Path) -> bool:
-        """Compares it with a new index of `snapshot`, and discards it if they differ."""
+        """Compares it with a new index of `snapshot`, and replaces it if they differ."""
         with closing(Index(scratch, self.store)) as fresh:
             fresh.build(snapshot)
             expected = fresh._cache.digest(_CONTENTS)
-        # What has just worked on a new file fails on this one only for what it holds.
-        with self._lock, suppress(Damaged, Suspect):
-            if self._cache.is_intact() and self._can_move():
-                self.build(snapshot)
-                if self._cache.digest(_CONTENTS) == expected:
-                    return False
+            with self._lock, suppress(Damaged):
+                # What has just worked on a new file fails on this one only for what it holds.
+                with suppress(Suspect):
+                    if self._cache.is_intact() and self._can_move():
+                        self.build(snapshot)
+                        if self._cache.digest(_CONTENTS) == expected:
+                            return False
+                # In place, since a running server would go on using a file that was deleted.
+                self._cache.overwrite(fresh._cache)
+                return True
         self.discard()
         return True
 

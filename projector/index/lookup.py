@@ -106,8 +106,9 @@ class Lookup:
                 self._unindexed[tree] = self._read_beyond(tree)
             texts = self._unindexed[tree]
             self.complete &= texts is not None
-            mark = "alias" if kind == "alias" else "["
-            read = (path for path, text in (texts or {}).items() if label in text and mark in text)
+            marks = ["alias"] if kind == "alias" else ["[", "supersede"]
+            naming = ((path, text) for path, text in (texts or {}).items() if label in text)
+            read = (path for path, text in naming if any(mark in text for mark in marks))
             self._found[kind, label] = sorted({*indexed, *read})
         return self._found[kind, label]
 

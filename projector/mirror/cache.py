@@ -113,6 +113,14 @@ class Cache:
                     digest.update(ascii(row).encode())
         return digest.digest()
 
+    def overwrite(self, source: "Cache") -> None:
+        """Takes over all that `source` holds, in one transaction. Others may have the file open."""
+        with self._lock, self._writing:
+            try:
+                source._open().backup(self._open())
+            except sqlite3.Error as error:
+                raise self._explained(error) from error
+
     def discard(self) -> None:
         """Deletes the file. Every later use of this object raises Damaged."""
         with self._lock, self._opening:

@@ -5,7 +5,7 @@ from bisect import bisect
 from heapq import nlargest
 
 from journal.text import one_line
-from projector.notes.frontmatter import frontmatter_lines
+from projector.notes.frontmatter import frontmatter_end
 from projector.notes.passages import Lines
 from projector.notes.terms import normalised
 
@@ -25,7 +25,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")  # noqa: RUF001
 def excerpts(found: Lines, most: int = MAX_EXCERPTS) -> list[tuple[int, str]]:
     """Line numbers and text of the best lines. A term that is shown already counts for less."""
     lines = found.text.split("\n")
-    body = frontmatter_lines(found.text)
+    body = found.text.count("\n", 0, frontmatter_end(found.text))
     scores: dict[int, dict[int, float]] = {}
     for number in sorted(found.hits):
         # A heading is reported beside its excerpt, so its hits go to the first line below it.

@@ -8,7 +8,7 @@ from journal.text import composed, folded, one_line
 from projector.notes.document import Document, Span, outer_starts, parse
 from projector.notes.links import Link, find_links, without_code
 from projector.notes.sections import slug
-from projector.notes.structure import linked_by
+from projector.notes.succession import succession_of
 from projector.notes.tags import inline_tags
 
 TITLE_CHARACTERS = 100
@@ -36,9 +36,16 @@ class Facts(NamedTuple):
     links: tuple[Link, ...] = ()
     status: str = ""
     date: str = ""
-    supersedes: tuple[str, ...] = ()
-    superseded_by: tuple[str, ...] = ()
-    """Link targets, as in `supersedes`."""
+    succession: tuple[Link, ...] = ()
+    """What `supersedes` and `superseded_by` name."""
+
+    @property
+    def references(self) -> tuple[Link, ...]:
+        """All that names a note: the links, and the plain names in `succession`."""
+        return (*self.links, *(link for link in self.succession if link.plain))
+
+    def in_role(self, role: str) -> list[Link]:
+        return [link for link in self.succession if link.role == role]
 
     def has_anchor(self, anchor: str) -> bool:
         if anchor.startswith("^"):
@@ -65,6 +72,7 @@ def facts_in(document: Document) -> Facts:
     marked = composed("\n".join(without_code(p) for p in titled if "#" in p or "^" in p))
     listed = (tag for value in values("tags", "tag") for tag in re.split(r"[,\s]+", value))
     blocks = (f"^{block.lower()}" for block in _BLOCK_ID.findall(marked))
+    links = find_links(document)
     return Facts(
         title=_first(
             [*values("title"), *_plain(h.title for h in document.headings[:3])], TITLE_CHARACTERS
@@ -76,11 +84,10 @@ def facts_in(document: Document) -> Facts:
         tags=_unique(tag_key(tag) for tag in (*listed, *inline_tags(marked))),
         headings=tuple((h.line, titles[h.title]) for h in document.headings if not h.nested),
         anchors=_unique([*map(slug, titles), *blocks]),
-        links=tuple(link for link in find_links(document) if link.at >= 0),
+        links=tuple(link for link in links if link.at >= 0),
         status=_first([", ".join(values("status"))], 40),
         date=_first(values("date"), 40),
-        supersedes=linked_by(document, "supersedes"),
-        superseded_by=linked_by(document, "superseded_by"),
+        succession=tuple(succession_of(document, links)),
     )
 
 

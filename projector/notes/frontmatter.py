@@ -12,6 +12,8 @@ from functools import cached_property
 
 import yaml
 
+from projector.notes.scalars import Scalar
+
 MAX_CHARACTERS = 64_000
 _MAX_DEPTH = 50
 
@@ -34,10 +36,14 @@ class Property:
     key_end: int
     end: int
     """Just after the value's last character."""
-    values: list[str] = field(default_factory=list)
+    scalars: list[Scalar] = field(default_factory=list)
     """The value if it is a scalar, or the scalars of a flat list."""
     single_quoted: list[tuple[int, int]] = field(default_factory=list)
     """Where its 'quoted' scalars stand."""
+
+    @property
+    def values(self) -> list[str]:
+        return [scalar.value for scalar in self.scalars]
 
 
 @dataclass(frozen=True)
@@ -60,11 +66,11 @@ class Frontmatter:
         return [value.strip() for p in named for value in p.values if value.strip()]
 
 
-def frontmatter_lines(text: str) -> int:
-    """How many lines come before the body. No YAML is read."""
+def frontmatter_end(text: str) -> int:
+    """Where the body starts, or 0 without frontmatter. No YAML is read."""
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end())
-    return text.count("\n", 0, closing.end()) if closing else 0
+    return closing.end() if closing else 0
 
 
 def find_frontmatter(text: str) -> Frontmatter | None:
@@ -154,8 +160,9 @@ def _properties(source: str, offset: int, braced: bool) -> Iterator[Property]:
                 current.end = offset + source.rfind("\n", start, end)
         flat = len(opened) == 1 or isinstance(opened[1], yaml.SequenceStartEvent)
         if isinstance(event, yaml.ScalarEvent) and flat and len(opened) <= 2:
-            is_null = not event.style and event.value in ("null", "~")
-            current.values += [] if is_null else [event.value]
+            style, in_flow = event.style or "", bool(opened[-1].flow_style)
+            scalar = Scalar(event.value, offset + start, offset + end, style, in_flow)
+            current.scalars += [] if not style and event.value in ("null", "~") else [scalar]
         if len(opened) == 1:
             yield current
             current = None

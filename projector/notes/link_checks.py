@@ -9,7 +9,7 @@ from projector.notes.facts import Facts
 from projector.notes.frontmatter import find_frontmatter
 from projector.notes.links import Link
 from projector.notes.near import likely_name
-from projector.notes.resolve import by_name, is_attachment, name_of, resolve
+from projector.notes.resolve import by_name, is_attachment, name_of, resolve_link
 
 
 class Notes(Protocol):
@@ -161,12 +161,12 @@ def _aliases(text: str) -> set[str]:
 
 
 def _links(path: str, notes: Notes) -> tuple[Link, ...]:
-    return (notes.facts(path) or Facts()).links
+    return (notes.facts(path) or Facts()).references
 
 
 def _targets(source: str, link: Link, notes: Notes) -> list[str]:
     aliased = (lambda _: ()) if is_attachment(link.target, link.wiki) else notes.aliased
-    return resolve(source, link.target, link.wiki, notes.named, aliased)
+    return resolve_link(source, link, notes.named, aliased)
 
 
 def _has_anchor(path: str, link: Link, notes: Notes) -> bool:
@@ -174,10 +174,12 @@ def _has_anchor(path: str, link: Link, notes: Notes) -> bool:
     return facts is None or facts.has_anchor(link.anchor)
 
 
-def _key(link: Link) -> tuple[str, str, bool]:
-    return folded(link.target), folded(link.anchor), link.wiki
+def _key(link: Link) -> tuple[str, str, bool, bool]:
+    return folded(link.target), folded(link.anchor), link.wiki, bool(link.role)
 
 
 def _shown(link: Link) -> str:
     written = one_line(f"{link.target}#{link.anchor}" if link.anchor else link.target, 100)
+    if link.plain:
+        return f"{link.role}: {written}"
     return f"[[{written}]]" if link.wiki else f"({written})"

@@ -27,6 +27,8 @@ _ADDRESS = re.compile(r"^#|^mailto:|//|\.md(?:#|$)", re.I)
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _BACKTICKS = re.compile(r"\\?`+")
 
+_ROLES = {"supersedes": "supersedes", "supersededby": "superseded_by"}
+
 _Labels = dict[str, list[int]]
 
 
@@ -41,6 +43,19 @@ class Link(NamedTuple):
     """The target's place in the text; for a reference link, in its definition."""
     at: int
     """Where the link is used; -1 for a definition that nothing refers to."""
+    role: str = ""
+    """`supersedes` or `superseded_by`, if it stands in that property."""
+    plain: bool = False
+    """A name without brackets, which only those two properties take for a note's."""
+
+
+def role_of(key: str) -> str:
+    return _ROLES.get(re.sub(r"[-_ ]", "", key.lower()), "")
+
+
+def links_in(value: str) -> Iterator[Link]:
+    """Of a property's value."""
+    return _scan(value, 0, {})
 
 
 def find_links(document: Document) -> list[Link]:
@@ -53,7 +68,11 @@ def find_links(document: Document) -> list[Link]:
     labels: _Labels = {label: [] for label, _ in definitions}
     if frontmatter := document.frontmatter:
         source = text[frontmatter.start : frontmatter.end]
+        properties = frontmatter.properties
         for link in _scan(source, frontmatter.start, {}):
+            before = bisect(properties, link.start, key=lambda item: item.key_end)
+            if before and link.start < properties[before - 1].end:
+                link = link._replace(role=role_of(properties[before - 1].key))
             if in_single_quotes(document, link):
                 link = link._replace(target=link.target.replace("''", "'"))
             links.append(link)

@@ -1,4 +1,4 @@
-"""Rewrites the links that moving notes would break or redirect, each in its own form."""
+"""Rewrites the links and names that moving notes would break or redirect, each in its own form."""
 
 import posixpath
 import re
@@ -11,7 +11,8 @@ from journal.text import folded, quoted
 from projector.notes.document import parse
 from projector.notes.html_links import html_links, spelled_in_html
 from projector.notes.links import Link, find_links, in_single_quotes
-from projector.notes.resolve import Lookup, resolve
+from projector.notes.resolve import Lookup, resolve, resolve_link
+from projector.notes.succession import reads_as_name, respelled, succession_of
 
 
 @dataclass(frozen=True)
@@ -22,34 +23,71 @@ class Move:
     after: Lookup
     exists: Callable[[str], bool]
     """Says whether a file that is not a note exists."""
+    aliased: Lookup
+    """Gives paths from before the move."""
 
     def of(self, path: str) -> str:
         return self.places.get(path, path)
+
+    def meant(self, source: str, link: Link) -> list[str]:
+        """Only succession goes by aliases too: no move may change which note holds."""
+        return resolve_link(source, link, self.before, self.aliased if link.role else _none)
+
+    def found(self, source: str, link: Link) -> list[str]:
+        """As `meant`, after the move."""
+
+        def aliased(alias: str) -> list[str]:
+            return list(map(self.of, self.aliased(alias)))
+
+        return resolve_link(source, link, self.after, aliased if link.role else _none)
+
+
+def _none(_: str) -> list[str]:
+    return []
 
 
 def relink(text: str, source: str, move: Move) -> str:
     """`source` is the note's path before the move."""
     document = parse(text)
-    parts, at, in_html = [], 0, set(html_links(document))
-    for link in sorted([*find_links(document), *in_html], key=lambda link: link.start):
+    links, in_html = find_links(document), set(html_links(document))
+    succession = succession_of(document, links)
+    parts, at, targets = [], 0, {}
+    # Of two that start at one place, the first knows its scalar.
+    for link in sorted([*succession, *links, *in_html], key=lambda link: link.start):
         if link.target and link.start >= at and (target := _new_target(link, source, move)):
-            written = _spelled(target, link, text)
+            start, end, written = link.start, link.end, _spelled(target, link, text)
             if link in in_html:
-                written = spelled_in_html(target, text[link.start : link.end])
+                written = spelled_in_html(target, text[start:end])
+            elif scalar := succession.get(link):
+                start, end, written = respelled(text, link, scalar, written)
             elif in_single_quotes(document, link):
                 written = written.replace("'", "''")
-            parts += [text[at : link.start], written]
-            at = link.end
-    return "".join([*parts, text[at:]])
+            parts += [text[at:start], written]
+            at, targets[link] = end, target
+    rewritten = "".join([*parts, text[at:]])
+    if targets and succession:
+        _check_succession(rewritten, source, [targets.get(k, k.target) for k in succession])
+    return rewritten
+
+
+def _check_succession(text: str, source: str, targets: list[str]) -> None:
+    """An unquoted link can be YAML with one name in it, and not with another."""
+    document = parse(text)
+    if [link.target for link in succession_of(document, find_links(document))] != targets:
+        raise VaultError(
+            "unlinkable_path",
+            f"The new name would spoil the frontmatter of {quoted(source)}. Put the links there "
+            "in quotation marks first, or choose another name.",
+        )
 
 
 def _new_target(link: Link, source: str, move: Move) -> str | None:
     """Returns None if the link needs no change."""
-    meant = resolve(source, link.target, link.wiki, move.before)
+    meant = move.meant(source, link)
     if not meant:
         return _attachment(link, source, move)
     wanted, new_source = move.of(meant[0]), move.of(source)
-    now = resolve(new_source, link.target, link.wiki, move.after)
+    now = move.found(new_source, link)
     beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))
     relative = link.target.startswith(("./", "../")) or (
         not link.wiki and folded(meant[0]) in (folded(beside), folded(f"{beside}.md"))
@@ -59,11 +97,13 @@ def _new_target(link: Link, source: str, move: Move) -> str | None:
     if now[:1] == [wanted] and len(now) <= len(meant) and not stale:
         return None
     for form in _forms(link, wanted, new_source, relative):
-        target = form if link.target.lower().endswith(".md") else form.removesuffix(".md")
-        if link.wiki and re.search(r"#|\[\[|\]\]|^\s|\s$", target):
-            continue
-        if resolve(new_source, target, link.wiki, move.after)[:2] == [wanted]:
-            return target
+        short = form if link.target.lower().endswith(".md") else form.removesuffix(".md")
+        for target in filter(reads_as_name, [short, form]) if link.plain else [short]:
+            if link.wiki and not link.plain and re.search(r"#|\[\[|\]\]|^\s|\s$", target):
+                continue
+            # What is written anew is right for any reader, whatever the property.
+            if resolve(new_source, target, link.wiki, move.after)[:2] == [wanted]:
+                return target
     raise VaultError(
         "unlinkable_path",
         f"{quoted(source)} links to the note, and a link cannot spell {quoted(wanted)}. "

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from journal.text import folded
+from projector.notes.links import Link
 
 Lookup = Callable[[str], Sequence[str]]
 """Gives the paths of the notes with this `name_of`, or with this alias."""
@@ -39,6 +40,18 @@ def is_attachment(target: str, wiki: bool) -> bool:
     """For a target that is no note: whether it was never meant to be one."""
     other_file = re.search(r"\.(?!md$)[a-z]\w{0,7}$|/$|^\.+$", target, re.I)
     return bool(_ATTACHMENT.search(target) or (other_file and not wiki))
+
+
+def resolve_link(
+    source: str, link: Link, named: Lookup, aliased: Lookup = lambda _: ()
+) -> list[str]:
+    """As `resolve`. No note supersedes itself, so there its own name means another note, if any."""
+
+    def others(lookup: Lookup) -> Lookup:
+        return lambda name: [path for path in lookup(name) if path != source]
+
+    found = link.role and resolve(source, link.target, link.wiki, others(named), others(aliased))
+    return found or resolve(source, link.target, link.wiki, named, aliased)
 
 
 def resolve(

@@ -1,4 +1,4 @@
-"""What a filter can ask of a note: its properties, its tasks, and what it supersedes."""
+"""What a filter can ask of a note: its properties and its tasks."""
 
 import re
 from collections.abc import Iterator
@@ -13,8 +13,6 @@ _TASK = re.compile(r"[ \t>]*+(?:(?:[-*+]|[0-9]{1,9}[.)])[ \t]++)++\[(.)\](?:[ \t
 _DAY = re.compile(r"(?:\[\[)?([0-9]{4})[-./] ?([0-9]{1,2})[-./] ?([0-9]{1,2})(?![0-9])")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)")
 _LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]|\]\(<?((?:[^()<>#\"]|\([^()<>#]*+\))++)")
-# What a template or a person leaves in a property to say that it names no note.
-_NO_NOTE = re.compile(r"[-\u2013\u2014\[\]\s]*|false|no|none|null|n/a|없음", re.I)
 
 
 class Task(NamedTuple):
@@ -45,22 +43,6 @@ def properties_of(document: Document) -> set[tuple[str, str]]:
         values += _links(document.text[item.key_end : item.end])
         found |= {(folded(item.key.strip()), folded(value)) for value in values or [""]}
     return found
-
-
-def linked_by(document: Document, key: str) -> tuple[str, ...]:
-    """The targets of a property such as `superseded_by`, however its name and links are written."""
-    targets: list[str] = []
-    for item in document.frontmatter.properties if document.frontmatter else ():
-        if re.sub(r"[-_ ]", "", item.key.lower()) == key.replace("_", ""):
-            targets += [
-                target
-                for value in item.values
-                for target in _links(value) or [value.partition(".md#")[0]]
-            ]
-            # Unquoted, [[name]] is a list within a list, and so has no values.
-            targets += _links(document.text[item.key_end : item.end].replace("''", "'"))
-    named = (one_line(composed(target), 300) for target in targets)
-    return tuple(dict.fromkeys(name for name in named if not _NO_NOTE.fullmatch(name)))
 
 
 def as_day(value: str) -> str | None:

@@ -12,7 +12,7 @@ from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_remark, not
 from projector.notes.checks import Finding, invalid_frontmatter
 from projector.notes.facts import Facts, facts_of
 from projector.notes.link_checks import ambiguous_links, broken_links
-from projector.notes.resolve import resolve
+from projector.notes.resolve import resolve_link
 from projector.notes.secrets import find_secrets
 from projector.views.listing import no_folder, under
 from projector.views.pin import Pin
@@ -78,8 +78,9 @@ def lint(pin: Pin, snapshot: Snapshot, folder: str) -> Lint:
     notes = _AllNotes(snapshot)
     findings = [*notes.findings, *_cycles(notes), *_names(snapshot.notes)]
     for path in paths:
-        links = (notes.facts(path) or Facts()).links
-        findings += [*broken_links(path, links, notes), *ambiguous_links(path, links, notes)]
+        facts = notes.facts(path) or Facts()
+        findings += broken_links(path, facts.links, notes)
+        findings += ambiguous_links(path, facts.references, notes)
     problems = [Problem(**finding._asdict()) for finding in findings if finding.path in paths]
     if left_out := misnamed_remark(snapshot.misnamed, folder):
         problems.append(Problem(code="windows_name", path="", message=left_out))
@@ -90,13 +91,10 @@ def lint(pin: Pin, snapshot: Snapshot, folder: str) -> Lint:
 def _cycles(notes: _AllNotes) -> Iterator[Finding]:
     older: defaultdict[str, set[str]] = defaultdict(set)
     for path in notes.paths():
-        facts = notes.facts(path) or Facts()
-        for target in (*facts.supersedes, *facts.superseded_by):
-            for other in resolve(path, target, True, notes.named, notes.aliased)[:1]:
-                if target in facts.supersedes:
-                    older[path].add(other)
-                if target in facts.superseded_by:
-                    older[other].add(path)
+        for link in (notes.facts(path) or Facts()).succession:
+            for other in resolve_link(path, link, notes.named, notes.aliased)[:1]:
+                new, old = (path, other) if link.role == "supersedes" else (other, path)
+                older[new].add(old)
     while True:
         try:
             return TopologicalSorter({path: sorted(older[path]) for path in older}).prepare()

@@ -223,7 +223,7 @@ def _with_replacements(graph: Graph, paths: list[str]) -> list[str]:
             ends = (
                 [r.path for r in replacements(graph, path) if r.exists] if path in suspects else []
             )
-            groups.setdefault(tuple(ends[:3] or [path]), []).append(path)
+            groups.setdefault(tuple(ends or [path]), []).append(path)
         for current, members in groups.items():
             rows |= dict.fromkeys([*current, *members])
     return list(rows)

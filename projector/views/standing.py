@@ -46,7 +46,8 @@ def standing_of(graph: Graph, history: History, path: str) -> dict[str, Any]:
 
 def spelled(found: Sequence[Replacement]) -> str | None:
     names = (each.path if each.exists else f"{each.path} (no such note)" for each in found[:3])
-    return " and ".join(names) or None
+    more = [f"{len(found) - 3:,} more"] if len(found) > 3 else []
+    return " and ".join([*names, *more]) or None
 
 
 def time_of(stamp: Stamp) -> datetime:

@@ -1,6 +1,7 @@
 """Moves a note or a folder's notes in a workspace, together with the links to them."""
 
-from functools import cached_property
+import re
+from functools import cache, cached_property
 from urllib.parse import unquote
 
 from journal.errors import VaultError
@@ -8,9 +9,13 @@ from journal.paths import path_fault
 from journal.request import MAX_CHANGES, Move, Request
 from journal.text import counted, folded, quoted
 from projector.notes import relink
+from projector.notes.facts import facts_of
+from projector.notes.frontmatter import find_frontmatter, frontmatter_end
 from projector.notes.near import suggestion
 from projector.notes.resolve import by_name, name_of
 from projector.write.workspace import Workspace
+
+_NAMING = re.compile("supersede|alias", re.I)
 
 
 class Mover:
@@ -38,12 +43,30 @@ class Mover:
             places[old] = workspace.vacant(to)
             workspace.put(places[old], contents[old])
         after = by_name(workspace.paths())
-        move = relink.Move(places, before.__getitem__, after.__getitem__, self._exists)
-
         origins = {new: old for old, new in places.items()}
-        for note in sorted({*self._mentioning, *workspace.changed}):
-            if workspace.find(note) == note:
-                self._relink(note, origins.get(note, note), move)
+        concerned = sorted({*self._mentioning, *workspace.changed})
+        notes = {p: origins.get(p, p) for p in concerned if workspace.find(p) == p}
+        aliases = cache(lambda: self._aliases(notes))
+        move = relink.Move(
+            places,
+            before.__getitem__,
+            after.__getitem__,
+            self._exists,
+            lambda alias: aliases().get(alias, ()),
+        )
+        for note, old_path in notes.items():
+            self._relink(note, old_path, move)
+
+    def _aliases(self, notes: dict[str, str]) -> dict[str, list[str]]:
+        """The old paths of `notes`, by alias."""
+        found: dict[str, list[str]] = {}
+        for path, old_path in notes.items():
+            text = self._workspace.content(path).decode(errors="replace")
+            for alias in (
+                set(map(folded, facts_of(text).aliases)) if "alias" in text.lower() else ()
+            ):
+                found.setdefault(alias, []).append(old_path)
+        return found
 
     def _inside(self, change: Move) -> dict[str, str]:
         """Where each of the folder's notes goes. One whose name cannot be written stays."""
@@ -79,7 +102,7 @@ class Mover:
 
     @cached_property
     def _mentioning(self) -> list[str]:
-        """The base's notes that may link to a name that this request moves from or to."""
+        """The base's notes that may use a name that this request moves from or to."""
         base, found = self._workspace.base, []
         moves, named = self._request.moves, self._request.paths
         names = {
@@ -89,11 +112,23 @@ class Mover:
             names |= {name_of(path) for path in (*base.notes, *named) if move.destination(path)}
         for path, blob in base.notes.items():
             text = base.store.get(blob).data.decode(errors="replace")
-            if "[" in text or "<" in text:
-                spellings = {text, unquote(text).replace("\\", ""), text.replace("''", "'")}
-                if any(name in form for form in map(folded, spellings) for name in names):
-                    found.append(path)
+            if any(name in form for form in map(folded, _spellings(text)) for name in names):
+                found.append(path)
         return found
 
     def _exists(self, path: str) -> bool:
         return self._workspace.base.locate(path) is not None
+
+
+def _spellings(text: str) -> set[str]:
+    """Texts in which every name that the note links to, supersedes or goes by can be found."""
+    forms = set()
+    if "[" in text or "<" in text:
+        forms |= {text, unquote(text).replace("\\", ""), text.replace("''", "'")}
+    head = text[: frontmatter_end(text)]
+    if _NAMING.search(head):
+        # YAML may fold a name over lines, or spell it with escapes.
+        forms |= {head, " ".join(head.replace("''", "'").split())}
+        if "\\" in head and (frontmatter := find_frontmatter(text)):
+            forms.add(" ".join(value for p in frontmatter.properties for value in p.values))
+    return forms

@@ -1,0 +1,65 @@
+"""The notes that `supersedes` and `superseded_by` name, by link or by plain name."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from projector.notes.braces import as_json
+from projector.notes.document import Document
+from projector.notes.links import Link, links_in, role_of
+from projector.notes.properties import inline
+from projector.notes.scalars import Scalar
+
+# Here an address counts even if it holds spaces, or leads out of the vault.
+_ADDRESS = re.compile(r"\]\(<?\s*+((?:[^()<>#\"]|\([^()<>#]*+\))++)")
+# What a template or a person leaves in a property to say that it names no note.
+_NO_NOTE = re.compile(r"[-\u2013\u2014\[\]\s]*|false|no|none|null|n/a|없음", re.I)
+
+
+def succession_of(document: Document, links: list[Link]) -> dict[Link, Scalar | None]:
+    """Each with the scalar that holds it. `links` are the note's links."""
+    found: dict[Link, Scalar | None] = {}
+    written: set[int] = set()
+    for item in document.frontmatter.properties if document.frontmatter else ():
+        for scalar in item.scalars if (role := role_of(item.key)) else ():
+            written.update(range(scalar.start, scalar.end))
+            places = scalar.places(document.text)
+            for link in _named_in(scalar.value):
+                if link.start in places and link.end - 1 in places:
+                    start, end = places[link.start][0], places[link.end - 1][1]
+                    found[link._replace(start=start, end=end, at=start, role=role)] = scalar
+    # Unquoted, [[name]] is a list within a list, and so is no scalar's value.
+    found |= {link: None for link in links if link.role and link.start not in written}
+    named = (link for link in found if not _NO_NOTE.fullmatch(link.target))
+    return {link: found[link] for link in sorted(named, key=lambda link: link.start)}
+
+
+def reads_as_name(target: str) -> bool:
+    """Whether a plain name that is spelled so would be taken for just that."""
+    return [(k.target, k.plain) for k in _named_in(target)] == [(target, True)] and not (
+        _NO_NOTE.fullmatch(target)
+    )
+
+
+def respelled(text: str, link: Link, scalar: Scalar, written: str) -> tuple[int, int, str]:
+    """The stretch of `text` to replace, and with what, for `link` to be `written` instead."""
+    if link.plain and not scalar.style:
+        end = scalar.end
+        value = written + " ".join(text[link.end : end].split())
+        if inline(value) != value or (scalar.in_flow and re.search(r"[][{},:?]", value)):
+            return link.start, end, as_json(value)
+    return link.start, link.end, scalar.escaped(written)
+
+
+def _named_in(value: str) -> Iterator[Link]:
+    """Their places are in `value`."""
+    links = {link.start: link for link in links_in(value)}
+    for found in _ADDRESS.finditer(value):
+        address, start = found[1].rstrip(), found.start(1)
+        loose = Link(unquote(address), "", False, False, start, start + len(address), start)
+        links.setdefault(start, loose)
+    yield from links.values()
+    if not links:
+        name, suffix, anchor = value.partition(".md#")
+        target, start = (name + suffix[:-1]).strip(), len(value) - len(value.lstrip())
+        yield Link(target, anchor, True, False, start, start + len(target), start, plain=True)
