@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -14,7 +16,7 @@ from journal.errors import VaultError
 from journal.paths import is_note, path_fault
 from journal.request import parse_request
 from projector.mirror.receipts import read_receipt, receipt_path
-from projector.notes.diff import unified_diff
+from projector.notes.diff import lines_of, unified_diff
 from projector.notes.document import parse
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import facts_of
@@ -26,7 +28,8 @@ from projector.notes.sections import find_section
 from projector.notes.terms import indexed, indexed_parts
 from tests.support.requests import create, request
 
-EXAMPLES = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 100)))
+ROUNDS = int(os.environ.get("FUZZ_EXAMPLES", 100))
+EXAMPLES = settings(max_examples=ROUNDS)
 PIECES = [
     *("[", "]", "[[", "]]", "(", ")", "](", "]: ", "!", "<", ">", "|", "#", "^", "\\", "`", "```"),
     *(
@@ -93,6 +96,110 @@ def test_any_query_is_answered(vault):
         assert vault.search(query, folder=folder[:2], commit=head).commit == head
 
     check()
+
+
+NOTE_PIECES = [
+    *PIECES,
+    *("- [ ] ", "- [x] ", "\n- [ ] a", "\r- [ ] a", "\n# ", "\r# ", "\n\n", "\f", "\v", "\x1c"),
+    *("$$", "%%", "[^1]: ", "[a]: ", "|-|", "~~~", " ^a", "#a/", "%00", "[[n1]]", "2026-02-30"),
+    *("\u2029", "\ue000", "\ufdfa", "\u0301", "\uffff", "🥳", "ß", "c++", "aB", "하하", "9" * 30),
+]
+KEYS = ["supersedes", "superseded_by", "aliases", "tags", "title", "date", "a", "A", '"\\0"', "''"]
+VALUES = ["{}", '"{}"', "'{}'", "[{}]", "[[{}]]", '"[[{}]]"', "\n- {}", ">\n {}", '"[a]({})"']
+NAMES = ["n0", "n1.md", "n2.md#a", "../n1", "/", "#", "", r"\0", r"\n", r"\ud800", "0001-01-01"]
+
+
+def junk(draw, pieces, most):
+    return "".join(draw.choices(pieces, k=draw.randrange(most + 1)))
+
+
+def any_note(draw):
+    values = (draw.choice([draw.choice(NAMES), junk(draw, NOTE_PIECES, 3)]) for _ in range(3))
+    rows = [f"{draw.choice(KEYS)}: {draw.choice(VALUES).format(value)}" for value in values]
+    ending = draw.choice(["\n", "\n", "\r\n", "\r"])
+    head = ending.join(["---", *rows[: draw.randrange(4)], "---", ""]) * draw.randrange(2)
+    note = head + junk(draw, NOTE_PIECES, 30) + " needle " + junk(draw, NOTE_PIECES, 30)
+    return note.encode() if draw.random() < 0.95 else b"\xff" + draw.randbytes(20)
+
+
+def all_hits(vault, query, **options):
+    reply = vault.search(query, limit=50, **options)
+    assert reply.text.encode() and reply.cursor is None
+    return reply.hits
+
+
+def test_any_note_is_indexed_found_and_taken_out_again(vault, person):
+    draw = random.Random(1)
+    for _ in range(ROUNDS // 25):
+        notes = {f"n{n}.md": any_note(draw) for n in range(40)}
+        head = person.commit(notes)
+        lines = {p: lines_of(note.decode()) for p, note in notes.items() if note[0] != 0xFF}
+        hits = all_hits(vault, "needle")
+        assert {hit.path for hit in hits} >= lines.keys()
+        for hit in hits:
+            for excerpt in hit.excerpts:
+                assert ("needle" in excerpt.text) == ("needle" in lines[hit.path][excerpt.line - 1])
+        for hit in all_hits(vault, "", filter='task:""', commit=head):
+            for excerpt in hit.excerpts:
+                assert re.search(r"\[.\]", lines[hit.path][excerpt.line - 1])
+        assert all_hits(vault, "needle 가 aB 2026-03-01", sort="changed", commit=head)
+        assert vault.lint(commit=head).checked == len(notes) + 1
+        for note in vault.read(list(lines), outline=True, commit=head).notes:
+            assert all(1 <= row.line <= row.last_line <= note.lines for row in note.outline)
+    assert vault.verify().faults == ()
+
+
+OPERATORS = "tag path file task task-todo task-done changed by links-to".split()  # noqa: SIM905
+FILTER_PIECES = [
+    *PIECES,
+    *NAMES,
+    *("[[]]", '""', " OR ", " AND ", "-", ":", "<", ">=", "7d", "99999w", "today", "9999-12-31"),
+    *("2026-03", "T10:00", "+23:59", "9" * 18, "\0", "\ud800", "ſ", "“"),  # noqa: RUF001
+]
+QUERY_PIECES = [
+    *NOTE_PIECES,
+    *('"', ' "', '" ', " ", " ", "needle", "running", "3월 7일", "in may", "1,000", "を", "ั", "_"),
+    *("\0", "\ud800", "ㅋ", "①", "\u0345", "ﾞ", "names:", " NOT ", "a-b", "v1.2"),
+]
+
+
+def any_filter(draw, depth=2):
+    value = junk(draw, FILTER_PIECES, 3)
+    forms = [value, f"[{value}]", f"[{draw.choice(KEYS)}:{value}]"]
+    forms += [f"{draw.choice(OPERATORS)}:{v}" for v in (value, f'"{value}"', f"[[{value}]]")]
+    if depth and draw.random() < 0.3:
+        form = draw.choice(["{} {}", "{} OR {}", "-({} {})"])
+        return form.format(any_filter(draw, depth - 1), any_filter(draw, depth - 1))
+    return draw.choice(forms)
+
+
+def test_any_filter_and_query_is_answered_or_refused_by_name(vault, person, caplog):
+    draw = random.Random(2)
+    person.commit({f"n{n}.md": any_note(draw) for n in range(12)})
+    head, answered = vault.head(), 0
+    for _ in range(3 * ROUNDS):
+        query, also = (junk(draw, QUERY_PIECES, 8) * draw.randrange(2) for _ in range(2))
+        wanted = any_filter(draw) * (draw.random() < 0.7)
+        try:
+            all_hits(vault, query, also=[also], filter=wanted, commit=head)
+            answered += 1
+        except VaultError as error:
+            assert error.code == "bad_filter", (query, also, wanted)
+    assert answered > ROUNDS
+    assert "damaged" not in caplog.text
+
+
+def test_a_phrase_finds_the_notes_that_have_it_and_no_others(vault, person):
+    draw, words = random.Random(3), ["the", "the", "the", "the", "fox", "가나", "나다", "다가"]
+    notes = {f"n{n}.md": draw.choices(words, k=60) for n in range(30)}
+    person.commit({path: " ".join(note) for path, note in notes.items()})
+    head = vault.head()
+    for _ in range(ROUNDS // 2):
+        start = draw.randrange(30)
+        some = draw.choice(list(notes.values()))[start : start + draw.randrange(30)]
+        phrase = " ".join([*some, draw.choice(words)])
+        having = {path for path, note in notes.items() if phrase in " ".join(note)}
+        assert {hit.path for hit in all_hits(vault, f'"{phrase}"', commit=head)} == having
 
 
 @EXAMPLES

@@ -10,11 +10,11 @@ from itertools import chain
 from journal.text import folded
 from projector.notes.dates import days_in
 from projector.notes.document import parse
-from projector.notes.facts import Facts, facts_in
+from projector.notes.facts import TITLE_CHARACTERS, Facts, facts_in
 from projector.notes.links import Link
 from projector.notes.resolve import name_of
 from projector.notes.structure import as_day, as_number, properties_of, tasks_of
-from projector.notes.terms import indexed, indexed_names, indexed_parts, normalised
+from projector.notes.terms import indexed, indexed_apart, indexed_names, indexed_parts, normalised
 
 FORMAT = 9
 """Goes up whenever a note would give other rows."""
@@ -38,9 +38,16 @@ class Entry:
         folder, _, name = path.removesuffix(".md").rpartition("/")
         names = dict.fromkeys([name, *facts.aliases])
         title = "" if facts.title in names else facts.title
-        others = [title, folder, " ".join(facts.tags), text or ""]
-        self.terms = [indexed_names(names), *map(indexed, others)]
-        self.terms.append(indexed_parts(f"{name}\n{text or ''}"))
+        # A title that was cut may end in a part of a word.
+        title = re.sub(r"\w+…$", "", title) if len(title) == TITLE_CHARACTERS else title
+        self.terms = [
+            indexed_names(names),
+            indexed(title),
+            indexed(folder),
+            indexed_apart(facts.tags),
+            indexed(text or ""),
+            indexed_parts(f"{name}\n{text or ''}"),
+        ]
         dated = [value for key, value, *_ in self.properties if _is_dating(key)]
         days = {day for value in (path, *dated) for day in days_in(normalised(value[-300:]))}
         nested = (tag.split("/") for tag in facts.tags)
@@ -52,6 +59,8 @@ class Entry:
             *((link.role, name_of(link.target)) for link in facts.succession),
             # An alias may hold a slash.
             *((link.role, folded(link.target)) for link in facts.succession),
+            *(("tag", tag) for tag in facts.tags),
+            # The tags that these are nested in, for counting. A filter does not depend on them.
             *(("tag", "/".join(t[:n])) for t in nested for n in range(1, min(len(t), 20) + 1)),
         }
 

@@ -41,7 +41,7 @@ CREATE TABLE facts (note INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE labels (kind TEXT, label TEXT, note INTEGER, PRIMARY KEY (kind, label, note))
     WITHOUT ROWID;
 CREATE TABLE properties (
-    note INTEGER, key TEXT, value TEXT, day TEXT, number REAL, PRIMARY KEY (note, key, value))
+    note INTEGER, key TEXT, value TEXT, day TEXT, number, PRIMARY KEY (note, key, value))
     WITHOUT ROWID;
 CREATE INDEX properties_by_key ON properties (key, value, day, number);
 CREATE TABLE tasks (
@@ -49,7 +49,8 @@ CREATE TABLE tasks (
     PRIMARY KEY (note, at)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE terms USING fts5 (
     names, title, folder, tags, body, parts,
-    content = '', tokenize = 'porter unicode61 remove_diacritics 2')
+    content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE words USING fts5vocab (terms, col)
 """
 # One transaction indexes at most this much, which bounds how long a read waits for it.
 BATCH = 500
@@ -66,8 +67,7 @@ _CONTENTS = (
     "ORDER BY 1, 2, 3",
     "SELECT path, at, line, done, text, t.key FROM tasks t LEFT JOIN notes ON id = note "
     "ORDER BY 1, 2",
-    "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab (main, terms, col)",
-    "SELECT * FROM temp.words",
+    "SELECT * FROM words",
 )
 
 _Changes = Iterator[tuple[str, str | None]]

@@ -33,6 +33,7 @@ class Ranking:
         self._query = query
         self._size = index.size()
         self._counts: dict[str, int] = {}
+        self._longer_forms: dict[Form, list[Form]] = {}
         self._lines: dict[str, Lines] = {}
         # AND binds more tightly than OR.
         self._match = " OR ".join(filter(None, map(self._expression, query.wordings)))
@@ -101,7 +102,7 @@ class Ranking:
     def _promising(self, keep: Set[int] | None) -> Set[int] | None:
         """Leaves out the notes that have only very common terms, if enough others match."""
         common = max(self._size * _COMMON, 5 * _CANDIDATES)
-        forms = [form for term in self._query.terms if term.word for form in self._present(term)]
+        forms = [form for term in self._query.terms for form in self.finding(term)]
         rare = [form for form in forms if self.count(form.match) < common]
         if not rare or len(rare) == len(forms) or any(w.phrases for w in self._query.wordings):
             return keep
@@ -144,18 +145,43 @@ class Ranking:
             terms[forms] = weighted
         return list(terms.values())
 
-    def _present(self, term: Term) -> tuple[Form, ...]:
-        """The forms that some note has. A prefix must find more notes than its word does."""
-        return tuple(
-            form
-            for form in term.forms
-            if self.count(form.match)
-            > (self.count(form.match[:-1]) if form.text.endswith("*") else 0)
+    def finding(self, term: Term) -> list[Form]:
+        """The forms that make some note a hit. Any others only add to a score."""
+        if not term.word:
+            return []
+        forms = (
+            f for form in term.forms for f in (self._longer(form) if form.beginning else [form])
         )
+        return [form for form in forms if self.count(form.match)]
+
+    def _longer(self, form: Form) -> list[Form]:
+        """The longer words that the notes have, one form for each next letter.
+
+        FTS5 stems a prefix too, so `running*` itself would find `runway`.
+        """
+        if form not in self._longer_forms:
+            word = form.beginning
+            rows = self._index.rows(
+                "SELECT min(term), max(term) FROM words WHERE term > ? AND term < ? "
+                "GROUP BY substr(term, 1, ?)",
+                [word, f"{word}\U0010ffff", len(word) + 1],
+            )
+            self._longer_forms[form] = [form._replace(match=f'"{_shared(*r)}"*') for r in rows]
+        return self._longer_forms[form]
+
+    def _present(self, term: Term) -> tuple[Form, ...]:
+        """The forms that score. A prefix must find more notes than its word does."""
+        forms: list[Form] = []
+        for form in term.forms:
+            if self.count(form.match) > (self.count(form.match[:-1]) if form.beginning else 0):
+                forms.append(form)
+            elif form.beginning.endswith("y"):  # Its stem ends in i, unlike the longer words.
+                forms += (longer for longer in self._longer(form) if self.count(longer.match))
+        return tuple(forms)
 
     def _expression(self, wording: Wording) -> str:
         required = [term.forms[0] for term in wording.phrases]
-        forms = [form for term in wording.terms if term.word for form in self._present(term)]
+        forms = [form for term in wording.terms for form in self.finding(term)]
         parts = [form.match for form in required]
         if forms:
             parts.append(
@@ -213,3 +239,8 @@ class Ranking:
         )
         near = (ids for day, ids in rows if any(w.is_near(date.fromisoformat(day)) for w in dates))
         return {note for ids in near for note in json.loads(ids)}
+
+
+def _shared(first: str, last: str) -> str:
+    """What both begin with."""
+    return next(first[:n] for n in range(len(first), -1, -1) if last.startswith(first[:n]))

@@ -1,21 +1,26 @@
 """The notes that a filter keeps. The user's values reach SQL only as parameters."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from journal.text import folded, one_line, quoted
 from projector.index.graph import Graph
 from projector.index.index import Index
-from projector.mirror.history import History
+from projector.mirror.history import History, Stamp
 from projector.notes.facts import tag_key
 from projector.notes.filters import AllOf, AnyOf, Changed, Filter, HasProperty, Not, Term
 from projector.notes.near import letters_of, suggestion
-from projector.notes.resolve import name_of
+from projector.notes.resolve import name_of, resolve
 from projector.notes.structure import Task
 
 _DONE = {"task": (0, 1), "task-todo": (0, 0), "task-done": (1, 1)}
 _TASKS = "FROM tasks WHERE done IN (?, ?) AND instr(key, ?)"
+_TAGGED = (
+    "SELECT note FROM labels WHERE kind = 'tag' AND label = ? UNION ALL "
+    "SELECT note FROM labels WHERE kind = 'tag' AND label > ? AND label < ?"
+)
 
 
 class Selection:
@@ -38,7 +43,7 @@ class Selection:
         match wanted:
             case AllOf(parts):
                 # Who and when describe the same commit.
-                timed = [part for part in parts if _is_of_commits(part)]
+                timed = [part for part in parts if _says_who(part) or _says_when(part)]
                 sets = [self.keep(p) for p in parts if p not in timed and not isinstance(p, Not)]
                 sets += [self._changed(timed)] if timed else []
                 kept = set.intersection(*sets) if sets else self._all()
@@ -98,7 +103,7 @@ class Selection:
         match term.operator:
             case "tag":
                 tag = tag_key(term.value)
-                found = self._ids("SELECT note FROM labels WHERE kind = 'tag' AND label = ?", tag)
+                found = self._ids(_TAGGED, tag, f"{tag}/", f"{tag}0")
                 if not found:
                     self._unknown(
                         "the tag", tag, "SELECT DISTINCT label FROM labels WHERE kind = 'tag'"
@@ -136,27 +141,32 @@ class Selection:
             self.remarks[f"The commonest values of {quoted(wanted.key, 60)}: {values}."] = None
         return found
 
-    def _linking(self, written: str) -> set[int]:
-        target = written.removeprefix("[[").removesuffix("]]").partition("|")[0].replace("\\", "/")
-        graph = self._graph
-        paths = graph.resolve("", target) or graph.resolve("", target.partition("#")[0] or target)
-        if not paths:
-            near = suggestion(target, graph.snapshot.notes)
-            self.remarks[f"There is no note {quoted(target)}.{near}"] = None
-            # Links to a note that is gone, or not written yet, are still links.
-            query = "SELECT note FROM labels WHERE kind = 'link' AND label = ?"
-            return self._ids(query, name_of(target))
-        return self._at(source for path in paths for source in graph.backlinks(path) or ())
+    def _linking(self, target: str) -> set[int]:
+        graph, name = self._graph, target.partition("#")[0].strip() or target
+        if paths := graph.resolve("", target) or graph.resolve("", name):
+            return self._at(source for path in paths for source in graph.backlinks(path) or ())
+        near = suggestion(name, graph.snapshot.notes)
+        self.remarks[f"There is no note {quoted(name)}.{near}"] = None
+        # Links to a note that is gone, or not written yet, are still links.
+        missing = [name.removeprefix("./").lstrip("/").removesuffix(".md") + ".md"]
+        return self._at(
+            source
+            for source, facts in self._index.linking(name_of(name))
+            for link in facts.links
+            if name_of(link.target) == name_of(name)
+            and not graph.targets(source, link)
+            and ("/" not in name or resolve(source, link.target, link.wiki, lambda _: missing))
+        )
 
-    def _changed(self, parts: Iterable[Filter]) -> set[int]:
-        periods = [part.period for part in parts if isinstance(part, Changed)] or [
-            (0, float("inf"))
-        ]
-        names = [folded(part.value) for part in parts if isinstance(part, Term)]
-        starts, ends = zip(*periods, strict=True)
+    def _changed(self, parts: Sequence[Filter]) -> set[int]:
+        """The notes that each of the named changed, in a commit that fits all the times."""
+        periods = [part.period for part in parts if isinstance(part, Changed)]
+        starts, ends = zip((0, float("inf")), *periods, strict=True)
         stamps = self._history.stamps(self._graph.snapshot.commit, max(starts), min(ends))
-        fitting = {who for who in {s.who for s in stamps} if all(n in folded(who) for n in names)}
-        return self._at(self._history.changed_in([s for s in stamps if s.who in fitting]))
+        for part in filter(_says_when, parts):
+            stamps = _fitting(stamps, part)
+        groups = [_fitting(stamps, part) for part in parts if _says_who(part)] or [stamps]
+        return set.intersection(*(self._at(self._history.changed_in(group)) for group in groups))
 
     def _at(self, paths: Iterable[str]) -> set[int]:
         query = "SELECT id FROM notes WHERE path IN (SELECT value FROM json_each(?))"
@@ -173,12 +183,29 @@ class Selection:
         self.remarks[f"No note has {kind} {quoted(name, 60)}.{listed}"] = None
 
 
-def _is_of_commits(part: Filter) -> bool:
-    return isinstance(part, Changed) or (isinstance(part, Term) and part.operator == "by")
+def _alternatives(part: Filter) -> list[Filter]:
+    if isinstance(part, AnyOf):
+        return [each for inner in part.parts for each in _alternatives(inner)]
+    return [part]
+
+
+def _says_who(part: Filter) -> bool:
+    return all(isinstance(each, Term) and each.operator == "by" for each in _alternatives(part))
+
+
+def _says_when(part: Filter) -> bool:
+    return all(isinstance(each, Changed) for each in _alternatives(part))
+
+
+def _fitting(stamps: list[Stamp], part: Filter) -> list[Stamp]:
+    names = [folded(each.value) for each in _alternatives(part) if isinstance(each, Term)]
+    periods = [each.period for each in _alternatives(part) if isinstance(each, Changed)]
+    named = {who for who in {s.who for s in stamps} if any(n in folded(who) for n in names)}
+    return [s for s in stamps if s.who in named or any(a <= s.time < b for a, b in periods)]
 
 
 def _of_task(term: Term) -> tuple[int, int, str]:
-    return *_DONE[term.operator], folded(term.value)
+    return *_DONE[term.operator], re.sub(r"\s+", " ", folded(term.value))
 
 
 def commonest(index: Index, kind: str, folder: str) -> list[tuple[str, int]]:

@@ -29,7 +29,7 @@ def absent_remark(index: Index, ranking: Ranking, query: Query) -> str:
             # One of its pairs may well be part of another word.
             found = bool(ranking.count(phrase(_stem(word))))
         else:
-            found = any(ranking.count(form.match) for form in term.forms)
+            found = bool(ranking.finding(term))
         # Two words that were also tried as one are no word of the query.
         if " " not in word or len(term.forms) > 1:
             present[word] = present.get(word, False) or found

@@ -79,7 +79,9 @@ def dates_in(text: str) -> tuple[dict[When, str], str]:
             date(when.year or _LEAP_YEAR, number, 1 if when.day is None else when.day)
         except ValueError:
             return found[0]
-        dates[when] = found[0]
+        if when in dates and found[0].isdigit() and dates[when] != found[0]:
+            return found[0]  # Another time of that day is another word.
+        dates.setdefault(when, found[0])
         return " , "
 
     for pattern in _PATTERNS:

@@ -52,7 +52,8 @@ _DERIVED = _groups(
     """ide ision, ude usion, ode osion, ade asion, end ension, and ansion, ert ersion, mit mission,
     ribe ription, uce uction, olve olution, ify ification, ply plication, eive eption,
     ume umption, ine inition, ose osition, yze ysis, yse ysis, ain anation, tain tention,
-    ail ailure, over overy, iver ivery, ond onse, ceed cess, ieve ief, ize ition"""
+    ail ailure, over overy, iver ivery, ond onse, ceed cess, ieve ief, ize ition,
+    oy oyment, ay ayment"""
 )
 _INFLECTION = re.compile(r"(?<=..)(?:ing|ied|ies|ed|es|s)$")
 # Products are often named without these: mongo, node, postgres.
@@ -92,11 +93,11 @@ def spellings(word: str) -> list[str]:
     if version := re.fullmatch(r"v?([0-9]+(?:\.[0-9]+)+)", word):
         return [start + version[1].replace(".", " ") for start in ("", "v")]
     pieces = _PIECE.findall(word)
-    if len(pieces) > 5:
-        return []
     found = pieces[:1]
     for piece in pieces[1:]:
         # Numbers stay apart, or 1.23 would be 12.3.
         apart = piece.isdigit() and found[0][-1].isdigit()
         found = [start + gap + piece for start in found for gap in ((" ",) if apart else (" ", ""))]
+        # Each piece doubles the spellings. Of many pieces, all are apart or all are joined.
+        found = found if len(pieces) <= 5 else [found[0], found[-1]]
     return found

@@ -80,7 +80,7 @@ def facts_in(document: Document) -> Facts:
         description=_first(
             values("description", "summary") or _plain(prose[:10]), DESCRIPTION_CHARACTERS
         ),
-        aliases=_unique(one_line(alias, 200) for alias in values("aliases", "alias")),
+        aliases=_unique(one_line(alias) for alias in values("aliases", "alias")),
         tags=_unique(tag_key(tag) for tag in (*listed, *inline_tags(marked))),
         headings=tuple((h.line, titles[h.title]) for h in document.headings if not h.nested),
         anchors=_unique([*map(slug, titles), *blocks]),

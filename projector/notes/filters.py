@@ -71,6 +71,13 @@ def parse_filter(text: str, now: datetime) -> Filter | None:
     return parsed
 
 
+def _link_target(written: str) -> str:
+    """Of a path or a wikilink, with any anchor. Empty if it names no note."""
+    inner = re.sub(r"^!?\[\[|\]\]$", "", written.strip())
+    target = inner.partition("|")[0].removesuffix("\\").replace("\\", "/").strip()
+    return "" if inner != written.strip() and target.startswith("#") else target
+
+
 class _Parser:
     def __init__(self, text: str, now: datetime) -> None:
         self.text, self.at = text, 0
@@ -106,7 +113,7 @@ class _Parser:
         # A space may follow the colon, but the next term is never this one's value.
         if not (
             named := self._take(
-                f"(?i)({_ANY_OPERATOR}):(?: +(?![- ]|(?:{_ANY_OPERATOR}):|\\[(?!\\[)|OR ))?"
+                f"(?ai)({_ANY_OPERATOR}):(?: +(?![- ]|(?:{_ANY_OPERATOR}):|\\[(?!\\[)|OR ))?"
             )
         ):
             known = ", ".join(f"{operator}:" for operator in _OPERATORS)
@@ -133,7 +140,7 @@ class _Parser:
     def _value(self, operator: str) -> Filter:
         comparison = self._take(_COMPARISON) if operator == "changed" else None
         start = self.at
-        value = self._text(r"\[\[.*?\]\]|[^\s()\"]+")
+        value = self._text(r"!?\[\[.*?\]\]|[^\s()\"]+")
         if operator == "changed":
             try:
                 return Changed(
@@ -142,6 +149,8 @@ class _Parser:
             except ValueError:
                 self.at = start
                 self.fail(f"a time is written like {periods.EXAMPLES}")
+        if operator == "links-to":
+            value = _link_target(value)
         if not value.strip("# ") and not operator.startswith("task"):
             self.at = start
             self.fail(f"{operator}: needs a value")
@@ -165,7 +174,7 @@ class _Parser:
             return HasProperty(key, "=", folded(value))
         if value.lower() == "today":
             value = f"{self._now.astimezone():%Y-%m-%d}"
-        if (wanted := as_day(value) or as_number(value)) is None:
+        if (wanted := as_day(value, alone=True) or as_number(value)) is None:
             self.at = start
             self.fail(f"{comparison[1]} takes a number, or a date like 2026-04-01")
         return HasProperty(key, comparison[1], wanted)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
 from projector.notes.terms import normalised
@@ -11,8 +10,7 @@ from projector.notes.terms import normalised
 _K1, _B = 1.2, 0.5
 _USUAL_LINE = 120
 _WINDOW = 3
-# These bound the work for one note: all hits, the windows scored, and the words of a phrase.
-_HITS, _WINDOWS_SCORED, _MARKED_WORDS = 10_000, 8, 8
+_WINDOWS_SCORED = 8
 # Between the marks of two words: the ending that the first has lost, then any punctuation.
 _GAP = r"[a-z]{0,7}[^\w\n]*+_*+"
 
@@ -50,7 +48,7 @@ class Lines:
         hits: _Hits = {}
         for mark in marks:
             line = at = 0
-            for hit in islice(mark.pattern(anywhere).finditer(plain), _HITS // max(len(marks), 5)):
+            for hit in mark.pattern(anywhere).finditer(plain):
                 line += plain.count("\n", at, at := hit.start())
                 counts = hits.setdefault(line, {})
                 counts[mark] = counts.get(mark, 0) + 1
@@ -101,13 +99,14 @@ def _scores(counts: dict[Mark, int], length: float) -> dict[int, float]:
 
 @lru_cache(1024)
 def _pattern(text: str, anywhere: bool) -> re.Pattern[str]:
-    words = re.split(r"[-_./:, ]", text.removesuffix("*"))[:_MARKED_WORDS]
+    words = re.split(r"[-_./:, ]", text.removesuffix("*"))
     first, *others = stems = [_stem(word) for word in words]
     pattern = re.escape(first)
     # Only at the start of a word. Checking that last lets `re` skip ahead to the first letter.
     if first.isascii() and not anywhere:
         pattern += f"(?<![{'0-9' if first[0].isdigit() else 'a-z'}]{pattern})"
-    pattern += "".join(_GAP + re.escape(stem) for stem in others)
+    # Each word is matched once and for all, or a long phrase could take exponential time.
+    pattern += "".join(f"(?>{_GAP}{re.escape(stem)})" for stem in others)
     if stems[-1][-1].isdigit():
         pattern += "(?![0-9])"
     elif stems[-1].isascii() and len(stems[-1]) < 5 and not anywhere and text[-1].isalpha():

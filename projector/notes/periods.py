@@ -39,4 +39,7 @@ def _bounds(text: str, now: datetime) -> tuple[datetime, datetime]:
     if not re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
         raise ValueError(text)
     start = datetime.fromisoformat(text.upper())
-    return start, start + (timedelta(days=1) if len(text) == 10 else timedelta(seconds=1))
+    # It lasts as long as the smallest unit that was written.
+    time = re.match(r"[0-9:]*", text[11:])
+    digits = len(time[0].replace(":", "")) if time else 0
+    return start, start + timedelta(seconds={0: 86_400, 2: 3600, 4: 60}.get(digits, 1))

@@ -5,12 +5,14 @@ The user's text is only ever inside the quoted strings of an FTS5 expression.
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 from journal.errors import VaultError
+from journal.text import composed, quoted
 from projector.notes import english, korean
 from projector.notes.dates import When, dates_in
 from projector.notes.terms import (
@@ -22,12 +24,13 @@ from projector.notes.terms import (
     indexed_names,
     normalised,
     phrase,
+    tokens,
 )
 
 MAX_QUERY_CHARACTERS = 1000
 MAX_ALSO = 5
-# Of one wording: the terms that find notes, those that only add to a score, and the dates.
-_MAX_TERMS, _MAX_HINTS, _MAX_DATES = 120, 60, 4
+# FTS5 goes through a word's hits for each term, and for each time that a phrase has the word.
+MAX_WORDS, MAX_REPEATS = 1200, 32
 # Weights, against 1 for a word as it was typed.
 _RELATIVE, _INITIAL, _PART, _ENDING_PAIR, _ADJACENT = 0.8, 0.6, 0.4, 0.3, 0.2
 _SHORT_QUERY = 3
@@ -56,6 +59,11 @@ class Form(NamedTuple):
     text: str
     """What to look for in a note's lines, if anything."""
 
+    @property
+    def beginning(self) -> str:
+        """For the form that stands for longer words, the word that they begin with."""
+        return self.text[:-1] if self.text.endswith("*") else ""
+
 
 class Term(NamedTuple):
     """One thing to look for. A note scores for the best of its forms."""
@@ -81,6 +89,8 @@ class Wording:
 @dataclass(frozen=True)
 class Query:
     wordings: tuple[Wording, ...]
+    unsearched: tuple[str, ...] = ()
+    """The wordings and phrases that have only symbols."""
 
     @property
     def terms(self) -> list[Term]:
@@ -88,18 +98,41 @@ class Query:
         return [term for wording in self.wordings for term in (*wording.phrases, *wording.terms)]
 
     def unquoted(self) -> "Query | None":
-        first, *others = (wording.text.replace('"', " ") for wording in self.wordings)
-        return parse_query(first, others)
+        return _query([wording.text.replace('"', " ") for wording in self.wordings])
 
 
 def parse_query(text: str, also: Sequence[str] = ()) -> Query | None:
     """None if it has nothing to search for. Words are optional; quoted phrases are required."""
     if len(also) > MAX_ALSO:
         raise VaultError("invalid_request", f"also takes at most {MAX_ALSO} wordings.")
-    if any(len(wording) > MAX_QUERY_CHARACTERS for wording in (text, *also)):
+    if any(map(_is_too_long, (text, *also))):
         raise VaultError("too_large", f"A query has at most {MAX_QUERY_CHARACTERS} characters.")
-    wordings = {w.match_name + w.match_all: w for w in map(_wording, (text, *also)) if w}
-    return Query(tuple(wordings.values())) if wordings else None
+    texts = [re.sub("[“”]", '"', unicodedata.normalize("NFKC", each)) for each in (text, *also)]
+    if (count := sum(len(tokens(each)) for each in set(texts))) > MAX_WORDS:
+        raise VaultError(
+            "too_large",
+            f"query and also may have {MAX_WORDS:,} words together, and these have {count:,}. In "
+            "Korean, Chinese and Japanese, each two characters in a row count as one.",
+        )
+    return _query(texts)
+
+
+def asks_nothing(text: str) -> bool:
+    """Whether a query was left blank, or is the `*` that stands for any note."""
+    return not re.search(r'[^\s*"]', text)
+
+
+def _is_too_long(text: str) -> bool:
+    """A decomposed character counts once. It has at most four parts."""
+    return len(composed(text[: 4 * MAX_QUERY_CHARACTERS + 1])) > MAX_QUERY_CHARACTERS
+
+
+def _query(texts: Sequence[str]) -> Query | None:
+    parsed = filter(None, map(_wording, texts))
+    wordings = {(w.match_name, w.phrases, w.terms): w for w in parsed}
+    parts = (p for text in texts for p in (_QUOTED.findall(text) if tokens(text) else [text]))
+    unsearched = dict.fromkeys(p for p in parts if not asks_nothing(p) and not tokens(p))
+    return Query(tuple(wordings.values()), tuple(unsearched)) if wordings else None
 
 
 def any_of(forms: Iterable[Form]) -> str:
@@ -107,20 +140,20 @@ def any_of(forms: Iterable[Form]) -> str:
 
 
 def _wording(written: str) -> Wording | None:
-    written = unicodedata.normalize("NFKC", written).replace("“", '"').replace("”", '"')
     text, camels = normalised(written), humps(written)
-    quoted = dict.fromkeys(" ".join(_WORD.findall(found)) for found in _QUOTED.findall(text))
-    phrases = list({phrase(w): Term((_form(w),), w) for w in quoted if w}.values())
+    required = dict.fromkeys(" ".join(_WORD.findall(found)) for found in _QUOTED.findall(text))
+    phrases = list({phrase(w): Term((_form(w),), w) for w in required if w}.values())
     dates, rest = dates_in(_QUOTED.sub(" , ", _ENDING.sub("", text)))
     row = _WORD.findall(rest)
     telling = [word for word in row if word not in _STOP_WORDS]
     words = list(dict.fromkeys(telling if telling or dates else row))
+    _check_repeats([*required, *words])
     short = len(words) <= _SHORT_QUERY
 
-    terms = [_date(*found) for found in list(dates.items())[:_MAX_DATES]]
+    terms = [_date(*found) for found in dates.items()]
     every = [any_of(term.forms) for term in (*phrases, *terms)]
     terms += [_hint(f'"{when.year}"', _PART) for when in dates if when.year]
-    for word in words[:_MAX_TERMS]:
+    for word in words:
         if IS_CJK.match(word):
             terms += _paired(word, len(words))
             every.append(phrase(word))
@@ -133,11 +166,22 @@ def _wording(written: str) -> Wording | None:
         if first not in _STOP_WORDS and second not in _STOP_WORDS:
             terms += _adjacent(first, second, short)
     unique = {(term.forms, not term.word): term for term in terms}.values()
-    finding = [term for term in unique if term.word][:_MAX_TERMS]
-    hints = [term for term in unique if not term.word][:_MAX_HINTS]
+    finding = [term for term in unique if term.word]
+    hints = [term for term in unique if not term.word]
     name = '"' + indexed_names([" ".join(_WORD.findall(text))]) + '"'
-    when = tuple(dates)[:_MAX_DATES]
+    when = tuple(dates)
     return Wording(written, tuple(phrases), (*finding, *hints), when, " AND ".join(every), name)
+
+
+def _check_repeats(phrases: Iterable[str]) -> None:
+    for words in phrases:
+        for token, count in Counter(tokens(words)).most_common(1):
+            if count > MAX_REPEATS:
+                raise VaultError(
+                    "too_large",
+                    f"A phrase or a compound word may use one word at most {MAX_REPEATS} times, "
+                    f"and this one has {quoted(token, 40)} {count} times. Shorten it.",
+                )
 
 
 def _form(words: str, weight: float = 1) -> Form:
@@ -198,7 +242,7 @@ def _spelled(word: str, camel: list[str]) -> Iterator[Term]:
             forms.append(Form(f"{phrase(word)}*", _PART, f"{word}*"))
     if camel:
         forms.append(_form(" ".join(camel), _RELATIVE))
-        forms += [_form(" ".join(pair), _PART) for pair in pairwise(camel[:8])]
+        forms += [_form(" ".join(pair), _PART) for pair in pairwise(camel)]
     yield _term(word, forms)
     parts = re.split(r"[-_./:]", word)
     # With a digit it is an identifier, such as DEC-0054, whose parts mean nothing alone.

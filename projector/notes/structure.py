@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from journal.text import composed, folded, one_line
+from journal.text import UNPRINTABLE, composed, folded, one_line
 from projector.notes.document import Document, split_at_breaks
 
 _TASK = re.compile(r"[ \t>]*+(?:(?:[-*+]|[0-9]{1,9}[.)])[ \t]++)++\[(.)\](?:[ \t](.*))?")
@@ -38,23 +38,29 @@ def properties_of(document: Document) -> set[tuple[str, str]]:
     """Folded names and values: each item of a list, and "" for a property with no plain value."""
     found = set()
     for item in document.frontmatter.properties if document.frontmatter else ():
-        values = [value.strip() for value in item.values]
+        # A filter, too, has spaces for what cannot be printed.
+        values = [UNPRINTABLE.sub(" ", value).strip() for value in item.values]
         # A link also answers to the bare name of its target.
         values += _links(document.text[item.key_end : item.end])
         found |= {(folded(item.key.strip()), folded(value)) for value in values or [""]}
     return found
 
 
-def as_day(value: str) -> str | None:
-    """The ISO date that `value` starts with."""
+def as_day(value: str, alone: bool = False) -> str | None:
+    """The ISO date that `value` starts with; if `alone`, only if no time or word follows it."""
+    if not (found := _DAY.match(value)) or (alone and value[found.end() :].strip(".] ")):
+        return None
     try:
-        return date(*map(int, found.groups())).isoformat() if (found := _DAY.match(value)) else None
+        return date(*map(int, found.groups())).isoformat()
     except ValueError:
         return None
 
 
 def as_number(value: str) -> float | None:
-    return float(value) if _NUMBER.fullmatch(value) else None
+    """A whole number stays exact."""
+    if not _NUMBER.fullmatch(value):
+        return None
+    return float(value) if "." in value else int(value)
 
 
 def _links(text: str) -> list[str]:

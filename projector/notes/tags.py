@@ -8,7 +8,7 @@ from itertools import takewhile
 # Links and HTML tags are matched only to be passed over.
 _CANDIDATE = re.compile(
     r"\[\[[^\[\]\n]{0,1200}+\]\]|<[A-Za-z][^<>\n]{0,1200}+>"
-    r"|(?<!\S)#((?:[\w/-]|[^\s\x00-\x7f]){1,100})"
+    r"|(?<!\S)#((?:[\w/-]|[^\s\x00-\x7f])++)"
 )
 # Joiners, the parts of flag emoji, and the punctuation that stands inside Catalan, Hebrew,
 # Tibetan and Japanese words.

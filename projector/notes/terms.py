@@ -6,7 +6,6 @@ overlapping pairs of characters. SQLite's tokenizer splits and stems the rest.
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
 from itertools import filterfalse
 from operator import itemgetter
@@ -19,7 +18,6 @@ IS_CJK = re.compile(f"[{CJK}]")
 # Behind a syllable, these mark it as the start of a word, and as a word with at most a particle.
 # No text gives such a term, because digits are set apart from syllables.
 INITIAL, NOUN = "1", "0"
-MAX_REPEATS = 6
 # These patterns begin with one plain character, which lets `re` skip ahead to it quickly.
 _RUN = re.compile(f"([{CJK}][{CJK}]*)")
 _HANGUL = re.compile("[가-힣][가-힣]*")
@@ -30,6 +28,11 @@ _ONLY_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in 
 _HUMP = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # SQLite indexes private-use characters as tokens, but no query can hold one as a word.
 _EDGE = "\ue000"
+# SQLite would join these to the word beside them: private-use characters, and the symbols, emoji
+# and direction marks that are newer than its tables.
+_NO_LETTER = re.compile(r"[\u061c\u2060-\u2bff\ue000-\uf8ff\U0001f000-\U0001fbff](?<!\w)")
+# "대학 학교" would give the same pairs as "대학교".
+_FALSE_JOINT = re.compile(r"[\W_](?<=([가-힣])[\W_])[\W_]*+(?=\1)")
 # What the tokenizer would lose: the signs of C++ and C#, and "ate", which it stems to "at".
 _RESPELLED = (
     (re.compile(r"\+\+(?<=[a-z]..)"), " \ue001 "),
@@ -47,6 +50,8 @@ def normalised(text: str) -> str:
 def indexed(text: str) -> str:
     """`text` as the index gets it."""
     text = normalised(text)
+    if not text.isascii():
+        text = _FALSE_JOINT.sub(f" {_EDGE} ", _NO_LETTER.sub(" ", text))
     for pattern, spelling in _RESPELLED:
         text = pattern.sub(spelling, text)
     return text if text.isascii() else _paired(text)
@@ -55,6 +60,11 @@ def indexed(text: str) -> str:
 def indexed_names(names: Iterable[str]) -> str:
     """Puts a marker on both sides of each name, so that a query can match a whole name."""
     return " ".join(f"{_EDGE} {indexed(name)} {_EDGE}" for name in names)
+
+
+def indexed_apart(texts: Iterable[str]) -> str:
+    """No phrase runs from one of them into the next."""
+    return f" {_EDGE} ".join(map(indexed, texts))
 
 
 def indexed_parts(text: str) -> str:
@@ -83,27 +93,17 @@ def humps(text: str) -> dict[str, list[str]]:
 
 
 def phrase(words: str) -> str:
-    """An FTS5 string for `words` in a row, up to where one is used more than MAX_REPEATS times.
-
-    They must hold no quotation mark.
-    """
+    """An FTS5 string for `words` in a row. They must hold no quotation mark."""
     pieces = indexed(words).split()
     if len(pieces[-1]) == 1 and len(IS_CJK.findall(words[-2:])) == 2:
         pieces.pop()  # In a note, the run may go on.
-    if (whole := " ".join(pieces)) != (start := _before_repeats(whole)):
-        return f'"{start}"'
     lone = len(pieces[-1]) == 1 and IS_CJK.match(pieces[-1])
     return '"' + " ".join(pieces) + '"' + ("*" if lone else "")
 
 
-def _before_repeats(words: str) -> str:
-    """FTS5 goes through all of a word's hits each time that a phrase has the word."""
-    uses: Counter[str] = Counter()
-    for word in re.finditer(r"[^\W_]+", words) if len(words) > 2 * MAX_REPEATS else ():
-        uses[word[0]] += 1
-        if uses[word[0]] > MAX_REPEATS:
-            return words[: word.start()].rstrip()
-    return words
+def tokens(text: str) -> list[str]:
+    """The words and pairs that the index makes of `text`, before it stems them."""
+    return re.findall(r"[^\W_]+", indexed(text))
 
 
 def _paired(text: str) -> str:

@@ -22,7 +22,7 @@ from projector.notes.document import LONE_CR
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import tag_key
 from projector.notes.filters import AllOf, Filter, Term, parse_filter
-from projector.notes.query import Query, parse_query
+from projector.notes.query import Query, asks_nothing, parse_query
 from projector.views.listing import no_folder, title_of, under
 from projector.views.pin import Pin
 from projector.views.reply import Reply, Result, framed, paged, remarks
@@ -71,7 +71,8 @@ class Search:
             raise VaultError("invalid_request", "sort is relevance, changed or path.")
         parts = [part for part in (parse_filter(filter, now), tag and Term("tag", tag)) if part]
         parsed, folder = parse_query(query, also), UNPRINTABLE.sub(" ", folder)
-        wordless = parsed is None and not parts and not (sort and not query.strip())
+        blank = all(map(asks_nothing, (query, *also)))
+        wordless = parsed is None and not (blank and (parts or sort))
         kept = AllOf(tuple(parts)) if parts else None
         return cls(parsed, kept, folder, sort or "relevance", limit, wordless)
 
@@ -115,7 +116,7 @@ def search(
     pin: Pin, snapshot: Snapshot, index: Index, history: History, wanted: Search, page: int
 ) -> Hits:
     if wanted.wordless:
-        note = "The query has no words. Give some, or a filter."
+        note = "The query has no words, and symbols are not indexed. Give words, or only a filter."
         return Hits(**pin.heading, result="no_hits", hits=(), note=note)
     graph = Graph(snapshot, index, True)
     ranking, start = Ranking(index, wanted.query) if wanted.query else None, pin.place.item
@@ -138,7 +139,8 @@ def search(
         most = _EXCERPTS_OF_ONE_NOTE if alone else _TASKS if tasks else _EXCERPTS
         found = [(t.line, one_line(f"[{'x' if t.done else ' '}] {t.text}", 240)) for t in tasks]
         if ranking and not tasks:
-            found = excerpts(ranking.lines(path), 1000 if alone else most)
+            lines = ranking.lines(path)
+            found = excerpts(lines, len(lines.hits) if alone else most)
         shown, room = [], page - _AROUND_EXCERPTS
         for line, words in found[:most]:
             above = bisect(facts.headings, line, key=lambda heading: heading[0])
@@ -164,6 +166,7 @@ def search(
     result: Result = "cut" if cursor else "complete" if hits else "no_hits"
     notes = list(selection.remarks)
     if ranking and wanted.query and not start:
+        notes.append(_symbols_remark(wanted.query))
         notes.append(absent_remark(index, ranking, wanted.query))
         if not paths:
             notes.append(_unquoted_remark(index, wanted, Selection(index, graph, history)))
@@ -184,6 +187,11 @@ def _kept(wanted: Search, selection: Selection, matches: set[int] | None) -> set
     sets += [selection.keep(wanted.filter)] if wanted.filter else []
     sets += [selection.under(wanted.folder)] if wanted.folder else []
     return set.intersection(*sets) if sets else None
+
+
+def _symbols_remark(query: Query) -> str:
+    listed = named(one_line(" ".join(query.unsearched), 100))
+    return f"Symbols are not indexed, so {listed} was left out." if query.unsearched else ""
 
 
 def _unquoted_remark(index: Index, wanted: Search, selection: Selection) -> str:
