@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 # An anchor, a tag or a comment may come before the value.
-_LEAD = re.compile(r"(?:[&!]\S*+\s*+|#[^\r\n]*+\s*+)*+")
+_LEAD = re.compile(r"(?:(?:[&!]\S*+|#[^\r\n]*+)[ \t\r\n]*+)*+")
 _HEADER = re.compile(r"[|>][^\r\n]*+")
 # Each match stands for one character that is not a space, unless it is an escape for one.
 _VISIBLE = {"'": re.compile(r"''|\S"), "": re.compile(r"\S")}
@@ -22,10 +22,13 @@ class Scalar(NamedTuple):
     in_flow: bool
     """Between brackets or braces, where a comma would end it."""
 
+    def after_lead(self, text: str) -> int:
+        lead = _LEAD.match(text, self.start, self.end)
+        return lead.end() if lead else self.start
+
     def places(self, text: str) -> dict[int, tuple[int, int]]:
         """By index into `value`. Spaces have no place, since folding lines makes and drops them."""
-        lead = _LEAD.match(text, self.start, self.end)
-        start, end = lead.end() if lead else self.start, self.end
+        start, end = self.after_lead(text), self.end
         if self.style in ("'", '"'):
             start, end = start + 1, end - 1
         elif self.style and (header := _HEADER.match(text, start, end)):

@@ -44,10 +44,9 @@ def reads_as_name(target: str) -> bool:
 def respelled(text: str, link: Link, scalar: Scalar, written: str) -> tuple[int, int, str]:
     """The stretch of `text` to replace, and with what, for `link` to be `written` instead."""
     if link.plain and not scalar.style:
-        end = scalar.end
-        value = written + " ".join(text[link.end : end].split())
+        value = written + " ".join(text[link.end : scalar.end].split())
         if inline(value) != value or (scalar.in_flow and re.search(r"[][{},:?]", value)):
-            return link.start, end, as_json(value)
+            return scalar.after_lead(text), scalar.end, as_json(value)
     return link.start, link.end, scalar.escaped(written)
 
 

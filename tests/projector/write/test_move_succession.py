@@ -69,6 +69,7 @@ def test_each_spelling_is_rewritten_alone_and_comes_back(vault, person):
     ("written", "to", "expected"),
     [
         ("old", "a #1", '"a #1"'),
+        ("\xa0old", "a #1", '"a #1"'),
         ("old", "C#", "C#"),
         ("old", "a, b", "a, b"),
         ("[old]", "a, b", '["a, b"]'),
