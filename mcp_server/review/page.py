@@ -31,7 +31,7 @@ def render(review: Review) -> str:
     template = re.sub(r"\n\s*", "", _file("page.html"))
     return environment.from_string(template).render(
         review=review,
-        days=days,
+        days=dict(sorted(days.items(), reverse=True)),
         clients=clients,
         colours={by: min(rank, _COLOURS - 1) for rank, (by, _) in enumerate(clients)},
         bars=bars(review.writes, review.made.astimezone().date()),

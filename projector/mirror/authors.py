@@ -28,6 +28,11 @@ class Authorship:
     def by(self) -> str:
         return self.client or self.author
 
+    @property
+    def write(self) -> str:
+        """What an undo names it by."""
+        return self.request_id or self.commit
+
 
 def authorship(mirror: Mirror, commit_id: str) -> Authorship:
     commit = mirror.store.commit(commit_id)

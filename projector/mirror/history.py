@@ -23,7 +23,7 @@ from projector.git.store import Store
 from projector.git.trees import blob_at, blob_of, compare, lookup
 from projector.git.walk import new_commits
 from projector.mirror.cache import Cache, Damaged, Suspect, names_object
-from projector.mirror.receipts import RECEIPT_PATH, read_receipt
+from projector.mirror.receipts import RECEIPT_PATH, RECEIPTS, Receipt, read_receipt, write_key
 
 _SCHEMA = """
 CREATE TABLE commits (
@@ -32,7 +32,8 @@ CREATE TABLE commits (
 CREATE INDEX commits_by_age ON commits (depth, time, id);
 CREATE TABLE touches (
     path TEXT, n INTEGER, before TEXT, after TEXT, PRIMARY KEY (path, n)) WITHOUT ROWID;
-CREATE INDEX notes_by_commit ON touches (n) WHERE path NOT LIKE '.journal/%'
+CREATE INDEX notes_by_commit ON touches (n) WHERE path NOT LIKE '.journal/%';
+CREATE TABLE undos (write TEXT, n INTEGER, receipt TEXT, PRIMARY KEY (write, n)) WITHOUT ROWID
 """
 _STAMP = "chain, position, n, id, time, who"
 _BATCH = 200
@@ -63,7 +64,7 @@ class History:
     """A damaged file is rebuilt from the mirror by the first query that meets the damage."""
 
     def __init__(self, folder: Path, store: Store) -> None:
-        self.path = folder / "history-2.db"
+        self.path = folder / "history-3.db"
         self._cache = Cache(self.path, _SCHEMA)
         self._store = store
         self._rebuilding = threading.Lock()
@@ -92,7 +93,7 @@ class History:
                 # Other processes may add commits meanwhile.
                 contents = [
                     f"SELECT * FROM {table} WHERE n <= {len(commits)} ORDER BY 1, 2"
-                    for table in ("commits", "touches")
+                    for table in ("commits", "touches", "undos")
                 ]
                 expected = fresh.digest(contents)
                 with suppress(Damaged, Suspect):
@@ -111,8 +112,26 @@ class History:
         """What happened to `path` in all history that `head` reaches, oldest first."""
         return self._touches(head, "path = ?", path)
 
-    def touches_at(self, head: str, paths: Sequence[str]) -> list[Touch]:
-        return self._touches(head, "path IN (SELECT value FROM json_each(?))", json.dumps(paths))
+    def undos_of(self, head: str, write: str) -> list[Touch]:
+        """Where each undo of the write with this `write_key` brought its receipt, oldest first."""
+        return self._touches(
+            head, "(path, n) IN (SELECT receipt, n FROM undos WHERE write = ?)", write
+        )
+
+    def undos_at(self, head: str, path: str) -> list[tuple[str, str]]:
+        """The undos that changed `path`: each one's commit, and the `write_key` that it undid."""
+        query = (
+            "SELECT id, write FROM undos CROSS JOIN touches USING (n) JOIN commits USING (n) "
+            "WHERE path = ?"
+        )
+        return [row for row in self._rows(query, [path]) if self.reaches(head, row[0])]
+
+    def commit_of(self, head: str, write: str) -> str | None:
+        """Where the write with this `write_key` was made."""
+        start = f"{RECEIPTS}/{write[:2]}/{write[2:]}"
+        for touch in self._touches(head, "path > ? AND path < ?", start, f"{start}g"):
+            return touch.commit
+        return next((commit for commit in self.commits(head) if write_key(commit) == write), None)
 
     def touches_under(self, head: str, folder: str) -> list[Touch]:
         return self._touches(head, "path > ? AND path < ?", f"{folder}/", f"{folder}0")
@@ -274,7 +293,8 @@ class History:
         else:
             chain = value("SELECT max(chain) + 1 FROM commits")
         touches = list(touches_of(self._store, commit))
-        who = self._client(db, touches, reach) or commit.author
+        receipt = self._receipt(db, touches, reach)
+        who = (receipt and receipt.client) or commit.author
         reach[chain] = reach.get(chain, 0) + 1
         n = db.execute(
             "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
@@ -292,23 +312,26 @@ class History:
             "INSERT INTO touches VALUES (?, ?, ?, ?)",
             ((t.path, n, t.before, t.after) for t in touches),
         )
+        if receipt and receipt.undoes:
+            db.execute("INSERT INTO undos VALUES (?, ?, ?)", [receipt.undoes, n, receipt.path])
 
-    def _client(self, db: sqlite3.Connection, touches: list[Touch], reach: dict[int, int]) -> str:
-        """From the commit's receipt, which counts only in the commit that first brings it."""
+    def _receipt(
+        self, db: sqlite3.Connection, touches: list[Touch], reach: dict[int, int]
+    ) -> Receipt | None:
+        """The commit's receipt, which counts only in the commit that first brings it."""
         added = [(t.path, t.after) for t in touches if t.after and t.path.startswith(".journal/")]
         if len(added) != 1:
-            return ""
+            return None
         [(path, blob)] = added
         query = "SELECT chain, position FROM touches JOIN commits USING (n) WHERE path = ?"
         if any(position <= reach.get(chain, 0) for chain, position in db.execute(query, [path])):
-            return ""
+            return None
         try:
-            receipt = read_receipt(path, self._store.get(blob).data)
+            return read_receipt(path, self._store.get(blob).data)
         except VaultError as error:
             if error.code != "receipt_too_new":
                 raise
-            return ""
-        return receipt.client if receipt else ""
+            return None
 
 
 def _has(cache: Cache, commit: str) -> bool:

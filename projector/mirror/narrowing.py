@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from journal.errors import VaultError
-from journal.request import COMMIT_PREFIX
 from journal.text import folded, quoted
 from projector.mirror.mirror import Mirror
-from projector.mirror.revisions import find_commit
+from projector.mirror.revisions import NamesNothing, find_commit
 from projector.notes.periods import EXAMPLES, period
 
 
@@ -47,10 +46,8 @@ def narrowing(mirror: Mirror, timeout: float, since: str | None, by: str | None)
         pass
     try:
         return Narrowing(0, find_commit(mirror, timeout, since), who)
-    except VaultError as error:
-        if COMMIT_PREFIX.fullmatch(since) or error.code != "invalid_request":
-            raise
-    raise VaultError(
-        "invalid_request",
-        f"{quoted(since)} is not a commit ID, a saved request's ID or a time like {EXAMPLES}.",
-    )
+    except NamesNothing:
+        raise VaultError(
+            "invalid_request",
+            f"{quoted(since)} is not a commit ID, a saved request's ID or a time like {EXAMPLES}.",
+        ) from None

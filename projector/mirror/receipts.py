@@ -14,6 +14,7 @@ from journal.text import one_line
 FORMAT = 1
 RECEIPTS = ".journal/receipts"
 RECEIPT_PATH = re.compile(r"\.journal/receipts/[0-9a-f]{2}/[0-9a-f]{30}\.json")
+_UNDO_ID = re.compile(r"undo-([0-9a-f]{20})-[0-9]+")
 
 
 class _Versioned(BaseModel):
@@ -38,6 +39,12 @@ class Receipt(_Versioned):
     @property
     def path(self) -> str:
         return receipt_path(self.request_id)
+
+    @property
+    def undoes(self) -> str | None:
+        """The `write_key` of the write that it took back, if it is an undo or carried one."""
+        found = _UNDO_ID.fullmatch(self.changes_from or self.request_id)
+        return found[1] if found else None
 
     @property
     def subject(self) -> str:
@@ -79,6 +86,16 @@ def receipt_of(state: State) -> Receipt:
 def receipt_path(request_id: str) -> str:
     name = hashlib.sha256(request_id.encode()).hexdigest()
     return f"{RECEIPTS}/{name[:2]}/{name[2:32]}.json"
+
+
+def write_key(write: str) -> str:
+    """`write` is a request's ID, or the ID of a commit that has no receipt."""
+    return hashlib.sha256(write.encode()).hexdigest()[:20]
+
+
+def undo_id(write: str, number: int) -> str:
+    """Two processes that undo one write at once send the same request. Each try has a number."""
+    return f"undo-{write_key(write)}-{number}"
 
 
 def read_receipt(path: str, content: bytes) -> Receipt | None:

@@ -3,13 +3,17 @@
 import re
 
 from journal.errors import VaultError
-from journal.request import COMMIT_PREFIX, REQUEST_ID
+from journal.request import COMMIT_ID, COMMIT_PREFIX, REQUEST_ID
 from journal.text import quoted
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import receipt_path
 from projector.remotes.remote import Unreachable
 
 _PARENTS = re.compile(r"(.+?)(?:(\^{1,99})|~([0-9]{0,4}))")
+
+
+class NamesNothing(VaultError):
+    """The name is no commit's and no saved request's."""
 
 
 def find_commit(mirror: Mirror, timeout: float, name: str) -> str:
@@ -23,7 +27,7 @@ def find_commit(mirror: Mirror, timeout: float, name: str) -> str:
             commit = parents[0]
         return commit
     if is_head(name):
-        return find_head(mirror, timeout)[0]
+        return unambiguous(mirror, name, find_head(mirror, timeout)[0])
     mirror.open()
     if REQUEST_ID.fullmatch(name) and not (known := _known(mirror, name)):
         mirror.fetch(timeout)
@@ -34,7 +38,7 @@ def find_commit(mirror: Mirror, timeout: float, name: str) -> str:
             "commit_not_found",
             f"The vault has no commit {name.lower()}. Leave it out for the head.",
         )
-    raise VaultError(
+    raise NamesNothing(
         "invalid_request",
         f"{quoted(name)} is not a commit ID. Give 7 to 40 hex digits, HEAD, or the ID of a "
         "request that was saved.",
@@ -72,11 +76,35 @@ def commit_of_request(mirror: Mirror, head: str, request_id: str) -> str | None:
     return next((touch.commit for touch in touches if mirror.receipt(touch)), None)
 
 
+def two_meanings(name: str, commit: str, saved_in: str | None) -> VaultError:
+    """For a request's ID that also names a commit."""
+    short = commit[: 13 if len(name) == 12 else 12]
+    return VaultError(
+        "invalid_request",
+        f"{name} names both a commit and a request. Give {short} for that commit"
+        + (
+            f", or {saved_in[:12]} for the request's."
+            if saved_in
+            else "; the request is not saved."
+        ),
+    )
+
+
+def unambiguous(mirror: Mirror, name: str, commit: str) -> str:
+    """`commit`, which `name` names, unless a request of that ID was saved in another."""
+    head = mirror.head()
+    saved_in = commit_of_request(mirror, head, name) if head else None
+    if saved_in not in (None, commit):
+        raise two_meanings(name, commit, saved_in)
+    return commit
+
+
 def _known(mirror: Mirror, name: str) -> str | None:
     commits = mirror.history.starting_with(name.lower()) if COMMIT_PREFIX.fullmatch(name) else []
     if len(commits) > 1:
         raise VaultError("invalid_request", f"Several commits start with {name}. Give more digits.")
     if commits:
-        return commits[0]
+        # Replies and cursors name commits in full, so no request's ID may stand in their way.
+        return commits[0] if COMMIT_ID.fullmatch(name) else unambiguous(mirror, name, commits[0])
     head = mirror.head()
     return commit_of_request(mirror, head, name) if head else None

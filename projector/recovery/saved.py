@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from journal.state import State
 from journal.store import Journal
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, receipt_of
@@ -19,6 +20,9 @@ class Write:
     """Where it first landed."""
     reverted: bool
     dismissed: bool = False
+    adopted: bool = False
+    """Another journal sent it, so its place in this one says nothing of when it landed."""
+    base_depth: int | None = None
 
 
 def saved_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[Write]:
@@ -28,23 +32,31 @@ def saved_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[W
         for request_id in tracked(progress, "Reading the journal", transaction.request_ids()):
             state = transaction.state(request_id)
             if state.first_commit and not state.purged:
-                writes.append(
-                    Write(receipt_of(state), state.first_commit, state.reverted, state.dismissed)
-                )
+                writes.append(_write(state, state.first_commit, state.reverted))
                 by_commit[state.first_commit] = writes[-1]
                 if state.observed:  # After a replay, later writes stand on its new commit.
                     by_commit.setdefault(state.observed.commit, writes[-1])
     unrecorded = [
-        Write(receipt.model_copy(update={"replay_of": None}), receipt.replay_of or commit, False)
+        Write(
+            receipt.model_copy(update={"replay_of": None}),
+            receipt.replay_of or commit,
+            False,
+            adopted=True,
+        )
         for receipt, commit in lost_receipts(journal, mirror)
     ]
     unrecorded += [
-        Write(receipt_of(verdict.state), verdict.commit, verdict.code == "reverted")
+        _write(verdict.state, verdict.commit, verdict.code == "reverted")
         for verdict in landed_unheard(journal, mirror)
         if verdict.commit
     ]
     by_commit |= {write.commit: write for write in unrecorded}
     return _first_order([*writes, *unrecorded], by_commit, mirror)
+
+
+def _write(state: State, commit: str, reverted: bool) -> Write:
+    adopted = not state.last_attempt
+    return Write(receipt_of(state), commit, reverted, state.dismissed, adopted, state.base_depth)
 
 
 def landed_unheard(journal: Journal, mirror: Mirror) -> list[Verdict]:
@@ -58,13 +70,10 @@ def landed_unheard(journal: Journal, mirror: Mirror) -> list[Verdict]:
 
 
 def _first_order(writes: list[Write], by_commit: dict[str, Write], mirror: Mirror) -> list[Write]:
-    """A request is made after its base and lands directly on it, so request times give the order.
-
-    Machines' clocks differ, so a write also waits for the nearest one beneath its base.
-    """
+    """`writes` are in the journal's order. Each also waits for the nearest one beneath its base."""
     ordered: list[Write] = []
     placed: set[str] = set()
-    for write in sorted(writes, key=lambda write: write.receipt.time.timestamp()):
+    for write in _by_depth(writes, mirror):
         chain = []
         step: Write | None = write
         while step and step.receipt.request_id not in placed:
@@ -73,6 +82,21 @@ def _first_order(writes: list[Write], by_commit: dict[str, Write], mirror: Mirro
             step = _beneath(step.receipt.base_commit, by_commit, mirror)
         ordered += reversed(chain)
     return ordered
+
+
+def _by_depth(writes: list[Write], mirror: Mirror) -> list[Write]:
+    """A request is journaled after its base was made, and lands directly on it. So this journal's
+    own writes are in order already. Each adopted one goes among them by the depth of its base."""
+    places, deepest = {}, 0
+    for write in writes:
+        base = write.receipt.base_commit
+        depth = write.base_depth
+        if depth is None:
+            depth = mirror.depth(base) if mirror.knows(base) else deepest
+        if not write.adopted:
+            depth = deepest = max(depth, deepest)
+        places[write.receipt.request_id] = depth
+    return sorted(writes, key=lambda write: places[write.receipt.request_id])
 
 
 def _beneath(base: str, by_commit: dict[str, Write], mirror: Mirror) -> Write | None:

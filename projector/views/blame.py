@@ -1,6 +1,5 @@
 """Which commit last changed each line of a note, through moves."""
 
-import re
 from datetime import datetime
 from functools import cache
 
@@ -14,7 +13,6 @@ from projector.mirror.snapshot import Snapshot, note_text, readable_text
 from projector.notes.diff import line_edits
 from projector.notes.merge import bare_lines
 from projector.notes.near import suggestion
-from projector.status.undos import undo_ids
 from projector.views.pin import Pin
 from projector.views.reply import Reply, framed
 from projector.views.whereabouts import whereabouts
@@ -89,13 +87,10 @@ def _origins(mirror: Mirror, head: str, path: str, count: int) -> dict[int, str]
 
 def _before_undone(mirror: Mirror, commit: str) -> tuple[str, ...]:
     """If `commit` is an undo, where the lines that it brings back come from."""
-    if named := re.match(r"Undo ([0-9a-f]{10})\b", mirror.store.commit(commit).message):
-        request_id = authorship(mirror, commit).request_id
-        for target in mirror.history.starting_with(named[1]):
-            write = authorship(mirror, target).request_id or target
-            if request_id in undo_ids(write) and mirror.history.reaches(commit, target):
-                return mirror.store.commit(target).parents[:1]
-    return ()
+    made = authorship(mirror, commit)
+    receipt = mirror.receipt_in(commit, made.request_id) if made.request_id else None
+    target = receipt and receipt.undoes and mirror.history.commit_of(commit, receipt.undoes)
+    return mirror.store.commit(target).parents[:1] if target else ()
 
 
 def _lines(mirror: Mirror, blob: str | None) -> list[str]:

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from journal.errors import VaultError
 from projector.mirror.mirror import Mirror
-from projector.mirror.revisions import find_commit, find_head, is_head
+from projector.mirror.revisions import find_commit, find_head, is_head, unambiguous
 from projector.views.reply import Cursor
 
 
@@ -41,7 +41,7 @@ def pin(
     """
     tag = f"{zlib.crc32(ascii(call).encode()):08x}"
     place = Cursor.parse(cursor, tag) if cursor else None
-    if commit and is_head(commit):
+    if head_name := commit.strip() if commit and is_head(commit) else None:
         commit = None
     if place and commit and find_commit(mirror, timeout, commit) != place.commit:
         raise VaultError("invalid_request", "cursor belongs to another commit. Leave one out.")
@@ -49,4 +49,6 @@ def pin(
         found, freshness = find_commit(mirror, timeout, wanted), "pinned, head not checked"
     else:
         found, freshness = find_head(mirror, timeout)
+        if head_name:
+            unambiguous(mirror, head_name, found)
     return Pin(found, mirror.remote.name, freshness, place or Cursor(found, tag))

@@ -93,7 +93,6 @@ def review(
         room -= share.left
         writes.append(_write(mirror, commit, changes, share))
         room += share.left
-    writes.sort(key=lambda write: write.time, reverse=True)
     return Review(
         **pin.heading,
         made=mirror.clock.now(),

@@ -14,6 +14,7 @@ from projector.mirror.renames import Changed
 from projector.mirror.snapshot import Snapshot, readable_text
 from projector.notes.diff import lines_of
 from projector.notes.merge import Overlap, bare_lines, merge
+from projector.status.reverted import without_undone
 from projector.write.plan import LOCAL_FAULTS, Editor
 from projector.write.workspace import Workspace
 
@@ -115,6 +116,9 @@ class Reversal:
             raise VaultError("overlap", "It was changed later, and is not text that can be merged.")
         now = self.workspace.text(path)
         at_head = self._text(untouched) if untouched else now
+        before, after = without_undone(
+            self.mirror, self.head, self.commit, change.path, before, after
+        )
         merged = merge(after, at_head, before, join_at_end=True)
         self.obstacles += [_obstacle(path, overlap) for overlap in merged.overlaps]
         if merged.text is not None:

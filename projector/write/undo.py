@@ -1,26 +1,32 @@
 """Takes one write back in a new commit, as an ordinary request."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count, islice
 from typing import Any, Literal
 
 from journal.errors import VaultError
 from journal.permissions import Permissions
 from journal.request import MAX_CHANGES, REQUEST_ID, RESTRUCTURING, Frozen, Request, parse_request
+from journal.state import State
 from journal.store import Journal
 from journal.text import counted, one_line
 from projector.mirror.authors import Authorship, authorship
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import receipt_path, undo_id
 from projector.mirror.renames import changes_of, with_sent_moves
-from projector.mirror.revisions import commit_of_request, find_commit
+from projector.mirror.revisions import NamesNothing, commit_of_request, find_commit, two_meanings
 from projector.mirror.snapshot import Snapshot
 from projector.status.family import family_of
 from projector.status.outcome import Outcome
 from projector.status.reverted import standing_undo
-from projector.status.undos import undo_ids, undos_of
 from projector.write.reversal import Obstacle, Reversal
 from projector.write.workspace import Workspace
 from projector.write.writer import Writer
+
+# How often one run plans again because another commit came first.
+_ROUNDS = 30
 
 Action = Literal["undo", "undone", "already_undone", "hold", "undetermined"]
 
@@ -53,14 +59,11 @@ class Undoer:
 
     def undo(self, name: str, apply: bool, client: str) -> Undo:
         made = self._target(name)
-        write = made.request_id or made.commit
-        for request_id in undo_ids(write):
+        for request_id in islice(self._open_ids(made.write), _ROUNDS):
             head = self._head(made.commit)
-            if commit := standing_undo(self.mirror, head, write):
+            if commit := standing_undo(self.mirror, head, made.write):
                 said = f"It was already undone, in commit {commit[:10]}."
                 return self._result(made, "already_undone", said, commit=commit)
-            if any(r.request_id == request_id for _, r in undos_of(self.mirror, head, write)):
-                continue  # That undo was undone in turn.
             planned, request = self._planned(made, head, request_id)
             if not apply:
                 return planned
@@ -68,7 +71,7 @@ class Undoer:
             if earlier := self.journal.state(request_id).request:
                 outcome = self.writer.resume(request_id)
             elif request:
-                self._check(request, planned)
+                self._check_restructure(planned)
                 outcome = self.writer.write(request, client)
             else:
                 return planned
@@ -77,24 +80,41 @@ class Undoer:
                 return _sent(planned, outcome)
             if outcome.status == "rejected" and outcome.code != "id_reused" and not earlier:
                 raise VaultError(outcome.code or "rejected", outcome.message)
-        raise VaultError("stale_base", "Too many tries to undo this write. Edit the note instead.")
+        raise VaultError("stale_base", "The branch keeps moving. Run it again.")
+
+    def _open_ids(self, write: str) -> Iterator[str]:
+        """The IDs for undoing the write, less those of tries that are over."""
+        for request_id in (undo_id(write, number) for number in count(1)):
+            state, head = self.journal.state(request_id), self.mirror.head()
+            landed = head and self.mirror.history.touches(head, receipt_path(request_id))
+            if not (
+                landed or state.observed or state.purged or (state.concluded and not state.untold)
+            ):
+                yield request_id
 
     def _target(self, name: str) -> Authorship:
         head = self._head(None)
-        if REQUEST_ID.fullmatch(name) and not commit_of_request(self.mirror, head, name):
-            with self.journal.reading() as transaction:
-                carrier = family_of(transaction, transaction.state(name)).live
-            name = carrier.state.request_id if carrier else name
-        try:
-            return authorship(self.mirror, find_commit(self.mirror, self.timeout, name))
-        except VaultError as error:
-            if error.code != "invalid_request" or error.message.startswith("Several"):
-                raise
-        raise VaultError(
-            "request_not_found",
-            f"{one_line(name, 130)} names no commit and no saved request, so there is nothing to "
-            "undo. `journal history` lists both.",
+        with self.journal.reading() as transaction:
+            state = transaction.state(name) if REQUEST_ID.fullmatch(name) else State("")
+            carrier = family_of(transaction, state).live
+        saved_in = commit_of_request(self.mirror, head, state.request_id) or (
+            carrier and commit_of_request(self.mirror, head, carrier.state.request_id)
         )
+        try:
+            commit = find_commit(self.mirror, self.timeout, name)
+        except VaultError as error:
+            if saved_in and (isinstance(error, NamesNothing) or error.code == "commit_not_found"):
+                return authorship(self.mirror, saved_in)
+            if not isinstance(error, NamesNothing):
+                raise
+            raise VaultError(
+                "request_not_found",
+                f"{one_line(name, 130)} names no commit and no saved request, so there is nothing "
+                "to undo. `journal history` lists both.",
+            ) from None
+        if (state.seq or saved_in) and commit != saved_in:
+            raise two_meanings(name, commit, saved_in)
+        return authorship(self.mirror, commit)
 
     def _head(self, commit: str | None) -> str:
         head = self.mirror.fetch(self.timeout)
@@ -122,7 +142,7 @@ class Undoer:
             said = "A later change overlaps it, so nothing is saved. Undo that one first "
             said += "(`journal history PATH` lists it), or edit the note."
             return self._result(made, "hold", said, overlaps=tuple(reversal.obstacles)), None
-        if not reversal.workspace.result()[0]:
+        if not (files := reversal.workspace.result()[0]):
             return self._result(made, "already_undone", "The notes already read that way."), None
         if len(reversal.changes) > MAX_CHANGES:
             raise VaultError(
@@ -133,14 +153,14 @@ class Undoer:
         reason = f"Undo {commit.id[:10]}: {made.reason}".removesuffix(": ")
         arguments = {"request_id": request_id, "base_commit": head, "reason": reason}
         request = parse_request({**arguments, "changes": reversal.changes})
+        self.permissions.check_paths([*request.paths, *(file.path for file in files)])
         needs = any(isinstance(change, RESTRUCTURING) for change in request.changes)
         flags = "--apply --allow-restructure" if needs else "--apply"
         said = f"{'This deletes or moves a note. ' * needs}Nothing is saved yet: add {flags}."
         diff = reversal.workspace.diff_from(Workspace(Snapshot(store, head)))
         return self._result(made, "undo", said, diff=diff, needs_restructure=needs), request
 
-    def _check(self, request: Request, planned: Undo) -> None:
-        self.permissions.check_paths(request.paths)
+    def _check_restructure(self, planned: Undo) -> None:
         if planned.needs_restructure and not self.permissions.allow_restructure:
             raise VaultError(
                 "restructure_not_allowed",

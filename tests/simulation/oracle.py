@@ -198,6 +198,8 @@ class Oracle:
 
     def on_outcome(self, call, status, code, commit):
         witness, request_id = call.witness, call.request["request_id"]
+        if status in ("conflict", "rejected") and call.kind == "write":
+            self.given_up.add(request_id)
         if code in ("read_only", "protected"):
             return
         require(status != "not_found" or not call.journaled, 5, "a journaled request is not_found")
@@ -226,8 +228,6 @@ class Oracle:
             checked = self.fetched[call.machine] if code == "not_rechecked" else seen
             require(commit in checked, 5, "committed was said of a commit that was not fetched")
             self._on_committed(call, request or self.landings[commit].call.request, code, commit)
-        if status in ("conflict", "rejected") and call.kind == "write":
-            self.given_up.add(request_id)
         if status in ("conflict", "rejected") and request:
             self._on_denial(call, request, status, code, own)
 

@@ -117,10 +117,12 @@ def lose_the_cache_in_doubt(world, machine):
 
 def do_as_status_says(world, machine):
     """The owner runs the commands that the overview names. The network must be calm."""
+    overview = world.complete("overview", machine)
     for command in ("resume", "retry"):
-        if f"`journal {command}`" in world.complete("overview", machine).message:
+        if f"`journal {command}`" in overview.message:
             world.complete(command, machine)
-    rows = world.complete("overview", machine).requests
+            overview = world.complete("overview", machine)
+    rows = overview.requests
     unsaved = {row.request_id for row in rows if row.unsaved}
     undetermined = {row.request_id for row in rows if row.status == "undetermined"}
     world.oracle.on_owner_done(machine, unsaved, undetermined)

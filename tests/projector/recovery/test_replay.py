@@ -1,10 +1,13 @@
+import shutil
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
+from freezegun import freeze_time
 
 from projector.recovery import replay_apply
+from tests.support.person import git
 from tests.support.requests import change, create, replace, save
 
 
@@ -297,3 +300,20 @@ def test_a_remembered_skip_is_quiet_until_the_write_is_back_and_lost_again(plain
 
 def test_remember_needs_something_to_skip(plain):
     assert plain.run("replay", "--remember", "--apply").exit_code == 2
+
+
+def test_the_journal_alone_gives_the_order_whatever_the_clocks_said(
+    vaults, remote, person, home, tmp_path
+):
+    mine, theirs = vaults(remote=remote), vaults(remote=remote, home=tmp_path / "other")
+    save(mine, create("log.md", "0\n"))
+    for number, vault in enumerate([theirs, mine, mine, theirs, mine], 1):
+        person.commit({"by-hand.md": f"{number}\n"})
+        with freeze_time(f"2026-03-{20 - number}", tick=True):
+            save(vault, change("append", "log.md", content=f"{number}\n"))
+    mine.rebuild()
+    mine.close()
+    shutil.rmtree(home / "cache")
+    remote.rename(tmp_path / "gone")
+    vaults(remote=remote).replay(apply=True)
+    assert git("show", "main:log.md", cwd=remote).split() == list("012345")

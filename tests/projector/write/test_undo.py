@@ -4,8 +4,9 @@ from unittest.mock import patch
 import pytest
 
 from journal.errors import VaultError
+from journal.events import Unsent
 from tests.support.commands import run, run_json
-from tests.support.requests import change, create, replace, said, save
+from tests.support.requests import change, create, replace, request, said, save
 
 
 @pytest.fixture
@@ -136,3 +137,87 @@ def test_a_carried_request_is_undone_by_the_id_that_it_had_first(vault):
     assert vault.undo("first", apply=True).action == "undone"
     assert text(vault, "a.md").split() == ["one", "둘", "three", "other"]
     assert vault.undo("first", apply=True).action == "already_undone"
+
+
+@pytest.mark.parametrize("order", ["ab", "ba", "abc", "acb", "bac", "cab"])
+@pytest.mark.parametrize("later", [False, True])
+def test_identical_appends_are_undone_one_by_one(vault, order, later):
+    writes = {name: save(vault, append("a.md", "same"), request_id=name) for name in sorted(order)}
+    other = later and save(vault, append("a.md", "later"))
+    for done, name in enumerate(order, 1):
+        assert vault.undo(name, apply=True).action == "undone"
+        assert text(vault, "a.md").count("same") == len(order) - done
+        if other and done == 1:
+            vault.undo(other.commit, apply=True)
+        reverted = {name for name, write in writes.items() if status(vault, write)[1]}
+        assert reverted == set(order[:done])
+
+
+def test_an_undo_is_not_repeated_on_the_same_change_by_another_write(vault):
+    first = save(vault, append("a.md", "same"))
+    vault.undo(first.commit, apply=True)
+    second = save(vault, append("a.md", "same"))
+    assert vault.undo(first.commit, apply=True).action == "already_undone"
+    assert (status(vault, first)[1], status(vault, second)[1]) == ("reverted", None)
+
+
+def test_lost_races_do_not_use_up_an_undo(vault, vaults, remote, tmp_path):
+    wrong = save(vault, append("a.md", "wrong"))
+    other, send = vaults(remote=remote, home=tmp_path / "other"), vault.mirror.remote.write
+
+    def overtaken(*arguments):
+        save(other, append("hub.md", "busy"))
+        return send(*arguments)
+
+    with patch.object(vault.mirror.remote, "write", overtaken):
+        with pytest.raises(VaultError, match="again"):
+            vault.undo(wrong.commit, apply=True)
+    assert vault.undo(wrong.commit, apply=True).action == "undone"
+    assert (status(other, wrong), vault.overview().unsaved) == (("committed", "reverted"), 0)
+
+
+def test_an_undo_that_a_force_push_dropped_can_be_made_again(vault, person):
+    wrong = save(vault, append("a.md", "wrong"))
+    vault.undo(wrong.commit, apply=True)
+    person.force_push(wrong.commit)
+    assert vault.undo(wrong.commit, apply=True).action == "undone"
+
+
+def test_an_undo_that_retry_saved_counts(vault, person):
+    wrong = save(vault, append("a.md", "wrong"))
+    save(vault, append("a.md", "later"))
+    with patch.object(vault.mirror.remote, "write", return_value=Unsent(detail="Offline.")):
+        with patch.object(vault.mirror.clock, "sleep"):
+            assert vault.undo(wrong.commit, apply=True).action == "undetermined"
+    person.commit({"other.md": "x\n"})
+    assert vault.retry(apply=True).requests[0].action == "carried"
+    assert status(vault, wrong) == ("committed", "reverted")
+
+
+@pytest.mark.parametrize("saved", [True, False])
+@pytest.mark.parametrize("name", ["head", "HEAD", 10, 40])
+def test_a_name_with_two_meanings_is_refused(vault, name, saved):
+    base, other = vault.head(), save(vault, append("hub.md", "other")).commit
+    name = name if isinstance(name, str) else other[:name]
+    vault.write(request(other if saved else base, append("a.md", "x"), request_id=name))
+    head = save(vault, append("hub.md", "newest")).commit
+    with pytest.raises(VaultError, match="both"):
+        vault.undo(name, apply=True)
+    assert vault.head() == head
+    assert vault.undo(other[:12]).target == other
+
+
+def test_a_read_refuses_a_name_with_two_meanings_but_not_a_full_commit_id(vault):
+    first = vault.head()
+    for name in ("head", first):
+        save(vault, append("a.md", name), request_id=name)
+    with pytest.raises(VaultError, match="both"):
+        vault.diff("head")
+    assert (vault.diff("HEAD").commit, vault.list(commit=first).commit) == (vault.head(), first)
+
+
+def test_the_preview_refuses_what_saving_would(vault, vaults, remote):
+    wrong = save(vault, change("move", "a.md", to="b.md"))
+    for path in ("a.md", "hub.md"):
+        with pytest.raises(VaultError, match="protected"):
+            vaults(remote=remote, protect=[path], allow_restructure=True).undo(wrong.commit)
