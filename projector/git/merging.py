@@ -1,10 +1,11 @@
 """Upkeep of a folder of packs, in bounded steps that a kill can interrupt anywhere.
 
 The merged pack is complete before any of its sources is marked, and marked before it is deleted.
+A marker names the merged pack, and is void without it. Git may be repacking the same folder, so
+only packs that we named and that have no .keep are merged.
 """
 
 import os
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -12,34 +13,60 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from projector.git.object_files import is_replaced
 from projector.git.pack_file import Entry, PackFile
 from projector.git.packer import MAX_DEPTH, Packer
-from projector.git.packs import matches_checksum, write_pack
+from projector.git.packs import OUR_NAME, matches_checksum, staging, stale_index, write_pack
 
 MERGE_AT = 16
 MAX_MERGE_BYTES = 8 << 20
 ABANDONED_SECONDS = 24 * 3600
-
-_OUR_PACK = re.compile(r"pack-[0-9a-f]{40}-[0-9a-f]{8}\.pack")
+# Git itself takes an older gc.pid for that of a process that died.
+_GC_SECONDS = 12 * 3600
 
 
 def compact(folder: Path, release: Callable[[], None]) -> None:
     """Merges small packs, since every pack slows every lookup. `release` closes our handles."""
-    names = [entry.name for entry in os.scandir(folder)]
-    # Git's multi-pack index, a file or a folder of layers, breaks if a pack that it lists goes.
-    indexed = any(name.startswith("multi-pack-index") for name in names)
-    if sum(name.endswith(".idx") for name in names) < MERGE_AT or indexed:
+    _merge_if_due(folder, release)
+    # Git can index a pack just as a merge deletes it. Git's own repack drops such an index too.
+    for path in stale_index(folder):
+        path.unlink(missing_ok=True)
+
+
+def _merge_if_due(folder: Path, release: Callable[[], None]) -> None:
+    names = [entry.name for entry in os.scandir(folder) if OUR_NAME.match(entry.name)]
+    if sum(name.endswith(".idx") for name in names) < MERGE_AT or _git_needs_the_packs(folder):
         return
     if sum(_is_small(folder / name) for name in names if name.endswith(".pack")) < MERGE_AT:
         return
     # The lock only saves work: two merges of the same packs would both be complete.
     with suppress(Timeout), FileLock(folder.parent / "info" / "compact.lock", blocking=False):
-        packs = _mergeable(folder)
-        if len(packs) >= MERGE_AT // 2:
-            write_pack(folder, _entries(packs), merging=True)
-            for pack in packs:
-                pack.with_suffix(".merged").touch()
-        _sweep(folder, release)
+        with suppress(FileNotFoundError):  # Git has repacked one of them meanwhile.
+            if len(packs := _mergeable(folder)) >= MERGE_AT // 2:
+                _merge(folder, packs)
+        if not _git_needs_the_packs(folder):
+            _sweep(folder, release)
+
+
+def _git_needs_the_packs(folder: Path) -> bool:
+    """A running gc fails if a pack goes, and so does a multi-pack index that lists it."""
+    for sign in (folder.parent.parent / "gc.pid", folder.parent / "maintenance.lock"):
+        with suppress(FileNotFoundError):
+            if time.time() - sign.stat().st_mtime < _GC_SECONDS:
+                return True
+    return any(entry.name.startswith("multi-pack-index") for entry in os.scandir(folder))
+
+
+def _merge(folder: Path, packs: list[Path]) -> None:
+    # A multi-pack index that Git begins meanwhile takes each object from the newest pack, by whole
+    # seconds. That must be the merged one, or Git would think it unused and delete it.
+    for pack in packs:
+        earlier = pack.stat().st_mtime_ns - 2 * 10**9
+        with suppress(PermissionError):  # Another user's, or open on Windows.
+            os.utime(pack, ns=(earlier, earlier))
+    if merged := write_pack(folder, _entries(packs), anew=True):
+        for pack in packs:
+            pack.with_suffix(".merged").write_bytes(merged.stem.encode())
 
 
 def _is_small(pack: Path) -> bool:
@@ -54,7 +81,9 @@ def _mergeable(folder: Path) -> list[Path]:
     """Newest first. One larger than all smaller ones together is left, to limit recopying."""
     suffixes: dict[str, set[str]] = {}
     for path in folder.iterdir():
-        suffixes.setdefault(path.stem, set()).add(path.suffix)
+        # Git may make one of its own packs again, under the same name, just as we delete it.
+        if OUR_NAME.fullmatch(path.stem):
+            suffixes.setdefault(path.stem, set()).add(path.suffix)
     # A pack with any other companion (.keep, .bitmap, .merged) is not ours to touch.
     plain = [folder / f"{stem}.pack" for stem, has in suffixes.items() if has == {".pack", ".idx"}]
     packs: list[Path] = []
@@ -106,14 +135,14 @@ def _sweep(folder: Path, release: Callable[[], None]) -> None:
     for marker in markers:
         # Windows cannot delete a pack that another process reads. Its marker stays for next time.
         with suppress(PermissionError):
-            for suffix in (".idx", ".pack", ".merged"):
-                marker.with_suffix(suffix).unlink(missing_ok=True)
+            if is_replaced(str(marker), {path.name for path in folder.iterdir()}):
+                for suffix in (".idx", ".pack"):
+                    marker.with_suffix(suffix).unlink(missing_ok=True)
+            marker.unlink(missing_ok=True)
     # What a crash left: temporary files, and packs that never got their index.
-    names = {entry.name for entry in os.scandir(folder)}
-    for name in names:
-        if name.startswith("tmp_") or (
-            _OUR_PACK.fullmatch(name) and f"{name[:-5]}.idx" not in names
-        ):
+    for path in (*folder.iterdir(), *staging(folder).iterdir()):
+        ours = path.suffix == ".pack" and OUR_NAME.fullmatch(path.stem)
+        if path.name.startswith("tmp_") or (ours and not path.with_suffix(".idx").exists()):
             with suppress(OSError):
-                if time.time() - (folder / name).stat().st_mtime > ABANDONED_SECONDS:
-                    (folder / name).unlink()
+                if time.time() - path.stat().st_mtime > ABANDONED_SECONDS:
+                    path.unlink()

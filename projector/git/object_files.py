@@ -5,7 +5,7 @@
 
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -104,16 +104,30 @@ class ObjectFiles:
         return None
 
 
+def is_replaced(marker: str, names: Container[str]) -> bool:
+    """Whether the merged pack that a .merged file names is among these file names."""
+    try:
+        with open(marker, "rb") as file:
+            merged = file.read().decode("latin-1")
+    except FileNotFoundError:
+        return False
+    return f"{merged}.pack" in names and f"{merged}.idx" in names
+
+
 def _pack_paths(folder: str) -> Iterator[str]:
     try:
-        # The markers are listed first, so the second listing has each marked pack's replacement.
-        merged = {name[:-7] for name in os.listdir(folder) if name.endswith(".merged")}
+        # A listing is no snapshot, and can miss both a pack and the one that replaces it. Two
+        # that agree have missed nothing.
         names = set(os.listdir(folder))
+        while names != (again := set(os.listdir(folder))):
+            names = again
     except FileNotFoundError:
         return
-    for name in names:
-        if name.endswith(".pack") and name[:-5] not in merged and f"{name[:-5]}.idx" in names:
-            yield f"{folder}{os.sep}{name}"
+    for stem in (name[:-5] for name in names if name.endswith(".pack")):
+        path = f"{folder}{os.sep}{stem}"
+        replaced = f"{stem}.merged" in names and is_replaced(f"{path}.merged", names)
+        if f"{stem}.idx" in names and not replaced:
+            yield f"{path}.pack"
 
 
 def _with_alternates(folder: str, depth: int = 0) -> Iterator[str]:

@@ -2,11 +2,15 @@
 
 A pack exists for readers once its index does, and the index is renamed into place last. So a
 crash leaves either every object of a pack or none.
+
+`git repack` lists the packs, copies what the refs reach, and deletes all that it listed, except
+those with a .keep file. So a pack that a ref is about to reach has one before it can be listed.
 """
 
 import hashlib
 import io
 import os
+import re
 import secrets
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -21,9 +25,20 @@ from projector.git.pack_file import Entry, encoded, index_row, make_index, pack_
 from projector.git.packer import Packer
 from projector.plumbing.files import sync_folder, temporary, write_atomically
 
+OUR_NAME = re.compile(r"pack-[0-9a-f]{40}-[0-9a-f]{8}")
+"""Unlike Git's names, which have no random part, it is never given twice."""
 
-def write_pack(folder: Path, entries: Iterable[Entry], merging: bool = False) -> None:
-    """Of two entries with one ID the first is kept. Every delta's base must be among them."""
+_KEPT_BY_US = b"vault-journal: a write is under way\n"
+
+
+def write_pack(
+    folder: Path, entries: Iterable[Entry], anew: bool = False, keep: bool = False
+) -> Path | None:
+    """Of two entries with one ID the first is kept. Every delta's base must be among them.
+
+    Returns the new pack. There is none if an equal one exists, unless `anew` or `keep` is given.
+    With `keep`, neither Git nor a merge deletes it before `stop_keeping`.
+    """
     with _draft(folder) as (draft, file):
         rows: dict[bytes, int] = {}
         place = file.write(bytes(12))
@@ -34,14 +49,31 @@ def write_pack(folder: Path, entries: Iterable[Entry], merging: bool = False) ->
                 rows[entry.id] = index_row(place, zlib.crc32(data))
                 place += file.write(data)
         if not rows:
-            return
+            return None
         file.seek(0)
         file.write(pack_header(len(rows)))
         file.seek(0)
         checksum = hashlib.file_digest(file, "sha1").digest()
         file.write(checksum)
         _close_durably(file)
-        _install(draft, rows, checksum, merging)
+        return _install(folder, draft, rows, checksum, anew, keep)
+
+
+def stop_keeping(folder: Path) -> None:
+    """Removes our .keep files, a killed process's too. Only one process at a time may have any."""
+    for name in [entry.name for entry in os.scandir(folder) if entry.name.endswith(".keep")]:
+        keep = folder / name
+        with suppress(OSError):  # What Windows will not delete yet goes next time.
+            # A kill can leave one empty, but then its pack never came.
+            if OUR_NAME.fullmatch(keep.stem) and (
+                keep.read_bytes() == _KEPT_BY_US or not keep.with_suffix(".pack").exists()
+            ):
+                keep.unlink()
+
+
+def staging(folder: Path) -> Path:
+    """For unfinished files. Beside the packs, `git gc --prune=now` would delete them."""
+    return folder.parent / "info"
 
 
 def stream_pack(file: BinaryIO, count: int, objects: Iterable[Object]) -> None:
@@ -67,7 +99,7 @@ def receive_pack(folder: Path, download: Callable[[BinaryIO], object]) -> None:
             data.check()
             rows = {bytes(i): index_row(place, crc or 0) for i, place, crc in data.iterentries()}
             checksum = data.get_stored_checksum()
-        _install(draft, rows, checksum)
+        _install(folder, draft, rows, checksum)
 
 
 def damaged(folder: Path) -> list[Path]:
@@ -81,6 +113,17 @@ def damaged(folder: Path) -> list[Path]:
     return found
 
 
+def stale_index(folder: Path) -> list[Path]:
+    """Git's multi-pack index with its bitmaps, if it lists a pack that is gone."""
+    try:
+        with (folder / "multi-pack-index").open("rb") as file:
+            listed = re.findall(rb"pack-[0-9a-f-]{40,49}(?=\.idx\0)", file.read(1 << 16))
+    except FileNotFoundError:
+        return []
+    whole = all((folder / f"{name.decode()}.pack").exists() for name in listed)
+    return [] if whole else [folder / "multi-pack-index", *folder.glob("multi-pack-index-*")]
+
+
 def matches_checksum(path: Path) -> bool:
     checksum = hashlib.sha1()
     with path.open("rb") as file:
@@ -92,7 +135,8 @@ def matches_checksum(path: Path) -> bool:
 
 @contextmanager
 def _draft(folder: Path) -> Iterator[tuple[Path, io.BufferedRandom]]:
-    draft = temporary(folder)
+    staging(folder).mkdir(exist_ok=True)
+    draft = temporary(staging(folder))
     try:
         with draft.open("x+b") as file:
             yield draft, file
@@ -107,17 +151,24 @@ def _close_durably(file: BinaryIO) -> None:
 
 
 def _install(
-    draft: Path, rows: Mapping[bytes, int], checksum: bytes, merging: bool = False
-) -> None:
+    folder: Path,
+    draft: Path,
+    rows: Mapping[bytes, int],
+    checksum: bytes,
+    anew: bool = False,
+    keep: bool = False,
+) -> Path | None:
     """Never replaces a file: processes often fetch the same pack, and Windows would refuse."""
-    folder, prefix = draft.parent, f"pack-{checksum.hex()}-"
+    pack, prefix = None, f"pack-{checksum.hex()}-"
     alike = (Path(entry) for entry in os.scandir(folder) if entry.name.startswith(prefix))
     copies = [path for path in alike if path.suffix == ".pack"]
-    # A merge can equal one of the packs that it is about to delete.
-    if merging or not any(copy.with_suffix(".idx").exists() for copy in copies):
+    # An equal pack may be about to go: a merge deletes its sources, and Git what it has listed.
+    if anew or keep or not any(copy.with_suffix(".idx").exists() for copy in copies):
         pack = folder / f"{prefix}{secrets.token_hex(4)}.pack"
+        if keep:
+            pack.with_suffix(".keep").write_bytes(_KEPT_BY_US)
         rename(draft, pack)
-        write_atomically(pack.with_suffix(".idx"), make_index(rows, checksum))
+        write_atomically(pack.with_suffix(".idx"), make_index(rows, checksum), draft.parent)
     sync_folder(folder)
     # Removes copies that a crash left without an index. Each writer lists the copies before it
     # adds its own, so two live writers cannot delete each other's.
@@ -125,3 +176,4 @@ def _install(
         with suppress(OSError):
             if not copy.with_suffix(".idx").exists():
                 copy.unlink()
+    return pack

@@ -90,17 +90,25 @@ class Store:
             except _DAMAGE as error:
                 raise self._damaged(object_id) from error
 
-    def add(self, objects: Iterable[Object]) -> None:
-        packs.write_pack(self._packs, map(Packer().entry, objects))
-        self._compact()
+    def add(self, objects: Iterable[Object], keep: bool = False) -> None:
+        """With `keep`, `git gc` spares them until `stop_keeping`, though no ref reaches them."""
+        packs.write_pack(self._packs, map(Packer().entry, objects), keep=keep)
+        if not keep:
+            self._compact()
 
-    def copy(self, source: "Store", object_ids: Iterable[str]) -> None:
+    def copy(self, source: "Store", object_ids: Iterable[str], keep: bool = False) -> None:
         """As `add`, but keeps the compression and the deltas that `source` has."""
         with closing(ObjectFiles(source.repository / "objects")) as files:
             try:
-                packs.write_pack(self._packs, copied(files, object_ids))
+                packs.write_pack(self._packs, copied(files, object_ids), keep=keep)
             except _DAMAGE as error:
                 raise source._damaged("that a commit needs") from error
+        if not keep:
+            self._compact()
+
+    def stop_keeping(self) -> None:
+        """For all that was ever added with `keep`. The caller's lock must bar other such calls."""
+        packs.stop_keeping(self._packs)
         self._compact()
 
     def receive(self, download: Callable[[BinaryIO], object]) -> None:

@@ -25,7 +25,7 @@ _STALE = Refused(cause=STALE_HEAD, detail="The branch has moved.")
 
 
 class LocalRemote(Remote):
-    """Follows Git's own ref locking, so `git push` can share the repository. Runs no hooks."""
+    """Locks refs and keeps packs as Git does, so Git can share the repository. Runs no hooks."""
 
     def __init__(self, path: Path, name: str, prepare: Callable[[], None] | None = None) -> None:
         """`prepare` runs before each fetch; the embedded vault is created by it."""
@@ -60,12 +60,17 @@ class LocalRemote(Remote):
             with self.open() as target, self._lock.acquire(timeout):
                 if self._head(branch) != old:
                     return _STALE
-                if cargo.store:
-                    target.copy(cargo.store, cargo.ids)
-                else:
-                    target.add(map(cargo.get, cargo.ids))
-                swapping = True
-                return self._swap(branch, old, new)
+                # All of the cargo goes, whatever the repository has: Git may be deleting any
+                # object that no ref reaches. The rest of the commit is reached from `old`.
+                try:
+                    if cargo.store:
+                        target.copy(cargo.store, cargo.ids, keep=True)
+                    else:
+                        target.add(map(cargo.get, cargo.ids), keep=True)
+                    swapping = True
+                    return self._swap(branch, old, new)
+                finally:
+                    target.stop_keeping()
         except Declined as error:
             return Refused(cause=error.code, detail=error.message)
         except (OSError, Unreachable) as error:
@@ -104,10 +109,12 @@ class LocalRemote(Remote):
     def _set_ref(self, branch: str, old: str | None, new: str) -> bool:
         expected = ObjectID((old or "0" * 40).encode())
         # A live Git holds the lock for milliseconds, and so does a virus scanner on Windows.
+        # `git pack-refs` removes a branch's folder when it is empty.
         return retried(
             lambda: self._refs().set_if_equals(_ref(branch), expected, ObjectID(new.encode())),
             FileLocked,
             PermissionError,
+            FileNotFoundError,
             pause=0.02,
         )
 
