@@ -28,6 +28,7 @@ def replay(
 
     It restores the original commits if the mirror has them and they still fit, and otherwise makes
     new ones from the journal. A request whose notes have changed since is held, with exit code 3.
+    A remote on this machine also gets back the Git objects that it lacks.
 
     \b
     Examples:

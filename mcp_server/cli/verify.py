@@ -9,6 +9,7 @@ _OUTSIDE_SHOWN = 20
 def verify(settings: Settings, as_json: Json = False) -> int:
     """Check the journal, every receipt and every recorded outcome against history.
 
+    A remote on this machine is read whole, to find any object that it lacks.
     Exits 1 on a fault, and names its cure; 4 if the remote could not be checked.
 
     \b

@@ -4,16 +4,20 @@
 # ruff: noqa: PTH113, PTH118, PTH123, PTH208
 
 import os
+import struct
 import zlib
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from journal.delta import apply_delta
 from journal.held import retried
-from projector.git.objects import TYPE_NAMES
+from projector.git.objects import TYPE_NAMES, make_object
 from projector.git.pack_file import PackFile
 from projector.plumbing.sized_cache import SizedCache
+
+DAMAGE = (struct.error, LookupError, ValueError, zlib.error)
+"""What reading a damaged file raises."""
 
 _BASES_BYTES = 4 << 20
 # Git allows 4,095. A longer chain is a cycle.
@@ -26,7 +30,9 @@ Place = tuple[PackFile, int]
 class ObjectFiles:
     """Not for several threads at once. Other processes may add and merge packs at any time."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, only: Callable[[Path], bool] | None = None) -> None:
+        """`only` chooses the packs and loose files to look in."""
+        self._only = only
         self._folder = str(folder)
         self._packs: list[PackFile] = []
         self._bases: SizedCache[Place, tuple[int, bytes]] = SizedCache(_BASES_BYTES)
@@ -38,7 +44,8 @@ class ObjectFiles:
         # Git packs a loose object before it deletes the file, so the packs are looked at last.
         folders = list(_with_alternates(self._folder))
         for folder in folders:
-            if os.path.isfile(loose := os.path.join(folder, object_id[:2], object_id[2:])):
+            loose = os.path.join(folder, object_id[:2], object_id[2:])
+            if os.path.isfile(loose) and self._may_use(loose):
                 return Path(loose)
         # Windows denies access for the moment in which another process deletes a merged pack.
         faults = PermissionError, FileNotFoundError
@@ -49,7 +56,7 @@ class ObjectFiles:
         place = self.locate(object_id)
         if isinstance(place, Path):
             with suppress(FileNotFoundError):
-                return _loose(place.read_bytes())
+                return read_loose(place, object_id)
             place = self.locate(object_id)
         if not isinstance(place, tuple):
             raise KeyError(object_id)
@@ -60,6 +67,9 @@ class ObjectFiles:
         while self._packs:
             self._packs.pop().close()
         self._bases = SizedCache(_BASES_BYTES)
+
+    def _may_use(self, path: str) -> bool:
+        return not self._only or self._only(Path(path))
 
     def _packed(self, raw_id: bytes) -> Place | None:
         packs = self._packs
@@ -97,7 +107,7 @@ class ObjectFiles:
             self._packs.remove(pack)
             pack.close()
         unopened = listed.difference(pack.path for pack in self._packs)
-        for path in sorted(unopened, key=os.path.getmtime, reverse=True):
+        for path in sorted(filter(self._may_use, unopened), key=os.path.getmtime, reverse=True):
             self._packs.insert(0, pack := PackFile(path))
             if (place := pack.find(raw_id)) is not None:
                 return pack, place
@@ -141,6 +151,10 @@ def _with_alternates(folder: str, depth: int = 0) -> Iterator[str]:
                 yield from _with_alternates(os.path.join(folder, os.fsdecode(line)), depth + 1)
 
 
-def _loose(compressed: bytes) -> tuple[int, bytes]:
-    header, _, data = zlib.decompress(compressed).partition(b"\0")
-    return _TYPES[header.partition(b" ")[0]], data
+def read_loose(file: Path, object_id: str) -> tuple[int, bytes]:
+    header, _, data = zlib.decompress(file.read_bytes()).partition(b"\0")
+    kind = _TYPES[header.partition(b" ")[0]]
+    # Nothing else ties a loose file to its name, and the mirror must not take in a wrong one.
+    if make_object(kind, data).id != object_id:
+        raise ValueError("a loose file holds another object")
+    return kind, data

@@ -103,14 +103,29 @@ def receive_pack(folder: Path, download: Callable[[BinaryIO], object]) -> None:
 
 
 def damaged(folder: Path) -> list[Path]:
-    """The files whose bytes do not match the checksum that they end in."""
+    """The files that the disk cannot give, or that do not match the checksum kept for them."""
     found = []
     for index in sorted(folder.glob("*.idx")):
         for path in (index, index.with_suffix(".pack")):
-            with suppress(FileNotFoundError):  # Another process has merged it meanwhile.
-                if not matches_checksum(path):
+            try:
+                if not matches_checksum(path) or (
+                    path != index and index not in found and _end(index)[:20] != _end(path)[20:]
+                ):
                     found.append(path)
+            except FileNotFoundError:  # Another process has merged it meanwhile.
+                continue
+            except PermissionError:
+                raise
+            except OSError:
+                found.append(path)
     return found
+
+
+def _end(path: Path) -> bytes:
+    """An index ends in its pack's checksum and then its own, and a pack in its own."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 40))
+        return file.read().rjust(40)
 
 
 def stale_index(folder: Path) -> list[Path]:

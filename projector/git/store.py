@@ -2,10 +2,8 @@
 
 import logging
 import shutil
-import struct
 import threading
 import weakref
-import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import lru_cache
@@ -18,15 +16,13 @@ from journal.paths import is_note
 from journal.permissions import matches
 from projector.git import merging, packs
 from projector.git.copying import copied
-from projector.git.object_files import ObjectFiles
+from projector.git.object_files import DAMAGE, ObjectFiles
 from projector.git.objects import Commit, Object, read_commit
 from projector.git.packer import Packer
 from projector.git.trees import cached_trees
 from projector.plumbing.files import temporary
 
 log = logging.getLogger(__name__)
-
-_DAMAGE = (struct.error, LookupError, ValueError, zlib.error)
 
 
 def create_bare(
@@ -80,14 +76,14 @@ class Store:
         with self._lock:
             try:
                 return self._objects.locate(object_id) is not None
-            except _DAMAGE as error:
+            except DAMAGE as error:
                 raise self._damaged(object_id) from error
 
     def get(self, object_id: str) -> Object:
         with self._lock:
             try:
                 return Object(object_id, *self._objects.read(object_id))
-            except _DAMAGE as error:
+            except DAMAGE as error:
                 raise self._damaged(object_id) from error
 
     def add(self, objects: Iterable[Object], keep: bool = False) -> None:
@@ -101,7 +97,7 @@ class Store:
         with closing(ObjectFiles(source.repository / "objects")) as files:
             try:
                 packs.write_pack(self._packs, copied(files, object_ids), keep=keep)
-            except _DAMAGE as error:
+            except DAMAGE as error:
                 raise source._damaged("that a commit needs") from error
         if not keep:
             self._compact()

@@ -7,6 +7,7 @@ from journal.events import Dismissed
 from journal.request import Frozen
 from journal.text import counted
 from projector.plumbing.progress import Progress, silent
+from projector.recovery.mend import damage_of
 from projector.recovery.original import own_edits
 from projector.recovery.replay_apply import apply_replay
 from projector.recovery.replay_plan import Step, plan_replay
@@ -22,6 +23,8 @@ class Replay(Frozen):
     head: str | None
     restored_commits: int
     """Original commits, people's own among them, brought back with their IDs unchanged."""
+    restored_objects: int = 0
+    """Git objects that a local remote lacked, though its history needs them."""
     partial: bool
     steps: tuple[Step, ...]
     message: str
@@ -45,7 +48,23 @@ def replay(
     """`target` is `source`, or another remote. Without `apply`, nothing is stored or pushed."""
     if remember and (only or not skip or target is not source):
         raise VaultError("usage", "--remember goes with --skip, and not with --only or --to.")
-    found = survey(source, target, timeout, only, skip, progress)
+    vault = target.mirror.remote.name
+    mending, objects = _mend(source, target, timeout, apply, progress)
+    try:
+        found = survey(source, target, timeout, only, skip, progress)
+    except VaultError as error:
+        if apply or not mending or error.code not in ("repository_damaged", "repository_not_found"):
+            raise
+        return Replay(
+            vault=vault,
+            applied=False,
+            head=None,
+            restored_commits=0,
+            restored_objects=objects,
+            partial=False,
+            steps=(),
+            message=f"{mending} Only then can it tell whether writes are lost, and bring them back.",
+        )
     steps = plan_replay(found.lost, found.files, found.partial, named=bool(only))
 
     mirror, head, original = source.mirror, found.head, found.original
@@ -55,21 +74,37 @@ def replay(
     if apply:
         head = apply_replay(source, target, found, steps, timeout, progress)
     pushed = head != found.head
-    message = _message(steps, restored, pushed, partial, stranded)
+    message = _message(steps, restored, pushed, partial, stranded, mending)
     if remember:
         skipped = [step.request_id for step in steps if step.action == "skip" and step.request_id]
         count = counted(_dismiss(source, skipped, timeout) if apply else len(skipped), "request")
         will = "Later replays skip" if apply else "With --apply, later replays would skip"
         message += f" {will} {count}, which verify and status then leave out."
     return Replay(
-        vault=target.mirror.remote.name,
-        applied=pushed,
+        vault=vault,
+        applied=pushed or (apply and bool(mending)),
         head=head,
         restored_commits=restored,
+        restored_objects=objects,
         partial=partial,
         steps=(*found.edits, *steps),
         message=message,
     )
+
+
+def _mend(
+    source: Side, target: Side, timeout: float, apply: bool, progress: Progress
+) -> tuple[str, int]:
+    """What to say of a damaged local remote, and how many objects go back into it."""
+    with damage_of(target, source, timeout, progress) as damage:
+        if not damage:
+            return "", 0
+        if apply:
+            damage.mend(timeout)
+        if damage.found.lost:
+            raise VaultError("repository_damaged", f"{damage.remote.path}: {damage.cure}")
+        does = "was damaged. Replay had to" if apply else "is damaged. With --apply, this would"
+        return f"The remote {does} {damage.work}.", len(damage.found.lacking)
 
 
 def _dismiss(side: Side, request_ids: list[str], timeout: float) -> int:
@@ -85,7 +120,12 @@ def _dismiss(side: Side, request_ids: list[str], timeout: float) -> int:
 
 
 def _message(
-    steps: list[Step], restored: int, pushed: bool, partial: bool, stranded: str | None
+    steps: list[Step],
+    restored: int,
+    pushed: bool,
+    partial: bool,
+    stranded: str | None,
+    mending: str,
 ) -> str:
     projected, held = (
         sum(step.action == action for step in steps) for action in ("project", "hold")
@@ -93,7 +133,7 @@ def _message(
     work = [counted(restored, "original commit")] if restored else []
     work += [f"{counted(projected, 'request')} as new commits"] if projected else []
     if not work:
-        parts = ["Nothing to replay."]
+        parts = [] if mending else ["Nothing to replay."]
     elif pushed:
         parts = [f"Brought back {' and '.join(work)}, fetched back and checked."]
     else:
@@ -115,4 +155,4 @@ def _message(
         parts.append(
             f"People's lost edits are in the mirror: `journal export DIR --commit {stranded[:12]}`."
         )
-    return " ".join(parts)
+    return " ".join(filter(None, [mending, *parts]))

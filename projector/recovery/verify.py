@@ -1,4 +1,4 @@
-"""Checks the journal, the cache, the receipts and history against one another."""
+"""Checks the journal, the cache, the receipts, history and a local remote against one another."""
 
 from contextlib import closing
 
@@ -13,7 +13,9 @@ from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import Progress, batches, silent, tracked
 from projector.recovery.intake import first_receipts
+from projector.recovery.mend import damage_of
 from projector.recovery.scratch import scratch
+from projector.recovery.target import Side
 from projector.status.checker import Checker, Fetch
 from projector.status.evidence import holds_blobs
 
@@ -66,12 +68,17 @@ def verify(
             raise
         fault = Fault(code=error.code, subject=str(journal.path), cure=error.message)
         return Verification(vault=vault, faults=(fault,))
-    store = mirror.open()[0]
+    store, side = mirror.open()[0], Side(journal, mirror)
+    found: list[Fault] = []
+    with damage_of(side, side, timeout, progress) as damage:
+        if damage:
+            path = str(damage.remote.path)
+            found.append(Fault(code="repository_damaged", subject=path, cure=damage.cure))
     if files := store.damaged_files():
         cure = f"It does not match its checksum. {store.cure}"
         faults = [Fault(code="repository_damaged", subject=str(f), cure=cure) for f in files]
-        return Verification(vault=vault, requests=requests, faults=tuple(faults))
-    repaired = _check_indexes(mirror)
+        return Verification(vault=vault, requests=requests, faults=(*found, *faults))
+    found += _check_indexes(mirror)
     with journal.reading() as transaction:
         request_ids = transaction.request_ids()
     checker = Checker(journal, mirror)
@@ -84,7 +91,7 @@ def verify(
             vault=vault,
             unreachable=fetch.failure.message,
             requests=requests,
-            faults=(*repaired, *faults),
+            faults=(*found, *faults),
         )
 
     faults, unsettled = _check_outcomes(checker, request_ids, fetch, timeout, progress)
@@ -116,7 +123,7 @@ def verify(
         requests=requests,
         receipts=len(touches),
         not_in_journal=not_in_journal,
-        faults=(*repaired, *faults),
+        faults=(*found, *faults),
         unsettled=tuple(unsettled),
         outside=tuple(
             Outside(commit=c.id, author=one_line(c.author, 60), reason=one_line(c.message, 80))

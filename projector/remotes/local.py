@@ -1,8 +1,8 @@
 """A bare repository on this machine, the embedded vault included."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,9 +11,11 @@ from dulwich.objects import ObjectID
 from dulwich.refs import Ref
 from filelock import FileLock
 
-from journal.errors import file_error
+from journal.errors import VaultError, file_error
 from journal.events import STALE_HEAD, Acknowledged, Answer, Refused, Unanswered, Unsent
 from journal.held import retried
+from journal.request import COMMIT_ID
+from projector.git.objects import Object
 from projector.git.overrides import Refs
 from projector.git.store import Store
 from projector.git.walk import copy_history
@@ -41,8 +43,7 @@ class LocalRemote(Remote):
             if self._prepare:
                 self._prepare()
             self._check()
-            # Windows fails a read that meets the rename of a ref.
-            with self._lock.acquire(timeout) if os.name == "nt" else nullcontext():
+            with self._reading_refs(timeout):
                 branch = branch or self._default_branch()
                 head = self._head(branch)
             if head and head not in known and not store.has(head):
@@ -76,6 +77,32 @@ class LocalRemote(Remote):
         except (OSError, Unreachable) as error:
             detail = (file_error(error) if isinstance(error, OSError) else error).message
             return Unanswered(detail=detail) if swapping else Unsent(detail=detail)
+
+    def is_repository(self) -> bool:
+        """Whether one that can be used is there, whatever has become of its objects."""
+        try:
+            check_bare(self.path)
+            check_readable(self.path)
+        except VaultError:
+            return False
+        return (self.path / "HEAD").is_file()
+
+    def tips(self, branch: str | None, timeout: float) -> tuple[str, dict[str, str]]:
+        """The branch's ref, and the object that each ref names, that one first."""
+        with self._reading_refs(timeout):
+            refs, own = self._refs(), _ref(branch or self._default_branch())
+            tips = {name: refs.follow(name)[1] or b"" for name in [own, *sorted(refs.allkeys())]}
+        named = {name.decode(errors="replace"): tip.decode("latin-1") for name, tip in tips.items()}
+        return own.decode(), {name: tip for name, tip in named.items() if COMMIT_ID.fullmatch(tip)}
+
+    def put_back(self, objects: Iterable[Object], timeout: float) -> None:
+        """Adds objects that the refs reach already."""
+        (self.path / "objects" / "pack").mkdir(parents=True, exist_ok=True)
+        with self.open() as target, self._lock.acquire(timeout):
+            try:
+                target.add(objects, keep=True)
+            finally:
+                target.stop_keeping()
 
     def close(self) -> None:
         """Nothing stays open between calls, so `git gc` can delete packs on Windows too."""
@@ -130,7 +157,11 @@ class LocalRemote(Remote):
         check_readable(self.path)
 
     def open(self) -> closing[Store]:
-        return closing(Store(self.path, "Check it with `git fsck`."))
+        return closing(Store(self.path, "`journal verify` names the cure."))
+
+    def _reading_refs(self, timeout: float) -> AbstractContextManager[object]:
+        """Windows fails a read that meets the rename of a ref."""
+        return self._lock.acquire(timeout) if os.name == "nt" else nullcontext()
 
     def _refs(self) -> Refs:
         # A fresh one each time: it caches packed refs, which `git gc` rewrites.
