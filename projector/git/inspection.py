@@ -99,8 +99,7 @@ class Inspection:
 
 
 def _intact(sources: Iterable[Source], object_id: str) -> Object | None:
-    # Git knows the empty tree without storing it.
-    for source in chain(sources, [lambda _: (TREE, b"")]):
+    for source in chain(sources, [_empty_tree]):
         try:
             if (item := make_object(*source(object_id))).id == object_id:
                 return item
@@ -109,6 +108,11 @@ def _intact(sources: Iterable[Source], object_id: str) -> Object | None:
         except (*DAMAGE, OSError, VaultError):
             continue
     return None
+
+
+def _empty_tree(object_id: str) -> tuple[int, bytes]:
+    """Git knows it without storing it."""
+    return TREE, b""
 
 
 def _damaged_loose(folder: Path) -> Iterator[Path]:

@@ -63,7 +63,7 @@ def replay(
             restored_objects=objects,
             partial=False,
             steps=(),
-            message=f"{mending} Only then can it tell whether writes are lost, and bring them back.",
+            message=f"{mending} Only then can it tell whether writes are lost.",
         )
     steps = plan_replay(found.lost, found.files, found.partial, named=bool(only))
 

@@ -97,9 +97,9 @@ class Undoer:
         with self.journal.reading() as transaction:
             state = transaction.state(name) if REQUEST_ID.fullmatch(name) else State("")
             carrier = family_of(transaction, state).live
-        saved_in = commit_of_request(self.mirror, head, state.request_id) or (
-            carrier and commit_of_request(self.mirror, head, carrier.state.request_id)
-        )
+        saved_in = commit_of_request(self.mirror, head, state.request_id)
+        if carrier and not saved_in:
+            saved_in = commit_of_request(self.mirror, head, carrier.state.request_id)
         try:
             commit = find_commit(self.mirror, self.timeout, name)
         except VaultError as error:

@@ -169,9 +169,11 @@ def test_lost_races_do_not_use_up_an_undo(vault, vaults, remote, tmp_path):
         save(other, append("hub.md", "busy"))
         return send(*arguments)
 
-    with patch.object(vault.mirror.remote, "write", overtaken):
-        with pytest.raises(VaultError, match="again"):
-            vault.undo(wrong.commit, apply=True)
+    with (
+        patch.object(vault.mirror.remote, "write", overtaken),
+        pytest.raises(VaultError, match="again"),
+    ):
+        vault.undo(wrong.commit, apply=True)
     assert vault.undo(wrong.commit, apply=True).action == "undone"
     assert (status(other, wrong), vault.overview().unsaved) == (("committed", "reverted"), 0)
 
@@ -186,9 +188,11 @@ def test_an_undo_that_a_force_push_dropped_can_be_made_again(vault, person):
 def test_an_undo_that_retry_saved_counts(vault, person):
     wrong = save(vault, append("a.md", "wrong"))
     save(vault, append("a.md", "later"))
-    with patch.object(vault.mirror.remote, "write", return_value=Unsent(detail="Offline.")):
-        with patch.object(vault.mirror.clock, "sleep"):
-            assert vault.undo(wrong.commit, apply=True).action == "undetermined"
+    with (
+        patch.object(vault.mirror.remote, "write", return_value=Unsent(detail="Offline.")),
+        patch.object(vault.mirror.clock, "sleep"),
+    ):
+        assert vault.undo(wrong.commit, apply=True).action == "undetermined"
     person.commit({"other.md": "x\n"})
     assert vault.retry(apply=True).requests[0].action == "carried"
     assert status(vault, wrong) == ("committed", "reverted")
