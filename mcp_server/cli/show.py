@@ -87,7 +87,8 @@ def show_outcome(outcome: "Outcome", as_json: bool) -> int:
         if value:
             say((f"{name:<8}", "dim"), value)
     for row in outcome.stats or ():
-        say((f"{'lines':<8}", "dim"), f"{row.path}: {row.added:,} added, {row.removed:,} removed")
+        counts = f"{'at most ' * row.at_most}{row.added:,} added, {row.removed:,} removed"
+        say((f"{'lines':<8}", "dim"), f"{row.path}: {counts}")
     show_warnings(outcome.warnings)
     if outcome.code != "reverted" and any(row.removed for row in outcome.stats or ()):
         say((f"{'undo':<8}", "dim"), f"journal undo {(outcome.commit or '')[:10]}")

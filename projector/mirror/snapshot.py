@@ -182,14 +182,14 @@ def blob_diff(
     return unified_diff(old_path if before else None, old, new_path if after else None, new)
 
 
-def line_counts(store: Store, before: str | None, after: str | None) -> tuple[int, int]:
-    """The lines added and removed. A note that is not readable has none."""
+def line_counts(store: Store, before: str | None, after: str | None) -> tuple[int, int, bool]:
+    """The lines added and removed, and whether that is exact. An unreadable note has none."""
     if before == after:
-        return 0, 0
+        return 0, 0, True
     compared = comparison(
         *((blob and readable_text(store, blob)) or "" for blob in (before, after))
     )
-    return compared.added, compared.removed
+    return compared.added, compared.removed, compared.exact
 
 
 def attachment_remark(snapshot: Snapshot, path: str) -> str | None:

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from journal.text import counted, folded, one_line, quoted
-from projector.notes.diff import LineEdit, line_edits, lines_of
+from projector.notes.alignment import Alignment, LineEdit, aligned
+from projector.notes.diff import lines_of
 from projector.notes.document import Heading, parse
 from projector.notes.facts import Facts, facts_of
 from projector.notes.frontmatter import find_frontmatter
@@ -48,8 +49,12 @@ class Revision:
         return lines_of(self.new)
 
     @cached_property
+    def alignment(self) -> Alignment:
+        return aligned(self.old_lines, self.new_lines)
+
+    @property
     def edits(self) -> list[LineEdit]:
-        return line_edits(self.old_lines, self.new_lines)
+        return self.alignment.edits
 
     @cached_property
     def added(self) -> list[str]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 
-from projector.notes.diff import line_edits, lines_of
+from projector.notes.alignment import aligned
+from projector.notes.diff import lines_of
 from projector.notes.document import Span
 
 Spans = tuple[Span, ...]
@@ -29,7 +30,8 @@ class Known:
         """The same of the text `new`. An `own` change is known as far as what it replaced was."""
         sides = lines_of(old), lines_of(new)
         was, now = (list(accumulate(map(len, lines), initial=0)) for lines in sides)
-        edits = [(was[a], was[b], now[c], now[d]) for a, b, c, d in line_edits(*sides)]
+        # An edit that is wider than the change errs towards knowing less.
+        edits = [(was[a], was[b], now[c], now[d]) for a, b, c, d in aligned(*sides).edits]
         seen: list[Span] = []
         missed: list[Span] = []
         changed: list[Span] = []

@@ -5,17 +5,17 @@ A Korean word is marked whole, with its particle or ending, since a lone syllabl
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from journal.text import composed
+from projector.notes.alignment import aligned
 from projector.notes.diff import CONTEXT, Comparison
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|[^\S\n]+|.", re.S)
-_MOST_COMPARED = 1200
-"""Characters on each side, since difflib can take cubic time."""
+_MOST_CELLS = 1 << 24
+"""Less than for lines, since a page compares many passages."""
 _LINE_CHARACTERS = 600
 
 Part = tuple[str, bool]
@@ -61,21 +61,23 @@ def _marked(
 
 
 def _parts(old: list[str], new: list[str]) -> tuple[list[Part], list[Part]] | None:
-    """None if the two have too little in common for marks to help."""
-    shorter = min(len(old), len(new))
-    head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
-    tail = next((i for i in range(shorter - head) if old[-1 - i] != new[-1 - i]), shorter - head)
-    middles = old[head : len(old) - tail], new[head : len(new) - tail]
-    steps = [("replace", 0, len(middles[0]), 0, len(middles[1]))]
-    if all(len("".join(words)) <= _MOST_COMPARED for words in middles):
-        steps = list(SequenceMatcher(str.isspace, *middles, autojunk=False).get_opcodes())
-    start, end = ("".join(old[:head]), False), ("".join(old[len(old) - tail :]), False)
-    left = [("".join(middles[0][i:j]), tag != "equal") for tag, i, j, _, _ in steps]
-    right = [("".join(middles[1][i:j]), tag != "equal") for tag, _, _, i, j in steps]
-    kept = sum(len(text.strip()) for text, marked in (start, *left, end) if not marked)
-    if kept * 4 < min(len("".join(words)) for words in (old, new)):
+    """None if the two have too little in common for marks to help, or are too long to compare."""
+    edits, exact = aligned(old, new, _MOST_CELLS)
+    left: list[Part] = []
+    right: list[Part] = []
+    at = 0
+    for i1, i2, j1, j2 in edits:
+        between, removed, added = "".join(old[at:i1]), "".join(old[i1:i2]), "".join(new[j1:j2])
+        for parts, changed in ((left, removed), (right, added)):
+            # Changed words with only a space between them are one mark.
+            joined = parts.pop()[0] + between if parts and between.isspace() else None
+            parts += [(joined + changed, True)] if joined else [(between, False), (changed, True)]
+        at = i2
+    end = ("".join(old[at:]), False)
+    kept = sum(len(text.strip()) for text, marked in (*left, end) if not marked)
+    if not exact or kept * 4 < min(len("".join(words)) for words in (old, new)):
         return None
-    return [start, *left, end], [start, *right, end]
+    return [*left, end], [*right, end]
 
 
 def _by_line(parts: list[Part]) -> Iterator[tuple[Part, ...]]:

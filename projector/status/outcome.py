@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import PrivateAttr
+from pydantic import Field, PrivateAttr
 
 from journal.errors import VaultError, explained
 from journal.events import BLIND, RATE_LIMITED, STALE_HEAD, Status
@@ -55,10 +55,15 @@ class NoteWarning(Frozen):
     message: str
 
 
+AtMost = Annotated[bool, Field(exclude_if=lambda value: not value)]
+"""Given only beside counts of lines that are upper bounds: a change was too large to compare."""
+
+
 class LineStats(Frozen):
     path: str
     added: int
     removed: int
+    at_most: AtMost = False
 
 
 class Outcome(Frozen):

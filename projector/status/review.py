@@ -90,10 +90,7 @@ class Reviewer:
             self._catalog = Catalog(self._mirror.folder, store)
         before, after = (Lookup(self._catalog, Snapshot(store, at)) for at in (parent, commit))
         revisions = [_revision(store, change) for change in changes]
-        stats, all_stats = _fitting(
-            (LineStats(path=r.path, added=len(r.added), removed=len(r.removed)) for r in revisions),
-            MAX_STATS_BYTES,
-        )
+        stats, all_stats = _fitting(map(_stats, revisions), MAX_STATS_BYTES)
         reason = receipt.reason if receipt else ""
         findings = _findings(revisions, reason, Snapshot(store, commit), before, after, left)
         warnings, all_warnings = _fitting(
@@ -157,6 +154,15 @@ def _left_behind(after: Snapshot, request: Request | None) -> Iterator[Finding]:
                 f"move: {some}{more}. The user can move them with Git."
             )
             yield Finding("left_behind", move.path, message)
+
+
+def _stats(revision: Revision) -> LineStats:
+    return LineStats(
+        path=revision.path,
+        added=len(revision.added),
+        removed=len(revision.removed),
+        at_most=not revision.alignment.exact,
+    )
 
 
 def _revision(store: Store, change: Changed) -> Revision:

@@ -25,6 +25,10 @@ from projector.write.reversal import Obstacle
 from projector.write.workspace import Workspace
 
 _MARKERS = re.compile(r"^(?:<{7}|>{7})(?: .*)?\r?$", re.M)
+_TOO_LARGE = (
+    "Both sides changed it, too much to tell which lines overlap, so --mine cannot settle it. "
+    "Keep your version under another name, discard this one, and bring your changes over by hand."
+)
 
 Action = Literal["create", "edit", "merge", "rename", "delete"]
 
@@ -183,6 +187,8 @@ class Planner:
                 raise _held(file, "It is new here, and the vault has another note of that name.")
             return text
         merged = merge(old, now, respelled(text, old), join_at_end=True, theirs_win=forced)
+        if merged.too_large:
+            raise _held(file, _TOO_LARGE)
         if merged.text is None:
             why = "Both sides changed the same lines."
             raise _Held(

@@ -10,7 +10,7 @@ from projector.mirror.lineage import moved_from
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import full_path
 from projector.mirror.snapshot import Snapshot, note_text, readable_text
-from projector.notes.diff import line_edits
+from projector.notes.alignment import aligned
 from projector.notes.merge import bare_lines
 from projector.notes.near import suggestion
 from projector.views.pin import Pin
@@ -46,7 +46,7 @@ def blame(pin: Pin, snapshot: Snapshot, mirror: Mirror, wanted: str) -> Blame:
         return Blame(**pin.heading, result="not_found", path=wanted, note=note)
     path, blob = found
     lines = bare_lines(note_text(path, mirror.store.get(blob).data))
-    commits = _origins(mirror, pin.commit, path, len(lines))
+    commits, unsure = _origins(mirror, pin.commit, path, len(lines))
     made = {commit: authorship(mirror, commit) for commit in set(commits.values())}
     rows = (
         Blamed(
@@ -62,12 +62,18 @@ def blame(pin: Pin, snapshot: Snapshot, mirror: Mirror, wanted: str) -> Blame:
         for index, text in enumerate(lines)
         for origin in [made[commits[index]]]
     )
-    return Blame(**pin.heading, result="complete", path=path, lines=tuple(rows))
+    doubt = None
+    if blamed := ", ".join(sorted(commit[:10] for commit in unsure & made.keys())):
+        doubt = f"Lines given to {blamed} may be older: the change is too large to compare."
+    return Blame(**pin.heading, result="complete", path=path, lines=tuple(rows), note=doubt)
 
 
-def _origins(mirror: Mirror, head: str, path: str, count: int) -> dict[int, str]:
-    """Each line is handed to the first parent that has it, until a commit has no such parent."""
-    history, origins = mirror.history, dict[int, str]()
+def _origins(mirror: Mirror, head: str, path: str, count: int) -> tuple[dict[int, str], set[str]]:
+    """Each line is handed to the first parent that has it, until a commit has no such parent.
+
+    Also returns the commits that could not be compared with a parent.
+    """
+    history, origins, unsure = mirror.history, dict[int, str](), set[str]()
     touches = cache(lambda path: history.touches(head, path))
     pending = [(head, path, {index: index for index in range(count)})]
     while pending:
@@ -77,12 +83,15 @@ def _origins(mirror: Mirror, head: str, path: str, count: int) -> dict[int, str]
         commit = next((c for c in making if history.reaches(commit, c)), commit)
         for parent in (*mirror.store.commit(commit).parents, *_before_undone(mirror, commit)):
             if lines and (old_path := moved_from(mirror, parent, commit, path)):
-                kept = _kept(_lines(mirror, mirror.blob(parent, old_path)), _lines(mirror, blob))
+                old = _lines(mirror, mirror.blob(parent, old_path))
+                kept, exact = _kept(old, _lines(mirror, blob))
+                if not exact:
+                    unsure.add(commit)
                 if inherited := {kept[at]: index for at, index in lines.items() if at in kept}:
                     pending.append((parent, old_path, inherited))
                 lines = {at: index for at, index in lines.items() if at not in kept}
         origins |= dict.fromkeys(lines.values(), commit)
-    return origins
+    return origins, unsure
 
 
 def _before_undone(mirror: Mirror, commit: str) -> tuple[str, ...]:
@@ -97,11 +106,12 @@ def _lines(mirror: Mirror, blob: str | None) -> list[str]:
     return bare_lines((blob and readable_text(mirror.store, blob)) or "")
 
 
-def _kept(old: list[str], new: list[str]) -> dict[int, int]:
-    """The old index of each new line that is unchanged."""
+def _kept(old: list[str], new: list[str]) -> tuple[dict[int, int], bool]:
+    """The old index of each new line that is unchanged, and whether all of them were found."""
+    edits, exact = aligned(old, new)
     kept: dict[int, int] = {}
     i = j = 0
-    for start, end, first, last in [*line_edits(old, new), (len(old), 0, len(new), 0)]:
+    for start, end, first, last in [*edits, (len(old), 0, len(new), 0)]:
         kept.update(zip(range(j, first), range(i, start), strict=True))
         i, j = end, last
-    return kept
+    return kept, exact

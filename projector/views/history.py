@@ -23,6 +23,7 @@ from projector.mirror.snapshot import (
     misnamed_remark,
 )
 from projector.notes.near import suggestion
+from projector.status.outcome import AtMost
 from projector.views.pin import Pin
 from projector.views.reply import Reply, framed, paged
 
@@ -54,6 +55,7 @@ class Row(Frozen):
     added: int = 0
     removed: int = 0
     """Lines, in all of those changes."""
+    at_most: AtMost = False
     problem: str | None = None
     """Why the client and the request ID cannot be told."""
 
@@ -65,7 +67,8 @@ class Row(Frozen):
 
     @property
     def lines(self) -> str:
-        return f"+{self.added:,} -{self.removed:,}" if self.change_count else ""
+        counts = f"{'at most ' * self.at_most}+{self.added:,} -{self.removed:,}"
+        return counts if self.change_count else ""
 
     @property
     def text(self) -> str:
@@ -169,6 +172,7 @@ def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
             for c in changes[:_CHANGES_SHOWN]
         ),
         change_count=len(changes),
-        added=sum(added for added, _ in counts),
-        removed=sum(removed for _, removed in counts),
+        added=sum(added for added, _, _ in counts),
+        removed=sum(removed for _, removed, _ in counts),
+        at_most=not all(exact for _, _, exact in counts),
     )

@@ -16,6 +16,7 @@ from projector.mirror.snapshot import readable_text
 from projector.notes.checks import removes_much
 from projector.notes.diff import comparison
 from projector.notes.word_diff import Line, word_diff
+from projector.status.outcome import AtMost
 from projector.status.overview import Summary, overview
 from projector.views.pin import Pin
 
@@ -33,6 +34,7 @@ class ReviewedNote(Frozen):
     kind: str
     added: int
     removed: int
+    at_most: AtMost = False
     removes_much: bool
     readable: bool
     lines: tuple[Line, ...]
@@ -51,6 +53,7 @@ class ReviewedWrite(Frozen):
     url: str | None
     added: int
     removed: int
+    at_most: AtMost = False
     removes_much: bool
     notes: tuple[ReviewedNote, ...]
     note_count: int
@@ -159,6 +162,7 @@ def _write(mirror: Mirror, commit: str, changes: list[Changed], room: _Room) -> 
         url=mirror.remote.commit_url(commit),
         added=sum(note.added for note in notes),
         removed=sum(note.removed for note in notes),
+        at_most=any(note.at_most for note in notes),
         removes_much=any(note.removes_much for note in notes),
         notes=tuple(notes[:listed]),
         note_count=len(notes),
@@ -182,6 +186,7 @@ def _note(mirror: Mirror, change: Changed, room: _Room) -> ReviewedNote:
         kind=change.kind,
         added=compared.added,
         removed=compared.removed,
+        at_most=not compared.exact,
         removes_much=change.kind == "deleted"
         or compared.removed >= _MANY_LINES
         or removes_much(lost, (old or "").count("\n") if lost > 0 else 0),

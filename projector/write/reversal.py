@@ -120,6 +120,10 @@ class Reversal:
             self.mirror, self.head, self.commit, change.path, before, after
         )
         merged = merge(after, at_head, before, join_at_end=True)
+        if merged.too_large:
+            raise VaultError(
+                "overlap", "It was changed later, and the changes are too large to tell apart."
+            )
         self.obstacles += [_obstacle(path, overlap) for overlap in merged.overlaps]
         if merged.text is not None:
             # Moving back has rewritten links line for line. Lines that came later keep that.

@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from projector.notes.diff import comparison, line_edits, lines_of
+from projector.notes.alignment import aligned
+from projector.notes.diff import comparison, lines_of
 from projector.notes.word_diff import word_diff
 from tests.support.commands import run, run_json
 from tests.support.requests import create, replace, request, save
@@ -67,7 +68,7 @@ def test_a_word_diff_holds_exactly_the_lines_that_changed():
                 assert not number or side[number - 1].rstrip("\r\n") == "".join(
                     t for t, _ in line.parts
                 )
-        removed = [n + 1 for i, j, _, _ in line_edits(old, new) for n in range(i, j)]
+        removed = [n + 1 for i, j, _, _ in aligned(old, new).edits for n in range(i, j)]
         assert [line.old for line in lines if line.kind == "removed"] == removed
 
 
