@@ -5,6 +5,7 @@ longest common subsequences with one integer for each row (Hyyrö, 2004), and on
 the diagonal that is widened until it must hold the answer (Ukkonen, 1985).
 """
 
+from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate, compress, count
@@ -33,7 +34,7 @@ def aligned(old: list[str], new: list[str], most_cells: int = MOST_CELLS) -> Ali
     head = _equal_lines(old, new)
     tail = _equal_lines(old[head:][::-1], new[head:][::-1])
     left, right = old[head : len(old) - tail], new[head : len(new) - tail]
-    found = _fewest_edits(left, right, most_cells)
+    found = _fewest_edits(left, right, most_cells, old)
     if found is None:
         return Alignment([(head, len(old) - tail, head, len(new) - tail)], False)
     edits = [(i1 + head, i2 + head, j1 + head, j2 + head) for i1, i2, j1, j2 in found]
@@ -71,8 +72,13 @@ def _equal_lines(old: list[str], new: list[str]) -> int:
     return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
 
 
-def _fewest_edits(old: list[str], new: list[str], most_cells: int) -> list[LineEdit] | None:
-    """Of the shortest answers, one that changes lines in place: a ticked box stays on its line."""
+def _fewest_edits(
+    old: list[str], new: list[str], most_cells: int, whole: list[str]
+) -> list[LineEdit] | None:
+    """Of the shortest answers, one that changes lines in place: a ticked box stays on its line.
+
+    Where either of two lines can be kept, it is the rarer one in `whole`, the old text.
+    """
     shared = set(old).intersection(new)
     if not shared:
         return [(0, len(old), 0, len(new))] if old or new else []
@@ -81,13 +87,16 @@ def _fewest_edits(old: list[str], new: list[str], most_cells: int) -> list[LineE
     (rows, old_after), (columns, new_after) = _from_the_end(old, shared), _from_the_end(new, shared)
     if not (table := _table(rows, columns, most_cells)):
         return None
-    edits = []
+    edits, times = [], Counter(whole)
     i = j = start = first = 0
     for unmatched in range(table(len(rows), len(columns)), 0, -1):
         while old[i] != new[j]:
             if table(old_after[i + 1], new_after[j + 1]) == unmatched:
                 i, j = i + 1, j + 1
-            elif table(old_after[i + 1], new_after[j]) == unmatched:
+            elif table(old_after[i], new_after[j + 1]) != unmatched or (
+                times[old[i]] >= times[new[j]]
+                and table(old_after[i + 1], new_after[j]) == unmatched
+            ):
                 i += 1
             else:
                 j += 1

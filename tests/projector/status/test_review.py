@@ -69,7 +69,7 @@ def test_sound_writes_have_no_warning(vault):
 
 def test_stats_count_lines_and_a_move_is_a_rename(vault):
     outcome = save(vault, change("move", "a/long.md", to="tall.md"))
-    assert [tuple(dict(row).values()) for row in outcome.stats] == [
+    assert [tuple(row.model_dump().values()) for row in outcome.stats] == [
         ("other.md", 1, 1),
         ("tall.md", 0, 0),
     ]
