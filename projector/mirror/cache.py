@@ -162,7 +162,9 @@ class Cache:
                 # A new file must not meet the log of a deleted one.
                 for suffix in ("-wal", "-shm"):
                     Path(f"{self._path}{suffix}").unlink(missing_ok=True)
-            db = sqlite3.connect(self._path, 120, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(
+                self._path, timeout=120, isolation_level=None, check_same_thread=False
+            )
             self._inode = file_id(self._path)
             try:
                 db.executescript(
