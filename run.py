@@ -6,13 +6,26 @@ python run.py test [pytest arguments]
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
+
+
+def environment_folder(root: Path) -> Path:
+    """`.venv`, unless another version of Python made it: tests must run on the one asked for."""
+    version = "{}.{}".format(*sys.version_info)
+    settings = root / ".venv" / "pyvenv.cfg"
+    ours = rf"(?m)^version(_info)? = {re.escape(version)}\b"
+    if settings.exists() and not re.search(ours, settings.read_text(encoding="utf-8")):
+        return root / f".venv-{version}"
+    return settings.parent
+
+
+VENV = environment_folder(ROOT)
 PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
 
 
@@ -21,7 +34,7 @@ def install(target: str) -> None:
     inputs = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
     stamp = VENV / f"installed-{hashlib.sha256(inputs + target.encode()).hexdigest()[:16]}"
     if not stamp.exists():
-        print("Installing into .venv ...", flush=True)
+        print(f"Installing into {VENV.name} ...", flush=True)
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
         pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
         subprocess.run([*pip, "-c", "constraints.txt", "-e", target], cwd=ROOT, check=True)

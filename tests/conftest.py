@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -6,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from mcp_server import open_vault
 from tests.support.github import GitHubStandIn
 from tests.support.person import Person, bare_repository
+from tests.support.strict import sitecustomize as strict
 
 settings.register_profile(
     "seeded",
@@ -15,6 +17,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Our code's deprecations are errors, in this process and in those that it starts."""
+    for category in strict.CATEGORIES:
+        config.addinivalue_line("filterwarnings", f"error::{category.__name__}:{strict.OURS}")
+    folders = [str(Path(strict.__file__).parent), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
 
 
 @pytest.fixture(autouse=True)

@@ -46,6 +46,7 @@ class Account:
             "HOME": str(self.home),
             "PATH": os.defpath,
             "TMPDIR": str(temporary),
+            "PYTHONPATH": str(Path(__file__).parent / "strict"),
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         }
 
