@@ -45,8 +45,8 @@ class Server:
     It shares no code with the MCP SDK, so it can send what the SDK would not.
     """
 
-    def __init__(self, *flags, env=None):
-        self._command = [*COMMAND, "serve", *map(str, flags)]
+    def __init__(self, *flags, env=None, command=(*COMMAND, "serve")):
+        self._command = [*command, *map(str, flags)]
         self._env = env
         self._ids = itertools.count(1)
         self._lines = queue.Queue()
