@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.projector.recovery.test_damaged_remote import lose
 from tests.support.client import DEADLINE
 from tests.support.person import git_bytes
 from tests.support.requests import create, replace, save
@@ -91,6 +92,15 @@ def rewound_and_written(site, cure):
     [lost] = re.findall(r"journal export DIR --commit (\w+)", message)
     site.json("export", site.folder / "lost", "--commit", lost)
     assert (site.folder / "lost" / "hand.md").read_bytes() == b"by hand\n"
+
+
+@drill("A local remote lacks objects, or has damaged files")
+def remote_damaged(site, cure):
+    head = site.head()
+    if not site.hub:  # A host checks its own objects, and there the cure must change nothing.
+        lose(site, "main~2")
+    assert (cure()["restored_objects"] > 0) == (not site.hub)
+    assert (site.head(), site.notes()) == (head, NOTES)
 
 
 @drill("The journal was deleted")
