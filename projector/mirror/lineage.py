@@ -6,15 +6,19 @@ from projector.mirror.renames import changed_notes
 
 def present_path(mirror: Mirror, head: str, commit: str, path: str) -> str:
     """Where the note that `commit` has at `path` is at `head`, or was when it was deleted."""
-    history = mirror.history
+    return paths_since(mirror, head, commit, path)[-1]
+
+
+def paths_since(mirror: Mirror, head: str, commit: str, path: str) -> list[str]:
+    """`path`, and each that the note was moved to between `commit` and `head`."""
+    history, paths = mirror.history, [path]
     while True:
         later = (t for t in history.touches(head, path) if t.after is None)
         left = next((t for t in later if not history.reaches(commit, t.commit)), None)
-        if left is None:
-            return path
-        if not (went := moved_to(mirror, left.commit, path)):
-            return path
+        if left is None or not (went := moved_to(mirror, left.commit, path)):
+            return paths
         commit, path = left.commit, went
+        paths.append(path)
 
 
 def moved_to(mirror: Mirror, commit: str, path: str) -> str | None:

@@ -43,8 +43,7 @@ class Receipt(_Versioned):
     @property
     def undoes(self) -> str | None:
         """The `write_key` of the write that it took back, if it is an undo or carried one."""
-        found = _UNDO_ID.fullmatch(self.changes_from or self.request_id)
-        return found[1] if found else None
+        return undone_key(self.changes_from or self.request_id)
 
     @property
     def subject(self) -> str:
@@ -96,6 +95,12 @@ def write_key(write: str) -> str:
 def undo_id(write: str, number: int) -> str:
     """Two processes that undo one write at once send the same request. Each try has a number."""
     return f"undo-{write_key(write)}-{number}"
+
+
+def undone_key(request_id: str) -> str | None:
+    """The `write_key` in an undo's ID."""
+    found = _UNDO_ID.fullmatch(request_id)
+    return found[1] if found else None
 
 
 def read_receipt(path: str, content: bytes) -> Receipt | None:

@@ -3,13 +3,16 @@
 from collections import Counter
 from io import BytesIO
 
+from journal.errors import VaultError
 from journal.events import FileChange
 from projector.mirror.authors import authorship
+from projector.mirror.lineage import paths_since, present_path
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import Receipt, write_key
-from projector.mirror.renames import changed_notes
+from projector.mirror.receipts import Receipt, undone_key, write_key
+from projector.mirror.renames import changed_notes, changes_of
 from projector.mirror.snapshot import readable_text
 from projector.notes.merge import bare_lines, merge
+from projector.notes.twins import without_earlier
 
 
 def is_reverted(mirror: Mirror, head: str, receipt: Receipt) -> bool:
@@ -24,7 +27,17 @@ def standing_undo(mirror: Mirror, head: str, write: str) -> str | None:
 
     Another write that makes the same change again does not take the undo back.
     """
-    undos = mirror.history.undos_of(head, write_key(write))
+    return _standing_undo(mirror, head, write_key(write))
+
+
+def check_not_undone(mirror: Mirror, head: str, request_id: str) -> None:
+    """Before an undo is carried. A second one would take back another write's equal lines."""
+    if (key := undone_key(request_id)) and (commit := _standing_undo(mirror, head, key)):
+        raise VaultError("no_change", f"That write was already undone, in commit {commit[:10]}.")
+
+
+def _standing_undo(mirror: Mirror, head: str, key: str) -> str | None:
+    undos = mirror.history.undos_of(head, key)
     if not undos or not (receipt := mirror.receipt(undos[-1])):
         return None
     if mirror.blob(head, receipt.path):
@@ -42,18 +55,19 @@ def without_undone(
     Of two writes that add the same line, this tells which one's line is still there.
     """
     history = mirror.history
-    keys = {key for undo, key in history.undos_at(head, path) if not history.reaches(commit, undo)}
-    undone = filter(None, (history.commit_of(commit, key) for key in keys))
-    for earlier in sorted(set(undone) - {commit}, key=history.age, reverse=True):
-        parents = mirror.store.commit(earlier).parents
-        old = _text(mirror, mirror.blob(parents[0], path)) if parents else None
-        new = _text(mirror, mirror.blob(earlier, path))
-        if old is None or new is None:
-            continue
-        if standing_undo(mirror, head, authorship(mirror, earlier).write):
-            one, other = (merge(new, text, old, join_at_end=True).text for text in (before, after))
-            if one is not None and other is not None:
-                before, after = one, other
+    names = set(paths_since(mirror, head, commit, path))
+    undos = (row for name in names for row in history.undos_at(head, name))
+    keys = {key for undo, key in undos if not history.reaches(commit, undo)}
+    undone = set(filter(None, (history.commit_of(head, key) for key in keys))) - {commit}
+    for earlier in sorted(undone, key=history.age, reverse=True):
+        if history.reaches(commit, earlier) and standing_undo(
+            mirror, head, authorship(mirror, earlier).write
+        ):
+            for change in changes_of(mirror.store, mirror.store.commit(earlier)):
+                if change.before and present_path(mirror, commit, earlier, change.path) == path:
+                    old, new = _text(mirror, change.before), _text(mirror, change.after)
+                    if old is not None and new is not None:
+                        before, after = without_earlier((before, after), (old, new))
     return before, after
 
 
@@ -76,8 +90,8 @@ def _stands_in_for_another(mirror: Mirror, head: str, receipt: Receipt, file: Fi
     if before is None or after is None or bare_lines(before) == bare_lines(after):
         return False
     commit = mirror.history.touches(head, receipt.path)[0].commit
-    left = without_undone(mirror, head, commit, file.path, before, after)[1]
-    return bare_lines(left) == bare_lines(before)
+    old, new = without_undone(mirror, head, commit, file.path, before, after)
+    return old != before and merge(new, before, old, join_at_end=True).text != before
 
 
 def _moved_away(mirror: Mirror, head: str, receipt: Receipt, file: FileChange) -> bool:

@@ -19,6 +19,7 @@ from projector.status.checker import Checker
 from projector.status.family import Family, family_of
 from projector.status.hidden import touches_hidden
 from projector.status.outcome import Outcome
+from projector.status.reverted import check_not_undone
 from projector.status.unsettled import needing_check
 from projector.write.carry import blind_refusal, carrying
 from projector.write.overwrite import apply_carried
@@ -148,6 +149,8 @@ class Retrier:
         if refusal := blind_refusal(state):
             raise refusal
         self.permissions.check(state.request)
+        origin = state.carries.origin if state.carries else state.request_id
+        check_not_undone(self.mirror, workspace.base.commit, origin)
         after, since = workspace.copy(), state.carries.since if state.carries else state.base
         apply_carried(self.mirror, after, state.request, since)
         if not (files := set(after.result()[0]) ^ set(workspace.result()[0])):

@@ -116,10 +116,14 @@ class Reversal:
             raise VaultError("overlap", "It was changed later, and is not text that can be merged.")
         now = self.workspace.text(path)
         at_head = self._text(untouched) if untouched else now
-        before, after = without_undone(
+        then, since = without_undone(
             self.mirror, self.head, self.commit, change.path, before, after
         )
-        merged = merge(after, at_head, before, join_at_end=True)
+        merged = merge(since, at_head, then, join_at_end=True)
+        if merged.text == at_head and (then, since) != (before, after):
+            # Among repeating lines, the wrong one may have been taken for an undone write's.
+            own = merge(after, at_head, before, join_at_end=True)
+            merged = merged if own.text is None else own
         if merged.too_large:
             raise VaultError(
                 "overlap", "It was changed later, and the changes are too large to tell apart."

@@ -23,6 +23,7 @@ from projector.status.evidence import displaced_commit
 from projector.status.family import family_of
 from projector.status.outcome import Outcome, describe, turned_away, unchecked
 from projector.status.reconcile import Verdict
+from projector.status.reverted import check_not_undone
 from projector.status.review import Reviewer
 from projector.write.overwrite import apply_carried
 from projector.write.plan import LOCAL_FAULTS, Plan, make_plan
@@ -199,6 +200,7 @@ class Writer:
         try:
             meant = request
             if state.carries and not files:
+                check_not_undone(self._mirror, request.base_commit, state.carries.origin)
                 base = Workspace(Snapshot(self._mirror.store, request.base_commit))
                 meant = apply_carried(self._mirror, base, request, state.carries.since)
             plan = stored if files else make_plan(self._mirror, meant)

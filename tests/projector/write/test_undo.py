@@ -225,3 +225,59 @@ def test_the_preview_refuses_what_saving_would(vault, vaults, remote):
     for path in ("a.md", "hub.md"):
         with pytest.raises(VaultError, match="protected"):
             vaults(remote=remote, protect=[path], allow_restructure=True).undo(wrong.commit)
+
+
+@pytest.mark.parametrize("steps", ["a b > A > B", "a > b A B", "a b A c B C", "a b c A B d C D"])
+def test_an_identical_append_is_undone_whatever_came_between(vault, steps):
+    """A letter appends, its capital undoes that, and > moves the note."""
+    path, writes, undone = "a.md", {}, set()
+    for step in steps.split():
+        if step == ">":
+            save(vault, change("move", path, to=(path := f"moved-{path}")))
+        elif step.islower():
+            writes[step] = save(vault, append(path, "same\n"))
+        else:
+            assert vault.undo(writes[step.lower()].commit, apply=True).action == "undone"
+            undone.add(step.lower())
+        assert text(vault, path).count("same") == len(writes) - len(undone)
+        assert {name for name, write in writes.items() if status(vault, write)[1]} == undone
+
+
+def test_a_line_removed_by_hand_does_not_cost_its_twin(vault):
+    first, _, last = (save(vault, append("a.md", "same\n")) for _ in range(3))
+    vault.undo(first.commit, apply=True)
+    save(vault, replace("a.md", text(vault, "a.md").replace("same\r\n", "", 1)))
+    assert vault.undo(last.commit, apply=True).action == "already_undone"
+    assert text(vault, "a.md").count("same") == 1
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_an_unsaved_undo_is_not_carried_once_the_write_is_undone(
+    vault, vaults, remote, tmp_path, elsewhere
+):
+    wrong, other = save(vault, append("a.md", "same")), vaults(remote=remote, home=tmp_path / "b")
+    with (
+        patch.object(vault.mirror.remote, "write", return_value=Unsent(detail="Offline.")),
+        patch.object(vault.mirror.clock, "sleep"),
+    ):
+        assert vault.undo(wrong.commit, apply=True).action == "undetermined"
+    save(other, append("hub.md", "busy"))
+    [unsaved] = [row.request_id for row in vault.overview().requests if row.unsaved]
+    (other if elsewhere else vault).undo(wrong.commit, apply=True)
+    head = save(other, append("a.md", "same")).commit
+    if elsewhere:
+        for apply in (False, True):
+            assert [row.code for row in vault.retry(apply=apply).requests] == ["no_change"]
+    else:
+        carry = {"request_id": "carry", "changes_from": unsaved, "base_commit": head}
+        assert said(vault.write(carry)) == ("rejected", "no_change")
+    assert vault.head() == head
+
+
+def test_an_undo_among_alternating_lines_takes_its_own(vault):
+    first, second, *_ = (save(vault, append("a.md", f"{line}\n")) for line in "xyxy")
+    vault.undo(first.commit, apply=True)
+    last = save(vault, append("a.md", "x\n"))
+    for write in (second, last):
+        assert vault.undo(write.commit, apply=True).action == "undone"
+    assert text(vault, "a.md").split()[3:] == ["x", "y"]
