@@ -18,6 +18,7 @@ from journal.request import (
 from journal.text import composed, quoted
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
+from projector.mirror.renames import changes_of
 from projector.mirror.snapshot import Snapshot
 from projector.notes.frontmatter import find_frontmatter
 from projector.notes.sections import section_to_edit
@@ -59,6 +60,16 @@ def _followed(mirror: Mirror, now: Workspace, then: Workspace, change: Change) -
         return change
     path = known[0] if known else composed(change.path)
     place = present_path(mirror, now.base.commit, then.base.commit, path)
+    if getattr(change, "create", None) and known and not now.find(place):
+        left = mirror.history.touches(now.base.commit, place)[-1:]
+        changes = [c for t in left for c in changes_of(mirror.store, mirror.store.commit(t.commit))]
+        # A note that was rewritten as it moved looks like one deleted and another added.
+        if added := [other.path for other in changes if other.kind == "added"]:
+            raise VaultError(
+                "would_overwrite",
+                f"{quoted(change.path)} is gone since these changes were made, and may now be "
+                f"{quoted(added[0])}. Send changes for the note that you mean.",
+            )
     if place == path or not now.find(place):
         return change
     if isinstance(change, Move | Restore):

@@ -272,6 +272,12 @@ def test_they_follow_a_note_that_was_made_and_moved_meanwhile(vault, person):
     assert ("day.md" in person.files(), person.read("log/day.md")) == (False, b"theirs\nmine\n")
 
 
+def test_a_note_that_may_have_moved_is_not_made_again(vault, person):
+    mine = change("append", "db.md", content="mine\n", create=True)
+    conflicted(vault, person, mine, theirs={"db.md": None, "kept.md": "All rewritten.\n"})
+    assert said(vault.write(carry(person.head()))) == ("rejected", "would_overwrite")
+
+
 def test_following_a_move_obeys_the_permissions(vault, vaults, remote, person):
     conflicted(vault, person, APPEND, theirs=MOVED)
     narrow = vaults(remote=remote, protect=["kept"])
