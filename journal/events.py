@@ -16,7 +16,7 @@ Status = Literal["committed", "conflict", "rejected", "undetermined", "not_found
 STALE_HEAD = "stale_head"
 RATE_LIMITED = "rate_limited"
 # Conflicts with what the sender had read, whatever the head is.
-BLIND = ("stale_read", "partly_read")
+BLIND = ("stale_read", "partly_read", "not_read")
 
 
 class FileChange(Frozen):

@@ -3,24 +3,38 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from journal.errors import VaultError
 from journal.request import RESTRUCTURING, Request
 from journal.text import folded, quoted
 
 
+def _split(value: object) -> object:
+    texts = [value] if isinstance(value, str) else value
+    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+        return value
+    return tuple(dict.fromkeys(g.strip() for text in texts for g in text.split(";") if g.strip()))
+
+
+Globs = Annotated[tuple[str, ...], BeforeValidator(_split)]
+"""Given as one text or a list of them. In either, `;` separates two globs."""
+
+
 def matches(path: str, glob: str) -> bool:
-    """Whether `glob` names `path` or a folder above it. `*` crosses folders.
+    """Whether `glob` names `path` or a folder above it. `*` crosses folders; `.md` is implied.
 
     Case and normalisation are ignored, so that no other spelling slips past `--protect`.
     The glob is also tried literally, because names such as `[draft] plan.md` are common.
     """
     path = folded(path)
     glob = folded(glob.strip()).replace("\\", "/").removeprefix("./").strip("/")
-    return f"{path}/".startswith(f"{glob}/") or any(
-        fnmatchcase(path, form) or fnmatchcase(path, f"{form}/*")
-        for form in (glob, glob.replace("**/", ""))
-    )
+    if path == f"{glob}.md" or f"{path}/".startswith(f"{glob}/"):
+        return True
+    forms = {glob, glob.replace("**/", "")}
+    return any(fnmatchcase(path, form + end) for form in forms for end in ("", ".md", "/*"))
 
 
 @dataclass(frozen=True)
@@ -57,7 +71,7 @@ class Permissions:
             if any(matches(path, glob) for glob in self.protect):
                 raise VaultError(
                     "protected",
-                    f"{quoted(path)} is protected by the launch settings. "
+                    f"{quoted(path)} is protected by the user's settings. "
                     "Ask the user to change that note.",
                 )
             if self.writable and not any(matches(path, glob) for glob in self.writable):

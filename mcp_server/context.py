@@ -1,4 +1,4 @@
-"""Chooses the standing context from flags and the local config. Notes cannot affect the choice."""
+"""Chooses the standing context from flags, else the config, else the vault's limits."""
 
 import threading
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from pathlib import Path
 from journal.errors import VaultError
 from journal.text import quoted
 from mcp_server.settings import Settings
+from projector.mirror.limits import Chosen, read_limits
 from projector.mirror.mirror import Mirror
 from projector.mirror.revisions import find_commit
 from projector.mirror.snapshot import Snapshot
@@ -33,13 +34,15 @@ def build_context(
         raise VaultError(
             "usage", f"{settings.config_file} has no project {quoted(project)}. It has: {known}."
         )
-    patterns = [
-        *(settings.context.notes if notes is None else notes),
-        *(settings.projects[project].notes if project else ()),
-    ]
     found, warning = (find_commit(mirror, wait, commit), None) if commit else _head(mirror, wait)
+    head = mirror.head() or found
+    limits = read_limits(mirror.store, head)
+    patterns = list((settings.context.notes or limits.context.notes) if notes is None else notes)
+    if project:
+        patterns += settings.projects[project].notes or limits.projects.get(project, Chosen()).notes
     budget = settings.context.budget if budget is None else budget
-    return assemble(Snapshot(mirror.store, found), patterns, project, budget, warning)
+    snapshot = Snapshot(mirror.hiding(head, limits.hide), found)
+    return assemble(snapshot, patterns, project, budget, warning)
 
 
 def _project_at(settings: Settings, folder: Path) -> str | None:

@@ -26,7 +26,9 @@ def play(page: str) -> None:
         print(f"Codex saves a decision: {saved.status}, {saved.commit}")
         print("\nClaude Code searches for 'which database?':")
         print(vault.search("which database?").hits[0].text)
-        tidied = vault.save(_NOTE, _KEPT, reason="Tidy the note", client="claude-code")
+        tidied = vault.save(
+            _NOTE, _KEPT, replace=True, reason="Tidy the note", client="claude-code"
+        )
         print(f"\nClaude Code tidies the note, and drops a line: {tidied.status}, {tidied.commit}")
         journal("review", "--output", page)
         journal("undo", (tidied.commit or "")[:7], "--apply")

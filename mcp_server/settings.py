@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 
 from journal.errors import VaultError, not_utf8
-from journal.permissions import Permissions
+from journal.permissions import Globs, Permissions
 from journal.request import Frozen, describe_faults
 
 _NOT_A_BRANCH = re.compile(
@@ -26,16 +26,11 @@ def _branch(name: str) -> str:
     return name
 
 
-def _globs(value: object) -> object:
-    return value.split(";") if isinstance(value, str) else value
-
-
-Globs = Annotated[tuple[str, ...], BeforeValidator(_globs)]
-
-
 class Bootstrap(Frozen):
     notes: Globs = ()
     budget: int | None = None
+    writable: bool = False
+    """Otherwise no tool may write its notes, or the projects'."""
 
 
 class Project(Frozen):
@@ -66,6 +61,13 @@ class Settings(Frozen):
         return Permissions(
             self.read_only, self.allow_restructure, self.writable, self.protect, self.hide
         )
+
+    @property
+    def for_tools(self) -> "Settings":
+        """A model that could write the standing context could instruct every later one."""
+        chosen = [*self.context.notes, *(glob for p in self.projects.values() for glob in p.notes)]
+        protect = dict.fromkeys([*self.protect, *(() if self.context.writable else chosen)])
+        return self.model_copy(update={"protect": tuple(protect)})
 
     @property
     def config_file(self) -> Path:

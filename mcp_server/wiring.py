@@ -26,8 +26,10 @@ def open_vault(**settings: Any) -> Vault:
     return wire(load_settings(settings))
 
 
-def wire(settings: Settings, tokens: Tokens | None = None, paged: bool = True) -> Vault:
-    """`tokens` stands in for the stored ones."""
+def wire(
+    settings: Settings, tokens: Tokens | None = None, paged: bool = True, bound: bool = False
+) -> Vault:
+    """`tokens` stands in for the stored ones. A `bound` vault obeys the limits that it holds."""
     # Imported here, so that `note_paths` does not wait for dulwich.
     from projector.write.start import embedded_vault
 
@@ -45,7 +47,7 @@ def wire(settings: Settings, tokens: Tokens | None = None, paged: bool = True) -
         else _remote(address, settings, tokens)
     )
     own_tokens = credentials_for(settings).known if needs_token(settings) else variable_tokens
-    mirror = Mirror(cache, remote, branch, clock, settings.hide)
+    mirror = Mirror(cache, remote, branch, clock, settings.hide, bound)
     return Vault(settings, journal, mirror, paged, own_tokens)
 
 

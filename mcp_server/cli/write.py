@@ -22,25 +22,26 @@ def write(
     path: Annotated[str | None, Argument(help="The note, relative to the vault's root.")] = None,
     text: Annotated[str | None, Option("--text", "--content", "-t", help="The text.")] = None,
     file: Annotated[Path | None, Option("--file", "-f", help="Take the text from a file.")] = None,
-    append: Annotated[
-        bool, Option("--append", "-a", help="Add the text at the end, instead of replacing.")
+    append: Annotated[bool, Option("--append", "-a", help="Add the text at the end.")] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Erase the note or section that is there.")
     ] = False,
     heading: Annotated[
-        str | None, Option(help="Replace only this section, or with --append add to it.")
+        str | None, Option(help="The section to --append to or to --replace.")
     ] = None,
     reason: Annotated[str | None, Option("--reason", "-m", help="The commit's subject.")] = None,
     request_id: Annotated[
         str | None, Option("--id", help="The request's ID. Repeat it to resend.")
     ] = None,
     base: Annotated[
-        str | None, Option(metavar="COMMIT", help="Save only if this is still the head.")
+        str | None, Option(metavar="COMMIT", help="Save, and replace, only if this is the head.")
     ] = None,
     request: Annotated[
         Path | None, Option(help="vault_write's arguments as JSON, instead; - is stdin.")
     ] = None,
     as_json: Json = False,
 ) -> int:
-    """Save a note, new or existing. Without --text or --file, the text comes from stdin.
+    """Save a new note, or add to one. Without --text or --file, the text comes from stdin.
 
     The ID is printed before anything is sent. The same command with that --id is a resend: it
     never saves twice.
@@ -49,16 +50,18 @@ def write(
     Examples:
       journal write decisions/db.md --text "We use SQLite." -m "Record the database"
       journal write daily/today.md --append --heading Log -t "- Met the team"
-      journal write inbox/meeting.md --file meeting.md
+      journal write inbox/meeting.md --file meeting.md --replace
       journal write --request change.json --json
     """
     from mcp_server.cli.show import show_outcome
 
     if (path is None) == (request is None):
         raise VaultError("usage", "Give either a note's PATH or --request FILE.")
-    others = text, file, reason, request_id, base, heading, append or None
+    others = text, file, reason, request_id, base, heading, append or None, replace or None
     if request and any(value is not None for value in others):
         raise VaultError("usage", "--request holds the whole request. Leave the other flags out.")
+    if append and replace:
+        raise VaultError("usage", "Give --append or --replace, not both.")
     if text is not None and file:
         raise VaultError("usage", "Give --text or --file, not both.")
     with open_vault(settings) as vault:
@@ -72,6 +75,7 @@ def write(
             reason=reason,
             base=base,
             append=append,
+            replace=replace,
             heading=heading,
             source=file if file and str(file) != "-" else None,
             client=CLIENT,

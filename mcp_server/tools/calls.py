@@ -67,7 +67,7 @@ class Calls:
     def read(self, path: str) -> Answered[str]:
         """What `vault_read` first gives for one note. Raises VaultError if it gives no text."""
         vault, connection = self._open()
-        reading = vault.read([path])
+        reading = _limited(vault, lambda: vault.read([path]))
         if code := reading.notes[0].code:
             raise VaultError(code, reading.notes[0].message or "")
         return Answered(reading.worded("call vault_read"), lambda: connection.delivered(reading))
@@ -96,7 +96,7 @@ class Calls:
             raise VaultError("unknown_tool", f"There is no tool {quoted(name)}.")
         parsed = DECLARED[name].parse(arguments)
         vault, connection = self._open()
-        result = DECLARED[name].method(vault, **parsed)
+        result = _limited(vault, lambda: DECLARED[name].method(vault, **parsed))
         worded = (
             _text(result.text)
             if hasattr(type(result), "text")
@@ -110,9 +110,16 @@ class Calls:
                 from mcp_server.vault.connection import Connection
                 from mcp_server.wiring import wire
 
-                vault = wire(self._settings)
+                vault = wire(self._settings.for_tools, bound=True)
                 self._opened = vault, Connection(vault)
             return self._opened
+
+
+def _limited(vault: Vault, read: Callable[[], _Result]) -> _Result:
+    """The read's own fetch may bring limits that do not parse, or their correction."""
+    result = read()
+    vault.mirror.limits()
+    return result
 
 
 def _text(text: str, is_error: bool = False) -> CallToolResult:

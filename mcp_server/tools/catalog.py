@@ -34,7 +34,7 @@ def catalog(settings: Settings) -> list[Tool]:
         )
         for declared in DECLARED.values()
     ]
-    return tools if settings.read_only else [*tools, _writer(settings)]
+    return tools if settings.read_only else [*tools, _writer(settings.for_tools)]
 
 
 def _writer(settings: Settings) -> Tool:

@@ -5,14 +5,14 @@ from typing import Any
 from mcp_server.vault.writes import Writes
 from projector.status.outcome import Outcome
 from projector.views.read import Reading
+from projector.write.read_guard import ReadGuard
 from projector.write.sender import Reply
-from projector.write.shown import Shown
 
 
 class Connection:
     def __init__(self, vault: Writes) -> None:
-        self._shown = Shown(vault.mirror)
-        self._sender = vault.sender(self._shown)
+        self._guard = ReadGuard(vault.mirror)
+        self._sender = vault.sender(self._guard)
 
     def write(self, arguments: dict[str, Any], client: str) -> Reply:
         return self._sender.write(arguments, client)
@@ -26,4 +26,4 @@ class Connection:
                 if note.content is not None:
                     start = note.offset + note.start
                     span = start, start + len(note.content)
-                    self._shown.read(note.path, result.commit, note.blob, span, note.note_length)
+                    self._guard.met(note.path, result.commit, note.blob, [span])

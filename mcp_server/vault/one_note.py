@@ -8,6 +8,7 @@ from typing import Any
 
 from journal.errors import VaultError
 from journal.request import COMMIT_ID, parse_request
+from journal.text import quoted
 from mcp_server.vault.base import Base
 from projector.mirror.revisions import find_commit, is_head
 from projector.mirror.snapshot import Snapshot, readable_text
@@ -46,7 +47,7 @@ def request_for(
 
     if not first_base:
         exists = bool(Snapshot(vault.mirror.store, base).note(path))
-        return built(exists, save.append and _lacks(vault, base, path, save))
+        return built(exists, save.append and _lacks(vault, base, path, save.heading))
     # Only the first request's digest is known, and a purge may have taken its base away.
     digest = receipt.digest if receipt else state.digest
     forms = [built(exists, create) for exists in (True, False) for create in (False, True)]
@@ -82,24 +83,40 @@ def _digest(request: dict[str, Any]) -> str | None:
     return None
 
 
+def erases(vault: Base, request: dict[str, Any]) -> VaultError | None:
+    """The refusal of a new request that replaces a note or a section."""
+    [change], base = request["changes"], request["base_commit"]
+    if change["op"] not in ("replace", "section") or not _is_new(vault, request):
+        return None
+    heading, what = change.get("heading"), quoted(change["path"])
+    if _lacks(vault, base, change["path"], heading):
+        return None
+    return VaultError(
+        "note_exists",
+        f"{what} already {f'has the section {quoted(heading)}' if heading else 'exists'}. Add "
+        "--append to add to it, or --replace (replace=True) to erase what it says.",
+    )
+
+
 def exported_source(vault: Base, file: Path, request: dict[str, Any]) -> ExportedFile | None:
-    """None for a resend too, which must get its true status."""
+    new = _is_new(vault, request)
+    return ExportedFile.find(file, vault.mirror, vault.patience) if new else None
+
+
+def _is_new(vault: Base, request: dict[str, Any]) -> bool:
+    """False for a resend, which must get its true status."""
     request_id, head = request["request_id"], vault.mirror.head()
     if vault.journal.state(request_id).seq or not head:
-        return None
-    if vault.mirror.first_receipt(head, request_id) or not vault.mirror.knows(
-        request["base_commit"]
-    ):
-        return None
-    return ExportedFile.find(file, vault.mirror, vault.patience)
+        return False
+    known = vault.mirror.knows(request["base_commit"])
+    return known and not vault.mirror.first_receipt(head, request_id)
 
 
-def _lacks(vault: Base, commit: str, path: str, save: Save) -> bool:
-    """`create` is sent only if it is needed, since the first release cannot read such a request."""
+def _lacks(vault: Base, commit: str, path: str, heading: str | None) -> bool:
     found = Snapshot(vault.mirror.store, commit).note(path)
-    if found and save.heading is not None:
+    if found and heading is not None:
         with suppress(VaultError):
             text = readable_text(vault.mirror.store, found[1]) or ""
-            return not section_to_edit(text, save.heading)
+            return not section_to_edit(text, heading)
         return True
     return not found

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from projector.status.outcome import Outcome
     from projector.status.overview import Overview
     from projector.write.pace import Pace
+    from projector.write.read_guard import ReadGuard
     from projector.write.retry import Retrier, Retry
     from projector.write.sender import Sender
-    from projector.write.shown import Shown
 
 OVERVIEW_ROWS = 30
 
@@ -32,11 +32,10 @@ class Writes(Base):
         reply.delivered()
         return reply.outcome
 
-    def sender(self, shown: "Shown | None" = None) -> "Sender":
+    def sender(self, guard: "ReadGuard | None" = None) -> "Sender":
         from projector.write.sender import Sender
 
-        strict = self.settings.strict
-        return Sender(self.journal, self.mirror, self._writer, self.patience, strict, shown)
+        return Sender(self.journal, self.mirror, self._writer, self.patience, guard)
 
     def save(
         self,
@@ -47,17 +46,19 @@ class Writes(Base):
         reason: str | None = None,
         base: str | None = None,
         append: bool = False,
+        replace: bool = False,
         heading: str | None = None,
         source: Path | None = None,
         client: str = "library",
         before_sending: Callable[[str], object] = lambda request_id: None,
     ) -> "Outcome":
-        """Creates, replaces or appends to one note, or its section under `heading`.
+        """Creates or appends to one note, or its section under `heading`.
 
+        What is there already is replaced only with `replace` or a `base`.
         The same call with the same ID is a resend. `source` is the file that `content` came from:
         if that lies in an export, a change that the export lacks is not erased.
         """
-        from mcp_server.vault.one_note import Save, exported_source, request_for
+        from mcp_server.vault.one_note import Save, erases, exported_source, request_for
         from projector.status.outcome import unchecked
 
         may_be_resend = bool(request_id)
@@ -67,6 +68,8 @@ class Writes(Base):
                 self, Save(path, content, append, heading), request_id, reason, base
             )
             path, first_base = request["changes"][0]["path"], request["base_commit"]
+            if not (replace or base) and (refusal := erases(self, request)):
+                return self._writer.turn_away(refusal, request_id)
             exported = exported_source(self, source, request) if source and not append else None
             if exported and (stale := exported.conflict(first_base, path, content, request_id)):
                 return stale

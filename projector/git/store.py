@@ -4,8 +4,9 @@ import logging
 import shutil
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
@@ -19,7 +20,7 @@ from projector.git.copying import copied
 from projector.git.object_files import DAMAGE, ObjectFiles
 from projector.git.objects import Commit, Object, read_commit
 from projector.git.packer import Packer
-from projector.git.trees import cached_trees
+from projector.git.trees import blob_of, cached_trees, compare
 from projector.plumbing.files import temporary
 
 log = logging.getLogger(__name__)
@@ -50,12 +51,12 @@ def create_bare(
 class Store:
     """Objects arrive a pack at a time, so a commit that is here has its whole history here."""
 
-    def __init__(self, repository: Path, cure: str, hide: Sequence[str] = ()) -> None:
-        """`cure` tells the user what to do if the repository turns out to be damaged.
-
-        `hide` has the globs that this launch must not show. Objects and history stay whole.
-        """
-        self.hide = tuple(sorted(set(hide)))
+    def __init__(self, repository: Path, cure: str) -> None:
+        """`cure` tells the user what to do if the repository turns out to be damaged."""
+        self.hide: tuple[str, ...] = ()
+        """The globs that this launch must not show. Objects and history stay whole."""
+        self.hidden_versions: frozenset[tuple[str, str]] = frozenset()
+        """The paths and blobs that hidden notes had before they were moved."""
         self.repository = repository
         self.cure = cure
         self._packs = repository / "objects" / "pack"
@@ -65,12 +66,32 @@ class Store:
         self.tree = cached_trees(lambda tree_id: self.get(tree_id).data)
         self.commit: Callable[[str], Commit] = lru_cache(256)(self._commit)
 
-    def hides(self, path: str) -> bool:
-        return bool(self.hide) and any(matches(path, glob) for glob in self.hide)
+    def hiding(self, globs: Iterable[str], versions: Iterable[tuple[str, str]] = ()) -> "Store":
+        """The same objects with other files hidden. What a store hides never changes."""
+        wanted = tuple(sorted(set(globs))), frozenset(versions)
+        if wanted == (self.hide, self.hidden_versions):
+            return self
+        other = copy(self)
+        other.hide, other.hidden_versions = wanted
+        return other
 
-    def shows(self, path: str) -> bool:
+    def hides(self, path: str, blob: str | None = None) -> bool:
+        if not self.hide:
+            return False
+        return (path, blob) in self.hidden_versions or any(matches(path, g) for g in self.hide)
+
+    def shows(self, path: str, blob: str | None = None) -> bool:
         """Whether this is a note, to this launch."""
-        return is_note(path) and not self.hides(path)
+        return is_note(path) and not self.hides(path, blob)
+
+    def changes(
+        self, old_tree: str | None, new_tree: str | None
+    ) -> Iterator[tuple[str, str | None, str | None]]:
+        """Each file that differs, with its blob on either side. A hidden one counts as absent."""
+        for path, *nodes in compare(self.tree, old_tree, new_tree):
+            old, new = (None if self.hides(path, blob) else blob for blob in map(blob_of, nodes))
+            if old != new:
+                yield path, old, new
 
     def has(self, object_id: str) -> bool:
         with self._lock:

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from journal.paths import is_note
 from journal.text import quoted
 from projector.git.objects import BLOB, TREE
 from projector.git.store import Store
-from projector.git.trees import blob_of, compare
 from projector.index.entries import FORMAT, Entry, add_all, decoded
 from projector.index.parsers import Batch, Parsers, entries_of
 from projector.mirror.cache import Cache, Damaged, Suspect, names_object
@@ -80,7 +80,9 @@ class Index:
     def __init__(self, folder: Path, store: Store) -> None:
         self.store = store
         # Each choice of hidden notes has its own index, so that not even a rank depends on them.
-        choice = hashlib.sha256(ascii(store.hide).encode()).hexdigest()[:16]
+        choice = hashlib.sha256(
+            ascii([store.hide, sorted(store.hidden_versions)]).encode()
+        ).hexdigest()[:16]
         self.path = folder / (_FILE.replace(".db", f"-{choice}.db") if store.hide else _FILE)
         self._cache = Cache(self.path, _SCHEMA)
         self.rows = self._cache.rows
@@ -297,9 +299,7 @@ class Index:
             yield from ((path, None) for path in held)
 
     def _differing(self, old: str | None, new: str) -> _Changes:
-        for path, before, after in compare(self.store.tree, old, new):
-            if self.store.shows(path) and blob_of(before) != blob_of(after):
-                yield path, blob_of(after)
+        return ((path, after) for path, _, after in self.store.changes(old, new) if is_note(path))
 
     def _apply(self, batch: Batch, added: list[Entry], state: _State | None) -> None:
         """`added` is parsed beforehand, so that other threads can use the connection meanwhile."""

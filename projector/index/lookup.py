@@ -10,9 +10,10 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
+from journal.paths import is_note
 from journal.text import folded
 from projector.git.store import Store
-from projector.git.trees import blob_at, blob_of, compare
+from projector.git.trees import blob_at
 from projector.index.index import Index
 from projector.mirror.snapshot import Snapshot, readable_text
 from projector.notes.facts import Facts, facts_of
@@ -43,10 +44,10 @@ class Catalog:
                 self._names[name_of(path)].append(path)
         elif self._tree != snapshot.tree:
             tree, self._tree = self._tree, None
-            for path, before, after in compare(self.store.tree, tree, snapshot.tree):
-                if self.store.shows(path) and blob_of(after) and not blob_of(before):
+            for path, before, after in self.store.changes(tree, snapshot.tree):
+                if is_note(path) and not before:
                     self._names[name_of(path)].append(path)
-                elif self.store.shows(path) and blob_of(before) and not blob_of(after):
+                elif is_note(path) and not after:
                     self._names[name_of(path)].remove(path)
         self._tree = snapshot.tree
         return self._names
@@ -115,8 +116,8 @@ class Lookup:
     def _read_beyond(self, tree: str | None) -> dict[str, str] | None:
         """The notes that differ from those of `tree`. None if they are too many."""
         blobs = {}
-        for path, _, after in compare(self._catalog.store.tree, tree, self._snapshot.tree):
-            if (blob := blob_of(after)) and self._catalog.store.shows(path):
+        for path, _, blob in self._catalog.store.changes(tree, self._snapshot.tree):
+            if blob and is_note(path):
                 blobs[path] = blob
                 if len(blobs) > MAX_UNINDEXED:
                     return None

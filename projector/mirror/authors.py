@@ -6,7 +6,6 @@ from datetime import datetime
 from journal.errors import VaultError
 from journal.paths import is_note
 from journal.text import one_line
-from projector.git.trees import compare
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import RECEIPTS
@@ -48,7 +47,7 @@ def authorship(mirror: Mirror, commit_id: str) -> Authorship:
         receipt, problem = None, "its receipt is from a newer vault-journal; upgrade to read it"
     reason = one_line(commit.message.strip().partition("\n")[0], 120)
     request_id = one_line(receipt.request_id, 128) if receipt else None
-    if any(mirror.store.hides(touch.path) for touch in touches if is_note(touch.path)):
+    if any(touch.is_hidden(mirror.store) for touch in touches if is_note(touch.path)):
         reason, request_id, problem = "", None, "reason not shown"  # Either may tell of the note.
     return Authorship(
         commit=commit_id,
@@ -68,5 +67,6 @@ def is_hidden(mirror: Mirror, commit_id: str) -> bool:
         return False
     commit = store.commit(commit_id)
     parent = store.commit(commit.parents[0]).tree if commit.parents else None
-    paths = [path for path, *_ in compare(store.tree, parent, commit.tree)]
-    return any(map(store.hides, paths)) and not any(map(store.shows, paths))
+    shown = [path for path, _, _ in store.changes(parent, commit.tree)]
+    every = sum(1 for _ in store.hiding(()).changes(parent, commit.tree))
+    return len(shown) < every and not any(map(is_note, shown))

@@ -49,6 +49,9 @@ class Touch(NamedTuple):
     before: str | None
     after: str | None
 
+    def is_hidden(self, store: Store) -> bool:
+        return store.hides(self.path, self.before) or store.hides(self.path, self.after)
+
 
 class Stamp(NamedTuple):
     """When a commit was made, and by which client or, without a receipt, which author."""
@@ -132,6 +135,12 @@ class History:
         for touch in self._touches(head, "path > ? AND path < ?", start, f"{start}g"):
             return touch.commit
         return next((commit for commit in self.commits(head) if write_key(commit) == write), None)
+
+    def arrivals(self, head: str) -> list[Touch]:
+        """The notes that were added by a commit which also removes one, as a move does."""
+        removing = "SELECT n FROM touches WHERE after IS NULL"
+        notes = "path NOT LIKE '.journal/%'"
+        return self._touches(head, f"before IS NULL AND {notes} AND n IN ({removing})")
 
     def touches_under(self, head: str, folder: str) -> list[Touch]:
         return self._touches(head, "path > ? AND path < ?", f"{folder}/", f"{folder}0")

@@ -4,7 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Sequence
-from contextlib import closing, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
@@ -12,13 +12,16 @@ from urllib.parse import quote, unquote
 
 from filelock import FileLock
 
+from journal.errors import VaultError
 from journal.held import rename
 from journal.request import COMMIT_ID
 from projector.git.store import Store, create_bare
 from projector.git.trees import blob_at
 from projector.git.walk import new_commits, new_object_ids
 from projector.mirror.branch import Branch
+from projector.mirror.hiding import EarlierVersions
 from projector.mirror.history import History, Touch
+from projector.mirror.limits import Limits, read_limits
 from projector.mirror.receipts import Receipt, read_receipt, receipt_path
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Clock, outwait_lag
@@ -37,15 +40,26 @@ class Mirror:
     """
 
     def __init__(
-        self, folder: Path, remote: Remote, branch: Branch, clock: Clock, hide: Sequence[str] = ()
+        self,
+        folder: Path,
+        remote: Remote,
+        branch: Branch,
+        clock: Clock,
+        hide: Sequence[str] = (),
+        bound: bool = False,
     ) -> None:
+        """A `bound` mirror also obeys the limits that the vault holds at its last known head."""
         self._hide = hide
+        self._bound = bound
+        self._limited_at: str | None = None
+        self._earlier: EarlierVersions | None = None
         self.folder = folder
         self.remote = remote
         self.branch = branch
         self.clock = clock
         self._repository = folder / _REPOSITORY
         self._opening = threading.Lock()
+        self._hiding = threading.Lock()
         self._opened: tuple[Store, History] | None = None
         self._refs_lock = FileLock(folder / "refs.lock", poll_interval=0.002)
 
@@ -67,16 +81,31 @@ class Mirror:
             if self._opened is None:
                 cure = f"Stop the servers and move {self.folder} away; it is fetched again. "
                 cure += "If the remote is gone too, keep that copy, and run `journal replay`."
-                store = Store(self._repository, cure, self._hide)
-                self._opened = store, History(self.folder, store)
+                store = Store(self._repository, cure)
+                self._opened = store.hiding(self._hide), History(self.folder, store)
+                self._limited_at, self._earlier = None, EarlierVersions(store, self._opened[1])
             return self._opened
 
     def head(self) -> str | None:
         """The head as last fetched by any process."""
         self.open()
-        # Windows fails a rename that meets a read. Elsewhere the rename is enough.
-        with self._refs_lock if os.name == "nt" else nullcontext():
-            return self._read_head()
+        with self._reading_refs():
+            head = self._read_head()
+        self._update_hiding()
+        return head
+
+    def limits(self) -> Limits:
+        """Those of the vault that bind this launch. Raises `invalid_limits`."""
+        head = self.head() if self._bound else None
+        return read_limits(self.store, head) if head else Limits()
+
+    def hiding(self, head: str, globs: Sequence[str]) -> Store:
+        """The store with these notes hidden too, under their earlier names as well."""
+        globs, store = [*self._hide, *globs], self.store
+        assert self._earlier
+        if globs and not self.history.has(head):
+            self.history.add(head)
+        return store.hiding(globs, self._earlier.of_hidden(head, globs) if globs else ())
 
     def fetched_at(self) -> datetime:
         return datetime.fromtimestamp(self._head_file().stat().st_mtime, UTC)
@@ -129,6 +158,7 @@ class Mirror:
                 os.utime(self._head_file())  # Dates the last check.
         else:
             self._move_head(before, head)
+            self._update_hiding()
         return head
 
     def learn_default(self, timeout: float) -> None:
@@ -199,6 +229,21 @@ class Mirror:
             part.close()
         self._opened = None
 
+    def _update_hiding(self) -> None:
+        """Call before anything is read at a head that may be new."""
+        if not (self._bound or self._hide):
+            return
+        with self._hiding:
+            with self._reading_refs():
+                head = _read_ref(self._head_file())
+            if head and head != self._limited_at:
+                store = self.hiding(head, _vault_hides(self.store, head) if self._bound else ())
+                self._opened, self._limited_at = (store, self.history), head
+
+    def _reading_refs(self) -> AbstractContextManager[object]:
+        """Windows fails a rename that meets a read. Elsewhere the rename is enough."""
+        return self._refs_lock if os.name == "nt" else nullcontext()
+
     def _known(self, head: str | None) -> list[str]:
         """The commits to tell the remote we already have, so that it does not send them again."""
         return [commit for commit in (head, *self.displaced()[:30]) if commit]
@@ -246,8 +291,18 @@ def fetched_paths(folder: Path, branch: Branch, hide: Sequence[str]) -> list[str
     """The notes at the head as last fetched, sorted. It needs no remote, index or lock."""
     if not (head := _read_ref(_ref(folder / _REPOSITORY, "heads", branch.name))):
         return []
-    with closing(Store(folder / _REPOSITORY, "Run `journal doctor`.", hide)) as store:
-        return list(Snapshot(store, head).notes)
+    with closing(Store(folder / _REPOSITORY, "Run `journal doctor`.")) as store:
+        return list(Snapshot(store.hiding([*hide, *_vault_hides(store, head)]), head).notes)
+
+
+def _vault_hides(store: Store, head: str) -> Sequence[str]:
+    """Limits that cannot be read may have hidden anything."""
+    try:
+        return read_limits(store, head).hide
+    except VaultError as error:
+        if error.code != "invalid_limits":
+            raise
+        return ["*"]
 
 
 @lru_cache(16)

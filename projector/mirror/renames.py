@@ -9,7 +9,7 @@ from journal.request import Request
 from journal.text import composed, folded
 from projector.git.objects import Commit, make_blob
 from projector.git.store import Store
-from projector.git.trees import blob_at, blob_of, compare
+from projector.git.trees import blob_at
 from projector.mirror.history import touches_of
 from projector.mirror.snapshot import Snapshot
 from projector.notes.resolve import resolve
@@ -35,11 +35,8 @@ class Changed(NamedTuple):
 
 def changed_notes(store: Store, old: str | None, new: str) -> list[Changed]:
     old_tree = store.commit(old).tree if old else None
-    differences = compare(store.tree, old_tree, store.commit(new).tree)
-    changes = (
-        Changed(path, blob_of(before), blob_of(after)) for path, before, after in differences
-    )
-    return with_moves(store, [c for c in changes if c.before != c.after and is_note(c.path)])
+    changes = (Changed(*each) for each in store.changes(old_tree, store.commit(new).tree))
+    return with_moves(store, [change for change in changes if is_note(change.path)])
 
 
 def changes_of(store: Store, commit: Commit) -> list[Changed]:
@@ -56,14 +53,19 @@ def changes_at(store: Store, commit: Commit, path: str) -> list[Changed]:
     """Those of a note or a folder. Only a possible move needs a look at the whole commit."""
     trees = [commit.tree, *(store.commit(parent).tree for parent in commit.parents)]
     after, *earlier = (blob_at(store.tree, tree, path) for tree in trees)
-    if after and store.shows(path) and len(earlier) < 2 and {None, after}.isdisjoint(earlier):
+    shown = all(store.shows(path, blob) for blob in (after, *earlier))
+    if after and shown and len(earlier) < 2 and {None, after}.isdisjoint(earlier):
         return [Changed(path, next(iter(earlier), None), after)]
     return [change for change in changes_of(store, commit) if concerns(change, path)]
 
 
 def with_moves(store: Store, changes: list[Changed]) -> list[Changed]:
-    changes = [c for c in changes if not any(map(store.hides, (c.path, c.old_path or c.path)))]
-    return paired(changes, lambda blob: store.get(blob).data)
+    shown = [
+        c
+        for c in changes
+        if not store.hides(c.path, c.after) and not store.hides(c.old_path or c.path, c.before)
+    ]
+    return paired(shown, lambda blob: store.get(blob).data)
 
 
 def paired(changes: list[Changed], content: Callable[[str], bytes]) -> list[Changed]:

@@ -28,7 +28,7 @@ def find_commit(mirror: Mirror, timeout: float, name: str) -> str:
         return commit
     if is_head(name):
         return unambiguous(mirror, name, find_head(mirror, timeout)[0])
-    mirror.open()
+    mirror.head()  # What is hidden there is hidden in every commit.
     if REQUEST_ID.fullmatch(name) and not (known := _known(mirror, name)):
         mirror.fetch(timeout)
     if REQUEST_ID.fullmatch(name) and (known := known or _known(mirror, name)):

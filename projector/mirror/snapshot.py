@@ -10,7 +10,7 @@ from journal.request import MAX_NOTE_BYTES
 from journal.text import composed, counted, folded, one_line, quoted
 from projector.git.objects import FOLDER, Node, is_file, is_lfs_pointer
 from projector.git.store import Store
-from projector.git.trees import blob_of, compare
+from projector.git.trees import blob_of
 from projector.notes.diff import comparison, unified_diff
 from projector.notes.resolve import by_name
 
@@ -35,9 +35,8 @@ class Snapshot:
 
     def locate(self, path: str) -> tuple[str, Node] | None:
         """What `path` names, and Git's spelling of it, which may be normalised differently."""
-        if self.store.hides(path):
-            return None
-        return self._locate(path.split("/"), (FOLDER, self.tree))
+        found = self._locate(path.split("/"), (FOLDER, self.tree))
+        return None if not found or self.store.hides(found[0], found[1][1]) else found
 
     def note(self, path: str) -> tuple[str, str] | None:
         """The note's path as Git spells it, and its blob ID."""
@@ -82,7 +81,7 @@ class Snapshot:
         while pending:
             prefix, tree = pending.pop()
             for name, node in self.store.tree(tree).items():
-                if node[0] != FOLDER and self.store.hides(prefix + name):
+                if node[0] != FOLDER and self.store.hides(prefix + name, node[1]):
                     continue
                 if node[0] == FOLDER and not name.startswith("."):
                     pending.append((f"{prefix}{name}/", node[1]))
@@ -107,11 +106,8 @@ def is_misnamed(path: str) -> bool:
 
 def misnamed_changes(store: Store, old_tree: str | None, new_tree: str) -> dict[str, bool]:
     """The misnamed notes that differ between two trees, and whether the new tree has each."""
-    return {
-        path: blob_of(after) is not None
-        for path, before, after in compare(store.tree, old_tree, new_tree)
-        if is_misnamed(path) and blob_of(before) != blob_of(after) and not store.hides(path)
-    }
+    changes = store.changes(old_tree, new_tree)
+    return {path: after is not None for path, _, after in changes if is_misnamed(path)}
 
 
 def misnamed_remark(paths: Iterable[str], within: str = "") -> str | None:
@@ -155,8 +151,8 @@ def check_not_pointer(path: str, content: bytes) -> None:
 def lfs_pointers(snapshot: Snapshot) -> tuple[str, ...]:
     """The files, attachments too, whose contents no copy of the repository holds."""
     store = snapshot.store
-    files = ((path, blob_of(node)) for path, _, node in compare(store.tree, None, snapshot.tree))
-    shown = ((p, b) for p, b in files if b and not p.startswith(".journal/") and not store.hides(p))
+    files = store.changes(None, snapshot.tree)
+    shown = ((path, blob) for path, _, blob in files if blob and not path.startswith(".journal/"))
     return tuple(sorted(one_line(p) for p, blob in shown if is_lfs_pointer(store.get(blob).data)))
 
 

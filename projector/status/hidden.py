@@ -5,4 +5,10 @@ from projector.mirror.mirror import Mirror
 
 
 def touches_hidden(mirror: Mirror, state: State) -> bool:
-    return any(map(mirror.store.hides, state.paths))
+    store = mirror.store
+    if not store.hide:
+        return False
+    base = state.base if state.base and mirror.knows(state.base) else None
+    versions = [(path, base and mirror.blob(base, path)) for path in state.paths]
+    versions += [(file.path, file.after) for file in state.files]
+    return any(store.hides(*version) for version in versions)

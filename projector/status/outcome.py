@@ -11,7 +11,6 @@ from journal.events import BLIND, RATE_LIMITED, STALE_HEAD, Status
 from journal.request import REQUEST_ID, Frozen
 from journal.state import State
 from journal.text import UNPRINTABLE, counted, folded, one_line, quoted
-from projector.git.trees import compare
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed, changed_notes
 from projector.status.hidden import touches_hidden
@@ -251,9 +250,8 @@ def _changes_since(
     mirror: Mirror, state: State, base: str, head: str
 ) -> tuple[tuple[str, ...], tuple[str, ...], str]:
     store = mirror.store
-    differences = compare(store.tree, store.commit(base).tree, store.commit(head).tree)
-    paths = (d.path for d in differences if not d.path.startswith(".journal/"))
-    changed = sorted(path for path in paths if not store.hides(path))
+    changes = store.changes(store.commit(base).tree, store.commit(head).tree)
+    changed = sorted(path for path, _, _ in changes if not path.startswith(".journal/"))
     ours = set(map(folded, state.paths))
     overlap = [path for path in changed if folded(path) in ours]
     summary = f"{counted(len(changed), 'path')} changed since, " + (

@@ -78,7 +78,9 @@ def is_export(folder: Path) -> bool:
 
 
 def exported_files(snapshot: Snapshot) -> list[tuple[str, Node]]:
-    return [(path, node) for path, node in _files(snapshot) if not snapshot.store.hides(path)]
+    return [
+        (path, node) for path, node in _files(snapshot) if not snapshot.store.hides(path, node[1])
+    ]
 
 
 def _files(snapshot: Snapshot) -> list[tuple[str, Node]]:

@@ -140,7 +140,8 @@ def _of_path(mirror: Mirror, snapshot: Snapshot, path: str) -> list[tuple[str, s
     else:
         notes = [note for note in history.paths() if mirror.store.shows(note) and names(path, note)]
         inside = [n for n in notes if folded(n).startswith(folded(path).rstrip("/") + "/")]
-        steps = {t.commit: path for note in inside for t in history.touches(head, note)}
+        touches = (touch for note in inside for touch in history.touches(head, note))
+        steps = {touch.commit: path for touch in touches if not touch.is_hidden(mirror.store)}
         steps = steps or _following(mirror, head, notes)
     return sorted(steps.items(), key=lambda step: history.age(step[0]), reverse=True)
 
@@ -152,6 +153,8 @@ def _following(mirror: Mirror, head: str, paths: list[str]) -> dict[str, str]:
     seen = set(pending)
     while pending:
         for touch in mirror.history.touches(*pending.pop()):
+            if touch.is_hidden(mirror.store):
+                continue
             steps.setdefault(touch.commit, touch.path)
             for parent in mirror.store.commit(touch.commit).parents:
                 origin = moved_from(mirror, parent, touch.commit, touch.path)

@@ -60,8 +60,7 @@ class Note(Standing):
     """The note that led here, if this one was followed and not asked for."""
     blob: str = Field(default="", exclude=True)
     offset: int = Field(default=0, exclude=True)
-    """Where the section begins in the whole note, which has `note_length` characters."""
-    note_length: int = Field(default=0, exclude=True)
+    """Where the section begins in the whole note."""
 
     @property
     def text(self) -> str:
@@ -143,7 +142,6 @@ def note_of(graph: Graph, mirror: Mirror, wanted: str, start: int, outline: bool
         length=len(part),
         blob=blob,
         offset=span[0] if span else 0,
-        note_length=len(text),
         links=tuple(graph.links(path, span)),
         backlinks=None if backlinks is None else tuple(backlinks),
     )

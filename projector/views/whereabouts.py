@@ -39,6 +39,6 @@ def _last_left(mirror: Mirror, head: str, path: str) -> tuple[str, str, str | No
     """The last commit that removed the path, a parent that has it, and where it was moved."""
     for touch in reversed(mirror.history.touches(head, path)):
         for parent in () if touch.after else mirror.store.commit(touch.commit).parents:
-            if mirror.blob(parent, path):
+            if (blob := mirror.blob(parent, path)) and mirror.store.shows(path, blob):
                 return touch.commit, parent, moved_to(mirror, touch.commit, path)
     return None

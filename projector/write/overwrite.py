@@ -13,15 +13,13 @@ from journal.request import (
     Replace,
     Request,
     Restore,
-    Section,
 )
 from journal.text import composed, quoted
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import changes_of
 from projector.mirror.snapshot import Snapshot
-from projector.notes.frontmatter import find_frontmatter
-from projector.notes.sections import section_to_edit
+from projector.write.erasing import ERASING, erased_part, erased_text
 from projector.write.plan import LOCAL_FAULTS, Editor
 from projector.write.workspace import Workspace
 
@@ -37,12 +35,12 @@ def apply_carried(mirror: Mirror, now: Workspace, request: Request, since: str) 
     applied = []
     for change in request.changes:
         applied.append(_followed(mirror, now, then, change) if then else change)
-        erased, meant = _erased(now, applied[-1]), then and _erased(then, change)
+        erased, meant = _erased(now, applied[-1]), _erased(then, change) if then else ""
         editor.apply(applied[-1])
         if erased != meant:
             raise VaultError(
                 "would_overwrite",
-                f"{_target(change)} has changed since these changes were made, and they would "
+                f"{erased_part(change)} has changed since these changes were made, and they would "
                 "erase that. Read it, and send changes that keep it.",
             )
         with suppress(VaultError):  # What did not apply then has erased nothing.
@@ -81,33 +79,16 @@ def _followed(mirror: Mirror, now: Workspace, then: Workspace, change: Change) -
     return change.model_copy(update={"path": place})
 
 
-def _erased(workspace: Workspace, change: Change) -> object:
-    """What `change` replaces or removes without quoting it; None if nothing."""
+def _erased(workspace: Workspace, change: Change) -> bytes | str:
+    """Empty if it erases nothing."""
     try:
-        match change:
-            case Replace() | Restore() | Delete():
-                return workspace.content(workspace.existing(change.path))
-            case Section():
-                text = workspace.text(workspace.existing(change.path))
-                section = section_to_edit(text, change.heading)
-                return text[section.heading.start : section.end].rstrip()
-            case Properties():
-                text = workspace.text(workspace.existing(change.path))
-                found = find_frontmatter(text)
-                keys = set(map(composed, change.properties or {}))
-                named = (p for p in found.properties if composed(p.key) in keys) if found else ()
-                return sorted(text[p.start : p.end] for p in named) or None
+        if isinstance(change, Replace | Restore | Delete):
+            return workspace.content(workspace.existing(change.path)) or ""
+        if isinstance(change, Properties):  # Like an edit, `remove` names what it takes out.
+            change = change.model_copy(update={"remove": None})
+        if isinstance(change, ERASING):
+            return erased_text(workspace.text(workspace.existing(change.path)), change)
     except VaultError as error:
         if error.code in LOCAL_FAULTS:
             raise
-    return None
-
-
-def _target(change: Change) -> str:
-    if isinstance(change, Section):
-        return f"The section {quoted(change.heading)} of {quoted(change.path)}"
-    return (
-        f"A property of {quoted(change.path)}"
-        if isinstance(change, Properties)
-        else quoted(change.path)
-    )
+    return ""

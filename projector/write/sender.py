@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 from journal.carry import Carry, parse_write
 from journal.errors import VaultError
-from journal.events import Concluded
+from journal.events import BLIND, Concluded
 from journal.request import Request
 from journal.state import State
 from journal.store import Journal, Transaction
-from journal.text import quoted, size_of
+from journal.text import size_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
-from projector.status.outcome import NoteWarning, Outcome, unchecked
+from projector.plumbing.clock import outwait_lag
+from projector.status.outcome import Outcome, unchecked
 from projector.status.their_diff import TheirDiff, their_diff
 from projector.write.carry import SavedElsewhere, expand
-from projector.write.shown import Shown, Unseen
+from projector.write.erasing import ERASING, erased_part
+from projector.write.read_guard import ReadGuard, Unread
 from projector.write.writer import Admit, Inadmissible, Writer
 
 _OPEN_REQUESTS = 1000
@@ -29,7 +31,7 @@ class Reply:
 
 
 class Sender:
-    """Only a connection has `shown`, so only its writes are checked against its reads."""
+    """Only a connection has a `guard`. Commands and programs answer for the base that they name."""
 
     def __init__(
         self,
@@ -37,15 +39,13 @@ class Sender:
         mirror: Mirror,
         writer: Writer,
         patience: float,
-        strict: bool = False,
-        shown: Shown | None = None,
+        guard: ReadGuard | None = None,
     ) -> None:
         self._journal = journal
         self._mirror = mirror
         self._writer = writer
         self._patience = patience
-        self._strict = strict
-        self._shown = shown
+        self._guard = guard
         self._open: dict[str, str] = {}
         """The digests, by ID, of the requests that it sent and has no settled outcome of."""
 
@@ -62,20 +62,16 @@ class Sender:
                 if isinstance(asked, Carry)
                 else (asked, None)
             )
-            unseen = self._unseen(request)
+            unread = self._unread(request)
         except SavedElsewhere:
             return Reply(self._writer.status(asked.request_id))
         except Inadmissible as error:
             return Reply(self._writer.turn_away(error, asked.request_id))
         except (VaultError, OSError) as error:
             return Reply(unchecked(error, asked.request_id, vault))
-        outcome = self._writer.write(request, client, self._admitting(request, admit, unseen))
-        if outcome.code == "stale_read":
-            outcome = self._with_missed(outcome, request, unseen)
-        elif outcome.status == "committed" and request.request_id in self._open:
-            partly = (u for u in unseen if u.code == "partly_read")
-            warnings = [NoteWarning(code=u.code, path=u.path, message=_lapse(u)) for u in partly]
-            outcome = outcome.warned(warnings)
+        outcome = self._writer.write(request, client, self._admitting(request, admit, unread))
+        if outcome.code in BLIND:
+            outcome = self._with_missed(outcome, request, unread or [])
         return Reply(outcome, lambda: self._delivered(outcome, request.digest))
 
     def heard(self, outcome: Outcome) -> None:
@@ -83,51 +79,38 @@ class Sender:
         if digest := self._open.get(outcome.request_id or ""):
             self._delivered(outcome, digest)
 
-    def _unseen(self, request: Request) -> list[Unseen]:
-        if self._shown is None:
+    def _unread(self, request: Request) -> list[Unread] | None:
+        """None if that cannot be told, because the branch does not have the base."""
+        mirror, base = self._mirror, request.base_commit
+        if self._guard is None or not any(isinstance(c, ERASING) for c in request.changes):
             return []
-        if not any(path in self._shown for path in request.paths) and not any(
-            move.of_folder for move in request.moves
-        ):
-            return []
-        self._mirror.open()
-        if not self._mirror.knows(request.base_commit):
-            if self._journal.state(request.request_id).seq:
-                return []
-            self._mirror.fetch(self._patience)
-        return self._shown.unseen(request) if self._mirror.knows(request.base_commit) else []
+        mirror.open()
+        if not mirror.knows(base) and not self._journal.state(request.request_id).seq:
+            outwait_lag(
+                mirror.clock, lambda: mirror.fetch(self._patience), lambda _: not mirror.knows(base)
+            )
+        return list(self._guard.unread(request)) if mirror.knows(base) else None
 
-    def _admitting(self, request: Request, carrying: Admit | None, unseen: list[Unseen]) -> Admit:
-        stale = [u for u in unseen if u.code == "stale_read"]
-        refused = stale or (unseen if self._strict else [])
-
+    def _admitting(
+        self, request: Request, carrying: Admit | None, unread: list[Unread] | None
+    ) -> Admit:
         def admit(transaction: Transaction, state: State) -> State:
             state = carrying(transaction, state) if carrying else state
-            if self._shown:
+            if self._guard:
                 self._open[request.request_id] = request.digest
                 if len(self._open) > _OPEN_REQUESTS:
                     self._open.pop(next(iter(self._open)), None)
-            if not refused:
-                return state
-            detail = " ".join([*map(_lapse, refused[:3]), _ADVICE[refused[0].code]])
-            event = Concluded(status="conflict", code=refused[0].code, detail=detail)
-            return transaction.record(state, event)
+            # In the transaction that journals it, so that no resend can land it.
+            return state if unread == [] else transaction.record(state, _refusal(unread))
 
         return admit
 
-    def _with_missed(self, outcome: Outcome, request: Request, unseen: list[Unseen]) -> Outcome:
-        store, text = self._mirror.store, ""
-        whole: list[Changed] = []
-        for lapse in {u.path: u for u in unseen if u.code == "stale_read"}.values():
+    def _with_missed(self, outcome: Outcome, request: Request, unread: list[Unread]) -> Outcome:
+        text, whole = "", list[Changed]()
+        for since, missed in dict.fromkeys((u.since, u.missed) for u in unread):
             room = outcome.room - size_of(text)
-            if (
-                room > 500
-                and self._mirror.knows(lapse.since)
-                and store.has(lapse.change.before or "")
-            ):
-                part = their_diff(
-                    self._mirror, lapse.since, request.base_commit, [lapse.change], room
-                )
+            if since and missed and room > 500:
+                part = their_diff(self._mirror, since, request.base_commit, [missed], room)
                 text += part.text
                 whole += part.whole
         return outcome.showing(TheirDiff(text, tuple(whole)))
@@ -135,28 +118,32 @@ class Sender:
     def _delivered(self, outcome: Outcome, digest: str) -> None:
         request_id = outcome.request_id or ""
         self._writer.delivered(request_id, digest, outcome)
-        if self._shown is None or outcome.status == "undetermined":
+        if self._guard is None or outcome.status == "undetermined":
             return
         own, state = self._open.pop(request_id, None), self._journal.state(request_id, digest)
-        if own and state.request and outcome.commit:
-            self._shown.wrote(state.request, state.files, outcome.commit)
-        commit = state.base if outcome.code == "stale_read" else outcome.head
+        for file in state.files if own and outcome.commit else ():
+            if file.after and outcome.commit:
+                self._guard.met(file.path, outcome.commit, file.after)
+        commit = state.base if outcome.code in BLIND else outcome.head
         for change in outcome.shown:
-            self._shown.diffed(change, commit or "")
+            self._guard.diffed(change, commit or "")
 
 
-_ADVICE = {
-    "stale_read": "their_diff has what you missed; if it is cut or absent, read the note again. "
-    "Keep that in your text, or use op edit or append.",
-    "partly_read": "Read the rest first, or use op edit or append.",
+_LAPSES = {
+    "stale_read": "has changed since you read it",
+    "partly_read": "was not read in full",
+    "not_read": "has not been read on this connection",
 }
 
 
-def _lapse(unseen: Unseen) -> str:
-    what = quoted(unseen.path)
-    what = f"The section {quoted(unseen.heading, 80)} of {what}" if unseen.heading else what
-    first, last = unseen.lines
-    lines = f"line {first}" if first == last else f"lines {first} to {last}"
-    if unseen.code == "stale_read":
-        return f"{what} has changed since you read it ({lines}), and this would erase that."
-    return f"{what} was read only in part, and this write erases the rest (within {lines})."
+def _refusal(unread: list[Unread] | None) -> Concluded:
+    if not unread:
+        return Concluded(status="conflict", code="base_not_in_history")
+    said = dict.fromkeys(f"{erased_part(u.change)} {_LAPSES[u.code]}." for u in unread)
+    advice = "Read it with vault_read (a search or your own write does not count)."
+    if all(each.missed for each in unread):
+        advice = "their_diff has what you missed; if it is cut or absent, read the note again."
+    more = [f"So it is with {len(said) - 3} more."] * (len(said) > 3)
+    ending = "Keep what should stay, or use op edit or append, which erase nothing unseen."
+    detail = " ".join([*list(said)[:3], *more, advice, ending])
+    return Concluded(status="conflict", code=unread[0].code, detail=detail)

@@ -131,7 +131,7 @@ class Undoer:
         commit = store.commit(made.commit)
         sent = self.journal.state(made.request_id).request if made.request_id else None
         changes = with_sent_moves(changes_of(store, commit), sent)
-        if changes and any(store.hides(touch.path) for touch in touches_of(store, commit)):
+        if changes and any(touch.is_hidden(store) for touch in touches_of(store, commit)):
             raise VaultError("not_writable", "It changes a path that this launch may not write.")
         if len(commit.parents) > 1 or not changes:
             why = "is a merge" if len(commit.parents) > 1 else "changes no note"

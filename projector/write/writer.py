@@ -54,10 +54,14 @@ class Writer:
         self._journal = journal
         self._mirror = mirror
         self._checker = Checker(journal, mirror)
-        self._permissions = permissions
+        self._launch = permissions
         self._timeout = timeout
         self._screen = screen
         self._reviewer = Reviewer(mirror)
+
+    @property
+    def _permissions(self) -> Permissions:
+        return self._mirror.limits().narrow(self._launch)
 
     def write(self, request: Request, client: str, admit: Admit | None = None) -> Outcome:
         try:
@@ -100,6 +104,8 @@ class Writer:
         try:
             self._permissions.check(request)
         except VaultError as refusal:
+            if refusal.code in LOCAL_FAULTS:
+                raise
             return self._refuse(request, refusal, budget)
         if screened := self._screened(request, budget):
             return screened

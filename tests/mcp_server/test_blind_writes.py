@@ -89,16 +89,34 @@ def test_over_stdio_a_stale_read_shows_the_correction_which_then_counts_as_seen(
         ),
         ("db.md", FIXED, None, [section("B")], "committed"),
         ("db.md", NOTE.partition("## B")[0], None, [section("A")], "committed"),
-        ("db.md", FIXED, "db#A", [WHOLE], "committed"),
+        ("db.md", FIXED, "db#A", [WHOLE], "stale_read"),
+        ("db.md", FIXED, "db.md", [WHOLE], "committed"),
         ("db.md", FIXED, None, [APPEND], "committed"),
-        ("README.md", FIXED, None, [WHOLE], "committed"),
+        ("README.md", FIXED, None, [WHOLE], "not_read"),
         ("db#A", NOTE, None, [section("A")], "committed"),
         ("db#A", NOTE, None, [section("B")], "partly_read"),
         ("db#A", NOTE, "db#B", [WHOLE], "partly_read"),
+        ("db#L1-L4", NOTE, "db#L5-L7", [WHOLE], "committed"),
+        (
+            "db#A",
+            NOTE,
+            None,
+            [change("edit", "db.md", old="## B\n", content=""), section("A")],
+            "partly_read",
+        ),
+        ("db#A", NOTE, None, [APPEND, section("A")], "committed"),
+        ("db#B", NOTE, None, [APPEND, section("B")], "committed"),
+        (
+            "db.md",
+            NOTE,
+            None,
+            [change("move", "db.md", to="x.md"), replace("x.md", "")],
+            "committed",
+        ),
     ],
 )
 def test_what_was_read_decides(connect, person, before, theirs, after, changes, expected):
-    client = connect(strict=True)
+    client = connect()
     client.read(before)
     person.commit({"db.md": theirs})
     if after:
@@ -106,27 +124,90 @@ def test_what_was_read_decides(connect, person, before, theirs, after, changes, 
     assert client.write(*changes) == expected
 
 
-@pytest.mark.parametrize("own", [APPEND, change("edit", "db.md", old="We use", content="Use")])
-@pytest.mark.parametrize("corrected", [False, True])
-def test_an_own_write_hides_no_correction(connect, person, own, corrected):
-    client = connect(strict=True)
+PROPERTIES = "---\nstatus: open\ntags: [a, b]\n---\n" + NOTE
+ERASERS = {
+    "replace": WHOLE,
+    "section": section("A"),
+    "delete": change("delete", "db.md"),
+    "restore": change("restore", "db.md"),
+    "changed value": change("properties", "db.md", properties={"status": "done"}),
+    "removed key": change("properties", "db.md", properties={"status": None}),
+    "removed item": change("properties", "db.md", remove={"tags": "a"}),
+}
+
+
+@pytest.mark.parametrize("name", ERASERS)
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_every_erasing_op_needs_a_read_of_what_the_base_holds(connect, person, name, saved):
+    sent = ERASERS[name] | ({"commit": person.head()} if name == "restore" else {})
+    person.commit({"db.md": saved(PROPERTIES)})
+    client = connect()
+    client.call("search", query="MySQL")
+    client.read("db.md", outline=True)
+    assert [client.write(sent), client.write(sent)] == ["not_read"] * 2
+    assert client.last["status"] == "conflict" and "vault_read" in client.last["message"]
+    client.read("db#B")
+    assert client.write(sent) == "partly_read"
     client.read("db.md")
-    person.commit({"db.md": FIXED if corrected else NOTE})
-    assert client.write(own) == "committed"
-    assert client.write(replace("db.md", "x")) == ("stale_read" if corrected else "committed")
-    assert client.write(replace("db.md", "y")) == "committed"
+    corrected = PROPERTIES.replace("MySQL", "SQLite").replace("open", "due").replace(" b]", " c]")
+    person.commit({"db.md": saved(corrected)})
+    assert [client.write(sent), client.write(sent)] == ["stale_read", "committed"]
 
 
-def test_a_note_that_it_wrote_counts_as_shown_and_an_older_version_does_not_undo_that(
-    connect, person
-):
+@pytest.mark.parametrize(
+    "changes",
+    [
+        [APPEND],
+        [change("edit", "db.md", old="MySQL", content="SQLite")],
+        [section("C") | {"create": True}],
+        [section("Empty")],
+        [change("properties", "db.md", properties={"new": 1, "status": "open", "absent": None})],
+        [change("properties", "db.md", add={"tags": "c"})],
+        [change("move", "db.md", to="x.md"), create("db.md"), replace("db.md", "x")],
+        [create("new.md"), replace("new.md", "x")],
+        [replace("empty.md", "x")],
+    ],
+)
+def test_what_erases_nothing_needs_no_read(connect, person, changes):
+    person.commit({"db.md": PROPERTIES + "## Empty\n\n", "empty.md": "\n"})
+    assert connect().write(*changes) == "committed"
+
+
+def test_its_own_write_is_no_read_since_agents_share_a_connection(connect):
     client = connect()
     client.write(create("new.md"))
-    person.commit({"new.md": "corrected", "db.md": FIXED})
-    assert client.write(replace("new.md", "x")) == "stale_read"
+    assert client.write(replace("new.md", "x")) == "not_read"
+    client.read("db.md")
+    assert {client.write(APPEND) for _ in range(10)} == {"committed"}
+    assert client.write(section("A")) == "committed"
+    assert client.write(replace("db.md", "x")) == "stale_read"
+    assert "+More." in client.last["their_diff"]
+    assert client.write(replace("db.md", "x")) == "committed"
+
+
+def test_a_later_look_at_an_older_version_does_not_undo_a_read(connect, person):
+    client = connect()
+    person.commit({"db.md": FIXED})
     client.read("db.md")
     client.read("db.md", commit=person.commits()[1])
     assert client.write(WHOLE) == "committed"
+
+
+def test_what_a_stale_base_shows_counts_as_read(connect, person):
+    client, base = connect(), person.head()
+    client.read("db.md")
+    person.commit({"db.md": FIXED})
+    assert client.call("write", **request(base, WHOLE)).structured_content["code"] == "stale_base"
+    assert client.write(WHOLE) == "committed"
+
+
+def test_a_base_that_comes_into_the_branch_later_is_no_way_around(connect, person):
+    client, base = connect(), person.commit({"db.md": FIXED}, push=False)
+    sent = request(base, WHOLE)
+    assert client.call("write", **sent).structured_content["code"] == "base_not_in_history"
+    person.commit({"other.md": "x"})
+    carried = {"request_id": "c", "base_commit": person.head(), "changes_from": sent["request_id"]}
+    assert client.call("write", **carried).structured_content["code"] == "not_read"
 
 
 def test_a_cancelled_read_was_not_shown(connect, person):
@@ -139,16 +220,12 @@ def test_a_cancelled_read_was_not_shown(connect, person):
 
 def test_a_long_note_must_be_read_to_its_end(connect, person):
     person.commit({"db.md": "".join(f"줄 {n}\n" for n in range(8000))})
-    strict, lenient = connect(strict=True), connect()
-    page = strict.read("db.md")
-    assert strict.write(WHOLE) == "partly_read"
+    client = connect()
+    page = client.read("db.md")
+    assert client.write(WHOLE) == "partly_read"
     while cursor := re.search(r'cursor="(.*?)"', page):
-        page = strict.read("db.md", cursor=cursor[1])
-    lenient.read("db.md")
-    assert strict.write(change("append", "db.md", content="x")) == "committed"
-    assert strict.write(replace("db.md", "".join(f"줄 {n}\n" for n in range(8000)))) == "committed"
-    assert lenient.write(WHOLE) == "committed"
-    assert "partly_read" in [warning["code"] for warning in lenient.last["warnings"]]
+        page = client.read("db.md", cursor=cursor[1])
+    assert client.write(WHOLE) == "committed"
 
 
 def test_a_difference_that_was_cut_is_not_seen(connect, person):
@@ -159,12 +236,11 @@ def test_a_difference_that_was_cut_is_not_seen(connect, person):
 
 
 def test_the_memory_is_bounded(connect, person, monkeypatch):
-    monkeypatch.setattr("projector.write.shown.MAX_NOTES", 1)
+    monkeypatch.setattr("projector.write.read_guard.MAX_NOTES", 1)
     client = connect()
     client.read("db.md")
     client.read("README.md")
-    person.commit({"db.md": FIXED})
-    assert client.write(WHOLE) == "committed"
+    assert client.write(WHOLE) == "not_read"
 
 
 @pytest.mark.parametrize("between", [[], [change("append", "db.md", content="x")]])
@@ -191,4 +267,5 @@ def test_a_section_is_guarded_however_it_came_to_differ(connect, person, read, t
     client = connect()
     client.read(read)
     person.commit({"db.md": theirs})
-    assert [client.write(*changes), client.write(*changes)] == ["stale_read", "committed"]
+    assert client.write(*changes) == "stale_read"
+    assert client.write(*changes) == "committed"

@@ -87,3 +87,45 @@ def test_no_everyday_command_shows_it(launch, remote, home):
     flags = "--remote", remote, "--home", home, "--hide", "Canary*", "--json"
     for command in ("status", "log", "retry", "resume", "lint", "blame b", "undo mixed", "history"):
         assert "canary" not in run(*command.split(), *flags).output.lower(), command
+
+
+@pytest.mark.parametrize("reused", [False, True])
+def test_hiding_follows_a_note_back_through_its_moves(vaults, remote, person, reused):
+    owner = vaults(remote=remote, allow_restructure=True)
+    first = save(owner, create("open.md", "fox\n")).commit
+    old = save(owner, create("a.md", "fox canary\n" * 3), reason="canary", request_id="old").commit
+    save(owner, change("edit", "a.md", old="fox canar.", content=""), request_id="refused")
+    save(
+        owner, change("append", "a.md", content="canary"), change("append", "open.md", content="x")
+    )
+    calls = Calls(vaults(remote=remote, hide="private").settings)
+    assert "canary" in repr(calls.call("vault_search", {"query": "fox"}, "c").result)
+    save(owner, change("move", "a.md", to="canary.md"))
+    person.commit({"canary.md": None, "private/c.md": "fox canary\n" * 3 + "canary, edited\n"})
+    if reused:
+        save(owner, create("a.md", "another note\n"))
+    restore = change("restore", "a.md", commit=old)
+    for name, arguments in [
+        ("vault_diff", {"commit": "HEAD"}),
+        ("vault_diff", {"commit": "HEAD", "since": old}),
+        *(("vault_diff", {"commit": commit}) for commit in person.commits()),
+        ("vault_read", {"paths": ["a.md"], "commit": old}),
+        ("vault_read", {"paths": ["a.md"]}),
+        ("vault_search", {"query": "fox", "commit": old}),
+        ("vault_list", {"commit": old}),
+        *(("vault_history", {"path": path}) for path in ("", "a.md")),
+        *(("vault_status", {"request_id": i}) for i in ("", "old", "refused")),
+        *(("vault_write", request(base, create("n.md"))) for base in (first, old)),
+        ("vault_write", request(owner.head(), restore)),
+    ]:
+        assert "canary" not in repr(calls.call(name, arguments, "c").result), arguments
+    shown = repr(calls.call("vault_read", {"paths": ["a.md"]}, "c").result)
+    assert ("another note" in shown) == reused and "deleted" not in shown
+
+
+def test_a_note_that_was_moved_out_again_has_its_past_back(vaults, remote):
+    owner = vaults(remote=remote, allow_restructure=True)
+    old = save(owner, create("a.md")).commit
+    save(owner, change("move", "a.md", to="private/a.md"))
+    save(owner, change("move", "private/a.md", to="b.md"))
+    assert vaults(remote=remote, hide="private").read("a", commit=old).notes[0].content == "text\n"

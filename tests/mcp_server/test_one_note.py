@@ -19,3 +19,16 @@ def test_the_same_id_on_another_base_is_another_request(vault):
     vault.save("a.md", "three", request_id="third", base="second")
     for base in ("first", first.commit, first.commit[:8]):
         assert vault.save("a.md", "three", request_id="third", base=base).code == "id_reused"
+
+
+@pytest.mark.parametrize("heading", [None, "A"])
+def test_what_is_there_is_replaced_only_when_asked(vault, heading):
+    first = vault.save("db.md", "# A\nkept\n")
+    refused = vault.save("db.md", "x", heading=heading, request_id="r")
+    assert (refused.status, refused.code, vault.head()) == ("rejected", "note_exists", first.commit)
+    assert "--replace" in refused.message
+    saved = vault.save(
+        "db.md", "# A\nx\n"[4 * bool(heading) :], heading=heading, request_id="r", replace=True
+    )
+    assert saved.status == "committed"
+    assert vault.save("db.md", "y", heading=heading, base=saved.commit).status == "committed"
