@@ -12,7 +12,8 @@ from journal.text import composed
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
 from projector.mirror.snapshot import Snapshot
-from projector.notes.diff import line_edits, lines_of
+from projector.notes.alignment import aligned
+from projector.notes.diff import lines_of
 from projector.notes.document import Span
 from projector.write.erasing import ERASING, erased_spans
 from projector.write.plan import LOCAL_FAULTS, Editor
@@ -172,7 +173,7 @@ def _mapped(old: str, new: str, spans: Iterable[Span]) -> list[Span]:
         return list(spans)
     sides = lines_of(old), lines_of(new)
     was, now = (list(accumulate(map(len, lines), initial=0)) for lines in sides)
-    edits = [(was[a], was[b], now[c], now[d]) for a, b, c, d in line_edits(*sides)]
+    edits = [(was[a], was[b], now[c], now[d]) for a, b, c, d in aligned(*sides).edits]
 
     def place(at: int, is_end: bool) -> int:
         shift = 0
