@@ -10,7 +10,7 @@ from tests.benchmarks.peers import ROOT
 from tests.benchmarks.stdio import Client
 from tests.support.client import COMMAND, text_of
 from tests.support.person import git, git_environment
-from tests.support.requests import replace, request
+from tests.support.requests import change, request
 
 _BARE_SERVER = """
 from mcp.server.mcpserver import MCPServer
@@ -124,7 +124,8 @@ class Ours(Client):
         return self.call("vault_write", **asked)["structuredContent"]
 
     def save(self, path, text):
-        self.commit(replace(path, text))
+        """Appends the line that `text` has gained, which needs no read first."""
+        self.commit(change("append", path, content=text.splitlines(keepends=True)[-1]))
 
     def commit(self, *changes):
         outcome = self.send(request(self.head, *changes))

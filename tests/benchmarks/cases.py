@@ -188,7 +188,7 @@ def huge(bench):
 
 
 def _edits(bench, count, wanted, word="Edit"):
-    """Each replaces a note with itself and one more line."""
+    """Each is a note's path, and its text with one more line."""
     notes = enumerate(bench.corpus.sample(count, wanted))
     return [(path, f"{text}{word} {number}.\n") for number, (path, text) in notes]
 

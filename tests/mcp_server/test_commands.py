@@ -36,7 +36,7 @@ def test_rerunning_with_the_printed_id_is_a_resend(on_remote, person, tmp_path):
     first = run("write", "a.md", "--text", "one")
     request_id = re.match(r"request (\S+)", first.stderr)[1]
     commit = person.head()
-    run("write", "a.md", "--text", "two")
+    run("write", "a.md", "--text", "two", "--replace")
     for home in ([], ["--home", tmp_path / "empty"]):
         code, outcome = run_json("write", "a.md", "--text", "one", "--id", request_id, *home)
         assert (code, outcome["commit"]) == (0, commit)

@@ -20,8 +20,9 @@ def test_write_appends_once_and_says_how_to_undo_a_replacement(vault, vaults, tm
     for home in (vault.settings.home, tmp_path / "other"):
         assert run(*entry, "- a", "--id", "one", "--home", home).exit_code == 0
     assert run("read", "day.md").stdout.split() == ["##", "Log", "-", "a", "-", "b"]
-    run("write", "day.md", "--heading", "Log", "-t", "- c\n")
-    said = run("write", "day.md", "-t", "gone\n").stdout
+    run("write", "day.md", "--heading", "Log", "-t", "- c\n", "--replace")
+    assert run("write", "day.md", "-t", "gone\n").exit_code == 1
+    said = run("write", "day.md", "-t", "gone\n", "--replace").stdout
     assert "day.md: 1 added, 2 removed" in said
     assert run(*re.search(r"journal (undo \w+)", said)[1].split(), "--apply").exit_code == 0
     assert run("read", "day.md").stdout == "## Log\n- c\n"

@@ -112,7 +112,7 @@ def test_nothing_is_purged_unless_the_branch_was_seen(vault, leak):
 def test_saving_a_purged_note_again_is_a_resend(vault, person, path, options):
     clean = vault.head()
     save(vault, create("a.md", "# H\n"))
-    vault.save(path, SECRET, request_id="leak", **options)
+    vault.save(path, SECRET, request_id="leak", replace=True, **options)
     person.pull()
     person.force_push(clean)
     vault.purge(apply=True)

@@ -233,7 +233,7 @@ def test_only_an_export_of_this_vault_is_taken(copy, tmp_path):
 
 
 def test_writing_an_exported_file_does_not_erase_a_correction(copy, vault):
-    write = "write", "plan.md", "--file", copy.folder / "plan.md"
+    write = "write", "plan.md", "--replace", "--file", copy.folder / "plan.md"
     for old in ("one", "two"):
         copy.change("plan.md", old, old.upper())
         assert copy.run(*write, "--id", old).exit_code == 0
@@ -278,7 +278,7 @@ def test_deleting_both_of_a_notes_files_deletes_it(doubled):
 
 
 def test_writing_a_file_to_where_its_note_moved_does_not_erase_a_correction(doubled, vault):
-    result = doubled.run("write", "done/plan.md", "--file", doubled.folder / "plan.md")
+    result = doubled.run("write", "done/plan.md", "--replace", "--file", doubled.folder / "plan.md")
     assert result.exit_code == 3
     assert text(vault, "done/plan.md") == PLAN + "correction\n"
 
