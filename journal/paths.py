@@ -7,6 +7,7 @@ from journal.text import UNPRINTABLE
 
 MAX_PATH_BYTES = 1024
 MAX_NAME_BYTES = 255
+LIMITS_FILE = ".vault-journal.toml"
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", re.I)
 # The 8.3 names by which Windows also reaches .git, .journal, .github and .obsidian.

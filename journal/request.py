@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from journal.arguments import decoded
 from journal.errors import VaultError
-from journal.paths import path_fault, place_fault
+from journal.paths import LIMITS_FILE, path_fault, place_fault
 from journal.text import composed, one_line, quoted
 
 MAX_NOTE_BYTES = 1 << 20
@@ -136,7 +136,10 @@ class Move(Op):
 
 
 class Attach(Op):
-    """A new file that is no note. Only an import makes these; no tool takes one."""
+    """A file that is no note: a new one from an import, or the vault's limits from `init`.
+
+    No tool takes one.
+    """
 
     op: Literal["attach"] = "attach"
     path: StrictStr
@@ -302,6 +305,8 @@ def _moves_folder(change: Change) -> bool:
 
 def _path_fault(change: Change, path: str) -> str | None:
     if isinstance(change, Attach):
+        if path == LIMITS_FILE:
+            return None
         return "it is a note" if path.endswith(".md") else place_fault(path)
     if path.endswith("/") and not _moves_folder(change):
         return "it is a folder, and a note needs its full path, ending in .md"

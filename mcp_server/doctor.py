@@ -9,15 +9,20 @@ from journal.errors import VaultError, file_error
 from journal.request import Frozen
 from journal.text import counted, moment
 from journal.upkeep import check_integrity
+from mcp_server import embedded
 from mcp_server.credentials import variable_token
+from mcp_server.finishing import limits_of, unsaved_limits
+from mcp_server.globs import files_of, unmatched
 from mcp_server.hosts import claude, codex
-from mcp_server.hosts.launch import Registration
+from mcp_server.hosts.keeping import to_register
+from mcp_server.hosts.launch import Registration, spelled
 from mcp_server.hosts.location import location_warnings
 from mcp_server.hosts.probe import probe
 from mcp_server.hosts.project import unread_by_codex
 from mcp_server.settings import Settings
 from mcp_server.vault import Vault
-from mcp_server.wiring import address_of, credentials_for, needs_token
+from mcp_server.wiring import address_of, credentials_for, is_embedded, needs_token
+from projector.mirror.limits import read_limits
 from projector.remotes.expiry import expiry_warning
 
 Result = Literal["ok", "warning", "failed", "skipped"]
@@ -50,14 +55,17 @@ def examine(vault: Vault) -> Iterator[Check]:
     if remote.result == "ok":
         yield run_check("privacy", lambda: _privacy(vault))
         yield run_check("token", lambda: _token(vault))
+        yield run_check("limits", lambda: _limits(vault))
     else:
-        for name in ("privacy", "token"):
+        for name in ("privacy", "token", "limits"):
             message = "It was not checked: the remote must work first."
             yield Check(name=name, result="skipped", message=message)
     yield run_check(
         "journal", lambda: ("ok", f"{counted(check_integrity(vault.journal), 'request')}, intact.")
     )
     yield run_check("unsettled", lambda: _unsettled(vault))
+    if vault.settings.embedded_path.exists() and not is_embedded(vault.settings):
+        yield run_check("embedded", lambda: _embedded(vault.settings))
     yield run_check("claude", lambda: _client("claude", claude.registration(), vault))
     yield run_check("codex", lambda: _client("codex", codex.registration(), vault))
     yield run_check("strict", lambda: _strict(vault))
@@ -162,6 +170,49 @@ def _unsettled(vault: Vault) -> tuple[Result, str]:
     return "ok", "No request is unsettled."
 
 
+def _limits(vault: Vault) -> tuple[Result, str]:
+    settings, head = vault.settings, vault.head()
+    held = read_limits(vault.mirror.store, head)
+    launches = {"The settings": settings, **dict(_registered(settings))}
+    globs, faults, local = held.globs, [], []
+    for source, launch in launches.items():
+        limits = limits_of(launch)
+        if launch is settings:
+            limits = unsaved_limits(settings).plus(limits)
+        globs += [*limits.globs, *launch.writable]
+        if only_here := limits.listed(without=held):
+            faults.append(f"{source}: {only_here}.")
+        if flags := spelled({"read_only": [True] * launch.read_only, "writable": launch.writable}):
+            local.append(f"{source}, on this machine only: {flags}.")
+    if faults:
+        save = "`journal init` saves the settings', and any that you give it, for every machine."
+        faults = ["Only this machine has these limits.", *faults, save]
+    faults += unmatched(globs, files_of(vault, head))
+    said = [f"The vault's own: {held.listed() or 'none'}.", *faults, *local]
+    return "warning" if faults else "ok", " ".join(said)
+
+
+def _registered(settings: Settings) -> Iterator[tuple[str, Settings]]:
+    """The limits in each client's registration."""
+    for name, client in (("Claude Code", claude), ("Codex", codex)):
+        # The client's own check reports a config that cannot be read.
+        with suppress(VaultError, OSError):
+            yield (
+                name,
+                to_register(Settings.model_validate({"home": settings.home}), client.earlier()),
+            )
+
+
+def _embedded(settings: Settings) -> tuple[Result, str]:
+    found, faults = embedded.waiting(settings), []
+    if found.paths or found.limits:
+        count = counted(len(found.paths) + bool(found.limits), "file")
+        faults.append(f"The embedded vault has {count} to bring along. Run `journal init`.")
+    if found.requests:
+        faults.append(embedded.requests_remark(settings, found.requests))
+    return ("warning", " ".join(faults)) if faults else ("ok", "Nothing there is waiting.")
+
+
 def _strict(vault: Vault) -> tuple[Result, str]:
     commands = {}
     for name, client in (("claude", claude), ("codex", codex)):
@@ -203,7 +254,9 @@ def _client(name: str, registration: Registration | None, vault: Vault) -> tuple
         )
     if overview["vault"] != vault.name:
         return "warning", f"It works, but on another vault: {overview['vault']}. {install}"
-    if warnings := [*misplaced, *registration.warnings]:
+    if choices := (claude if name == "claude" else codex).earlier().choices:
+        choices.append(f"`journal install {name} --reset` undoes that, and drops its limits.")
+    if warnings := [*choices, *misplaced, *registration.warnings]:
         return "warning", " ".join(["It starts and reaches the vault.", *warnings])
     access = "read and write" if "vault_write" in tools else "read"
     return "ok", f"It starts, reaches the vault, and has {len(tools)} tools, to {access}."

@@ -62,8 +62,7 @@ def follow_renaming(old: Settings, new: Settings) -> Renaming:
     return Renaming(
         carried,
         before.name,
-        f"The history is that of {before.name}, so its {taken} came along. "
-        "Run `journal install` again, and restart the clients.",
+        f"The history is that of {before.name}, so its {taken} came along.",
     )
 
 

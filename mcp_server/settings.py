@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, PrivateAttr, ValidationError
 
 from journal.errors import VaultError, not_utf8
 from journal.permissions import Globs, Permissions
@@ -18,6 +18,8 @@ _NOT_A_BRANCH = re.compile(
 )
 # These describe one remote, so the config's values never apply to another.
 _OF_REMOTE = ("branch", "github_api")
+# No source can take away what another one gives of these.
+ADDED_UP = ("hide", "protect")
 
 
 def _branch(name: str) -> str:
@@ -55,6 +57,12 @@ class Settings(Frozen):
     model: str | None = None
     context: Bootstrap = Field(default_factory=Bootstrap)
     projects: dict[str, Project] = Field(default_factory=dict)
+    _given: dict[str, Any] | None = PrivateAttr(None)
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """What came from flags and variables, and not from the config."""
+        return self.model_dump(exclude_unset=True) if self._given is None else dict(self._given)
 
     @property
     def permissions(self) -> Permissions:
@@ -73,16 +81,65 @@ class Settings(Frozen):
     def config_file(self) -> Path:
         return self.home / "config.toml"
 
+    @property
+    def embedded_path(self) -> Path:
+        return (self.home / "vault.git").resolve()
+
+    @property
+    def unfinished_file(self) -> Path:
+        """Exists while `init` has work left, and holds the limits that it has yet to save."""
+        return self.home / "unfinished-init.toml"
+
+    def for_client(self) -> "Settings":
+        """What a server or hook that was launched with these settings must obey at this moment."""
+        given = self.given
+        # Earlier releases registered the embedded vault's path when no remote was chosen.
+        named = given.get("remote")
+        if (
+            named
+            and Path(named) == self.embedded_path
+            and _read_config(self.config_file).get("remote")
+        ):
+            given = {k: v for k, v in given.items() if k not in ("remote", *_OF_REMOTE)}
+        settings = _with_config(given)
+        if not (content := content_of(self.unfinished_file)):
+            return settings
+        from projector.mirror.limits import parse_limits
+
+        narrowed = parse_limits(content, str(self.unfinished_file)).narrow(settings.permissions)
+        return settings.model_copy(update={name: getattr(narrowed, name) for name in ADDED_UP})
+
 
 def load_settings(flags: Mapping[str, Any]) -> Settings:
     """A flag that is None was not given."""
     names = Settings.model_fields.keys() - {"context", "projects"}
     variables = {name: os.environ.get(f"JOURNAL_{name.upper()}") for name in names}
-    given: dict[str, Any] = {name: value for name, value in variables.items() if value}
-    given |= {name: value for name, value in flags.items() if value is not None}
+    given = overlaid(
+        {name: value for name, value in variables.items() if value},
+        {name: value for name, value in flags.items() if value is not None},
+    )
     given["home"] = Path(os.path.expanduser(given.get("home") or "~/.vault-journal")).resolve()  # noqa: PTH111
     if isinstance(given.get("remote"), Path):
-        given["remote"] = str(given["remote"])
+        given["remote"] = str(given["remote"].expanduser().absolute())
+    return _with_config(given)
+
+
+def overlaid(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
+    both = {**lower, **upper}
+    for name in lower.keys() & upper.keys() & set(ADDED_UP):
+        sides = (lower[name], upper[name])
+        both[name] = [g for s in sides for g in (s if isinstance(s, list | tuple) else [s])]
+    return both
+
+
+def content_of(file: Path) -> bytes | None:
+    try:
+        return file.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def _with_config(given: dict[str, Any]) -> Settings:
     file = given["home"] / "config.toml"
     stored = _read_config(file)
     if re.fullmatch(r"[^:/\\~][^:]*", remote := str(stored.get("remote", "")).strip()):
@@ -90,12 +147,14 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
     if any(name in stored for name in _OF_REMOTE) and not _same_remote(given, stored):
         stored = {name: value for name, value in stored.items() if name not in _OF_REMOTE}
     try:
-        return Settings.model_validate(stored | given)
+        settings = Settings.model_validate(overlaid(stored, given))
     except ValidationError as error:
         raise VaultError(
             "invalid_settings",
             f"{describe_faults(error)} Correct it in the flags, the JOURNAL_* variables or {file}.",
         ) from None
+    settings._given = given
+    return settings
 
 
 def store_settings(file: Path, values: Mapping[str, str | None]) -> None:

@@ -61,7 +61,7 @@ def _places(settings: Settings) -> tuple[str, Path, Branch]:
     """The key that names the vault's files in the home, its cache and its branch."""
     address, home = address_of(settings), settings.home
     # A fixed key lets a home move together with its embedded vault.
-    key = EMBEDDED if address == _embedded(settings) else stored_key(home, address.key)
+    key = EMBEDDED if is_embedded(settings) else stored_key(home, address.key)
     return key, home / "cache" / key, Branch(settings.branch, home / "journals" / f"{key}.branch")
 
 
@@ -71,6 +71,15 @@ def settings_for(settings: Settings, remote: str) -> Settings:
     same_host = (other.host, other.port) == (own.host, own.port)
     api = settings.github_api if same_host or own.scheme == "file" else None
     return settings.model_copy(update={"remote": other.url, "github_api": api})
+
+
+def unlimited(settings: Settings) -> Settings:
+    """For setting limits up, which must see and reach every note."""
+    return settings.model_copy(update={"hide": (), "protect": (), "writable": ()})
+
+
+def is_embedded(settings: Settings) -> bool:
+    return address_of(settings) == _embedded(settings)
 
 
 def store_remote(settings: Settings) -> None:
@@ -101,7 +110,7 @@ def _api(address: Address, settings: Settings) -> str | None:
 
 
 def _embedded(settings: Settings) -> Address:
-    return Address("file", str((settings.home / "vault.git").resolve()))
+    return Address("file", str(settings.embedded_path))
 
 
 def _remote(address: Address, settings: Settings, tokens: Tokens | None) -> Remote:

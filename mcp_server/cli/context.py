@@ -42,7 +42,7 @@ def context(
       journal context --project app --budget 20000
     """
     if hook:
-        answer_hook(_text_for_hook(settings, notes, project, commit, budget))
+        answer_hook(_text_for_hook(settings.for_client(), notes, project, commit, budget))
         return 0
     from mcp_server.cli.show import remark, show_json, show_text
 

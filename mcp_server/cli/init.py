@@ -1,10 +1,13 @@
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from journal.errors import VaultError
-from mcp_server.cli.command import Json, open_vault
+from journal.text import UNPRINTABLE
+from mcp_server.cli.command import CLIENT, Json, open_vault
 from mcp_server.credentials import variable_token
 from mcp_server.settings import Settings, load_settings
 
@@ -21,6 +24,10 @@ def init(
         str | None,
         Option("--from", metavar="REMOTE", help="Its old address, if that is not the stored one."),
     ] = None,
+    reset: Annotated[
+        bool, Option("--reset", help="Replace the vault's limits with those of this launch.")
+    ] = False,
+    force: Annotated[bool, Option("--force", help="Accept a glob that matches nothing.")] = False,
     as_json: Json = False,
 ) -> int:
     """Make a remote this home's vault, and give it a first commit if it is empty.
@@ -29,12 +36,20 @@ def init(
     If the repository was renamed or transferred, give its new address: the journal and the
     tokens come along.
 
+    The embedded vault's notes come along too, never over another note. Exits 1 if any is left.
+    --hide, --protect and the config's standing context are added to the vault's own limits,
+    which bind every server and hook on every machine.
+
     \b
     Examples:
       journal init github:me/vault
       journal init D:/vaults/work.git
+      journal init --hide private --protect identity.md
     """
+    from mcp_server import embedded, finishing
+    from mcp_server.cli.progress import ProgressLine
     from mcp_server.cli.show import say, show_json
+    from mcp_server.globs import check_globs, files_of
     from mcp_server.renaming import follow_renaming
     from mcp_server.wiring import (
         address_of,
@@ -42,11 +57,21 @@ def init(
         needs_token,
         settings_for,
         store_remote,
+        unlimited,
     )
     from projector.git.store import create_bare
+    from projector.mirror.limits import Limits, read_limits
+    from projector.remotes.address import check_unambiguous
     from projector.remotes.remote import Declined, Unreachable
 
     settings.permissions.check_paths([])
+    check_unambiguous(settings.given.get("remote", ""))
+    if "writable" in settings.given:
+        raise VaultError(
+            "usage",
+            "The vault cannot hold `writable`. Give it to `journal install`, or put it in "
+            f"{settings.config_file}.",
+        )
     old = (
         settings_for(settings, moved_from) if moved_from else load_settings({"home": settings.home})
     )
@@ -55,8 +80,20 @@ def init(
     )
     where = address_of(settings)
     path = Path(where.path)
-    with open_vault(settings) as vault:
+    waiting, own = embedded.waiting(settings), finishing.limits_of(settings)
+    if UNPRINTABLE.search("".join(own.globs)):
+        raise VaultError("invalid_settings", "A glob has a control character, or is not UTF-8.")
+    inherited = Limits() if reset else finishing.inherited_limits(settings, waiting)
+
+    def check_limits(head: str | None) -> None:
+        held = read_limits(vault.mirror.store, head) if head and not reset else Limits()
+        known = held.plus(inherited).globs
+        if not force and (new := [glob for glob in own.globs if glob not in known]):
+            check_globs(new, [*files_of(vault, head), *waiting.paths])
+
+    with open_vault(unlimited(settings)) as vault:
         if settings.remote and where.scheme == "file" and not any(path.glob("*")):
+            check_limits(None)
             create_bare(path, settings.branch or "main")
         elif settings.remote and where.scheme == "file" and not (path / "HEAD").exists():
             raise VaultError(
@@ -71,6 +108,7 @@ def init(
                     f"{vault.name} is public, so anyone could read your notes. Make it private, "
                     "or pass --allow-public.",
                 )
+            check_limits(vault.fetch())
             head, started = vault.start()
         except Unreachable as error:
             if not needs_token(settings) or variable_token():
@@ -79,13 +117,26 @@ def init(
             if not missing and error.code != "unauthorized":
                 raise
             head, started = None, False  # `journal login` finishes the work.
-        branch = vault.branch
-    store_remote(settings)
+        branch, limits = vault.branch, inherited.plus(own)
+        if head or limits != Limits() or waiting.head:
+            finishing.begin(settings, limits)
+        store_remote(settings)
+        if head:
+            done = finishing.finish(vault, CLIENT, reset, ProgressLine())
+        else:
+            later = [f"`journal login` saves the limits: {limits.listed()}."] * bool(limits.globs)
+            later += ["`journal login` brings the embedded vault's notes along."] * bool(
+                waiting.paths
+            )
+            later += ["Nothing was reset: run this again after `journal login`."] * reset
+            done = finishing.Finished(remarks=tuple(later), whole=not reset)
+    remarks = [*filter(None, [moving]), *done.remarks, *_clients_elsewhere(settings)]
     if as_json:
         show_json(
             {"vault": vault.name, "branch": branch, "head": head, "started": started}
             | {"public": public, "config": settings.config_file}
-            | {"moved_from": moved_from, "message": moving or None}
+            | {"moved_from": moved_from, "message": " ".join(remarks) or None}
+            | done.model_dump(include={"limits_saved", "brought", "left_out"})
         )
     elif head is None:
         say(f"Stored {vault.name} in {settings.config_file}. It needs a token. Next: journal login")
@@ -94,6 +145,23 @@ def init(
             "Started " if started else "Connected to ", f"{vault.name}, branch {branch}, at {head}."
         )
         say(f"Settings are in {settings.config_file}. Next: journal install")
-    if moving and not as_json:
-        say(moving)
-    return 0
+    for remark in () if as_json else remarks:
+        say(remark)
+    return int(not done.whole)
+
+
+def _clients_elsewhere(settings: Settings) -> Iterator[str]:
+    """A registration that names a remote does not follow the home's."""
+    from mcp_server.hosts import claude, codex
+    from mcp_server.wiring import address_of
+
+    for name, host in (("claude", claude), ("codex", codex)):
+        with suppress(VaultError, OSError):  # `doctor` reports a config that cannot be read.
+            flags = host.earlier().flags
+            if "remote" in flags and Path(flags.get("home", "")) == settings.home:
+                theirs = address_of(load_settings(flags).for_client())
+                if theirs.key != address_of(settings).key:
+                    yield (
+                        f"{name} is registered for {theirs.name}, and goes on saving there. To "
+                        f"move it, run `journal install {name}` and restart it."
+                    )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from journal.errors import VaultError
 from mcp_server.cli.command import Json, open_vault
 from mcp_server.settings import Settings
 
@@ -30,13 +31,23 @@ def install(
     context: Annotated[
         bool, Option("--context", help="Also give them the standing context at each start.")
     ] = False,
-    force: Annotated[bool, Option("--force", help="Replace another server named vault.")] = False,
+    force: Annotated[
+        bool,
+        Option(
+            "--force",
+            help="Accept a glob that matches nothing; replace another server named vault.",
+        ),
+    ] = False,
+    reset: Annotated[
+        bool, Option("--reset", help="Drop the earlier registration's limits, and enable it.")
+    ] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> int:
     """Register the server with Claude Code and Codex, for their apps and their CLIs.
 
-    The home, remote and permissions in effect now are written into the registration. No token is.
+    The registration holds the flags and variables that you give here, and the limits that it had.
+    For the rest, the remote too, the server follows config.toml. No token is written.
     The server gets --strict, unless JOURNAL_STRICT or config.toml turns that off. It gets
     the --reply-limit that is safe for each client, unless you set one.
 
@@ -48,21 +59,28 @@ def install(
       journal install claude --protect "rules/*" --project .
     """
     from mcp_server.hosts import claude, codex
-    from mcp_server.hosts.launch import command_line, shell_line
+    from mcp_server.hosts.keeping import changes, new_globs, to_register
+    from mcp_server.hosts.launch import Earlier, command_line, shell_line
     from mcp_server.hosts.location import location_warnings
     from mcp_server.hosts.project import add_instructions, unread_by_codex
 
     open_vault(settings).close()  # Settings that cannot work are not registered.
     files = add_instructions(project) if project else []
-    hook = [*command_line(settings, "context"), "--hook"]
+    globs: list[str] = []
+    remarks: list[str] = []
     commands: dict[str, list[str]] = {}
     for client in dict.fromkeys(clients or Client):
         host = claude if client == Client.claude else codex
         defaults = {"strict": True, "reply_limit": host.REPLY_LIMIT}
-        unset = {name: defaults[name] for name in defaults.keys() - settings.model_fields_set}
-        commands[client] = command_line(settings.model_copy(update=unset))
-        files += host.register(commands[client], force, hook, context)
-    warnings = location_warnings(Path(hook[0]))
+        defaults |= settings.model_dump(include=set(defaults), exclude_unset=True)
+        earlier = host.earlier()
+        own = to_register(settings, Earlier() if reset else earlier)
+        globs += new_globs(own, earlier)
+        remarks += changes(client, earlier, own, reset)
+        commands[client] = command_line(own.model_copy(update=defaults))
+        hook = [*command_line(own, "context"), "--hook"]
+        files += host.register(commands[client], force, hook, context, reset)
+    warnings = [*location_warnings(Path(hook[0])), *([] if force else _checked(settings, globs))]
     if Client.codex in commands:
         warnings += codex.reply_warnings(commands[Client.codex])
         if project:
@@ -71,12 +89,32 @@ def install(
             warnings.append(codex.TRUST_HOOK)
     closing = [
         *(f"Command for {client}: {shell_line(words)}" for client, words in commands.items()),
+        *remarks,
         *(f"warning: {warning}" for warning in warnings),
         "Restart the clients, then check with: journal doctor",
     ]
     first = next(iter(commands.values()))
-    fields = {"command": first, "commands": commands, "warnings": warnings}
+    fields = {"command": first, "commands": commands, "warnings": warnings, "remarks": remarks}
     return _finish(files, dry_run, as_json, "\n".join(closing), fields)
+
+
+def _checked(settings: Settings, new: list[str]) -> list[str]:
+    """Refuses a new glob that matches nothing, and gives a warning for any other."""
+    from mcp_server.globs import check_globs, files_of, unmatched
+
+    globs = [*settings.writable, *settings.protect, *settings.hide]
+    if not globs:
+        return []
+    try:
+        with open_vault(settings) as vault:
+            paths = files_of(vault, vault.head())
+    except VaultError as error:
+        unchecked = f"The globs could not be checked against the vault. {error.message}"
+        if new:
+            raise VaultError(error.code, f"{unchecked} --force skips that.") from None
+        return [unchecked]
+    check_globs(new, paths)
+    return unmatched(globs, paths)
 
 
 def uninstall(

@@ -1,10 +1,11 @@
 import getpass
 import re
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from journal.errors import VaultError
-from mcp_server.cli.command import Json
+from mcp_server.cli.command import CLIENT, Json
 from mcp_server.credentials import Access, Credentials, variable_token
 from mcp_server.settings import Settings, load_settings
 
@@ -29,7 +30,7 @@ def login(settings: Settings, as_json: Json = False) -> int:
       journal login --read-only
     """
     from mcp_server.cli.show import remark, say, show_json
-    from mcp_server.wiring import address_of, wire
+    from mcp_server.wiring import address_of, unlimited, wire
 
     credentials = _credentials(settings)
     access: Access = "read" if settings.read_only else "write"
@@ -37,9 +38,11 @@ def login(settings: Settings, as_json: Json = False) -> int:
     permission = "Read-only" if settings.read_only else "Read and write"
     remark(_HOW.format(vault=address_of(settings).name, permission=permission))
     token = _ask()
-    with wire(settings, lambda _: token) as vault:
+    with wire(unlimited(settings), lambda _: token) as vault:
         head, notes = _try_out(vault)
         credentials.store(access, token)
+        remarks, whole = _finish_init(vault, head)
+    notes = [*remarks, *notes]
     if variable_token():
         notes.append("JOURNAL_TOKEN is set, and is used instead until you unset it.")
     message = " ".join([f"The {access} token for {vault.name} is in the keyring.", *notes])
@@ -47,7 +50,7 @@ def login(settings: Settings, as_json: Json = False) -> int:
         show_json({"vault": vault.name, "access": access, "head": head, "message": message})
     else:
         say(message)
-    return 0
+    return int(not whole)
 
 
 def logout(settings: Settings, as_json: Json = False) -> int:
@@ -96,6 +99,30 @@ def _ask() -> str:
     return token
 
 
+def _is_homes(settings: Settings) -> bool:
+    from mcp_server.wiring import address_of
+
+    return address_of(load_settings({"home": settings.home})).key == address_of(settings).key
+
+
+def _finish_init(vault: "Vault", head: str | None) -> tuple[Sequence[str], bool]:
+    """What to tell the user of the work that `init` left, and whether nothing went wrong."""
+    from mcp_server.cli.progress import ProgressLine
+    from mcp_server.finishing import finish
+
+    settings = vault.settings
+    if not (settings.unfinished_file.exists() and _is_homes(settings)):
+        return [], True
+    try:
+        # Only `init --allow-public` may take notes to a public repository.
+        if head is None or settings.read_only or vault.is_public():
+            return ["`journal init` has work left: run it again."], True
+        done = finish(vault, CLIENT, progress=ProgressLine())
+    except VaultError as error:
+        return [error.message], False
+    return done.remarks, done.whole
+
+
 def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
     """The head, and what to tell the user. Also finishes an `init` that had no token yet."""
     from mcp_server.wiring import address_of
@@ -119,8 +146,7 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
         return head, ["It can read; whether it may write was not checked. Next: journal install"]
     if head:
         return head, ["It works. Next: journal install"]
-    initialised = address_of(load_settings({"home": settings.home})).key == address_of(settings).key
-    if settings.read_only or not initialised or vault.was_used():
+    if settings.read_only or not _is_homes(settings) or vault.was_used():
         return None, ["The repository is empty. Next: journal init, restore or replay"]
     try:
         head = vault.start()[0]

@@ -5,8 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from mcp_server.hosts.config_file import ConfigFile
-from mcp_server.hosts.hook import find_hook, set_hook
-from mcp_server.hosts.launch import SERVER_NAME, Registration, check_free, is_ours
+from mcp_server.hosts.hook import find_hook, our_hooks, set_hook
+from mcp_server.hosts.launch import (
+    SERVER_NAME,
+    Earlier,
+    Registration,
+    check_free,
+    flags_in,
+    is_ours,
+)
 
 # Claude Code asks before every tool that is not allowed, read-only ones too.
 ALLOW_RULE = f"mcp__{SERVER_NAME}"
@@ -28,7 +35,36 @@ def server_entry(command: list[str]) -> dict[str, Any]:
     return {"type": "stdio", "command": command[0], "args": command[1:], "alwaysLoad": True}
 
 
-def register(command: list[str], force: bool, hook: list[str], add_hook: bool) -> list[ConfigFile]:
+def earlier() -> Earlier:
+    state, settings = config_files()
+    entry = state.member(document := state.json(), "mcpServers", dict).get(SERVER_NAME)
+    choices = []
+    if is_ours(entry):
+        folders = _disabling(state, document)
+        choices = [f"{state.path} disables the server in {folder}." for folder in folders]
+        if _asks(settings):
+            choices.append(f"{settings.path} lacks the allow rule, so Claude Code asks first.")
+    return Earlier(flags_in([*our_hooks(settings), entry]), choices)
+
+
+def _disabling(state: ConfigFile, document: dict[str, Any]) -> dict[str, list[Any]]:
+    """By project, the lists of disabled servers that have ours."""
+    projects = state.member(dict(document), "projects", dict)
+    lists = {f: p.get("disabledMcpServers") for f, p in projects.items() if isinstance(p, dict)}
+    return {
+        f: names for f, names in lists.items() if isinstance(names, list) and SERVER_NAME in names
+    }
+
+
+def _asks(settings: ConfigFile) -> bool:
+    """Whether the user has taken our rule out of the allowed ones."""
+    allowed = settings.member(settings.json(), "permissions", dict).get("allow")
+    return isinstance(allowed, list) and ALLOW_RULE not in allowed
+
+
+def register(
+    command: list[str], force: bool, hook: list[str], add_hook: bool, reset: bool
+) -> list[ConfigFile]:
     """A hook that is there already is kept, and follows the new settings."""
     state, settings = config_files()
     document = state.json()
@@ -36,11 +72,13 @@ def register(command: list[str], force: bool, hook: list[str], add_hook: bool) -
     check_free(servers, state.path, force)
     kept = servers[SERVER_NAME] if is_ours(servers.get(SERVER_NAME)) else {}
     servers[SERVER_NAME] = kept | server_entry(command)
+    for names in _disabling(state, document).values() if reset else ():
+        names.remove(SERVER_NAME)
     state.set_json(document)
 
     document = settings.json()
     allowed = settings.member(settings.member(document, "permissions", dict), "allow", list)
-    if ALLOW_RULE not in allowed:
+    if ALLOW_RULE not in allowed and (reset or not (kept and _asks(settings))):
         allowed.append(ALLOW_RULE)
     settings.set_json(document)
     if add_hook or find_hook(settings):
@@ -74,7 +112,7 @@ def registration() -> Registration | None:
         return None
     permissions = settings.member(settings.json(), "permissions", dict)
     faults = [] if entry.get("alwaysLoad") else [f"{state.path} lacks alwaysLoad."]
-    if ALLOW_RULE not in settings.member(permissions, "allow", list):
+    if ALLOW_RULE not in settings.member(permissions, "allow", list) and not _asks(settings):
         faults.append(f"{settings.path} does not allow the tools.")
     for rule in settings.member(permissions, "deny", list):
         if rule in (ALLOW_RULE, f"{ALLOW_RULE}__*"):

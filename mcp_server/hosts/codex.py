@@ -13,12 +13,14 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from mcp_server.hosts.config_file import ConfigFile
-from mcp_server.hosts.hook import find_hook, set_hook
+from mcp_server.hosts.hook import find_hook, our_hooks, set_hook
 from mcp_server.hosts.launch import (
     HOOK_WORDS,
     SERVER_NAME,
+    Earlier,
     Registration,
     check_free,
+    flags_in,
     is_ours,
     shell_line,
 )
@@ -36,11 +38,12 @@ _VARIABLES = [
     *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     *("ALL_PROXY", "all_proxy", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND"),
 ]
+_APPROVAL = "default_tools_approval_mode"
 _NEEDED = {
     # Without this, Codex waits a second for the server and then silently goes on without it.
     "required": True,
     # Without this, Codex cancels vault_write wherever it cannot ask the user.
-    "default_tools_approval_mode": "approve",
+    _APPROVAL: "approve",
     # Without this, a model sees the tools only after searching for them.
     "omit_tools_from": ["deferred", "code_mode"],
 }
@@ -60,9 +63,26 @@ def instruction_limit() -> int:
     return limit if isinstance(limit, int) else _INSTRUCTION_BYTES
 
 
-def register(command: list[str], force: bool, hook: list[str], add_hook: bool) -> list[ConfigFile]:
+def earlier() -> Earlier:
+    file, hooks = config_file(), _file_with_our_hook()
+    entry = _servers(file).get(SERVER_NAME)
+    chosen = _choices(entry) if entry and is_ours(entry) else {}
+    said = {"enabled": "disables the server", _APPROVAL: f"has its own {_APPROVAL}"}
+    flags = flags_in([*(our_hooks(hooks) if hooks else ()), entry])
+    return Earlier(flags, [f"{file.path} {said[key]}." for key in chosen])
+
+
+def _choices(entry: dict[str, Any]) -> dict[str, Any]:
+    """The keys by which the user has held the server back."""
+    usual = {"enabled": True, _APPROVAL: _NEEDED[_APPROVAL]}
+    return {key: entry[key] for key, value in usual.items() if entry.get(key, value) != value}
+
+
+def register(
+    command: list[str], force: bool, hook: list[str], add_hook: bool, reset: bool
+) -> list[ConfigFile]:
     """A hook that is there already is kept, and follows the new settings."""
-    files = _add_server(command, force)
+    files = _add_server(command, force, reset)
     if hooks := ConfigFile(hooks_path()) if add_hook else _file_with_our_hook():
         set_hook(hooks, {"command": shell_line(hook), "additionalContextLimit": _HOOK_TOKENS})
         files.append(hooks)
@@ -90,7 +110,7 @@ def _folder() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
-def _add_server(command: list[str], force: bool) -> list[ConfigFile]:
+def _add_server(command: list[str], force: bool, reset: bool) -> list[ConfigFile]:
     file = config_file()
     servers = _servers(file)
     check_free(servers, file.path, force)
@@ -101,6 +121,8 @@ def _add_server(command: list[str], force: bool) -> list[ConfigFile]:
     wanted["startup_timeout_sec"] = kept.get("startup_timeout_sec", 60)
     if "enabled" in kept:
         wanted["enabled"] = True
+    if not reset:
+        wanted |= _choices(kept)
 
     entry = kept | wanted
     if entry == kept:
@@ -138,11 +160,10 @@ def registration() -> Registration | None:
     entry = _servers(file).get(SERVER_NAME)
     if entry is None or not is_ours(entry):
         return None
+    needed = _NEEDED | _choices(entry)
     faults = [
-        f"{file.path} lacks {key}." for key, value in _NEEDED.items() if entry.get(key) != value
+        f"{file.path} lacks {key}." for key, value in needed.items() if entry.get(key) != value
     ]
-    if entry.get("enabled") is False:
-        faults.append(f"{file.path} disables the server.")
     listed = file.member(entry, "env_vars", list)
     passed = {name: value for name, value in os.environ.items() if name in listed}
     environment = passed | file.member(entry, "env", dict)

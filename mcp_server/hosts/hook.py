@@ -14,6 +14,11 @@ def find_hook(file: ConfigFile) -> tuple[int, int] | None:
     return next(iter(_places(_groups(file, file.json()))), None)
 
 
+def our_hooks(file: ConfigFile) -> list[Any]:
+    groups = _groups(file, file.json())
+    return [groups[group]["hooks"][number] for group, number in _places(groups)]
+
+
 def set_hook(file: ConfigFile, launch: dict[str, Any] | None) -> None:
     """None removes it. A change keeps its place, because Codex trusts each hook by its place."""
     document = file.json()
@@ -25,7 +30,7 @@ def set_hook(file: ConfigFile, launch: dict[str, Any] | None) -> None:
         hook = {"type": "command", **launch, "timeout": 30}
         if places:
             group, number = places.pop(0)
-            groups[group]["hooks"][number] = hook
+            groups[group]["hooks"][number] |= hook
         else:
             groups.append({"matcher": _SOURCES, "hooks": [hook]})
     for group, number in reversed(places):

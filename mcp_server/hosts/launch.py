@@ -1,19 +1,22 @@
 """The command by which a host starts vault-journal."""
 
 import os
+import re
+import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from journal.errors import VaultError
 from journal.text import shell_word
 from mcp_server.settings import Settings
-from mcp_server.wiring import address_of
+from mcp_server.wiring import address_of, is_embedded
 
 SERVER_NAME = "vault"
 # -P keeps the project's folder off the import path, where it could shadow our packages.
 _MODULE = ["-P", "-m", "mcp_server"]
+GLOB_FLAGS = ("writable", "protect", "hide")
 HOOK_WORDS = f" {' '.join(_MODULE)} context "
 
 
@@ -29,11 +32,68 @@ class Registration:
     """What would keep a part of the vault from a model."""
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """What an earlier `install`, and the user since, have put into a client's config."""
+
+    flags: dict[str, Any] = field(default_factory=dict)
+    """Of the server and the hook together, as `load_settings` takes them."""
+    choices: list[str] = field(default_factory=list)
+    """How the user has held the server back in the client itself."""
+
+
+def flags_in(entries: Iterable[object]) -> dict[str, Any]:
+    """Those of our servers and hooks that say which vault they use and what they may do there."""
+    flags: dict[str, Any] = {}
+    for entry in entries:
+        words = iter(_arguments(entry))
+        for word in words:
+            flag, joined, value = word.partition("=")
+            name = flag.removeprefix("--").replace("-", "_")
+            if name in ("read_only", "allow_restructure"):
+                flags[name] = True
+            elif name in ("home", "remote", "branch", "github_api"):
+                flags[name] = value if joined else next(words, "")
+            elif name in GLOB_FLAGS:
+                globs = (value if joined else next(words, "")).split(";")
+                flags[name] = list(dict.fromkeys([*flags.get(name, ()), *map(str.strip, globs)]))
+    return flags
+
+
+def spelled(flags: Mapping[str, Any]) -> str:
+    """The flags as they would be typed."""
+    words = []
+    for name, values in flags.items():
+        for value in values if isinstance(values, list | tuple) else [values]:
+            words.append(f"--{name.replace('_', '-')}")
+            words += [] if value is True else [shell_word(value)]
+    return " ".join(words)
+
+
+def _arguments(entry: object) -> list[str]:
+    if not isinstance(entry, Mapping) or not is_our_hook(entry):
+        return []
+    if is_ours(entry):
+        return list(map(str, entry["args"]))
+    line = str(entry["command"]).partition(HOOK_WORDS)[2]
+    if os.name == "nt":
+        quotes = "'\u2018-\u201b"
+        words = re.findall(rf"""'((?:[^{quotes}]|[{quotes}]{{2}})*)'|"([^"]*)"|(\S+)""", line)
+        return [re.sub(rf"([{quotes}])\1", r"\1", word[0]) + word[1] + word[2] for word in words]
+    try:
+        return shlex.split(line)
+    except ValueError:  # No shell could have run it.
+        return []
+
+
 def command_line(settings: Settings, command: str = "serve") -> list[str]:
     """Absolute and explicit, because a client may have another PATH and strip the environment."""
-    address = address_of(settings)
-    arguments = [command, "--home", str(settings.home), "--remote", address.url]
-    if settings.timeout != Settings.model_fields["timeout"].default:
+    arguments = [command, "--home", str(settings.home)]
+    if settings.remote:
+        # The embedded vault's plain path would stand for the home's remote.
+        pinned = is_embedded(settings) and settings.embedded_path.as_uri()
+        arguments += ["--remote", pinned or address_of(settings).url]
+    if "timeout" in settings.model_fields_set:
         arguments += ["--timeout", f"{settings.timeout:g}"]
     valued = [("--branch", settings.branch), ("--github-api", settings.github_api)]
     valued += [("--writable", glob) for glob in settings.writable]

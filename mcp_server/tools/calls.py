@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from journal.errors import VaultError, explained
 from journal.text import clip, one_line, quoted
-from mcp_server.settings import Settings
+from mcp_server.settings import Settings, content_of
 from mcp_server.tools.fit import fitted
 from mcp_server.vault import Vault
 from mcp_server.vault.declare import DECLARED
@@ -47,9 +47,19 @@ class Calls:
     """Opens the vault on the first call, so that the handshake waits for nothing."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._opened: tuple[Vault, Connection] | None = None
+        self._launch = settings
+        self._current: tuple[list[bytes | None], Settings] | None = None
+        self._opened: tuple[Settings, Vault, Connection] | None = None
         self._opening = threading.Lock()
+
+    @property
+    def settings(self) -> Settings:
+        """As the home has them now, so that no new limit or remote waits for a restart."""
+        launch, current = self._launch, self._current
+        contents = [content_of(file) for file in (launch.config_file, launch.unfinished_file)]
+        if current is None or current[0] != contents:
+            self._current = current = contents, launch.for_client()
+        return current[1]
 
     def call(self, name: str, arguments: dict[str, Any], client: str) -> Answered[CallToolResult]:
         began = time.monotonic()
@@ -88,7 +98,7 @@ class Calls:
     def _dispatch(
         self, name: str, arguments: dict[str, Any], client: str
     ) -> Answered[CallToolResult]:
-        limit = self._settings.reply_limit
+        limit = self.settings.reply_limit
         if name == "vault_write":
             reply = self._open()[1].write(arguments, client)
             return Answered(_structured(fitted(reply.outcome, limit)), reply.delivered)
@@ -106,13 +116,15 @@ class Calls:
 
     def _open(self) -> tuple[Vault, "Connection"]:
         with self._opening:
-            if self._opened is None:
+            settings = self.settings
+            if self._opened is None or self._opened[0] != settings:
                 from mcp_server.vault.connection import Connection
                 from mcp_server.wiring import wire
 
-                vault = wire(self._settings.for_tools, bound=True)
-                self._opened = vault, Connection(vault)
-            return self._opened
+                # An earlier vault is not closed, since a call may still be using it.
+                vault = wire(settings.for_tools, bound=True)
+                self._opened = settings, vault, Connection(vault)
+            return self._opened[1:]
 
 
 def _limited(vault: Vault, read: Callable[[], _Result]) -> _Result:

@@ -51,7 +51,8 @@ def build_server(settings: Settings) -> Server[Any]:
     calls = Calls(settings)
 
     async def list_tools(context: ServerRequestContext[Any], _: object) -> ListToolsResult:
-        return ListToolsResult(tools=catalog(settings))
+        with _as_protocol_error():
+            return ListToolsResult(tools=catalog(calls.settings))
 
     async def call_tool(
         context: ServerRequestContext[Any], params: CallToolRequestParams
@@ -72,7 +73,7 @@ def build_server(settings: Settings) -> Server[Any]:
         nonlocal paths
         cursor = params.cursor if params else None
         if not (cursor and paths):
-            paths = await _note_paths(settings)
+            paths = await _note_paths(calls)
         with _as_protocol_error():
             return resources.page(paths, cursor, settings.reply_limit)
 
@@ -85,7 +86,7 @@ def build_server(settings: Settings) -> Server[Any]:
         context: ServerRequestContext[Any], params: CompleteRequestParams
     ) -> CompleteResult:
         ours = getattr(params.ref, "uri", None) == resources.TEMPLATE.uri_template
-        known = await _note_paths(settings) if ours and params.argument.name == "path" else []
+        known = await _note_paths(calls) if ours and params.argument.name == "path" else []
         return CompleteResult(completion=resources.completion(known, params.argument.value))
 
     async def read_resource(
@@ -115,13 +116,13 @@ def build_server(settings: Settings) -> Server[Any]:
     return server
 
 
-async def _note_paths(settings: Settings) -> list[str]:
+async def _note_paths(calls: Calls) -> list[str]:
     """Empty if they take too long or cannot be read, so that the tools never depend on them."""
 
     def load() -> list[str]:
         from mcp_server.wiring import note_paths
 
-        return note_paths(settings)
+        return note_paths(calls.settings)
 
     try:
         with anyio.fail_after(LIST_SECONDS):

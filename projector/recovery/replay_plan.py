@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from journal.paths import is_note, place_fault
+from journal.paths import LIMITS_FILE, is_note, place_fault
 from journal.request import Frozen
 from journal.text import one_line, quoted
 from projector.git.overlay import Overlay
@@ -109,7 +109,8 @@ def _obstacle(
     for file in receipt.files:
         # An adopted receipt is only as trustworthy as whoever pushed it.
         # It may change a note whatever its name, and add an attachment but never change one.
-        if not is_note(file.path) if file.before else place_fault(file.path):
+        misplaced = not is_note(file.path) if file.before else place_fault(file.path)
+        if misplaced and not (file.path == LIMITS_FILE and file.after):
             return f"{quoted(file.path)} is not a note's path."
         if file.path in left_out:
             return f"It builds on {left_out[file.path]}, in {quoted(file.path)}."

@@ -15,6 +15,7 @@ from journal.text import UNPRINTABLE
 GITHUB_API = "https://api.github.com/graphql"
 _PORTS = {"https": 443, "http": 80, "ssh": 22}
 _NO_CREDENTIALS = "leave credentials out of it, and give the token with `journal login`"
+_BARE_NAME = re.compile(r"(?:(?:www\.)?github\.com/)?(\w[\w.-]*/[\w.-]+)/?", re.ASCII | re.I)
 _SCP = re.compile(r"(?:(?P<user>[^@/:]+)@)?(?P<host>[\w.-]{2,}):(?P<path>[^\\].*)")
 
 
@@ -95,7 +96,19 @@ def parse_address(text: str, github_api: str | None = None) -> Address:
         if not scp["user"] and "@" in scp["path"].partition("/")[0]:
             raise _invalid(_NO_CREDENTIALS)  # USER:PASSWORD@HOST, with the scheme left out.
         return Address("ssh", scp["path"].rstrip("/"), scp["host"].lower(), None, scp["user"])
+    if _BARE_NAME.fullmatch(text) and not Path(text, "HEAD").exists():
+        check_unambiguous(text)
     return _local(text)
+
+
+def check_unambiguous(text: str) -> None:
+    """Whoever types `me/vault` most likely means GitHub, and would get a local folder."""
+    if name := _BARE_NAME.fullmatch(text.strip()):
+        raise VaultError(
+            "invalid_settings",
+            f"{name[0]} could be a repository or a folder. Write github:{name[1]} for GitHub, or "
+            f"./{name[0]} for a folder here.",
+        )
 
 
 def parse_url(text: str) -> SplitResult:

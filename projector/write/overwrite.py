@@ -82,7 +82,7 @@ def _followed(mirror: Mirror, now: Workspace, then: Workspace, change: Change) -
 def _erased(workspace: Workspace, change: Change) -> bytes | str:
     """Empty if it erases nothing."""
     try:
-        if isinstance(change, Replace | Restore | Delete):
+        if isinstance(change, Replace | Restore | Delete | Attach):
             return workspace.content(workspace.existing(change.path)) or ""
         if isinstance(change, Properties):  # Like an edit, `remove` names what it takes out.
             change = change.model_copy(update={"remove": None})

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from journal.errors import VaultError
 from journal.events import FileChange
+from journal.paths import LIMITS_FILE
 from journal.request import (
     Append,
     Attach,
@@ -97,7 +98,8 @@ class Editor:
                 path = workspace.find(change.path) or workspace.vacant(change.path)
                 workspace.put(path, _as_it_was(self._mirror, workspace.base.commit, change))
             case Attach():
-                workspace.attach(workspace.vacant(change.path), change.decoded)
+                replaced = change.path == LIMITS_FILE and workspace.find(change.path)
+                workspace.attach(replaced or workspace.vacant(change.path), change.decoded)
             case Delete():
                 workspace.remove(workspace.existing(change.path))
             case Move():

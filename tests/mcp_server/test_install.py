@@ -47,9 +47,9 @@ def toml(file):
 def test_both_clients_get_an_explicit_command_once(tmp_path, home, remote):
     flags = ["--home", str(home), "--remote", str(remote), "--protect", "rules/*", "--read-only"]
     before = set(tmp_path.rglob("*"))
-    assert succeed("install", *flags, "--project", tmp_path, "--dry-run")
+    assert succeed("install", *flags, "--project", tmp_path, "--dry-run", "--force")
     assert set(tmp_path.rglob("*")) == before
-    assert succeed("install", *flags)
+    assert succeed("install", *flags, "--force")
     assert not succeed("install", *flags)
     codex = toml(tmp_path / CODEX)["mcp_servers"]["vault"]
     claude = json.loads((tmp_path / STATE).read_bytes())["mcpServers"]["vault"]

@@ -136,3 +136,18 @@ def test_the_write_that_met_an_outage_is_listed_and_carried_once(released, vault
     for _ in range(2):
         vault.retry(apply=True)
     assert stored(released, "log.md").endswith(b"\nretried\nunsaved\nmet an outage\n")
+
+
+@pytest.mark.slow
+def test_a_registered_command_follows_init_and_a_reinstall_keeps_its_limits(
+    registered, released, remote
+):
+    entry = json.loads(registered["claude/.claude.json"].read_bytes())["mcpServers"]["vault"]
+    assert run("init", remote, "--home", released).exit_code == 0
+    with Server(*entry["args"][entry["args"].index("serve") + 1 :]) as server:
+        assert server.head() == git("rev-parse", "main", cwd=remote)
+    assert run("install", "--home", released).exit_code == 0
+    for name, file in registered.items():
+        text = file.read_text("utf-8")
+        assert "private" in text and "rules/*" in text and "--remote" not in text
+        assert ("--read-only" in text) == name.startswith("codex")

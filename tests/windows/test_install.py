@@ -14,7 +14,7 @@ def test_doctor_starts_what_install_registered(home, tmp_path, monkeypatch):
     config.write_bytes("# 내 설정\r\n".encode())
     monkeypatch.chdir(tmp_path)
 
-    commands = succeed("install", "--protect", "*")["commands"]
+    commands = succeed("install", "--protect", "*", "--force")["commands"]
     command = commands["claude"]
     assert command[command.index("--protect") + 1] == "*"
     assert str(home.resolve()) in command
