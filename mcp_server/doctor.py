@@ -220,18 +220,15 @@ def _strict(vault: Vault) -> tuple[Result, str]:
         with suppress(VaultError, OSError):
             if registration := client.registration():
                 commands[name] = registration.command
-    lax = [
-        name for name, words in commands.items() if {"--strict", "--read-only"}.isdisjoint(words)
-    ]
-    risk = "a write may save a credential, or replace a note that was only partly read"
+    lax = [name for name, words in commands.items() if "--no-strict" in words]
+    risk = "a write may save a credential"
     if lax:
-        fix = f"journal install {' '.join(lax)} --strict"
-        return "warning", f"{' and '.join(lax)}: registered without it, so {risk}. Run `{fix}`."
-    if commands:
-        return "ok", "Every registered client that can write has --strict."
-    if vault.settings.strict or vault.settings.read_only:
-        return "ok", "It is on." if vault.settings.strict else "This launch cannot write."
-    return "warning", f"It is off, so {risk}. Use --strict; `journal install` turns it on."
+        fix = f"journal install {' '.join(lax)}"
+        return "warning", f"{' and '.join(lax)}: it is off, so {risk}. Run `{fix}`."
+    if not vault.settings.strict:
+        where = f"JOURNAL_STRICT and {vault.settings.config_file}"
+        return "warning", f"It is off, so {risk}. See {where}."
+    return "ok", "Credentials are refused."
 
 
 def _client(name: str, registration: Registration | None, vault: Vault) -> tuple[Result, str]:

@@ -50,7 +50,7 @@ class Settings(Frozen):
     reply_limit: int = Field(32_000, ge=10_000, le=1_000_000)
     read_only: bool = False
     allow_restructure: bool = False
-    strict: bool = False
+    strict: bool = True
     writable: Globs = ()
     protect: Globs = ()
     hide: Globs = ()

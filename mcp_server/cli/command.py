@@ -62,7 +62,7 @@ def _settings_flags(
     ] = None,
     strict: Annotated[
         bool | None,
-        Option("--strict", help="Refuse credentials, and replacing text that was partly read."),
+        Option("--strict/--no-strict", help="Refuse to save credentials [on].", show_default=False),
     ] = None,
     writable: Annotated[
         list[str] | None, Option(metavar="GLOB", help="Write only here. Repeatable.")

@@ -48,7 +48,7 @@ def import_notes(
         show_table(["to import"], ([path] for path in (() if apply else taken)))
         show_table(["left out", "why"], ([item.path, item.why] for item in result.left_out))
         risky = ([item.path, item.message] for item in result.secrets if item.path in taken)
-        show_table(["has a secret", "--strict leaves it out, since"], risky)
+        show_table(["has a secret", "why it should be left out"], risky)
         notes = counted(len(result.notes), "note")
         if attachments:
             so_far = f"{result.attached:,} of " if apply else ""

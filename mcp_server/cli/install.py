@@ -48,8 +48,7 @@ def install(
 
     The registration holds the flags and variables that you give here, and the limits that it had.
     For the rest, the remote too, the server follows config.toml. No token is written.
-    The server gets --strict, unless JOURNAL_STRICT or config.toml turns that off. It gets
-    the --reply-limit that is safe for each client, unless you set one.
+    The server gets the --reply-limit that is safe for each client, unless you set one.
 
     \b
     Examples:
@@ -71,7 +70,7 @@ def install(
     commands: dict[str, list[str]] = {}
     for client in dict.fromkeys(clients or Client):
         host = claude if client == Client.claude else codex
-        defaults = {"strict": True, "reply_limit": host.REPLY_LIMIT}
+        defaults = {"reply_limit": host.REPLY_LIMIT}
         defaults |= settings.model_dump(include=set(defaults), exclude_unset=True)
         earlier = host.earlier()
         own = to_register(settings, Earlier() if reset else earlier)

@@ -106,8 +106,8 @@ def command_line(settings: Settings, command: str = "serve") -> list[str]:
         arguments.append("--allow-restructure")
     if "reply_limit" in settings.model_fields_set and command == "serve":
         arguments += ["--reply-limit", str(settings.reply_limit)]
-    if settings.strict and command == "serve":
-        arguments.append("--strict")
+    if "strict" in settings.model_fields_set and command == "serve":
+        arguments.append("--strict" if settings.strict else "--no-strict")
     return [sys.executable, *_MODULE, *arguments]
 
 

@@ -73,6 +73,7 @@ class Recovery(Base):
             source,
             target,
             timeout,
+            self._screen,
             only=only,
             skip=skip,
             remember=remember,

@@ -1,25 +1,46 @@
 """Finds credentials of known formats. Nothing is guessed from entropy, and nothing is sent."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-_PRIVATE_KEY = "private key"
-# How each kind starts. Most texts have none of these, and then the rules are never loaded.
-_STARTS = {
-    "GitHub token": ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
-    "AWS access key": ("AKIA", "ASIA", "ABIA", "ACCA"),
-    "AWS secret key": ("aws_secret", "AWS_SECRET"),
-    "Anthropic key": ("sk-ant-",),
-    "OpenAI key": ("sk-",),
-    "Slack token": ("xox", "xapp-", "https://hooks.slack.com/"),
-    "Stripe key": ("sk_live_", "rk_live_"),
-    _PRIVATE_KEY: ("-----BEGIN ", "---- BEGIN "),
-}
+_PRIVATE_KEY, _PASSWORD = "private key", "password in a URL"
+# Each kind: the ways in which it starts, and what follows. Searching for the starts is fast.
+_FORMATS: tuple[tuple[str, tuple[str, ...], str], ...] = (
+    ("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"\w{36,}"),
+    ("GitHub token", ("github_pat_",), r"\w{82}"),
+    ("GitLab token", ("glpat-", "gldt-", "glrt-", "glptt-", "gloas-"), r"[\w-]{20,}"),
+    ("Google key", ("AIza",), r"[\w-]{35}"),
+    ("Google key", ("GOCSPX-",), r"[\w-]{28}"),
+    ("Google key", ("ya29.",), r"[\w.-]{50,}"),
+    ("npm token", ("npm_",), r"[A-Za-z0-9]{36}"),
+    ("PyPI token", ("pypi-AgE",), r"[\w-]{50,}"),
+    ("Hugging Face token", ("hf_",), r"[A-Za-z0-9]{34}"),
+    ("AWS access key", ("AKIA", "ASIA", "ABIA", "ACCA"), r"[A-Z0-9]{16}\b"),
+    ("AWS secret key", ("aws_secret", "AWS_SECRET"), r"\w{0,20}\W{1,8}[A-Za-z0-9/+]{40}\b"),
+    ("Anthropic key", ("sk-ant-",), r"[a-z]{2,8}\d\d-[\w-]{32,}"),
+    (
+        "OpenAI key",
+        ("sk-",),
+        r"[\w-]{20,200}T3BlbkFJ[\w-]{20,}|(?:proj|svcacct|admin)-\w[\w-]{47,}",
+    ),
+    ("Slack token", ("xox",), r"[abeoprs]-(?:\d+-)+[A-Za-z0-9]{16,}"),
+    ("Slack token", ("xapp-",), r"\d-\w+-\d+-[0-9a-f]{32,}"),
+    ("Slack token", ("https://hooks.slack.com/",), r"services/T\w+/B\w+/\w{16,}"),
+    ("Stripe key", ("sk_live_", "rk_live_"), r"[A-Za-z0-9]{24,}"),
+    (_PRIVATE_KEY, ("-----BEGIN ", "---- BEGIN "), ""),
+    # Digits and then punctuation are a port at the end of an address.
+    (_PASSWORD, ("://",), r"[\w.%+~@-]*:(?!\d+[,;)\]])((?:(?![/?#\"`\\])[!-~])+)@[\w\[]"),
+)
 # A rule sees this much from such a start, which keeps the search linear.
 _WINDOW = 600
 _PLACEHOLDER = re.compile(r"(?i)(.)\1{7}|example|your[-_]|redacted|placeholder")
+# What manuals, templates and local set-ups write where the password goes.
+_NO_PASSWORD = re.compile(
+    r"(?i)(my|db|user|your)?[-_]?(pass(word|wd)?|pwd?|p|secret|token|(api[-_]?)?key)|changeme"
+    r"|postgres|root|admin|guest|test|(?-i:[A-Z]+(_[A-Z]+)+|\$[A-Z_]+)|\$\{.*\}|\$\(.*\)"
+    r"|<.*>|\{.*\}|\[.*\]|%s|%\w+%|[*.x]+"
+)
 # What a quote, a JSON string or an encrypted key's headers put between a key's lines.
 _KEY_LAYOUT = re.compile(r"(?:Proc-Type|DEK-Info|Version|Comment):[^\r\n\\]*|\\[rn]|[>\s\"]")
 _KEY_BODY = re.compile(r"-+BEGIN[A-Z0-9]{0,20}PRIVATEKEY(?:BLOCK)?-+([A-Za-z0-9+/]{40,400})")
@@ -37,12 +58,16 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> list[Secret]:
     found, line, counted_to = [], 1, 0
-    for at, kind in sorted(_starts(text)):
-        value = _value(kind, text[at : at + _WINDOW])
-        if value and (kind == _PRIVATE_KEY or not _PLACEHOLDER.search(value)):
-            line, counted_to = line + text.count("\n", counted_to, at), at
-            found.append(Secret(kind, line, value))
+    for at, kind, value in sorted(_matches(text)):
+        line, counted_to = line + text.count("\n", counted_to, at), at
+        found.append(Secret(kind, line, value))
     return found
+
+
+def without_secrets(text: str) -> str:
+    for secret in find_secrets(text):
+        text = text.replace(secret.value, f"({secret.kind})")
+    return text
 
 
 def find_token(text: str, tokens: Collection[str]) -> Secret | None:
@@ -54,53 +79,27 @@ def find_token(text: str, tokens: Collection[str]) -> Secret | None:
     return None
 
 
-def _starts(text: str) -> Iterator[tuple[int, str]]:
-    for kind, starts in _STARTS.items():
+def _matches(text: str) -> Iterator[tuple[int, str, str]]:
+    for kind, starts, rest in _FORMATS:
         for start in starts:
             at = -1
             while (at := text.find(start, at + 1)) >= 0:
                 before = text[max(at - 2, 0) : at]
                 within_word = before[-1:].isascii() and before[-1:].isalnum()
-                if not within_word or before in (r"\n", r"\t"):
-                    yield at, kind
+                if kind == _PASSWORD or not within_word or before in (r"\n", r"\t"):
+                    window = text[at : at + _WINDOW]
+                    if value := _value(kind, window, f"{re.escape(start)}(?:{rest})"):
+                        yield at, kind, value
 
 
-def _value(kind: str, window: str) -> str | None:
+def _value(kind: str, window: str, rule: str) -> str | None:
     if kind == _PRIVATE_KEY:
         # The first line alone, as a manual quotes it, is no key.
         key = _KEY_BODY.match(_KEY_LAYOUT.sub("", window))
         return key[1] if key and len(set(key[1])) > 8 else None
-    # The library takes a Korean particle after a token for part of the same word.
-    window = window.encode("ascii", "replace").decode()
-    if kind == "Slack token":
-        window = re.split(r"[^\w:/.-]", window, maxsplit=1)[0]
-        if len(window) < 30:
-            return None
-    matches = (rule.match(window) for rule in _rules(kind))
-    return next((match[0] for match in matches if match), None)
-
-
-@cache
-def _rules(kind: str) -> Sequence[re.Pattern[str]]:
-    """The library's rules, and ours for the formats that it lacks."""
-    if kind == "Anthropic key":
-        return [re.compile(r"sk-ant-[a-z]{2,8}\d\d-[\w-]{32,}")]
-    if kind == "OpenAI key":
-        return [
-            re.compile(r"sk-[\w-]{20,200}T3BlbkFJ[\w-]{20,}|sk-(?:proj|svcacct|admin)-\w[\w-]{47,}")
-        ]
-
-    # Importing it takes longer than a write.
-    from detect_secrets.plugins.aws import AWSKeyDetector
-    from detect_secrets.plugins.github_token import GitHubTokenDetector
-    from detect_secrets.plugins.slack import SlackDetector
-    from detect_secrets.plugins.stripe import StripeDetector
-
-    library: dict[str, Sequence[re.Pattern[str]]] = {
-        "GitHub token": [*GitHubTokenDetector.denylist, re.compile(r"github_pat_\w{82}")],
-        "AWS access key": AWSKeyDetector.denylist,
-        "AWS secret key": AWSKeyDetector.denylist,
-        "Slack token": [*SlackDetector.denylist, re.compile(r"xapp-\d-\w+-\d+-[0-9a-f]{32,}")],
-        "Stripe key": StripeDetector.denylist,
-    }
-    return library[kind]
+    # In ASCII, a Korean particle after a token is no part of its word.
+    if not (found := re.match(rule, window, re.ASCII)):
+        return None
+    value = found[1] if kind == _PASSWORD else found[0]
+    is_made_up = _PLACEHOLDER.search(value) or (kind == _PASSWORD and _NO_PASSWORD.fullmatch(value))
+    return None if is_made_up else value

@@ -15,6 +15,7 @@ from projector.recovery.replay_survey import survey
 from projector.recovery.target import Side as Side
 from projector.status.checker import Checker
 from projector.status.reconcile import Case
+from projector.write.screen import Screen
 
 
 class Replay(Frozen):
@@ -38,6 +39,7 @@ def replay(
     source: Side,
     target: Side,
     timeout: float,
+    screen: Screen,
     *,
     only: Collection[str] = (),
     skip: Collection[str] = (),
@@ -51,7 +53,7 @@ def replay(
     vault = target.mirror.remote.name
     mending, objects = _mend(source, target, timeout, apply, progress)
     try:
-        found = survey(source, target, timeout, only, skip, progress)
+        found = survey(source, target, timeout, only, skip, screen, progress)
     except VaultError as error:
         if apply or not mending or error.code not in ("repository_damaged", "repository_not_found"):
             raise
@@ -74,7 +76,7 @@ def replay(
     if apply:
         head = apply_replay(source, target, found, steps, timeout, progress)
     pushed = head != found.head
-    message = _message(steps, restored, pushed, partial, stranded, mending)
+    message = _message([*found.edits, *steps], restored, pushed, partial, stranded, mending)
     if remember:
         skipped = [step.request_id for step in steps if step.action == "skip" and step.request_id]
         count = counted(_dismiss(source, skipped, timeout) if apply else len(skipped), "request")

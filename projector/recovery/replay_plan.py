@@ -9,6 +9,7 @@ from journal.request import Frozen
 from journal.text import one_line, quoted
 from projector.git.overlay import Overlay
 from projector.mirror.receipts import Receipt
+from projector.notes.secrets import without_secrets
 
 Action = Literal["restore", "project", "hold", "skip"]
 
@@ -40,6 +41,8 @@ class Lost:
     reverted: bool = False
     deleted: str | None = None
     """A note that it made, and that the target has deleted since."""
+    leak: str | None = None
+    """Why it must be held for a credential."""
 
 
 def plan_replay(lost: Sequence[Lost], files: Overlay, partial: bool, named: bool) -> list[Step]:
@@ -57,7 +60,7 @@ def plan_replay(lost: Sequence[Lost], files: Overlay, partial: bool, named: bool
         action: Action = "restore" if write.original else "skip" if write.skipped else "project"
         if action == "project":
             why = "Another request has landed under its ID." if write.id_taken else None
-            why = why or (None if partial or named else _unwanted(lost, place))
+            why = write.leak or why or (None if partial or named else _unwanted(lost, place))
             why = why or _obstacle(receipt, files, left_out, written if partial else None)
         if why or action == "skip":
             left_out |= {path: receipt.request_id for path in paths if path not in left_out}
@@ -70,8 +73,8 @@ def plan_replay(lost: Sequence[Lost], files: Overlay, partial: bool, named: bool
                 request_id=receipt.request_id,
                 commit=write.commit,
                 action="hold" if why else action,
-                reason=one_line(receipt.reason, 120),
-                paths=paths,
+                reason=one_line(without_secrets(receipt.reason), 120),
+                paths=tuple(map(without_secrets, paths)),
                 why=why,
             )
         )

@@ -7,18 +7,24 @@ from journal.errors import VaultError
 from journal.paths import is_note
 from journal.request import COMMIT_PREFIX
 from journal.text import one_line, quoted
+from projector.git.objects import Commit
 from projector.git.overlay import Overlay
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, receipt_path
+from projector.notes.secrets import without_secrets
 from projector.plumbing.progress import Progress, tracked
 from projector.recovery.intake import readable_receipt
+from projector.recovery.leaks import Leaks
 from projector.recovery.original import before_skipped, original_head, own_edits
 from projector.recovery.replay_plan import Lost, Step
 from projector.recovery.saved import Write, saved_writes
 from projector.recovery.target import Side, head_of
 from projector.status.checker import Checker
 from projector.status.reverted import is_reverted
+from projector.write.screen import Screen
+
+_REVOKE = "Revoke that, and run `journal purge`."
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class Survey:
     original: str | None
     """The last of the original commits that can go back, if any can."""
     edits: list[Step]
-    """People's own commits among those."""
+    """People's own commits among those, and the ones that are held."""
     lost: list[Lost]
     files: Overlay
     """The target's, once the original commits are back."""
@@ -41,6 +47,7 @@ def survey(
     timeout: float,
     only: Collection[str],
     skip: Collection[str],
+    screen: Screen,
     progress: Progress,
 ) -> Survey:
     mirror = source.mirror
@@ -62,7 +69,17 @@ def survey(
         or (request_id not in only if only else write.dismissed)
     }
     heads = [] if only else [alive] if alive else mirror.heads()
+    leaks, held = Leaks(source, target, head, screen), list[Step]()
+    # Without `strict` too, a credential does not return by itself to a branch that dropped it.
+    screened = screen.strict or bool(head and target is source and not only)
+    allow = f"name it with --only{' and add --no-strict' * screen.strict}"
     if original := original_head(mirror, heads, head):
+        own = {commit.id: paths for commit, paths in own_edits(mirror, original, head)}
+        for commit in mirror.commits_beyond(original, head) if screened else ():
+            if leak := leaks.of_commit(commit):
+                skipped_commits.append(commit)
+                if commit in own:
+                    held.append(_own_step(mirror.store.commit(commit), own[commit], leak))
         touches = (mirror.history.touches(original, receipt_path(i)) for i in skipped)
         skipped_commits += [found[0].commit for found in touches if found]
         original = before_skipped(mirror, original, head, skipped_commits)
@@ -74,6 +91,10 @@ def survey(
         heads = (lost for lost in displaced if mirror.history.touches(lost, receipt.path))
         return any(is_reverted(mirror, lost, receipt) for lost in heads)
 
+    def leak_of(receipt: Receipt) -> str | None:
+        leak = screened and leaks.of_write(receipt)
+        return f"{leak} {_REVOKE} To bring it back anyway, {allow}." if leak else None
+
     lost = [
         Lost(
             write.receipt,
@@ -83,21 +104,26 @@ def survey(
             id_taken=bool(base and holder.history.touches(base, write.receipt.path)),
             reverted=write.reverted or was_reverted(write.receipt),
             deleted=_deleted_since(holder, base, write.receipt),
+            leak=leak_of(write.receipt),
         )
         for write in tracked(progress, "Comparing with history", missing)
     ]
-    edits = [
-        Step(
-            request_id=None,
-            commit=commit.id,
-            action="restore",
-            reason=one_line(f"{commit.message} (by {commit.author})", 120),
-            paths=tuple(map(one_line, paths)),
-        )
-        for commit, paths in (own_edits(mirror, original, head) if original else ())
-    ]
+    edits = [_own_step(*edit) for edit in (own_edits(mirror, original, head) if original else ())]
     files = Overlay(holder.store.tree, holder.store.commit(base).tree if base else None)
-    return Survey(head, original, edits, lost, files, not original and _holds_no_work(holder, base))
+    return Survey(
+        head, original, [*edits, *held], lost, files, not original and _holds_no_work(holder, base)
+    )
+
+
+def _own_step(commit: Commit, paths: list[str], leak: str | None = None) -> Step:
+    return Step(
+        request_id=None,
+        commit=commit.id,
+        action="hold" if leak else "restore",
+        reason=one_line(without_secrets(f"{commit.message} (by {commit.author})"), 120),
+        paths=tuple(without_secrets(one_line(path)) for path in paths),
+        why=leak and f"{leak} {_REVOKE}",
+    )
 
 
 def _deleted_since(mirror: Mirror, head: str | None, receipt: Receipt) -> str | None:

@@ -18,7 +18,7 @@ CODE = "secret_detected"
 
 @dataclass(frozen=True)
 class Screen:
-    strict: bool = False
+    strict: bool = True
     own_tokens: Callable[[], Collection[str]] = tuple
     """These are refused even without `strict`."""
 
@@ -102,5 +102,5 @@ def _refusal(place: str, secret: Secret) -> VaultError:
     return VaultError(
         CODE,
         f"There is {secret!r} of {place}. Send the request without it, and note where it is kept "
-        "instead.",
+        "instead. Only the user can allow it, with --no-strict.",
     )

@@ -89,13 +89,10 @@ def test_the_registered_commands_are_really_started(hub, tmp_path, monkeypatch):
     assert failed(checks["codex"], "journal login --read-only")
 
 
-def test_strict_is_recommended_until_the_clients_have_it(monkeypatch):
+def test_a_client_that_may_save_credentials_is_named(monkeypatch):
     monkeypatch.setattr("mcp_server.doctor._client", lambda *_: ("ok", "Not started."))
-    assert doctor()["strict"].startswith("warning")
-    with monkeypatch.context() as patch:
-        patch.setenv("JOURNAL_STRICT", "0")
-        run("install")
-    assert "journal install claude codex --strict" in doctor()["strict"]
+    run("install", "--no-strict")
+    assert "journal install claude codex" in doctor()["strict"]
     run("install")
     assert doctor()["strict"].startswith("ok")
 

@@ -55,8 +55,8 @@ def test_both_clients_get_an_explicit_command_once(tmp_path, home, remote):
     claude = json.loads((tmp_path / STATE).read_bytes())["mcpServers"]["vault"]
     assert codex["command"] == claude["command"] == sys.executable
     serve = "-P", "-m", "mcp_server", "serve", *flags
-    assert codex["args"] == [*serve, "--reply-limit", "10000", "--strict"]
-    assert claude["args"] == [*serve, "--reply-limit", "32000", "--strict"]
+    assert codex["args"] == [*serve, "--reply-limit", "10000"]
+    assert claude["args"] == [*serve, "--reply-limit", "32000"]
     assert codex["required"]
     assert {"JOURNAL_TOKEN", "HTTPS_PROXY", "ALL_PROXY"} <= set(codex["env_vars"])
     assert "mcp__vault" in (tmp_path / SETTINGS).read_text()

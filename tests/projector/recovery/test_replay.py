@@ -317,3 +317,40 @@ def test_the_journal_alone_gives_the_order_whatever_the_clocks_said(
     remote.rename(tmp_path / "gone")
     vaults(remote=remote).replay(apply=True)
     assert git("show", "main:log.md", cwd=remote).split() == list("012345")
+
+
+@pytest.mark.parametrize("strict", [True, False])
+@pytest.mark.parametrize("leak", ["note", "reason", "by hand", "attachment"])
+def test_a_credential_that_was_forced_out_is_held(vaults, remote, person, leak, strict):
+    lax, token = vaults(remote=remote, strict=False), "ghp_" + "aB3dE6gH9" * 4
+    start = lax.head()
+    save(lax, create("before.md"), request_id="before")
+    if leak in ("note", "reason"):
+        save(
+            lax, create("key.md", token * (leak == "note")), reason=f"A {token * (leak != 'note')}"
+        )
+    else:
+        person.commit({"key.md" if leak == "by hand" else ".env": token})
+    save(lax, create("after.md"), request_id="after")
+    person.pull()
+    person.force_push(start)
+    vault = vaults(remote=remote, strict=strict)
+    for result in (vault.replay(), vault.replay(apply=True)):
+        [held] = [step for step in result.steps if step.action == "hold"]
+        assert "GitHub token" in held.why and token not in result.model_dump_json()
+    assert token not in git("log", "-p", "main", cwd=remote)
+    assert [note.path for note in vault.list().notes] == ["README.md", "after.md", "before.md"]
+
+
+def test_a_later_write_to_the_note_does_not_bring_the_credential_either(
+    vaults, remote, home, tmp_path
+):
+    lax, token = vaults(remote=remote, strict=False), "ghp_" + "aB3dE6gH9" * 4
+    other = vaults(remote=remote, strict=False, home=tmp_path / "other")
+    save(other, create("key.md", token))
+    save(lax, change("append", "key.md", content="more"), request_id="later")
+    lax.close()
+    shutil.rmtree(home / "cache")
+    remote.rename(tmp_path / "gone")
+    assert [step.action for step in vaults(remote=remote).replay().steps] == ["hold"]
+    assert vaults(remote=remote, strict=False).replay(only=["later"], apply=True).applied

@@ -108,7 +108,7 @@ def test_a_decomposed_name_is_the_same_note(copy, vault):
         ("# 계획\n".encode("utf-16"), (), "UTF-"),
         (b"x" * (1 << 20) + b"x", (), "1 MiB"),
         (b"mine\n", ("--protect", "plan.md"), "protected"),
-        (b"ghp_" + b"aB3dE6gH9" * 4, ("--strict",), "GitHub"),
+        (b"ghp_" + b"aB3dE6gH9" * 4, (), "GitHub"),
     ],
     ids=["utf-16", "large", "protected", "secret"],
 )

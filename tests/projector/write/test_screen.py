@@ -1,7 +1,5 @@
 import random
 import string
-import subprocess
-import sys
 
 import pytest
 
@@ -20,7 +18,12 @@ REFUSED = ("rejected", "secret_detected")
 
 @pytest.fixture
 def strict(vaults, remote):
-    return vaults(remote=remote, strict=True)
+    return vaults(remote=remote)
+
+
+@pytest.fixture
+def vault(vaults, remote):
+    return vaults(remote=remote, strict=False)
 
 
 @pytest.mark.parametrize("form", ["a\n{}", "\ufeff가\r\n키는{}입니다\r\n", "a\nKEY='{}'"])
@@ -37,6 +40,16 @@ def strict(vaults, remote):
         ("Slack token", ["xoxb", "-1234567890-1234567890-", noise(24)]),
         ("Slack token", ["xapp", "-1-A0123456789-1234567890-", noise(64, "0123456789abcdef")]),
         ("Stripe key", ["sk_live_", noise(24)]),
+        ("Slack token", ["https://hooks.slack", ".com/services/T01234567/B01234567/", noise(24)]),
+        ("Google key", ["AI", "za", noise(35)]),
+        ("Google key", ["GOCSPX", "-", noise(28)]),
+        ("GitLab token", ["glpat", "-", noise(20)]),
+        ("npm token", ["npm_", noise(36)]),
+        ("PyPI token", ["pypi-", "AgE", noise(90)]),
+        ("Hugging Face token", ["hf_", noise(34)]),
+        ("password in a URL", ["postgres://app:", noise(12), "@db.example.com/app"]),
+        ("password in a URL", ["redis://:", "hunter2!", "@10.0.0.5:6379"]),
+        ("password in a URL", ["https://me@corp.test:", "p@ss%20w0rd", "@host.test"]),
         ("private key", [KEY_START, "\r\n", noise(64)]),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -53,12 +66,21 @@ def test_placeholders_are_not(text):
     assert find_secrets(f"{text}\nand so on") == []
 
 
-def test_ordinary_text_does_not_load_the_rules():
-    code = (
-        "import sys; from projector.notes.secrets import find_secrets;"
-        "find_secrets('task-1 sk-learn'); sys.exit('detect_secrets' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"mysql://user:{word}@host"
+            for word in ["password", "${PW}", "$PW", "<pw>", "***", "DB_PASS"]
+        ),
+        "postgres://postgres:postgres@localhost",
+        "https://host.test:8080/@me https://host.test:80?to=a@b.test",
+        "(http://localhost:3000),a@b.test http://localhost:3000에서a@b.test",
+        "ssh://git@host.test:22/x npm_config_registry hf_hub_download task-1 sk-learn",
+    ],
+)
+def test_ordinary_addresses_and_names_are_not(text):
+    assert find_secrets(text) == []
 
 
 def test_strict_refuses_and_leaves_no_trace(strict, home):
@@ -101,7 +123,7 @@ def test_a_carried_request_is_screened(vault, strict):
 
 
 def test_the_vaults_own_token_is_refused_without_strict(hub, vaults):
-    vault = vaults(remote=hub.url, github_api=hub.api)
+    vault = vaults(remote=hub.url, github_api=hub.api, strict=False)
     assert said(save(vault, create("a.md", hub.write_token))) == REFUSED
 
 
