@@ -72,7 +72,7 @@ class Permissions:
                 raise VaultError(
                     "protected",
                     f"{quoted(path)} is protected by the user's settings. "
-                    "Ask the user to change that note.",
+                    "Only the user can write there.",
                 )
             if self.writable and not any(matches(path, glob) for glob in self.writable):
                 raise VaultError(

@@ -15,10 +15,11 @@ from mcp_server.vault.declare import DECLARED
 _META = {"anthropic/alwaysLoad": True}
 
 _WRITE = """Save changes to notes as one commit, at most once. Read first, omitting commit. \
-Changes apply in order; prefer partial ops to replace.
+Changes apply in order; prefer partial ops to replace. \
+To erase text, vault_read it first, even your own.
 Limits: 1 MiB a note; 100 changes and 8 MiB a request. Paths are relative, end in .md, are legal \
 on Windows and have no part starting with a dot.
-Act on status. committed: saved. conflict: not saved; check their_diff, then use a NEW request_id. \
+Act on status. committed: saved. conflict: not saved; see message, then use a NEW request_id. \
 undetermined: maybe saved; resend unchanged or call vault_status, NEVER with a new request_id. \
 rejected: not saved; see message."""
 
@@ -42,7 +43,7 @@ def _writer(settings: Settings) -> Tool:
     if settings.writable:
         description.append(f"Writable only: {', '.join(settings.writable)}.")
     if settings.protect:
-        description.append(f"Protected: {', '.join(settings.protect)}.")
+        description.append(f"Never write or create: {', '.join(settings.protect)}.")
     fields = Carry.model_fields | Request.model_fields
     required = ["request_id", "base_commit"]
     changes = {"type": "array", "items": _change_schema(settings.allow_restructure)}

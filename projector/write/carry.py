@@ -90,6 +90,6 @@ def blind_refusal(first: State) -> VaultError | None:
         return None
     return Inadmissible(
         "would_overwrite",
-        f"{first.request_id} would erase text that its sender had not read "
-        f"({first.concluded.code}). Read the note, and send changes that keep that text.",
+        f"{first.request_id} was made without seeing text that it erases ({first.concluded.code}), "
+        "so it cannot be carried. Once you have read the note, send the changes themselves.",
     )

@@ -140,10 +140,10 @@ def _refusal(unread: list[Unread] | None) -> Concluded:
     if not unread:
         return Concluded(status="conflict", code="base_not_in_history")
     said = dict.fromkeys(f"{erased_part(u.change)} {_LAPSES[u.code]}." for u in unread)
-    advice = "Read it with vault_read (a search or your own write does not count)."
+    advice = "Read the note with vault_read; a search or your own write does not count."
     if all(each.missed for each in unread):
         advice = "their_diff has what you missed; if it is cut or absent, read the note again."
     more = [f"So it is with {len(said) - 3} more."] * (len(said) > 3)
-    ending = "Keep what should stay, or use op edit or append, which erase nothing unseen."
+    ending = "Then spell the changes out again, keeping what should stay; not with changes_from."
     detail = " ".join([*list(said)[:3], *more, advice, ending])
     return Concluded(status="conflict", code=unread[0].code, detail=detail)
