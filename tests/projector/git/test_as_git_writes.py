@@ -21,8 +21,9 @@ def test_a_pointer_is_not_edited(vault, person, op):
 @pytest.mark.parametrize("command", ["backup", "export"])
 def test_copies_say_what_they_lack(remote, person, tmp_path, command):
     person.commit({"photo.png": POINTER, "about.md": f"A pointer:\n\n{POINTER}"})
-    printed = run(command, tmp_path / "copy.zip", "--remote", remote).stdout
-    assert "1 file kept in Git LFS, such as photo.png" in printed
+    result = run(command, tmp_path / "copy.zip", "--remote", remote)
+    assert "1 file kept in Git LFS, such as photo.png" in result.stdout
+    assert result.exit_code == 1
 
 
 def test_a_commits_encoding_is_honoured(vault, remote, person):
