@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from filelock import BaseFileLock, FileLock, Timeout
 
 from journal.errors import VaultError, disk_full
+from journal.private import make_folder
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection, Engine
@@ -32,7 +33,7 @@ def open_database(path: Path) -> "Engine":
     # Imported here, because reading notes never opens the journal.
     from sqlalchemy import URL, create_engine, event
 
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    make_folder(path.parent)
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         isolation_level="AUTOCOMMIT",

@@ -16,9 +16,13 @@ _SHORT_NAME = re.compile(r"(git|journa|github|obsidi)~\d+", re.I)
 
 def is_note(path: str) -> bool:
     """Whether the read tools show this path of a Git tree."""
+    return path.endswith(".md") and is_content(path)
+
+
+def is_content(path: str) -> bool:
+    """Whether this path of a Git tree is a note or an attachment."""
     return (
-        path.endswith(".md")
-        and not path.startswith(".")
+        not path.startswith(".")
         and "/." not in path
         and not UNPRINTABLE.search(path)
         and len(path.encode()) <= MAX_PATH_BYTES

@@ -10,6 +10,7 @@ from journal.database import corrupt, unavailable, writing_alone
 from journal.errors import VaultError
 from journal.events import Adopted, Attempted, Entry, Requested
 from journal.held import rename
+from journal.private import make_folder
 from journal.state import by_request
 from journal.store import Journal, Transaction
 
@@ -125,7 +126,7 @@ def renew(journal: Journal) -> tuple[Path, int]:
     folder = journal.path.with_suffix(".rebuilding")
     with writing_alone(journal.path):
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(exist_ok=True)
+        make_folder(folder)
         try:
             # Opening a file can change it, so the salvage reads a second copy.
             for copy in (kept, folder / "old.db"):

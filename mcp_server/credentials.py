@@ -1,4 +1,4 @@
-"""Tokens: JOURNAL_TOKEN if it is set, else the operating system's keyring. Never a file."""
+"""Tokens: JOURNAL_TOKEN on its own host, else the operating system's keyring. Never a file."""
 
 import logging
 import os
@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Literal
 
 from journal.errors import VaultError
+from mcp_server.token_host import TokenHost
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -29,17 +30,25 @@ def variable_tokens() -> list[str]:
 class Credentials:
     """One vault's tokens. Nothing is cached, so a running server uses a renewed token at once."""
 
-    def __init__(self, vault_key: str, read_only: bool) -> None:
+    def __init__(self, vault_key: str, read_only: bool, host: TokenHost) -> None:
         self._key = vault_key
         self._read_only = read_only
+        self._host = host
 
-    def token(self, access: Access) -> str | None:
+    def variable_for(self, url: str) -> str | None:
+        return variable_token() if self._host.has(url) else None
+
+    def withheld(self, url: str) -> str:
+        """Why JOURNAL_TOKEN does not go to `url`; empty if it does, or is not set."""
+        return self._host.reason(url) if variable_token() and not self._host.has(url) else ""
+
+    def token(self, access: Access, url: str) -> str | None:
         # A launch that may write reads with the same token, so only one has to stay valid.
         kinds: list[Access] = [] if self._read_only else ["write"]
         if access == "read":
             kinds.append("read")
         try:
-            return variable_token() or next(filter(None, map(self.stored, kinds)), None)
+            return self.variable_for(url) or next(filter(None, map(self.stored, kinds)), None)
         except VaultError:
             log.warning("The keyring is unavailable")
             return None

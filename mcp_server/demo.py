@@ -5,8 +5,8 @@ Two library calls stand in for the clients. The owner's commands are the real on
 
 import subprocess
 import sys
-import tempfile
 
+from journal.private import temporary_folder
 from mcp_server import open_vault
 
 _NOTE = "decisions/db.md"
@@ -15,11 +15,11 @@ _REASON = "이유: 서버를 따로 두지 않아도 된다.\n"
 
 
 def play(page: str) -> None:
-    with tempfile.TemporaryDirectory() as home, open_vault(home=home) as vault:
+    with temporary_folder() as home, open_vault(home=home) as vault:
 
         def journal(*arguments: str) -> None:
             print(f"\n$ journal {' '.join(arguments)}", flush=True)
-            command = [sys.executable, "-m", "mcp_server", *arguments, "--home", home]
+            command = [sys.executable, "-m", "mcp_server", *arguments, "--home", str(home)]
             subprocess.run(command, check=True)
 
         saved = vault.save(_NOTE, _KEPT + _REASON, reason="Record the database", client="codex")

@@ -10,7 +10,6 @@ from journal.request import Frozen
 from journal.text import counted, moment
 from journal.upkeep import check_integrity
 from mcp_server import embedded
-from mcp_server.credentials import variable_token
 from mcp_server.finishing import limits_of, unsaved_limits
 from mcp_server.globs import files_of, unmatched
 from mcp_server.hosts import claude, codex
@@ -21,7 +20,14 @@ from mcp_server.hosts.probe import probe
 from mcp_server.hosts.project import unread_by_codex
 from mcp_server.settings import Settings
 from mcp_server.vault import Vault
-from mcp_server.wiring import address_of, credentials_for, is_embedded, needs_token
+from mcp_server.wiring import (
+    address_of,
+    credentials_for,
+    is_embedded,
+    needs_token,
+    public_allowed,
+    token_url,
+)
 from projector.mirror.limits import read_limits
 from projector.remotes.expiry import expiry_warning
 
@@ -95,18 +101,21 @@ def _keyring(vault: Vault) -> tuple[Result, str]:
     settings = vault.settings
     if not needs_token(settings):
         return "skipped", "This remote needs no token."
-    if variable_token():
+    credentials, url = credentials_for(settings), token_url(settings)
+    if credentials.variable_for(url):
         return (
             "ok",
             "JOURNAL_TOKEN is set, and is used instead. Desktop apps must be started with it.",
         )
     access: Literal["read", "write"] = "read" if settings.read_only else "write"
-    if credentials_for(settings).stored(access):
-        return "ok", f"It has a {access} token."
-    return (
-        "failed",
-        f"It has no {access} token. Run `{_login(settings.read_only)}`.",
-    )
+    withheld = credentials.withheld(url)
+    try:
+        if credentials.stored(access):
+            return "ok", f"It has a {access} token. {withheld}".rstrip()
+        fault = f"It has no {access} token. Run `{_login(settings.read_only)}`."
+    except VaultError as error:
+        fault = error.message
+    return "failed", f"{fault} {withheld}".rstrip()
 
 
 def _login(read_only: bool) -> str:
@@ -150,6 +159,8 @@ def _token(vault: Vault) -> tuple[Result, str]:
 def _privacy(vault: Vault) -> tuple[Result, str]:
     fix = "Make it private in its settings."
     match vault.visibility():
+        case "public" if public_allowed(vault.settings):
+            return "warning", "Anyone can read this repository, as --allow-public accepted."
         case "public":
             return "failed", f"Anyone can read this repository. {fix}"
         case "internal":

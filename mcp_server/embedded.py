@@ -1,11 +1,11 @@
 """Takes what a home's embedded vault holds along to the home's remote. It only reads that vault."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from journal.errors import VaultError
 from journal.paths import LIMITS_FILE
+from journal.private import temporary_folder
 from journal.text import composed, counted, shell_word
 from mcp_server.settings import Settings, content_of
 from mcp_server.vault import Vault
@@ -59,8 +59,8 @@ def bring_along(vault: Vault, found: Waiting, client: str, progress: Progress) -
     if found.paths and not (
         mirror.knows(found.head) and mirror.history.reaches(vault.head(), found.head)
     ):
-        with _open(settings) as source, TemporaryDirectory(dir=source.mirror.folder) as name:
-            folder, wanted = Path(name), set(map(composed, found.paths))
+        with _open(settings) as source, temporary_folder(source.mirror.folder) as folder:
+            wanted = set(map(composed, found.paths))
             exported = source.export(folder, commit=found.head, progress=progress)
             for file in list(folder.rglob("*")):
                 if file.is_file() and composed(file.relative_to(folder).as_posix()) not in wanted:

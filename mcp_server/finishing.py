@@ -5,6 +5,7 @@ It is noted in the home before it starts, so that `login`, or another `init`, ca
 
 from journal.errors import VaultError
 from journal.paths import LIMITS_FILE
+from journal.private import make_folder
 from journal.request import Frozen
 from journal.text import counted, named
 from mcp_server import embedded
@@ -54,8 +55,8 @@ def inherited_limits(settings: Settings, found: embedded.Waiting) -> Limits:
 
 
 def begin(settings: Settings, limits: Limits) -> None:
-    settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-    write_atomically(settings.unfinished_file, with_limits(None, limits))
+    make_folder(settings.home)
+    write_atomically(settings.unfinished_file, with_limits(None, limits), private=True)
 
 
 def finish(vault: Vault, client: str, reset: bool = False, progress: Progress = silent) -> Finished:

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from journal.errors import VaultError
+from journal.private import make_folder
 from projector.plumbing.files import write_atomically
 
 _KEYS = TypeAdapter(dict[str, str], config=ConfigDict(defer_build=True))
@@ -18,7 +19,7 @@ def swap_keys(home: Path, one: str, other: str) -> None:
     """No file moves, so it is one step, and a running server goes on with the same journal."""
     keys = _read(home)
     keys |= {one: keys.get(other, other), other: keys.get(one, one)}
-    _file(home).parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    make_folder(_file(home).parent)
     write_atomically(_file(home), _KEYS.dump_json(keys, indent=1))
 
 

@@ -3,19 +3,19 @@
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from journal.errors import VaultError
 from journal.events import Acknowledged, Answer, Refused, Unanswered
+from journal.paths import LIMITS_FILE
+from journal.private import temporary_folder
 from journal.text import quoted
 from mcp_server.doctor import Check, Result, run_check
+from mcp_server.own_vault import refuse_own_vault
 from mcp_server.settings import Settings
 from mcp_server.vault import Vault
-from mcp_server.wiring import address_of, credentials_for, needs_token, wire
+from mcp_server.wiring import address_of, credentials_for, needs_token, settings_for, wire
 from projector.git.store import Store
-from projector.mirror.snapshot import Snapshot
 from projector.remotes.remote import Cargo, Draft, Remote, Tokens
 from projector.status.outcome import Outcome
 from projector.write.pace import Pace
@@ -27,17 +27,21 @@ _CLIENT = "journal-doctor"
 _TEXTS = {"one.md": "# 결정\r\n\r\n한글 and English.\r\n", "둘.md": "Second note.\n"}
 
 
-def examine_live(settings: Settings) -> Iterator[Check]:
-    """Raises VaultError, before any write, if the repository holds other files."""
+def examine_live(launch: Settings, remote: str) -> Iterator[Check]:
+    """Raises VaultError, before any write, for the owner's vault or one with other files."""
+    settings = settings_for(launch, remote)
     settings.permissions.check_paths([])
     with ExitStack() as stack:
-        folder = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+        folder = stack.enter_context(temporary_folder())
 
         def new_home(tokens: Tokens | None = None) -> Vault:
             kept = settings.model_dump(include={"remote", "branch", "github_api", "timeout"})
-            home = Path(folder, uuid.uuid4().hex[:8])
-            return stack.enter_context(wire(Settings(home=home, **kept), tokens, paged=False))
+            plain = Settings(home=folder / uuid.uuid4().hex[:8], **kept)
+            # A copy still knows which host JOURNAL_TOKEN belongs to.
+            copy = settings.model_copy(update=dict(plain))
+            return stack.enter_context(wire(copy, tokens, paged=False))
 
+        refuse_own_vault(launch, new_home())
         trial = _Trial(new_home)
         yield Check(name="remote", result="ok", message=f"{trial.name} holds no other notes.")
         steps = {
@@ -108,7 +112,7 @@ class _Trial:
         if not token:
             login = f"journal login --read-only --remote {address_of(settings).name}"
             return "skipped", f"It was not checked: there is no read token. Run `{login}`."
-        vault = self._new_home(lambda _: token)
+        vault = self._new_home(lambda *_: token)
         request = self._request(vault.head(), {"forbidden.md": "Forbidden.\n"})
         return self._refused(vault, request, "rejected", "A write with the read token")
 
@@ -116,12 +120,14 @@ class _Trial:
         head = self._first.fetch()
         if head is None:
             return
-        snapshot = Snapshot(self._first.mirror.store, head)
-        paths = [*snapshot.notes, *dict(snapshot.attachments())]
+        mirror = self._first.mirror
+        # A vault whose notes were all deleted, or that has only its limits yet, is someone's too.
+        paths = [path for path in mirror.history.paths() if not path.startswith(".journal/")]
+        paths += [LIMITS_FILE] if mirror.blob(head, LIMITS_FILE) else []
         if others := [p for p in paths if p not in _STARTERS and not p.startswith(f"{FOLDER}/")]:
             raise VaultError(
                 "not_empty",
-                f"{self.name} holds other files, such as {quoted(others[0])}, and nothing was "
+                f"{self.name} has or had other files, such as {quoted(others[0])}, and nothing was "
                 "written. Name a new, empty repository.",
             )
 

@@ -9,6 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from journal.private import make_folder
+
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
@@ -47,8 +49,7 @@ class SharedLog(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(OSError):  # A log must never fail the work that it describes.
             if not self._file.exists():
-                self._file.parent.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                self._file.parent.mkdir(exist_ok=True)
+                make_folder(self._file.parent)
             with self._turn:
                 with self._file.open("ab") as file:
                     file.write(_line(record).encode(errors="backslashreplace"))

@@ -83,9 +83,11 @@ def _last_known(vault: Vault) -> str | None:
 
 
 def _hindrance(before: Vault, new: Settings, commit: str | None) -> str | None:
-    def token(access: Access) -> str | None:
-        lent = _may_lend(before.settings, new) and credentials_for(before.settings).token(access)
-        return credentials_for(new).token(access) or lent or None
+    def token(access: Access, url: str) -> str | None:
+        lent = _may_lend(before.settings, new) and credentials_for(before.settings).token(
+            access, url
+        )
+        return credentials_for(new).token(access, url) or lent or None
 
     on_branch = new.model_copy(update={"branch": before.branch})
     with wire(new) as unnamed:

@@ -4,13 +4,15 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationError
 
 from journal.errors import VaultError, not_utf8
 from journal.permissions import Globs, Permissions
+from journal.private import make_folder
 from journal.request import Frozen, describe_faults
 
 _NOT_A_BRANCH = re.compile(
@@ -26,6 +28,14 @@ def _branch(name: str) -> str:
     if _NOT_A_BRANCH.search(name):
         raise ValueError("Git does not allow this branch name")
     return name
+
+
+class Named(NamedTuple):
+    """A remote as one source of settings gives it."""
+
+    source: str
+    remote: str
+    github_api: str | None
 
 
 class Bootstrap(Frozen):
@@ -58,6 +68,17 @@ class Settings(Frozen):
     context: Bootstrap = Field(default_factory=Bootstrap)
     projects: dict[str, Project] = Field(default_factory=dict)
     _given: dict[str, Any] | None = PrivateAttr(None)
+    _named: tuple[Named, ...] = PrivateAttr(())
+
+    @property
+    def named_remotes(self) -> tuple[Named, ...]:
+        """JOURNAL_REMOTE, the config's, the launch's, and last the one that a copy turned to."""
+        own = (
+            [Named("the remote that was named", self.remote, self.github_api)]
+            if self.remote
+            else []
+        )
+        return *self._named, *own
 
     @property
     def given(self) -> dict[str, Any]:
@@ -144,6 +165,7 @@ def _with_config(given: dict[str, Any]) -> Settings:
     stored = _read_config(file)
     if re.fullmatch(r"[^:/\\~][^:]*", remote := str(stored.get("remote", "")).strip()):
         stored["remote"] = str(file.parent / remote)  # Clients start in any folder.
+    named = _named_outside(stored, file)
     if any(name in stored for name in _OF_REMOTE) and not _same_remote(given, stored):
         stored = {name: value for name, value in stored.items() if name not in _OF_REMOTE}
     try:
@@ -154,7 +176,22 @@ def _with_config(given: dict[str, Any]) -> Settings:
             f"{describe_faults(error)} Correct it in the flags, the JOURNAL_* variables or {file}.",
         ) from None
     settings._given = given
+    settings._named = (*named, *settings.named_remotes)
     return settings
+
+
+def _named_outside(stored: Mapping[str, Any], file: Path) -> list[Named]:
+    """The remotes of the variables and the config. No flag changes where they point."""
+    named, stored_api = [], str(stored.get("github_api", "")) or None
+    if remote := os.environ.get("JOURNAL_REMOTE"):
+        api = os.environ.get("JOURNAL_GITHUB_API") or None
+        with suppress(VaultError):  # A flag may stand in for a remote that does not parse.
+            if not api and stored_api and _same_remote({"remote": remote}, stored):
+                api = stored_api
+        named.append(Named("JOURNAL_REMOTE", remote, api))
+    if stored.get("remote"):
+        named.append(Named(f"the remote in {file}", str(stored["remote"]), stored_api))
+    return named
 
 
 def store_settings(file: Path, values: Mapping[str, str | None]) -> None:
@@ -169,8 +206,8 @@ def store_settings(file: Path, values: Mapping[str, str | None]) -> None:
             document.pop(name, None)
         else:
             document[name] = value
-    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    write_atomically(file, tomlkit.dumps(document).encode())
+    make_folder(file.parent)
+    write_atomically(file, tomlkit.dumps(document).encode(), private=True)
 
 
 def _read_config(file: Path) -> dict[str, Any]:

@@ -3,15 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+from journal.private import make_folder
 from journal.store import Journal
 from mcp_server.credentials import Credentials, variable_tokens
+from mcp_server.home import secure_home
 from mcp_server.keys import stored_key
 from mcp_server.settings import Settings, load_settings, store_settings
+from mcp_server.token_host import token_host
 from mcp_server.vault import Vault
 from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror, fetched_paths
 from projector.plumbing.clock import Clock
-from projector.remotes.address import GITHUB_API, Address, parse_address, parse_url
+from projector.remotes.address import GITHUB_API, Address, parse_address, parse_url, site_of
 from projector.remotes.remote import Remote, Tokens
 
 EMBEDDED = "embedded"
@@ -33,6 +36,7 @@ def wire(
     # Imported here, so that `note_paths` does not wait for dulwich.
     from projector.write.start import embedded_vault
 
+    secure_home(settings.home)
     address = address_of(settings)
     key, cache, branch = _places(settings)
     clock = Clock()
@@ -44,7 +48,7 @@ def wire(
     remote = (
         embedded_vault(Path(address.path), branch.name, was_used)
         if key == EMBEDDED
-        else _remote(address, settings, tokens)
+        else _remote(address, settings, tokens, clock)
     )
     own_tokens = credentials_for(settings).known if needs_token(settings) else variable_tokens
     mirror = Mirror(cache, remote, branch, clock, settings.hide, bound)
@@ -68,8 +72,10 @@ def _places(settings: Settings) -> tuple[str, Path, Branch]:
 def settings_for(settings: Settings, remote: str) -> Settings:
     """The same launch on another remote. The GitHub API carries over only to the same host."""
     other, own = parse_address(remote, settings.github_api), address_of(settings)
+    api = settings.github_api
     same_host = (other.host, other.port) == (own.host, own.port)
-    api = settings.github_api if same_host or own.scheme == "file" else None
+    if api and not (same_host or own.scheme == "file" or site_of(api) == other.authority):
+        api = None
     return settings.model_copy(update={"remote": other.url, "github_api": api})
 
 
@@ -97,7 +103,30 @@ def address_of(settings: Settings) -> Address:
 
 
 def credentials_for(settings: Settings) -> Credentials:
-    return Credentials(address_of(settings).key, settings.read_only)
+    host = token_host(settings.named_remotes)
+    return Credentials(address_of(settings).key, settings.read_only, host)
+
+
+def token_url(settings: Settings) -> str:
+    """Where a write takes its token, on a remote that needs one."""
+    address = address_of(settings)
+    return _api(address, settings) or address.url
+
+
+def allow_public(settings: Settings) -> None:
+    """Lets this home send notes to this one remote even while it is public."""
+    file = _public_file(settings)
+    make_folder(file.parent)
+    file.touch()
+
+
+def public_allowed(settings: Settings) -> bool:
+    return _public_file(settings).exists()
+
+
+def _public_file(settings: Settings) -> Path:
+    # As a key of the config, earlier releases would refuse it and another remote could inherit it.
+    return settings.home / "journals" / f"{_places(settings)[0]}.public"
 
 
 def needs_token(settings: Settings) -> bool:
@@ -113,7 +142,7 @@ def _embedded(settings: Settings) -> Address:
     return Address("file", str(settings.embedded_path))
 
 
-def _remote(address: Address, settings: Settings, tokens: Tokens | None) -> Remote:
+def _remote(address: Address, settings: Settings, tokens: Tokens | None, clock: Clock) -> Remote:
     if address.scheme == "file":
         from projector.remotes.layout import check_bare
         from projector.remotes.local import LocalRemote
@@ -129,7 +158,12 @@ def _remote(address: Address, settings: Settings, tokens: Tokens | None) -> Remo
     from projector.remotes.web import Web
 
     limits = Limits(settings.home / "limits", address.host)
-    web = Web(tokens or credentials_for(settings).token, limits)
+    credentials = credentials_for(settings)
+    web = Web(
+        tokens or credentials.token, limits, lambda url: "" if tokens else credentials.withheld(url)
+    )
     git = SshRemote(address) if address.scheme == "ssh" else HttpRemote(address, web)
-    api = _api(address, settings)
-    return GitHubRemote(address, parse_url(api).geturl(), git, web) if api else git
+    if not (api := _api(address, settings)):
+        return git
+    may_publish = _public_file(settings).exists
+    return GitHubRemote(address, parse_url(api).geturl(), git, web, clock, may_publish)

@@ -74,7 +74,7 @@ def codes_in(tree):
             named = [keyword.value for keyword in node.keywords if keyword.arg in ("code", "cause")]
             found = [*node.args[place : place + 1], *named]
         elif isinstance(node, ast.Assign):
-            names = "code|CODE|MOVED|UNSUPPORTED|STALE_HEAD|RATE_LIMITED|BLIND"
+            names = "code|CODE|MOVED|PUBLIC|UNSUPPORTED|STALE_HEAD|RATE_LIMITED|BLIND"
             found = [node.value] * bool(re.fullmatch(names, ast.unparse(node.targets[0])))
         while found:
             match found.pop():

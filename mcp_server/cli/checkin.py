@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from journal.text import counted, shell_word
-from mcp_server.cli.command import CLIENT, EXIT_CODES, Apply, Json, open_vault
+from mcp_server.cli.command import CLIENT, EXIT_CODES, Apply, Json, exit_code, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.settings import Settings
 
@@ -26,6 +26,7 @@ def checkin(
 
     A note that the vault changed too is merged by lines. If the changes overlap, that note is held,
     the others are saved, and the exit code is 3. Renames and deletions need --allow-restructure.
+    With --apply, any other change that is not saved makes it exit 1.
 
     \b
     Examples:
@@ -44,7 +45,9 @@ def checkin(
         _show(result, apply)
     if result.stopped_by:
         return EXIT_CODES[result.stopped_by.status]
-    return EXIT_CODES["conflict"] if result.held else int(bool(result.refused))
+    if result.held:
+        return EXIT_CODES["conflict"]
+    return exit_code(missing=result.refused or (apply and any(i.failed for i in result.left_out)))
 
 
 def _show(result: "Checkin", apply: bool) -> None:

@@ -32,6 +32,9 @@ CLIENT = "journal-cli"
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Apply = Annotated[bool, Option("--apply", help="Do it, instead of previewing.")]
+AllowPublic = Annotated[
+    bool, Option("--allow-public", help="From now on, send to this remote even if it is public.")
+]
 Commit = Annotated[
     str | None, Option("--commit", metavar="COMMIT", help="A commit or a request's ID [the head].")
 ]
@@ -112,6 +115,11 @@ def open_vault(settings: Settings) -> "Vault":
     from mcp_server.wiring import wire
 
     return wire(settings, paged=False)
+
+
+def exit_code(*, missing: object = False, unchecked: object = False) -> int:
+    """Of a job that may be partly done: something is `missing`, or the remote went `unchecked`."""
+    return 1 if missing else EXIT_CODES["undetermined"] if unchecked else 0
 
 
 def answer_hook(text: str) -> None:

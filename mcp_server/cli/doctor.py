@@ -37,9 +37,8 @@ def doctor(
 
     if live is not None:
         from mcp_server.live import examine_live
-        from mcp_server.wiring import settings_for
 
-        return _report(examine_live(settings_for(settings, live)), as_json)
+        return _report(examine_live(settings, live), as_json)
     with open_vault(settings) as vault:
         return _report((examine_isolation if isolation else examine)(vault), as_json)
 

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from journal.text import counted
-from mcp_server.cli.command import Commit, Json, open_vault
+from mcp_server.cli.command import Commit, Json, exit_code, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.settings import Settings
 
@@ -24,6 +24,8 @@ def export(
 ) -> int:
     """Copy one commit's notes and attachments into a folder, to open in Obsidian.
 
+    Exits 1 if a file could not be copied, and 4 if the remote could not be read.
+
     \b
     Examples:
       journal export C:/Users/me/vault-copy
@@ -31,6 +33,7 @@ def export(
       journal export old-copy --commit 4f2a91c
     """
     from mcp_server.cli.show import say, show_json, show_lfs_pointers, show_table
+    from projector.mirror.revisions import is_stale
 
     with open_vault(settings) as vault:
         result = vault.export(
@@ -47,4 +50,5 @@ def export(
         if result.kept:
             say("Your changes were kept, and so was .obsidian. `journal checkin` saves notes.")
         say(f"commit: {result.commit} ({result.freshness})")
-    return 0
+    missing = result.lfs_pointers or any(item.failed for item in result.left_out)
+    return exit_code(missing=missing, unchecked=is_stale(result.freshness))

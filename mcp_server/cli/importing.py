@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from journal.text import counted
-from mcp_server.cli.command import CLIENT, EXIT_CODES, Apply, Json, open_vault
+from mcp_server.cli.command import CLIENT, EXIT_CODES, Apply, Json, exit_code, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.settings import Settings
 
@@ -24,6 +24,7 @@ def import_notes(
     """Bring a folder's notes into the vault, byte for byte. Previews unless --apply is given.
 
     It never replaces a file, so it is safe to run again.
+    With --apply, it exits 1 if it refused a file.
 
     \b
     Examples:
@@ -41,6 +42,7 @@ def import_notes(
             client=CLIENT,
             progress=ProgressLine(),
         )
+    refused = sum(item.failed for item in result.left_out)
     if as_json:
         show_json(result)
     else:
@@ -55,6 +57,11 @@ def import_notes(
             notes += f" and {so_far}{counted(len(result.attachments), 'attachment')}"
         done = f"Imported and read back {result.imported:,} of" if apply else "This would import"
         say(f"{done} {notes}; {result.present:,} already there, {len(result.left_out):,} left out.")
+        if refused:
+            say(
+                (f"Refused: {refused:,} of those left out.", "yellow"),
+                " Correct or --exclude them.",
+            )
         if result.stopped_by:
             show_outcome(result.stopped_by, as_json)
             say("Run the same import again to go on.")
@@ -62,4 +69,6 @@ def import_notes(
             say("Add --apply to go ahead.")
         if result.hint:
             say((result.hint, "yellow"))
-    return EXIT_CODES[result.stopped_by.status] if result.stopped_by else 0
+    if result.stopped_by:
+        return EXIT_CODES[result.stopped_by.status]
+    return exit_code(missing=apply and refused)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from journal.errors import VaultError
 from journal.text import UNPRINTABLE
-from mcp_server.cli.command import CLIENT, Json, open_vault
+from mcp_server.cli.command import CLIENT, AllowPublic, Json, open_vault
 from mcp_server.credentials import variable_token
 from mcp_server.settings import Settings, load_settings
 
@@ -17,9 +17,7 @@ def init(
     remote_argument: Annotated[
         str | None, Argument(metavar="[REMOTE]", help="The same as --remote.")
     ] = None,
-    allow_public: Annotated[
-        bool, Option("--allow-public", help="Accept a GitHub repository that anyone can read.")
-    ] = False,
+    allow_public: AllowPublic = False,
     moved_from: Annotated[
         str | None,
         Option("--from", metavar="REMOTE", help="Its old address, if that is not the stored one."),
@@ -46,7 +44,7 @@ def init(
       journal init D:/vaults/work.git
       journal init --hide private --protect identity.md
     """
-    from mcp_server import embedded, finishing
+    from mcp_server import embedded, finishing, wiring
     from mcp_server.cli.progress import ProgressLine
     from mcp_server.cli.show import say, show_json
     from mcp_server.globs import check_globs, files_of
@@ -62,7 +60,7 @@ def init(
     from projector.git.store import create_bare
     from projector.mirror.limits import Limits, read_limits
     from projector.remotes.address import check_unambiguous
-    from projector.remotes.remote import Declined, Unreachable
+    from projector.remotes.remote import PUBLIC, Declined, Unreachable, public_warning
 
     settings.permissions.check_paths([])
     check_unambiguous(settings.given.get("remote", ""))
@@ -99,21 +97,21 @@ def init(
             raise VaultError(
                 "not_empty", f"{path} holds other files. Name a new folder or a bare repository."
             )
+        if allow_public:
+            wiring.allow_public(settings)
         public = None
         try:
             public = vault.is_public()
-            if public and not allow_public:
-                raise VaultError(
-                    "public_repository",
-                    f"{vault.name} is public, so anyone could read your notes. Make it private, "
-                    "or pass --allow-public.",
-                )
+            if public and not wiring.public_allowed(settings):
+                raise VaultError(PUBLIC, public_warning(vault.name))
             check_limits(vault.fetch())
             head, started = vault.start()
         except Unreachable as error:
+            # Storing the remote would also hand it a JOURNAL_TOKEN that is another host's.
             if not needs_token(settings) or variable_token():
                 raise
-            missing = isinstance(error, Declined) and not credentials_for(settings).token("write")
+            token = credentials_for(settings).token("write", wiring.token_url(settings))
+            missing = isinstance(error, Declined) and not token
             if not missing and error.code != "unauthorized":
                 raise
             head, started = None, False  # `journal login` finishes the work.
@@ -130,7 +128,12 @@ def init(
             )
             later += ["Nothing was reset: run this again after `journal login`."] * reset
             done = finishing.Finished(remarks=tuple(later), whole=not reset)
-    remarks = [*filter(None, [moving]), *done.remarks, *_clients_elsewhere(settings)]
+    remarks = [
+        *filter(None, [moving]),
+        *done.remarks,
+        *_clients_elsewhere(settings),
+        *_token_turned(settings),
+    ]
     if as_json:
         show_json(
             {"vault": vault.name, "branch": branch, "head": head, "started": started}
@@ -148,6 +151,16 @@ def init(
     for remark in () if as_json else remarks:
         say(remark)
     return int(not done.whole)
+
+
+def _token_turned(before: Settings) -> Iterator[str]:
+    """JOURNAL_TOKEN follows the config's remote."""
+    from mcp_server.token_host import token_host
+
+    was = token_host(before.named_remotes).site
+    now = token_host(load_settings({"home": before.home}).named_remotes).site
+    if variable_token() and was and now and was != now:
+        yield f"JOURNAL_TOKEN belonged to {was}. Unset or replace it: it now goes to {now}."
 
 
 def _clients_elsewhere(settings: Settings) -> Iterator[str]:

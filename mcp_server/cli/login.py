@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from journal.errors import VaultError
 from mcp_server.cli.command import CLIENT, Json
-from mcp_server.credentials import Access, Credentials, variable_token
+from mcp_server.credentials import Access, Credentials
 from mcp_server.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def login(settings: Settings, as_json: Json = False) -> int:
       journal login --read-only
     """
     from mcp_server.cli.show import remark, say, show_json
-    from mcp_server.wiring import address_of, unlimited, wire
+    from mcp_server.wiring import address_of, token_url, unlimited, wire
 
     credentials = _credentials(settings)
     access: Access = "read" if settings.read_only else "write"
@@ -38,12 +38,12 @@ def login(settings: Settings, as_json: Json = False) -> int:
     permission = "Read-only" if settings.read_only else "Read and write"
     remark(_HOW.format(vault=address_of(settings).name, permission=permission))
     token = _ask()
-    with wire(unlimited(settings), lambda _: token) as vault:
+    with wire(unlimited(settings), lambda *_: token) as vault:
         head, notes = _try_out(vault)
         credentials.store(access, token)
         remarks, whole = _finish_init(vault, head)
     notes = [*remarks, *notes]
-    if variable_token():
+    if credentials.variable_for(token_url(settings)):
         notes.append("JOURNAL_TOKEN is set, and is used instead until you unset it.")
     message = " ".join([f"The {access} token for {vault.name} is in the keyring.", *notes])
     if as_json:
@@ -105,6 +105,12 @@ def _is_homes(settings: Settings) -> bool:
     return address_of(load_settings({"home": settings.home})).key == address_of(settings).key
 
 
+def _is_barred(vault: "Vault") -> bool:
+    from mcp_server.wiring import public_allowed
+
+    return not public_allowed(vault.settings) and bool(vault.is_public())
+
+
 def _finish_init(vault: "Vault", head: str | None) -> tuple[Sequence[str], bool]:
     """What to tell the user of the work that `init` left, and whether nothing went wrong."""
     from mcp_server.cli.progress import ProgressLine
@@ -114,8 +120,7 @@ def _finish_init(vault: "Vault", head: str | None) -> tuple[Sequence[str], bool]
     if not (settings.unfinished_file.exists() and _is_homes(settings)):
         return [], True
     try:
-        # Only `init --allow-public` may take notes to a public repository.
-        if head is None or settings.read_only or vault.is_public():
+        if head is None or settings.read_only or _is_barred(vault):
             return ["`journal init` has work left: run it again."], True
         done = finish(vault, CLIENT, progress=ProgressLine())
     except VaultError as error:
@@ -125,7 +130,7 @@ def _finish_init(vault: "Vault", head: str | None) -> tuple[Sequence[str], bool]
 
 def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
     """The head, and what to tell the user. Also finishes an `init` that had no token yet."""
-    from mcp_server.wiring import address_of
+    from mcp_server.wiring import address_of, public_allowed
     from projector.remotes.remote import Declined, Unreachable
 
     settings = vault.settings
@@ -140,7 +145,7 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
         return None, [f"It could not be checked. {error.message}"]
     if visibility == "internal" and head:
         return head, ["The repository is internal: all of its enterprise can read it."]
-    if visibility == "public":
+    if visibility == "public" and not public_allowed(settings):
         return head, ["The repository is public: anyone can read it. Make it private."]
     if head and address_of(settings).scheme == "ssh" and not settings.read_only:
         return head, ["It can read; whether it may write was not checked. Next: journal install"]

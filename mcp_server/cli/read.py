@@ -72,4 +72,4 @@ def _save(file: Path, text: str) -> None:
 
     if file.exists():
         raise VaultError("file_error", f"{file} exists already. Name a new file.")
-    write_atomically(file, text.encode())
+    write_atomically(file, text.encode(), private=True)

@@ -1,5 +1,5 @@
 from journal.text import counted
-from mcp_server.cli.command import Json, open_vault
+from mcp_server.cli.command import Json, exit_code, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.settings import Settings
 
@@ -9,6 +9,7 @@ def rebuild(settings: Settings, as_json: Json = False) -> int:
 
     On a sound journal it takes in other machines' writes, so that replay can bring those back too.
     A corrupt journal is renamed, never deleted. Nothing is written to the remote.
+    Exits 1 if it left a write out, and 4 if the remote's history could not be read.
 
     \b
     Examples:
@@ -18,9 +19,10 @@ def rebuild(settings: Settings, as_json: Json = False) -> int:
 
     with open_vault(settings) as vault:
         result = vault.rebuild(progress=ProgressLine())
+    code = exit_code(missing=result.left_out, unchecked=result.warning)
     if as_json:
         show_json(result)
-        return 0
+        return code
     if result.warning:
         say(result.warning)
     if result.set_aside:
@@ -31,4 +33,4 @@ def rebuild(settings: Settings, as_json: Json = False) -> int:
         say(f"The remote lacks {counted(result.lost, 'write')} that the mirror has: journal replay")
     for commit in result.left_out:
         say(f"Left out {commit}: its receipt is altered, or its ID is another request's here.")
-    return 0
+    return code

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from journal.text import counted
-from mcp_server.cli.command import EXIT_CODES, Apply, Json, open_vault
+from mcp_server.cli.command import EXIT_CODES, AllowPublic, Apply, Json, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.settings import Settings
 
@@ -21,6 +21,7 @@ def replay(
     remember: Annotated[
         bool, Option("--remember", help="Skip those requests from now on, and stop reporting them.")
     ] = False,
+    allow_public: AllowPublic = False,
     apply: Apply = False,
     as_json: Json = False,
 ) -> int:
@@ -36,12 +37,14 @@ def replay(
       journal replay --skip unwanted --remember --apply
       journal replay --to github:me/new-vault --apply
     """
+    from mcp_server import wiring
     from mcp_server.cli.show import say, show_json, show_table
-    from mcp_server.wiring import settings_for
 
     with ExitStack() as stack:
         vault = stack.enter_context(open_vault(settings))
-        other = stack.enter_context(open_vault(settings_for(settings, to))) if to else None
+        other = stack.enter_context(open_vault(wiring.settings_for(settings, to))) if to else None
+        if allow_public and apply:
+            wiring.allow_public((other or vault).settings)
         result = vault.replay(
             to=other,
             only=only or (),

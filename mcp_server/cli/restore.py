@@ -6,7 +6,7 @@ from typer import Argument
 
 from journal.errors import VaultError
 from journal.text import counted
-from mcp_server.cli.command import Json, open_vault
+from mcp_server.cli.command import AllowPublic, Json, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.settings import Settings
 
@@ -14,6 +14,7 @@ from mcp_server.settings import Settings
 def restore(
     settings: Settings,
     file: Annotated[Path, Argument(help="Made by `journal backup`.")],
+    allow_public: AllowPublic = False,
     as_json: Json = False,
 ) -> int:
     """Fill an empty remote and this home's empty journal from a backup.
@@ -25,8 +26,8 @@ def restore(
       journal restore vault-2026-03.zip --remote github:me/new-vault
       journal restore vault-2026-03.zip --home D:/scratch
     """
+    from mcp_server import wiring
     from mcp_server.cli.show import say, show_json
-    from mcp_server.wiring import store_remote
 
     if file.suffix.lower() == ".md" and not zipfile.is_zipfile(file):
         raise VaultError(
@@ -35,10 +36,12 @@ def restore(
             f"{file.as_posix()}, find it with `journal history PATH`, then run `journal undo ID`.",
         )
     with open_vault(settings) as vault:
+        if allow_public:
+            wiring.allow_public(settings)
         made = vault.restore(file, progress=ProgressLine())
     configured = settings.config_file.exists()
     if settings.remote and not configured:
-        store_remote(settings)
+        wiring.store_remote(settings)
     if as_json:
         show_json(made)
     else:

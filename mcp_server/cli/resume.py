@@ -15,7 +15,7 @@ def resume(
 ) -> int:
     """Send a journaled request again. It is never saved twice.
 
-    Without an ID, send every unsettled request, oldest first.
+    Without an ID, send every unsettled request, oldest first. Exits 3 while any is unsaved.
 
     \b
     Examples:
@@ -33,11 +33,12 @@ def resume(
             if not as_json:
                 show_outcome(outcome.model_copy(update={"diff": None, "their_diff": None}), as_json)
                 say()
-        overview = None if as_json else vault.overview()
+        unsaved = vault.overview().unsaved
     if as_json:
-        show_json({"outcomes": outcomes})
-    elif overview and overview.unsaved:
-        say(f"{counted(overview.unsaved, 'request')} unsaved. Next: journal retry")
+        show_json({"outcomes": outcomes, "unsaved": unsaved})
+    elif unsaved:
+        say(f"{counted(unsaved, 'request')} unsaved. Next: journal retry")
     elif not outcomes:
         say("Nothing is unsettled.")
-    return max((EXIT_CODES[outcome.status] for outcome in outcomes), default=0)
+    code = max((EXIT_CODES[outcome.status] for outcome in outcomes), default=0)
+    return code or (EXIT_CODES["conflict"] if unsaved else 0)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from mcp_server.cli.command import CLIENT, EXIT_CODES, Apply, Json, open_vault
+from mcp_server.cli.command import CLIENT, EXIT_CODES, Apply, Json, exit_code, open_vault
 from mcp_server.settings import Settings
 
 
@@ -33,6 +33,8 @@ def undo(
         show_diff(result.diff)
         show_obstacles(result.overlaps, ("before", "written", "now"))
         show_warnings(result.outcome.warnings if result.outcome else None)
+        for path in result.left_out:
+            say(("left out ", "yellow"), f"{path}: it is an attachment, so take it back with Git.")
         say(result.message)
     codes = {"hold": EXIT_CODES["conflict"], "undetermined": EXIT_CODES["undetermined"]}
-    return codes.get(result.action, 0)
+    return codes.get(result.action, exit_code(missing=apply and result.left_out))

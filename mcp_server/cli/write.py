@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,8 +13,9 @@ from mcp_server.cli.command import CLIENT, Json, open_vault
 from mcp_server.settings import Settings
 
 _PIPED = (
-    "warning: The text holds ??, which Windows PowerShell 5.1 pipes in place of Korean. If that "
-    "happened, save it again with --text or --file."
+    "The piped text holds ??, which Windows PowerShell 5.1 pipes in place of Korean, so nothing "
+    "was saved. Give it with --text, or in a file with --file or --request, which also save real "
+    "question marks."
 )
 
 
@@ -99,7 +101,8 @@ def _read_request(file: Path | None) -> Any:
 
 
 def _read(file: Path | None, limit: int, encoding: str) -> str:
-    if file is None or str(file) == "-":
+    piped = file is None or str(file) == "-"
+    if file is None or piped:
         if sys.stdin.isatty():
             raise VaultError("usage", "Give the text with --text or --file, or pipe it in.")
         name, data = "stdin", sys.stdin.buffer.read(limit + 1)
@@ -108,8 +111,9 @@ def _read(file: Path | None, limit: int, encoding: str) -> str:
             name, data = str(file), source.read(limit + 1)
     if len(data) > limit:
         raise VaultError("too_large", f"{name} is over the limit of {limit >> 20} MiB. Split it.")
-    if name == "stdin" and os.name == "nt" and data.isascii() and b"??" in data:
-        print(_PIPED, file=sys.stderr)
+    # A pipe that let any other character through has lost none. A BOM comes from the console.
+    if piped and os.name == "nt" and data.removeprefix(BOM_UTF8).isascii() and b"??" in data:
+        raise VaultError("lost_characters", _PIPED)
     try:
         return data.decode(encoding)
     except UnicodeDecodeError:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from journal.errors import VaultError
+from journal.private import make_folder
 from mcp_server.hosts.claude import ALLOW_RULE, server_entry
 from mcp_server.hosts.launch import SERVER_NAME, command_line
 from projector.plumbing.files import write_atomically
@@ -118,7 +119,7 @@ def _prompt_file(folder: Path, prompt: str) -> Path:
     if file.exists():
         file.touch()
         return file
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     for old in folder.iterdir():
         with suppress(OSError):
             if time.time() - old.stat().st_mtime > _PROMPT_SECONDS:

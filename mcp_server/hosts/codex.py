@@ -35,6 +35,7 @@ _INSTRUCTION_BYTES = 32 * 1024
 # Codex strips the environment. These are passed on by name, so no value is written.
 _VARIABLES = [
     *("JOURNAL_TOKEN", "PYTHON_KEYRING_BACKEND", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"),
+    *("JOURNAL_REMOTE", "JOURNAL_GITHUB_API"),  # They say which host the token belongs to.
     *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"),
     *("ALL_PROXY", "all_proxy", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND"),
 ]

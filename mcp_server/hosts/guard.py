@@ -6,13 +6,13 @@ import os
 import re
 import socket
 import sys
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import anyio
 
 from journal.errors import VaultError
+from journal.private import temporary_folder
 from journal.request import Frozen
 from journal.text import one_line
 from mcp_server.hosts.agent import agent_options
@@ -48,11 +48,10 @@ def loaded_canaries(options: "ClaudeAgentOptions") -> tuple[str, ...]:
     """Starts the CLI with these options in a scratch home and project, and sends no prompt."""
     from claude_agent_sdk import ClaudeSDKClient
 
-    scratch = tempfile.TemporaryDirectory(prefix="guard", ignore_cleanup_errors=True)
     # Bound but not listening: the CLI's attempt to count tokens is refused at once.
-    with scratch as name, socket.socket() as nowhere:
+    with temporary_folder() as scratch, socket.socket() as nowhere:
         nowhere.bind(("127.0.0.1", 0))
-        home, project = Path(name).resolve() / "home", Path(name).resolve() / "project"
+        home, project = scratch.resolve() / "home", scratch.resolve() / "project"
         traces = _plant(home, project)
         options = copy.copy(options)
         options.cwd = project

@@ -3,19 +3,28 @@ page's own style and script, by their hashes."""
 
 import base64
 import hashlib
+import os
 import re
 from collections import Counter
 from datetime import date, datetime
 from importlib.resources import files
+from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from journal.errors import VaultError
 from journal.text import UNPRINTABLE, counted, moment
 from mcp_server.review.chart import bars
 from projector.views.review import Review, ReviewedWrite
 
 _COLOURS = 6
+# How the page of every release begins.
+_HEAD = re.compile(
+    rb'(\xef\xbb\xbf)?\s*<!doctype html>\s*<html lang="en">\s*<head>\s*<meta charset="utf-8">\s*'
+    rb'<meta http-equiv="Content-Security-Policy" content="default-src [^>]*>(\s*<meta [^>]*>)*\s*'
+    rb"<title>Review of "
+)
 
 
 def render(review: Review) -> str:
@@ -39,6 +48,17 @@ def render(review: Review) -> str:
         style=Markup(style),
         script=Markup(script),
     )
+
+
+def check_replaceable(file: Path) -> None:
+    if file.is_file():
+        with file.open("rb") as page:
+            if _HEAD.match(page.read(4096)):
+                return
+    if os.path.lexists(file):
+        raise VaultError(
+            "file_exists", f"{file} exists and is no review page, so it stays. Name another file."
+        )
 
 
 def _file(name: str) -> str:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from journal.private import make_folder
 from mcp_server.vault.base import Base
 
 if TYPE_CHECKING:
@@ -33,10 +34,12 @@ class Oversight(Base):
         found = review(at, self.journal, mirror, patience, wanted, since, folder_of(folder))
         if output is None:
             return found
-        from mcp_server.review.page import render
+        from mcp_server.review.page import check_replaceable, render
 
-        Path(output).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(Path(output), render(found).encode())
+        page = render(found).encode()
+        check_replaceable(Path(output))
+        make_folder(Path(output).parent)
+        write_atomically(Path(output), page, private=True)
         return found.model_copy(update={"file": str(output)})
 
     def undo(self, write: str, *, apply: bool = False, client: str = "library") -> "Undo":

@@ -15,6 +15,7 @@ from journal.errors import VaultError
 from journal.held import rename
 from journal.paths import is_note
 from journal.permissions import matches
+from journal.private import make_folder
 from projector.git import merging, packs
 from projector.git.copying import copied
 from projector.git.object_files import DAMAGE, ObjectFiles
@@ -32,7 +33,7 @@ def create_bare(
     """Makes a repository appear whole, after `fill`. Of several racing creators, one wins."""
     draft = temporary(path.parent)
     for folder in ("objects/pack", "objects/info", "refs/heads"):
-        (draft / folder).mkdir(parents=True)
+        make_folder(draft / folder)
     (draft / "config").write_bytes(b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
     (draft / "HEAD").write_bytes(f"ref: refs/heads/{branch}\n".encode())
     try:

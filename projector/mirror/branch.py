@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from journal.private import make_folder
 from projector.plumbing.files import write_atomically
 
 
@@ -33,7 +34,7 @@ class Branch:
             self.pin(name)
 
     def pin(self, default: str) -> None:
-        self._pin.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_folder(self._pin.parent)
         try:
             write_atomically(self._pin, default.encode())
         except PermissionError:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from journal.errors import VaultError
-from journal.paths import is_note
+from journal.paths import is_content, is_note
 from journal.request import COMMIT_ID
 from journal.text import one_line
 from projector.git.objects import COMMIT, FOLDER, Commit
@@ -25,14 +25,16 @@ from projector.git.walk import new_commits
 from projector.mirror.cache import Cache, Damaged, Suspect, names_object
 from projector.mirror.receipts import RECEIPT_PATH, RECEIPTS, Receipt, read_receipt, write_key
 
-_SCHEMA = """
+# `touches` has notes, attachments and receipts.
+_NOTE = "path GLOB '*.md'"
+_SCHEMA = f"""
 CREATE TABLE commits (
     n INTEGER PRIMARY KEY, id TEXT UNIQUE, depth INTEGER, time INTEGER,
     chain INTEGER, position INTEGER, reach TEXT, who TEXT, UNIQUE (chain, position));
 CREATE INDEX commits_by_age ON commits (depth, time, id);
 CREATE TABLE touches (
     path TEXT, n INTEGER, before TEXT, after TEXT, PRIMARY KEY (path, n)) WITHOUT ROWID;
-CREATE INDEX notes_by_commit ON touches (n) WHERE path NOT LIKE '.journal/%';
+CREATE INDEX notes_by_commit ON touches (n) WHERE {_NOTE};
 CREATE TABLE undos (write TEXT, n INTEGER, receipt TEXT, PRIMARY KEY (write, n)) WITHOUT ROWID
 """
 _STAMP = "chain, position, n, id, time, who"
@@ -67,7 +69,7 @@ class History:
     """A damaged file is rebuilt from the mirror by the first query that meets the damage."""
 
     def __init__(self, folder: Path, store: Store) -> None:
-        self.path = folder / "history-3.db"
+        self.path = folder / "history-4.db"
         self._cache = Cache(self.path, _SCHEMA)
         self._store = store
         self._rebuilding = threading.Lock()
@@ -112,7 +114,7 @@ class History:
         return any(position <= reach.get(chain, 0) for chain, position in places)
 
     def touches(self, head: str, path: str) -> list[Touch]:
-        """What happened to `path` in all history that `head` reaches, oldest first."""
+        """What happened to a note, attachment or receipt in `head`'s history, oldest first."""
         return self._touches(head, "path = ?", path)
 
     def undos_of(self, head: str, write: str) -> list[Touch]:
@@ -138,9 +140,8 @@ class History:
 
     def arrivals(self, head: str) -> list[Touch]:
         """The notes that were added by a commit which also removes one, as a move does."""
-        removing = "SELECT n FROM touches WHERE after IS NULL"
-        notes = "path NOT LIKE '.journal/%'"
-        return self._touches(head, f"before IS NULL AND {notes} AND n IN ({removing})")
+        removing = f"SELECT n FROM touches WHERE after IS NULL AND {_NOTE}"
+        return self._touches(head, f"before IS NULL AND {_NOTE} AND n IN ({removing})")
 
     def touches_under(self, head: str, folder: str) -> list[Touch]:
         return self._touches(head, "path > ? AND path < ?", f"{folder}/", f"{folder}0")
@@ -178,8 +179,8 @@ class History:
         """The notes that these commits change, each with the `n` of the last one that does."""
         return dict(
             self._rows(
-                "SELECT path, n FROM touches INDEXED BY notes_by_commit WHERE path NOT LIKE "
-                "'.journal/%' AND n IN (SELECT value FROM json_each(?)) ORDER BY n",
+                f"SELECT path, n FROM touches INDEXED BY notes_by_commit WHERE {_NOTE} "
+                "AND n IN (SELECT value FROM json_each(?)) ORDER BY n",
                 [json.dumps([stamp.n for stamp in stamps])],
             )
         )
@@ -301,7 +302,7 @@ class History:
                 break
         else:
             chain = value("SELECT max(chain) + 1 FROM commits")
-        touches = list(touches_of(self._store, commit))
+        touches = list(touches_of(self._store, commit, attachments=True))
         receipt = self._receipt(db, touches, reach)
         who = (receipt and receipt.client) or commit.author
         reach[chain] = reach.get(chain, 0) + 1
@@ -347,8 +348,11 @@ def _has(cache: Cache, commit: str) -> bool:
     return bool(cache.rows("SELECT 1 FROM commits WHERE id = ?", [commit]))
 
 
-def touches_of(store: Store, commit: Commit, folder: str = "") -> Iterator[Touch]:
+def touches_of(
+    store: Store, commit: Commit, folder: str = "", attachments: bool = False
+) -> Iterator[Touch]:
     """The notes and receipts that `commit` itself changes. A clean merge changes none."""
+    wanted = is_content if attachments else is_note
     trees = [store.commit(parent).tree for parent in commit.parents]
     sides = [trees[0] if trees else None, commit.tree]
     if folder:
@@ -358,7 +362,7 @@ def touches_of(store: Store, commit: Commit, folder: str = "") -> Iterator[Touch
         path, before, after = f"{folder}/{inner}" if folder else inner, blob_of(old), blob_of(new)
         if (
             before != after
-            and (is_note(path) or RECEIPT_PATH.fullmatch(path))
+            and (wanted(path) or RECEIPT_PATH.fullmatch(path))
             and all(blob_at(store.tree, tree, path) != after for tree in trees[1:])
         ):
             yield Touch(commit.id, path, before, after)

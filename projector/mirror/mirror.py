@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from journal.errors import VaultError
 from journal.held import rename
+from journal.private import make_folder
 from journal.request import COMMIT_ID
 from projector.git.store import Store, create_bare
 from projector.git.trees import blob_at
@@ -76,7 +77,6 @@ class Mirror:
         with self._opening:
             if not self._repository.exists():
                 self.close()
-                self.folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
                 create_bare(self._repository)
             if self._opened is None:
                 cure = f"Stop the servers and move {self.folder} away; it is fetched again. "
@@ -283,7 +283,7 @@ class Mirror:
         return _ref(self._repository, kind, self.branch.name)
 
     def _write_ref(self, path: Path, commit: str) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         write_atomically(path, f"{commit}\n".encode(), staging=self._repository)
 
 

@@ -10,6 +10,7 @@ from projector.mirror.receipts import receipt_path
 from projector.remotes.remote import Unreachable
 
 _PARENTS = re.compile(r"(.+?)(?:(\^{1,99})|~([0-9]{0,4}))")
+_STALE = "remote unreachable, so this is the last known head"
 
 
 class NamesNothing(VaultError):
@@ -49,6 +50,11 @@ def is_head(name: str) -> bool:
     return name.strip().upper() == "HEAD"
 
 
+def is_stale(freshness: str | None) -> bool:
+    """Whether `find_head` had to make do without the remote."""
+    return (freshness or "").startswith(_STALE)
+
+
 def find_head(mirror: Mirror, timeout: float) -> tuple[str, str]:
     """The remote's head, or with no network the last known one, and which of these it is."""
     try:
@@ -59,7 +65,7 @@ def find_head(mirror: Mirror, timeout: float) -> tuple[str, str]:
         seen = f"{mirror.fetched_at():%Y-%m-%d %H:%M} UTC"
         return (
             head,
-            f"remote unreachable, so this is the last known head, of {seen}. {error.message}",
+            f"{_STALE}, of {seen}. {error.message}",
         )
     if head is None:
         branch = f"the branch {mirror.branch.name}" if mirror.branch.name else "any commit"

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from journal.held import rename
+from journal.private import new_file
 
 
 def temporary(folder: Path) -> Path:
@@ -14,13 +15,19 @@ def temporary(folder: Path) -> Path:
     return folder / f"tmp_{secrets.token_hex(8)}"
 
 
-def write_atomically(path: Path, content: bytes, staging: Path | None = None) -> None:
-    """`staging` is the folder for the temporary file, where `path`'s own must not hold one."""
+def write_atomically(
+    path: Path, content: bytes, staging: Path | None = None, *, private: bool = False
+) -> None:
+    """`staging` is the folder for the temporary file, where `path`'s own must not hold one.
+
+    Unless it is to be `private`, a file that exists keeps its mode.
+    """
     draft = temporary(staging or path.parent)
     try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, draft)  # A private file stays private.
+        with new_file(draft) if private else draft.open("xb") as file:
+            if not private:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(path, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

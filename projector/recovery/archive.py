@@ -14,6 +14,7 @@ from dulwich.refs import Ref, check_ref_format
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from journal.errors import VaultError
+from journal.private import new_file
 from journal.text import one_line
 from projector.git import packs
 from projector.git.store import Store
@@ -73,7 +74,8 @@ def checksums(folder: Path) -> dict[str, str]:
 
 
 def pack(archive: Path, folder: Path, manifest: Manifest) -> None:
-    with archive.open("wb") as file:
+    archive.unlink(missing_ok=True)
+    with new_file(archive) as file:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped:
             zipped.writestr(MANIFEST, manifest.model_dump_json(indent=2) + "\n")
             zipped.write(folder / BUNDLE, BUNDLE, zipfile.ZIP_STORED)

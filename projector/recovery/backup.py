@@ -8,6 +8,7 @@ from pathlib import Path
 from journal import upkeep
 from journal.errors import VaultError
 from journal.held import rename
+from journal.private import make_folder
 from journal.request import Frozen
 from journal.store import Journal
 from projector.git.walk import new_commits, new_object_ids
@@ -64,7 +65,7 @@ def backup(
             sha256=archive.checksums(folder),
         )
         try:
-            file.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(file.parent)
             archive.pack(partial, folder, manifest)
             proved = _trial(partial, folder / "trial", mirror, timeout, progress)
             _check_free(file)

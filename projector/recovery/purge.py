@@ -39,6 +39,8 @@ class Purge(Frozen):
     """Requests for the same notes that were never saved, and whose text goes too."""
     kept: tuple[str, ...]
     """Unsettled and unsaved requests, whose text stays."""
+    remaining: tuple[str, ...]
+    """Those of `kept` that are for the purged notes, and so may hold what was to go."""
     message: str
 
 
@@ -49,6 +51,7 @@ class _Sorted:
     """Still on the branch, in another commit."""
     failed: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
+    remaining: list[str] = field(default_factory=list)
     planned: list[str] = field(default_factory=list)
     """Those of `kept` that are over, and were planned on the same notes."""
 
@@ -97,6 +100,7 @@ def purge(
         requests=requests,
         failed=tuple(found.failed),
         kept=tuple(found.kept),
+        remaining=tuple(found.remaining),
         message=_message(apply, len(commits), len(requests) + len(found.failed), len(found.kept)),
     )
 
@@ -144,6 +148,7 @@ def _sort(
             found.planned += [state.request_id] * (related and bool(state.concluded))
         elif related:
             found.failed.append(state.request_id)
+    found.remaining = [i for i in found.kept if not paths.isdisjoint(_paths(transaction.state(i)))]
     return found
 
 

@@ -1,13 +1,13 @@
 """A temporary folder for work that copies notes."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 
+from journal.private import make_folder, temporary_folder
 from projector.mirror.mirror import Mirror
 
 
@@ -18,6 +18,6 @@ def scratch(mirror: Mirror) -> Iterator[Path]:
     folder = mirror.folder / "scratch"
     with FileLock(mirror.folder / "scratch.lock"):
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="", dir=folder, ignore_cleanup_errors=True) as name:
-            yield Path(name)
+        make_folder(folder)
+        with temporary_folder(folder) as made:
+            yield made

@@ -35,7 +35,7 @@ class Address:
         user = f"{self.user}@" if self.user else ""
         if not self.path.startswith("/"):
             return f"{user}{self.host}:{self.path}"
-        return f"{self.scheme}://{user}{self._authority}{self.path}"
+        return f"{self.scheme}://{user}{self.authority}{self.path}"
 
     @property
     def name(self) -> str:
@@ -49,7 +49,7 @@ class Address:
     def web_url(self) -> str:
         if self.scheme == "ssh":
             return f"https://{self.host}/{self.repository}"
-        return f"{self.scheme}://{self._authority}/{self.repository}"
+        return f"{self.scheme}://{self.authority}/{self.repository}"
 
     @property
     def key(self) -> str:
@@ -57,7 +57,7 @@ class Address:
         if self.scheme == "file":
             identity = os.path.normcase(self.path)
         else:
-            identity = f"{self._authority}/{unquote(self.repository)}"
+            identity = f"{self.authority}/{unquote(self.repository)}"
         if self.host == "github.com":
             identity = identity.lower()
         last = re.split(r"[/\\]", identity)[-1].removesuffix(".git")
@@ -65,7 +65,7 @@ class Address:
         return f"{label}-{hashlib.sha256(os.fsencode(identity)).hexdigest()[:12]}"
 
     @property
-    def _authority(self) -> str:
+    def authority(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"{host}:{self.port}" if self.port else host
 
@@ -122,6 +122,11 @@ def parse_url(text: str) -> SplitResult:
     if url.password or url.query or (url.username and url.scheme != "ssh"):
         raise _invalid(_NO_CREDENTIALS)
     return url
+
+
+def site_of(url: str) -> str:
+    """The host and port of an HTTP(S) URL. A host and its `api.` count as one."""
+    return parse_address(url).authority.removeprefix("api.")
 
 
 def _local(path: str) -> Address:

@@ -1,7 +1,8 @@
 """GitHub: written with GraphQL `createCommitOnBranch`, read and bulk-pushed with Git."""
 
 import base64
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -12,9 +13,19 @@ from journal.errors import VaultError
 from journal.events import RATE_LIMITED, Acknowledged, Answer, Refused, Unanswered, Unsent
 from journal.request import COMMIT_ID
 from projector.git.store import Store
+from projector.plumbing.clock import Clock
 from projector.remotes.address import Address
 from projector.remotes.github_errors import classify
-from projector.remotes.remote import Cargo, Declined, Draft, Remote, Unreachable, Visibility
+from projector.remotes.remote import (
+    PUBLIC,
+    Cargo,
+    Declined,
+    Draft,
+    Remote,
+    Unreachable,
+    Visibility,
+    public_warning,
+)
 from projector.remotes.web import CONNECT_ERRORS, HTTP_ERRORS, LOGIN_ADVICE, Web
 
 # Selects only the ID: resolving anything more can fail after the commit was made.
@@ -27,6 +38,8 @@ VISIBILITY = """query($owner: String!, $name: String!) {
 NAME = VISIBILITY.replace("visibility", "nameWithOwner")
 # GitHub's documented pace for mutations, and its limits on creating content.
 PACE = ((1, 1.0), (80, 60.0), (500, 3600.0))
+RECHECK_SECONDS = 600
+"""How long a repository that was seen not to be public is taken to stay so."""
 
 _VISIBILITIES: dict[str, Visibility] = {
     "PUBLIC": "public",
@@ -36,7 +49,17 @@ _VISIBILITIES: dict[str, Visibility] = {
 
 
 class GitHubRemote(Remote):
-    def __init__(self, address: Address, api: str, git: Remote, web: Web) -> None:
+    """Sends nothing to a public repository, unless `may_publish` says so."""
+
+    def __init__(
+        self,
+        address: Address,
+        api: str,
+        git: Remote,
+        web: Web,
+        clock: Clock,
+        may_publish: Callable[[], bool],
+    ) -> None:
         if address.repository.count("/") != 1:
             raise VaultError("invalid_settings", "A GitHub remote's path must be OWNER/REPO.")
         self.name = address.name
@@ -45,6 +68,9 @@ class GitHubRemote(Remote):
         self._api = api
         self._git = git
         self._web = web
+        self._clock = clock
+        self._may_publish = may_publish
+        self._private_until = -math.inf
 
     def fetch(
         self, branch: str | None, store: Store, known: Sequence[str], timeout: float
@@ -52,7 +78,9 @@ class GitHubRemote(Remote):
         return self._git.fetch(branch, store, known, timeout)
 
     def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
-        return self._git.push(branch, old, new, cargo, timeout)
+        # A push without objects only tests the access.
+        held = self._held_back(timeout) if cargo.ids else None
+        return held or self._git.push(branch, old, new, cargo, timeout)
 
     def write(self, branch: str, draft: Draft, store: Store, timeout: float) -> Answer:
         if draft.base is None:
@@ -72,6 +100,9 @@ class GitHubRemote(Remote):
             },
         }
         try:
+            self._token(True)  # Without one, nothing need be asked.
+            if held := self._held_back(timeout):
+                return held
             response = self._post(CREATE_COMMIT, {"input": commit}, True, timeout)
         except Declined as error:
             return Refused(cause=error.code, detail=error.message)
@@ -89,11 +120,9 @@ class GitHubRemote(Remote):
         return f"{self._address.web_url}/commit/{commit}"
 
     def visibility(self, timeout: float) -> Visibility:
-        if not self._web.token(self._api, False):
-            return "public" if self._readable_by_anyone(timeout) else "not public"
-        response = self._ask(VISIBILITY, timeout)
-        # `isPrivate` is true for an internal repository too.
-        return _VISIBILITIES.get(str(_field(response, "repository", "visibility")), "not public")
+        asked, found = self._clock.monotonic(), self._visibility(timeout)
+        self._private_until = -math.inf if found == "public" else asked + RECHECK_SECONDS
+        return found
 
     def token_expiry(self, timeout: float) -> datetime | None:
         if not self._web.token(self._api, False):
@@ -117,6 +146,29 @@ class GitHubRemote(Remote):
         self._git.close()
         self._web.close()
 
+    def _held_back(self, timeout: float) -> Refused | Unsent | None:
+        """All that is sent passes here. An answer speaks of this one attempt, and no earlier."""
+        if self._clock.monotonic() < self._private_until or self._may_publish():
+            return None
+        try:
+            if self.visibility(timeout) != "public":
+                return None
+        except Declined as error:
+            return Refused(cause=error.code, detail=error.message, retry_at=error.retry_at)
+        except Unreachable as error:
+            unknown = f"It was not sent, since {self.name} may be public and could not be asked."
+            return Unsent(detail=f"{unknown} {error.message}")
+        return Refused(cause=PUBLIC, detail=public_warning(self.name))
+
+    def _visibility(self, timeout: float) -> Visibility:
+        if not self._web.token(self._api, False):
+            return "public" if self._readable_by_anyone(timeout) else "not public"
+        # `isPrivate` is true for an internal repository too.
+        said = str(_field(self._ask(VISIBILITY, timeout), "repository", "visibility"))
+        if said not in _VISIBILITIES:
+            raise Unreachable(f"GitHub gave its visibility as {self._web.quote(said)}.")
+        return _VISIBILITIES[said]
+
     def _ask(self, query: str, timeout: float) -> httpx.Response:
         if until := self.limited_until():
             raise Declined("GitHub is limiting requests. Try again later.", RATE_LIMITED, until)
@@ -128,8 +180,9 @@ class GitHubRemote(Remote):
         if _field(response, "repository"):
             return response
         failure = self._failure(response)
-        cause = failure.cause if isinstance(failure, Refused) else "unreachable"
-        raise Unreachable(failure.detail, cause)
+        if isinstance(failure, Refused):
+            raise Declined(failure.detail, failure.cause, failure.retry_at)
+        raise Unreachable(failure.detail)
 
     def _failure(self, response: httpx.Response) -> Refused | Unanswered:
         failure = classify(response, self._web.quote)
@@ -150,12 +203,16 @@ class GitHubRemote(Remote):
             raise Unreachable(f"{self.name} answered HTTP {response.status_code}.")
         return response.status_code == 200
 
+    def _token(self, writing: bool) -> str:
+        if token := self._web.token(self._api, writing):
+            return token
+        missing = f"There is no token that may write. {LOGIN_ADVICE}"
+        raise Declined(self._web.explained(self._api, missing), "unauthorized")
+
     def _post(
         self, query: str, variables: dict[str, Any], writing: bool, timeout: float
     ) -> httpx.Response:
-        token = self._web.token(self._api, writing)
-        if token is None:
-            raise Declined(f"There is no token that may write. {LOGIN_ADVICE}", "unauthorized")
+        token = self._token(writing)
         return self._web.client(self._api).post(
             self._api,
             json={"query": query, "variables": variables},

@@ -41,7 +41,7 @@ class HttpRemote(SmartRemote):
                     stream = self._web.client(url).stream(
                         method, url, headers=headers, content=data, auth=auth, timeout=timeout
                     )
-                    response = self._checked(responses.enter_context(stream), writing)
+                    response = self._checked(responses.enter_context(stream), writing, bool(token))
                     return Body(response.headers["content-type"], response.iter_bytes())
 
                 yield http_client(self._url, send), ""
@@ -57,7 +57,7 @@ class HttpRemote(SmartRemote):
     def quote(self, said: object) -> str:
         return self._web.quote(said)
 
-    def _checked(self, response: httpx.Response, writing: bool) -> httpx.Response:
+    def _checked(self, response: httpx.Response, writing: bool, has_token: bool) -> httpx.Response:
         status = response.status_code
         if status == 200:
             if not response.headers.get("content-type", "").startswith("application/x-git-"):
@@ -65,7 +65,8 @@ class HttpRemote(SmartRemote):
             return response
         said = self._reason(response)
         if status == 401:
-            raise Declined(f"{self.name} refused the token (401). {LOGIN_ADVICE}", "unauthorized")
+            fault = "refused the token" if has_token else "needs a token"
+            raise self._declined(f"{self.name} {fault} (401). {LOGIN_ADVICE}", "unauthorized")
         limited = "retry-after" in response.headers or "rate limit" in said.lower()
         if status == 429 or (status == 403 and limited):
             until = retry_at(response.headers)
@@ -76,12 +77,12 @@ class HttpRemote(SmartRemote):
             advice = sso_advice(
                 said, self.quote(link) if (link := sso_link(response.headers)) else ""
             )
-            raise Declined(
+            raise self._declined(
                 f"The token may not {access} {self.name} (403).{said} {advice or LOGIN_ADVICE}",
                 "forbidden",
             )
         if status == 404:
-            raise Declined(
+            raise self._declined(
                 f"{self.name} does not exist, or the token cannot see it (404). Check both.",
                 "repository_not_found",
             )
@@ -94,6 +95,9 @@ class HttpRemote(SmartRemote):
                 raise Declined(f"{self.name} redirects to {target}. {move}", MOVED)
             raise Unreachable(f"{self.name} redirects to {target}. Check the URL.", lasting=True)
         raise Unreachable(f"{self.name} answered HTTP {status}.{said}")
+
+    def _declined(self, message: str, code: str) -> Declined:
+        return Declined(self._web.explained(self._url, message), code)
 
     def _reason(self, response: httpx.Response) -> str:
         """A plain-text body, which Git too shows to its user."""

@@ -8,6 +8,7 @@ from typing import Literal
 
 import httpx
 
+from journal.private import make_folder
 from projector.plumbing.files import write_atomically
 
 Access = Literal["read", "write"]
@@ -34,7 +35,7 @@ class Limits:
     def hold(self, access: Access, until: datetime) -> None:
         end = min(max(until, self.until(access) or until), datetime.now(UTC) + _LONGEST)
         with suppress(OSError):  # Then the next process is told by the host itself.
-            self._folder.mkdir(parents=True, exist_ok=True)
+            make_folder(self._folder)
             write_atomically(self._file(access), end.isoformat().encode())
 
     def _file(self, access: Access) -> Path:

@@ -14,14 +14,22 @@ from projector.git.objects import Object, make_blob, make_commit, make_tree
 from projector.git.store import Store
 from projector.git.trees import Trees, rewrite
 
-Tokens = Callable[[Literal["read", "write"]], str | None]
-"""Gives the token for an access. Asked for every request, so a renewed token takes effect."""
+Tokens = Callable[[Literal["read", "write"], str], str | None]
+"""Gives the token for an access to a URL. Asked each time, so a renewed token takes effect."""
 
 
 Visibility = Literal["public", "internal", "private", "not public"]
 """Without a token, only whether it is public can be told."""
 
 MOVED = "repository_moved"
+PUBLIC = "public_repository"
+
+
+def public_warning(name: str) -> str:
+    return (
+        f"{name} is public, so anyone could read your notes. Make it private. To publish them on "
+        "purpose, its owner gives --allow-public to `journal init`, `restore` or `replay`."
+    )
 
 
 def quote(said: object) -> str:

@@ -4,6 +4,7 @@ import ipaddress
 import re
 import ssl
 import threading
+from collections.abc import Callable
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -32,7 +33,9 @@ HTTP_ERRORS = (httpx.HTTPError, SOCKSError)
 class Web:
     """Keeps connections open between calls. Trusts the system's certificates and proxies."""
 
-    def __init__(self, tokens: Tokens, limits: Limits) -> None:
+    def __init__(self, tokens: Tokens, limits: Limits, withheld: Callable[[str], str]) -> None:
+        """`withheld` says why a token that the user gave does not go to a URL, if that is so."""
+        self._withheld = withheld
         self.limits = limits
         self._tokens = tokens
         self._used: set[str] = set()
@@ -48,7 +51,7 @@ class Web:
             return self._clients[host]
 
     def token(self, url: str, writing: bool) -> str | None:
-        token = self._tokens("write" if writing else "read")
+        token = self._tokens("write" if writing else "read", url)
         if not token:
             return None
         if urlsplit(url).scheme != "https" and not _is_loopback(url):
@@ -63,6 +66,9 @@ class Web:
             )
         self._used.add(token)
         return token
+
+    def explained(self, url: str, refusal: str) -> str:
+        return f"{refusal} {self._withheld(url)}".rstrip()
 
     def quote(self, said: object) -> str:
         """What a server or library said, fit for a message: short, and without any token."""

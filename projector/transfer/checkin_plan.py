@@ -11,6 +11,7 @@ from journal.permissions import Permissions
 from journal.request import MAX_CHANGES, MAX_REQUEST_BYTES, Frozen, Request, parse_request
 from journal.text import composed, one_line
 from projector.git.objects import make_blob
+from projector.git.trees import blob_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, note_text
 from projector.notes.checks import Revision
@@ -18,8 +19,8 @@ from projector.notes.diff import unified_diff
 from projector.notes.merge import merge, respelled
 from projector.transfer.changed_files import ChangedFile, same_lines
 from projector.transfer.exporting import LeftOut
-from projector.transfer.ledger import Ledger, Origin
-from projector.transfer.survey import ATTACHMENT, read_note
+from projector.transfer.ledger import Ledger, Origin, blob_of_file
+from projector.transfer.survey import ATTACHMENT, is_litter, read_note
 from projector.write.plan import LOCAL_FAULTS, Editor
 from projector.write.reversal import Obstacle
 from projector.write.workspace import Workspace
@@ -98,7 +99,8 @@ class Planner:
         shown = one_line(file.path)
         try:
             if not file.path.endswith(".md"):
-                self.left_out.append(LeftOut(path=shown, why=_why_left(file)))
+                failed = not (is_litter(file.path) or self._head_has(file))
+                self.left_out.append(LeftOut(path=shown, why=_why_left(file), failed=failed))
             elif file.fault or not is_note(file.path):
                 self.refused.append(LeftOut(path=shown, why=file.fault or "it is not a note"))
             elif file.kind in ("renamed", "deleted") and not self.permissions.allow_restructure:
@@ -116,6 +118,13 @@ class Planner:
                 raise
             self.refused.append(LeftOut(path=shown, why=explained(error).message))
         return None
+
+    def _head_has(self, file: ChangedFile) -> bool:
+        """Whether an attachment's change has reached the vault in another way."""
+        if file.fault not in (None, ATTACHMENT):
+            return False
+        found = Snapshot(self.mirror.store, self.head).locate(file.path)
+        return (found and blob_of(found[1])) == (file.file and blob_of_file(file.file))
 
     def _step(self, file: ChangedFile) -> Step:
         origin, forced = file.origin, file.path in self.mine

@@ -9,10 +9,12 @@ from pathlib import Path
 from journal.errors import VaultError
 from journal.held import rename
 from journal.paths import is_note, windows_fault
+from journal.private import make_folder, write_new
 from journal.request import Frozen
 from journal.text import composed, folded, one_line
 from projector.git.objects import Node, is_file
 from projector.mirror.snapshot import Snapshot
+from projector.plumbing.files import write_atomically
 from projector.plumbing.progress import Progress, silent, tracked
 from projector.transfer.ledger import (
     LEDGER,
@@ -30,6 +32,8 @@ _STAGING = ".unfinished-export"
 class LeftOut(Frozen):
     path: str
     why: str
+    failed: bool = True
+    """False if nothing is missing for it: it was not asked for, or is saved already."""
 
 
 class Export(Frozen):
@@ -59,7 +63,7 @@ def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = si
         raise VaultError("not_empty", f"{folder} is not empty. {advice}.")
     if staging.exists() and not moved:
         shutil.rmtree(staging)
-    staging.mkdir(parents=True, exist_ok=True)
+    make_folder(staging)
     for entry in staging.iterdir():
         if entry.is_dir():
             shutil.rmtree(entry)
@@ -74,12 +78,12 @@ def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = si
             if not name_fault(path, node) and is_note(path):
                 absent[composed(path)] = Origin(commit=commit, path=path, blob=None)
         else:
-            (staging / path).write_bytes(snapshot.store.get(node[1]).data)
+            write_new(staging / path, snapshot.store.get(node[1]).data)
     if absent or snapshot.store.hide:
         # A check-in would take these notes for deleted.
         entries = Entries(commit=commit, origins=absent, hide=snapshot.store.hide)
-        (staging / LEDGER).write_bytes(entries.model_dump_json(indent=1).encode())
-    (staging / marker).write_bytes(marker_text(commit, vault))
+        write_new(staging / LEDGER, entries.model_dump_json(indent=1).encode())
+    write_atomically(staging / marker, marker_text(commit, vault), private=True)
     for entry in sorted(staging.iterdir(), key=lambda entry: entry.name == marker):
         if entry.name not in moved:
             rename(entry, folder / entry.name)
@@ -113,7 +117,7 @@ def vacancy_fault(file: Path) -> str | None:
     """Why no new file can be put there, if the name is at fault. Makes its folder."""
     taken = "this file system takes it for another file's name"
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(file.parent)
         if os.path.lexists(file):
             return taken
         # Windows shows that a path is too long only when it is created. The probe starts with a

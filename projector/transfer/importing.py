@@ -9,7 +9,7 @@ from journal.errors import VaultError
 from journal.paths import is_note
 from journal.permissions import Permissions
 from journal.request import MAX_CHANGES, MAX_REQUEST_BYTES, Attach, Create, Frozen, Request
-from journal.text import counted, one_line
+from journal.text import counted
 from projector.git.trees import blob_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
@@ -17,10 +17,9 @@ from projector.plumbing.progress import Progress, silent
 from projector.status.outcome import NoteWarning, Outcome
 from projector.transfer.batches import MAX_CONFLICTS, batch_request
 from projector.transfer.exporting import LeftOut
-from projector.transfer.ledger import Ledger, is_export
+from projector.transfer.ledger import is_export
 from projector.transfer.survey import (
     ATTACHMENT,
-    Survey,
     read_file,
     screen_notes,
     sort_files,
@@ -76,7 +75,6 @@ def import_folder(
     head = pin(mirror, timeout, None).commit
     permissions = replace(permissions, read_only=False)
     found = survey(folder, mirror, head, exclude, permissions, progress, attachments)
-    _leave_deleted_attachments(found, folder, mirror, head, timeout)
     screen_notes(found, screen or Screen())
     waiting, saved = found.new, list[str]()
     conflicts, stopped_by = 0, None
@@ -118,22 +116,6 @@ def import_folder(
         secrets=tuple(found.secrets),
         hint=_EXPORT_HINT if is_export(folder) else hint,
     )
-
-
-def _leave_deleted_attachments(
-    found: Survey, folder: Path, mirror: Mirror, head: str, timeout: float
-) -> None:
-    """History is indexed for notes alone, but an export knows which files came from the vault."""
-    try:
-        ledger = Ledger(folder, mirror, timeout)
-    except VaultError:
-        return  # It is no export of this vault.
-    for path in list(filterfalse(is_note, found.new)):
-        origin = ledger.origin(path)
-        if origin.blob and mirror.history.reaches(head, origin.commit):
-            del found.new[path]
-            why = "the vault had this file, and it was deleted or moved since"
-            found.left_out.append(LeftOut(path=one_line(path), why=why))
 
 
 def _next_batch(files: dict[str, Path]) -> dict[str, bytes]:

@@ -137,7 +137,8 @@ class Ledger:
         self.update(origins=self.entries.origins | at, sending=None)
 
     def save(self) -> None:
-        write_atomically(self.folder / LEDGER, self.entries.model_dump_json(indent=1).encode())
+        content = self.entries.model_dump_json(indent=1).encode()
+        write_atomically(self.folder / LEDGER, content, private=True)
 
     @cached_property
     def _exported(self) -> dict[str, Origin]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from journal.errors import VaultError
 from journal.held import rename
 from journal.paths import is_note
+from journal.private import make_folder, write_new
 from journal.text import composed, one_line, quoted
 from projector.git.objects import FILE, Node
 from projector.mirror.snapshot import Snapshot
@@ -28,6 +29,7 @@ from projector.transfer.ledger import (
 from projector.transfer.survey import walk
 
 _DRAFTS = ".unfinished-refresh"
+_CHANGED = "it was changed here"
 
 
 def refresh(
@@ -64,7 +66,7 @@ def refresh(
         update.write(path, *wanted[path])
     update.tidy()
 
-    write_atomically(folder / marker_name(commit), marker_text(commit, vault))
+    write_atomically(folder / marker_name(commit), marker_text(commit, vault), private=True)
     origins = {p: origin for p, origin in (origins | update.stayed).items() if is_note(p)}
     ledger.update(commit=commit, origins=origins, hide=snapshot.store.hide, refreshing=None)
     ledger.save()
@@ -79,7 +81,7 @@ def refresh(
         removed=update.removed,
         marker=marker_name(commit),
         left_out=tuple(update.left_out),
-        kept=tuple(LeftOut(path=one_line(c.path), why=_why(c)) for c in kept),
+        kept=tuple(LeftOut(path=one_line(c.path), why=_why(c), failed=False) for c in kept),
     )
 
 
@@ -138,11 +140,11 @@ class _Update:
             if self._may_replace(path, file):
                 self._replace(file, node)
                 return
-            why = "it was changed here"
+            why = _CHANGED
         elif not (why := vacancy_fault(file)):
             self._replace(file, node)
         if why:
-            self.left_out.append(LeftOut(path=one_line(spelled), why=why))
+            self.left_out.append(LeftOut(path=one_line(spelled), why=why, failed=why != _CHANGED))
             self.stayed[path] = self._ledger.origin(path)
 
     def tidy(self) -> None:
@@ -152,8 +154,8 @@ class _Update:
             self._drafts.rmdir()
 
     def _replace(self, file: Path, node: Node) -> None:
-        self._drafts.mkdir(exist_ok=True)
-        (draft := temporary(self._drafts)).write_bytes(self._snapshot.store.get(node[1]).data)
+        make_folder(self._drafts)
+        write_new(draft := temporary(self._drafts), self._snapshot.store.get(node[1]).data)
         rename(draft, file)
         self.written += 1
 

@@ -26,6 +26,12 @@ from projector.transfer.ledger import MARKER
 from projector.write.screen import CODE, Screen, text_in
 
 ATTACHMENT = "it is an attachment: only .md files are notes"
+_EXCLUDED = "it is excluded"
+_DOTTED = "its name starts with a dot"
+_LITTERED = "Windows or Office made it for its own use"
+_EXPORTED = "it is the note that an export adds"
+_HIDDEN = "this launch hides that path"
+_NOT_ASKED_FOR = (ATTACHMENT, _EXCLUDED, _DOTTED, _LITTERED, _EXPORTED, _HIDDEN)
 _LITTER = re.compile(r"(eh)?thumbs\.db|desktop\.ini|~\$.*", re.I)
 
 
@@ -56,10 +62,12 @@ def survey(
     return sort_files(files, mirror, head, permissions, progress)
 
 
+def is_litter(path: str) -> bool:
+    return bool(_LITTER.fullmatch(path.rpartition("/")[2]))
+
+
 def _attachment_fault(path: str) -> str | None:
-    if _LITTER.fullmatch(path.rpartition("/")[2]):
-        return "Windows or Office made it for its own use"
-    return place_fault(path)
+    return _LITTERED if is_litter(path) else place_fault(path)
 
 
 def sort_files(
@@ -73,15 +81,22 @@ def sort_files(
     snapshot, found = Snapshot(mirror.store, head), Survey()
     taken = Overlay(mirror.store.tree, snapshot.tree)
     for path, file, why in tracked(progress, "Reading files", files):
+        was_saved = False
         try:
-            if why is None:
+            if why not in _NOT_ASKED_FOR and mirror.store.hides(path):
+                why = _HIDDEN  # Whether the vault has a file there is not told.
+            elif why is None:
                 blob, there = make_blob(read_file(path, file)).id, snapshot.locate(path)
+                kind = "note" if path.endswith(".md") else "file"
+                past = [
+                    t for form in _forms(path, file) for t in mirror.history.touches(head, form)
+                ]
+                was_saved = any(touch.after == blob for touch in past)
                 if existing := there and blob_of(there[1]):
                     found.present += existing == blob
-                    kind = "note" if path.endswith(".md") else "file"
                     why = None if existing == blob else f"the vault has a different {kind} there"
-                elif any(mirror.history.touches(head, form) for form in _forms(path, file)):
-                    why = "the vault had this note, and it was deleted or moved since"
+                elif past:
+                    why = f"the vault had this {kind}, and it was deleted or moved since"
                 else:
                     permissions.check_paths([path])
                     if isinstance(place := taken.place(path), str):
@@ -94,7 +109,8 @@ def sort_files(
         except OSError as error:
             why = f"it cannot be read: {error.strerror}"
         if why:
-            found.left_out.append(LeftOut(path=one_line(path), why=why))
+            failed = not was_saved and why not in _NOT_ASKED_FOR
+            found.left_out.append(LeftOut(path=one_line(path), why=why, failed=failed))
     return found
 
 
@@ -147,9 +163,9 @@ def walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | None
             # A Windows junction looks like a folder. OneDrive's files have other tags.
             junction = getattr(status, "st_reparse_tag", 0) == 0xA0000003
             if any(matches(path, glob) for glob in exclude):
-                yield shown, file, "it is excluded"
+                yield shown, file, _EXCLUDED
             elif file.name.startswith("."):
-                yield shown, file, "its name starts with a dot"
+                yield shown, file, _DOTTED
             elif junction or not (is_folder or stat.S_ISREG(status.st_mode)):
                 yield shown, file, "it is a link or a special file"
             elif is_folder and os.access(file, os.R_OK | os.X_OK):
@@ -159,6 +175,6 @@ def walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | None
             elif not path.endswith(".md"):
                 yield path, file, ATTACHMENT
             elif MARKER.fullmatch(path):
-                yield path, file, "it is the note that an export adds"
+                yield path, file, _EXPORTED
             else:
                 yield path, file, path_fault(path)

@@ -56,7 +56,6 @@ def embedded_vault(path: Path, branch: str | None, was_used: Callable[[], bool])
             return
         if was_used() and not path.exists():
             raise Unreachable(_lost(remote), "vault_lost", lasting=True)
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
 
         def fill(draft: Path) -> None:
             _push_first(LocalRemote(draft, name), branch or "main", Store(draft, ""), 30)

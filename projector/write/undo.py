@@ -6,6 +6,7 @@ from itertools import count, islice
 from typing import Any, Literal
 
 from journal.errors import VaultError
+from journal.paths import is_content, is_note
 from journal.permissions import Permissions
 from journal.request import MAX_CHANGES, REQUEST_ID, RESTRUCTURING, Frozen, Request, parse_request
 from journal.state import State
@@ -45,6 +46,8 @@ class Undo(Frozen):
     diff: str = ""
     overlaps: tuple[Obstacle, ...] = ()
     needs_restructure: bool = False
+    left_out: tuple[str, ...] = ()
+    """The commit's attachments, which stay as it left them."""
     outcome: Outcome | None = None
     message: str
 
@@ -158,7 +161,17 @@ class Undoer:
         flags = "--apply --allow-restructure" if needs else "--apply"
         said = f"{'This deletes or moves a note. ' * needs}Nothing is saved yet: add {flags}."
         diff = reversal.workspace.diff_from(Workspace(Snapshot(store, head)))
-        return self._result(made, "undo", said, diff=diff, needs_restructure=needs), request
+        left = tuple(
+            touch.path
+            for touch in touches_of(store, commit, attachments=True)
+            if is_content(touch.path)
+            and not is_note(touch.path)
+            and not touch.is_hidden(store)
+            and self.mirror.blob(head, touch.path) == touch.after
+        )
+        return self._result(
+            made, "undo", said, diff=diff, needs_restructure=needs, left_out=left
+        ), request
 
     def _check_restructure(self, planned: Undo) -> None:
         if planned.needs_restructure and not self.permissions.allow_restructure:

@@ -50,3 +50,31 @@ def test_a_repository_with_code_and_no_notes_is_refused(remote, person):
     code, error = run_json("doctor", "--live", remote)
     assert (code, error.get("code"), person.head()) == (1, "not_empty", head)
     assert "src/main.py" in error["message"]
+
+
+def test_the_owners_vault_is_refused_under_any_name(remote, person, tmp_path, monkeypatch):
+    run("init", remote)
+    head = person.head()
+    monkeypatch.chdir(tmp_path)
+    for flags in (
+        [remote.as_uri()],
+        ["./remote.git/"],
+        [remote, "--remote", tmp_path / "other.git"],
+        [tmp_path / "default home" / "vault.git"],
+    ):
+        code, error = run_json("doctor", "--live", *flags)
+        assert (code, error.get("code"), person.head()) == (1, "own_vault", head)
+
+
+def test_the_owners_vault_is_refused_under_another_name_of_its_host(hub, keys):
+    alias = hub.url.replace("127.0.0.1", "localhost").replace("owner/vault.git", "Owner/Vault")
+    for url in (hub.url, alias):
+        run("login", "--remote", url, input=hub.write_token)
+    run("init", hub.url)
+    assert run_json("doctor", "--live", alias)[1].get("code") == "own_vault"
+
+
+def test_a_vault_that_was_emptied_is_refused(remote, person):
+    person.commit({"a.md": "mine"})
+    person.commit({"a.md": None})
+    assert run_json("doctor", "--live", remote)[1].get("code") == "not_empty"

@@ -2,6 +2,7 @@ import pytest
 from keyring.backends import fail
 
 from mcp_server.credentials import Credentials
+from mcp_server.token_host import token_host
 from tests.support.commands import run, run_json
 from tests.support.github import GitHubStandIn
 from tests.support.keyring import keys_fixture  # noqa: F401
@@ -77,7 +78,7 @@ def test_without_a_keyring_it_names_the_variable(hub, flags, monkeypatch):
 
 
 def test_a_backend_that_keeps_plain_files_is_used_only_if_named(keys, monkeypatch):
-    credentials = Credentials("key", read_only=False)
+    credentials = Credentials("key", read_only=False, host=token_host([]))
     credentials.store("write", "token")
     monkeypatch.delenv("PYTHON_KEYRING_BACKEND")
-    assert credentials.token("write") is None
+    assert credentials.token("write", "https://example.test/a") is None

@@ -42,7 +42,7 @@ def test_a_token_is_not_sent_to_another_host(used, hub, tmp_path):
     hub.rename("other/renamed")
     with GitHubStandIn(tmp_path / "elsewhere") as other:
         other.write_token = hub.write_token
-        assert "refused the token" in run_json("init", other.url)[1]["message"]
+        assert "needs a token" in run_json("init", other.url)[1]["message"]
 
 
 def test_a_moved_folder_takes_the_journal_and_a_copy_does_not(remote, tmp_path):

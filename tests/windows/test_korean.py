@@ -40,6 +40,7 @@ def test_the_server_carries_korean(home):
     assert notes(home) == {PATH: TEXT}
 
 
-def test_what_powershell_pipes_for_korean_is_pointed_out(home):
+def test_what_powershell_pipes_for_korean_is_refused(home):
     assert "PowerShell 5.1" in journal("write", "a.md", input="?? ???\r\n").stderr
-    assert "PowerShell" not in journal("write", "a.md", input="정말??\r\n").stderr
+    succeed("write", "b.md", input="정말??\r\n")
+    assert notes(home) == {"b.md": "정말??\r\n"}

@@ -65,7 +65,7 @@ def test_no_tree_entry_writes_outside_the_folder(place, out, tmp_path):
     commit = git("commit-tree", "-m", "Odd names", "-p", "main", root, cwd=place.repository)
     git("update-ref", "refs/heads/main", commit, cwd=place.repository)
     code, result = run_json("export", out, *place.flags)
-    assert (code, len(result["left_out"])) == (0, 10)
+    assert (code, len(result["left_out"])) == (1, 10)
     assert {entry.name for entry in out.iterdir()} == {"fine.md", result["marker"]}
     assert not list(tmp_path.rglob("*escaped.md"))
 

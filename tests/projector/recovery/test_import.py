@@ -81,7 +81,7 @@ def test_each_file_that_is_left_out_has_its_reason(place, folder):
         expected |= {"link.md": "link", "x .md": "character"}
     flags = "--exclude", "dra*", "--protect", "locked.md", "--apply"
     code, result = run_json("import", source, *flags, *place.flags)
-    assert (code, set(result["notes"]), set(reasons(result))) == (0, set(kept), set(expected))
+    assert (code, set(result["notes"]), set(reasons(result))) == (1, set(kept), set(expected))
     assert all(expected[path] in why for path, why in reasons(result).items())
 
 
@@ -115,7 +115,7 @@ def test_what_a_person_does_in_mid_import_stands(place, folder, tmp_path, monkey
 
     monkeypatch.setattr(Vault, "write", interfere)
     code, result = run_json("import", folder(numbered(6)), "--apply", *place.flags)
-    assert (code, result["imported"], result["present"]) == (0, 3, 1)
+    assert (code, result["imported"], result["present"]) == (1, 3, 1)
     assert set(reasons(result)) == {"002.md", "003.md"}
     assert (place.files()["002.md"], place.files().get("003.md")) == (b"mine", None)
 

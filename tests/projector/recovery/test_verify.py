@@ -141,7 +141,7 @@ def test_a_newer_receipt_spoils_only_its_own_row(plain):
     newer = plain.person.commit({receipt_path("newer"): '{"format": 2}'})
     plain.save("one", create())
     assert [fault[:2] for fault in faults(plain)] == [("receipt_too_new", newer)]
-    rebuilt = plain.json("rebuild")
+    rebuilt = plain.json("rebuild", exits=1)
     assert (rebuilt["known"], rebuilt["left_out"]) == (1, [newer])
     plain.rewind(newer)
     plain.json("replay", "--apply")

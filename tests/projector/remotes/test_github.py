@@ -22,7 +22,7 @@ def commits(hub):
 
 
 def mutations(hub):
-    return hub.requests.count(("POST", "/graphql"))
+    return sum(document.startswith("mutation") for document in hub.documents)
 
 
 def verdict(outcome):
@@ -230,8 +230,9 @@ def test_a_late_attempt_cannot_land_after_its_retry(hub, github):
 
 def test_silence_ends_in_doubt_and_a_resend_saves(hub, github, vaults):
     sent = request(github.head(), create())
-    hub.silent = True
     hasty = vaults(remote=hub.url, github_api=hub.api, timeout=1)
+    hasty.mirror.remote.visibility(30)  # Otherwise nothing would be sent into the silence.
+    hub.silent = True
     assert verdict(hasty.write(sent)) == ("undetermined", "in_doubt")
     hub.silent = False
     assert verdict(github.write(sent)) == ("committed", None)
@@ -244,7 +245,9 @@ def test_a_write_takes_at_most_four_requests(hub, github):
     notes = [create(f"folder {number}/note.md") for number in range(20)]
     outcome = github.write(request(base, *notes))
     assert outcome.url == f"{hub.url.removesuffix('.git')}/commit/{commits(hub)[0]}"
-    assert len(hub.requests) <= 4
+    assert len(hub.requests) == 4
+    save(github, create())
+    assert len(hub.documents) - mutations(hub) == 1, "only the first asks for the visibility"
 
 
 def test_privacy_is_asked_and_never_guessed(hub, github, monkeypatch):
@@ -270,7 +273,7 @@ def test_every_request_satisfies_githubs_schema(hub, github):
     deletion = Draft(saved.commit, "Delete", "", {"note.md": None}, datetime.now(UTC))
     assert isinstance(remote.write("main", deletion, github.mirror.store, 30), Acknowledged)
     remote.is_public(30)
-    assert len(hub.documents) == 3
+    assert len(hub.documents) == 4
     for document, variables in zip(hub.documents, hub.variables, strict=True):
         assert validate_against_github(document) == []
         assert validate_variables(document, variables) == []

@@ -47,7 +47,13 @@ def test_a_token_is_not_sent_to_a_git_host_in_the_clear(vaults, monkeypatch, hos
         vaults(remote=f"http://{host}/owner/vault.git").head()
 
 
-def test_a_token_is_not_sent_to_an_api_in_the_clear(vaults, hub, monkeypatch):
+@pytest.fixture
+def kept(hub, monkeypatch):
+    """The token is in the keyring too, since JOURNAL_TOKEN goes to no API on another host."""
+    monkeypatch.setattr("mcp_server.credentials.Credentials.stored", lambda *_: hub.write_token)
+
+
+def test_a_token_is_not_sent_to_an_api_in_the_clear(vaults, hub, kept, monkeypatch):
     send = httpx.HTTPTransport.handle_request
 
     def only_to_the_hub(transport, sent):
@@ -75,7 +81,7 @@ def test_a_git_redirect_is_reported_and_not_followed(vaults, hub, serve):
     assert hub.requests == []
 
 
-def test_an_api_redirect_is_not_followed(vaults, hub, serve, pauses):
+def test_an_api_redirect_is_not_followed(vaults, hub, kept, serve, pauses):
     origin = serve(lambda _: Response(307, headers={"Location": hub.api}))
     outcome = save(vaults(remote=hub.url, github_api=f"{origin}/graphql"), create())
     assert outcome.status == "undetermined"
@@ -88,7 +94,7 @@ def test_a_page_that_is_not_git_is_reported(vaults, serve):
         vaults(remote=f"{origin}/owner/vault.git").head()
 
 
-def test_a_token_reaches_no_message_log_or_file(vaults, hub, github, serve, home, caplog):
+def test_a_token_reaches_no_message_log_or_file(vaults, hub, kept, github, serve, home, caplog):
     caplog.set_level("DEBUG")
     origin = serve(lambda sent: json_response(401, {"message": sent.headers["Authorization"]}))
     echoed = save(vaults(remote=hub.url, github_api=f"{origin}/graphql"), create())

@@ -132,7 +132,7 @@ def test_renames_and_deletions_need_leave_and_touch_no_other_note(copy, vault, p
     (copy.folder / "README.md").unlink()
     edit(vault, "five", "FIVE")
     code, result = copy.checkin("--apply")
-    assert (code, result["notes"], len(result["left_out"])) == (0, [], 2)
+    assert (code, result["notes"], len(result["left_out"])) == (1, [], 2)
     code, result = copy.checkin(*RESTRUCTURE)
     assert (code, actions(result)) == (0, {"a/계획.md": "rename", "README.md": "delete"})
     assert [path for path in person.files() if path[0] != "."] == ["a/other.md", "a/계획.md"]

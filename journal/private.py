@@ -1,0 +1,56 @@
+"""Folders and files that only their user can read, from the moment that they exist.
+
+A private folder keeps all that is in it private. On Windows no mode is given, so that the profile's
+permissions are inherited: a folder that an Administrator's terminal makes with mode 0o700, as
+`tempfile` does, can lock the ordinary user out.
+"""
+
+import os
+import secrets
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+_HAS_MODES = os.name != "nt"
+
+
+def make_folder(path: Path, exist_ok: bool = True) -> None:
+    """Parents that are missing are made private too. What exists keeps its mode."""
+    if path.parent != path and not path.parent.exists():
+        make_folder(path.parent)
+    if _HAS_MODES:
+        path.mkdir(0o700, exist_ok=exist_ok)
+    else:
+        path.mkdir(exist_ok=exist_ok)
+
+
+@contextmanager
+def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
+    """By default among the system's temporary files."""
+    folder = (parent or Path(tempfile.gettempdir())) / secrets.token_hex(5)
+    make_folder(folder, exist_ok=False)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def new_file(path: Path) -> BinaryIO:
+    """For a file outside a private folder. It must not exist yet."""
+    return open(path, "xb", opener=partial(os.open, mode=0o600))
+
+
+def write_new(path: Path, content: bytes) -> None:
+    with new_file(path) as file:
+        file.write(content)
+
+
+def make_private(path: Path) -> None:
+    """For what exists already."""
+    if _HAS_MODES and (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
+        path.chmod(mode & ~0o077)
