@@ -123,7 +123,8 @@ class Calls:
 
                 # An earlier vault is not closed, since a call may still be using it.
                 vault = wire(settings.for_tools, bound=True)
-                self._opened = settings, vault, Connection(vault)
+                earlier = self._opened[2] if self._opened else None
+                self._opened = settings, vault, Connection(vault, earlier)
             return self._opened[1:]
 
 

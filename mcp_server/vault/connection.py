@@ -10,8 +10,8 @@ from projector.write.sender import Reply
 
 
 class Connection:
-    def __init__(self, vault: Writes) -> None:
-        self._guard = ReadGuard(vault.mirror)
+    def __init__(self, vault: Writes, earlier: "Connection | None" = None) -> None:
+        self._guard: ReadGuard = ReadGuard(vault.mirror, earlier._guard if earlier else None)
         self._sender = vault.sender(self._guard)
 
     def write(self, arguments: dict[str, Any], client: str) -> Reply:

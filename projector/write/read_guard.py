@@ -47,11 +47,12 @@ class Unread:
 class ReadGuard:
     """Holds blob IDs and offsets, never text. What it has forgotten must be read again."""
 
-    def __init__(self, mirror: Mirror) -> None:
+    def __init__(self, mirror: Mirror, earlier: "ReadGuard | None" = None) -> None:
+        """`earlier` is the same connection's guard from before its settings changed."""
         self._mirror = mirror
-        self._notes: dict[str, list[Version]] = {}
+        self._notes: dict[str, list[Version]] = earlier._notes if earlier else {}
         """Each note's versions, newest first."""
-        self._lock = threading.RLock()
+        self._lock: threading.RLock = earlier._lock if earlier else threading.RLock()
 
     def met(self, path: str, commit: str, blob: str, shown: Iterable[Span] = ()) -> None:
         """A version that the connection wrote has no `shown`. It only outdates earlier reads."""
@@ -100,9 +101,13 @@ class ReadGuard:
                 if error.code in LOCAL_FAULTS:
                     raise
                 continue  # The writer says why it does not apply.
-            for old in map(composed, paths):
-                if isinstance(change, Move) and (new := change.destination(old)):
-                    origins[new], origins[old] = origins.get(old, old), ""
+            if isinstance(change, Move):
+                # All at once, since one of a folder's notes may take another's place.
+                moves = {
+                    old: new for old in map(composed, paths) if (new := change.destination(old))
+                }
+                left = {old: "" for old in moves if not workspace.find(old)}
+                origins |= left | {new: origins.get(old, old) for old, new in moves.items()}
 
     def _judge(self, change: Change, path: str, blob: str, now: str) -> Iterator[Unread]:
         """`now` is the note after the request's earlier changes."""

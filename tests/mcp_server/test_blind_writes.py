@@ -269,3 +269,37 @@ def test_a_section_is_guarded_however_it_came_to_differ(connect, person, read, t
     person.commit({"db.md": theirs})
     assert client.write(*changes) == "stale_read"
     assert client.write(*changes) == "committed"
+
+
+@pytest.mark.parametrize(
+    ("folder", "to", "read", "unread"),
+    [("f", "f/f", "f/a.md", "f/f/a.md"), ("f/f", "f", "f/f/f/z.md", "f/f/z.md")],
+)
+def test_notes_that_move_into_each_others_places_are_told_apart(
+    connect, person, folder, to, read, unread
+):
+    person.commit({read: "read\n", unread: "unread\n"})
+    client, move = connect(), change("move", folder, to=to)
+    client.read(read)
+    assert client.write(move, replace(unread.replace(folder, to, 1), "x")) == "not_read"
+    assert client.write(move, replace(read.replace(folder, to, 1), "x")) == "committed"
+
+
+def test_reads_outlast_a_change_of_the_config(connect, person, home):
+    person.commit({"private.md": NOTE})
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text("hide = 'private'", encoding="utf-8")
+    client = connect()
+    client.read("db.md")
+    before = client.calls._open()[0]
+    (home / "config.toml").write_text("", encoding="utf-8")
+    codes = client.write(replace("private.md", "x")), client.write(WHOLE)
+    before.close()
+    assert codes == ("not_read", "committed")
+
+
+def test_a_note_that_a_folders_move_leaves_behind_is_still_guarded(connect, person):
+    stays = f"f/{'n' * 60}.md"
+    person.commit({"f/a.md": "a\n", stays: "unread\n"})
+    too_long_for_it = change("move", "f", to="/".join(["d" * 199] * 5))
+    assert connect().write(too_long_for_it, replace(stays, "x")) == "not_read"
