@@ -34,6 +34,8 @@ _FORMATS: tuple[tuple[str, tuple[str, ...], str], ...] = (
 )
 # A rule sees this much from such a start, which keeps the search linear.
 _WINDOW = 600
+# It ends in a letter or digit, but starts no word.
+_ESCAPE = re.compile(r"(\\[nrt]|%[0-9A-Fa-f]{2})$")
 _PLACEHOLDER = re.compile(r"(?i)(.)\1{7}|example|your[-_]|redacted|placeholder")
 # What manuals, templates and local set-ups write where the password goes.
 _NO_PASSWORD = re.compile(
@@ -84,9 +86,9 @@ def _matches(text: str) -> Iterator[tuple[int, str, str]]:
         for start in starts:
             at = -1
             while (at := text.find(start, at + 1)) >= 0:
-                before = text[max(at - 2, 0) : at]
+                before = text[max(at - 3, 0) : at]
                 within_word = before[-1:].isascii() and before[-1:].isalnum()
-                if kind == _PASSWORD or not within_word or before in (r"\n", r"\t"):
+                if kind == _PASSWORD or not within_word or _ESCAPE.search(before):
                     window = text[at : at + _WINDOW]
                     if value := _value(kind, window, f"{re.escape(start)}(?:{rest})"):
                         yield at, kind, value

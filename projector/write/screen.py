@@ -1,6 +1,7 @@
 """Keeps credentials out of the journal, and so out of the vault."""
 
 import json
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ class Screen:
         tokens, texts = self.own_tokens(), list(_texts(request))
         for place, text in texts:
             if own := find_token(text, tokens):
-                return _refusal(place, own)
+                return _refusal(place, own, "No setting allows it.")
         if not self.strict:
             return None
         found = [(place, secret) for place, text in texts for secret in find_secrets(text)]
@@ -43,7 +44,8 @@ class Screen:
             found = found or list(_in_results(mirror, request))
             held = _held(Snapshot(mirror.store, request.base_commit), request) if found else ()
             found = [(at, s) for at, s in found if s.value not in held or at == "reason"]
-        return _refusal(*found[0]) if found else None
+        way_out = "Only the user can allow it, with --no-strict."
+        return _refusal(*found[0], way_out) if found else None
 
     def fit_to_show(self, error: VaultError) -> VaultError:
         """`error`, without its message if that quotes a credential."""
@@ -61,6 +63,8 @@ class Screen:
 
 def text_in(attachment: bytes) -> str:
     """What is searched for credentials: nothing of a binary file, which matches by chance."""
+    if attachment.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # As PowerShell's `>` writes text.
+        return attachment.decode("utf-16", errors="replace")
     return "" if b"\0" in attachment else attachment.decode(errors="replace")
 
 
@@ -98,9 +102,9 @@ def _held(base: Snapshot, request: Request) -> set[str]:
     return {secret.value for text in texts for secret in find_secrets(text)}
 
 
-def _refusal(place: str, secret: Secret) -> VaultError:
+def _refusal(place: str, secret: Secret, way_out: str) -> VaultError:
     return VaultError(
         CODE,
         f"There is {secret!r} of {place}. Send the request without it, and note where it is kept "
-        "instead. Only the user can allow it, with --no-strict.",
+        f"instead. {way_out}",
     )

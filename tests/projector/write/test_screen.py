@@ -124,7 +124,8 @@ def test_a_carried_request_is_screened(vault, strict):
 
 def test_the_vaults_own_token_is_refused_without_strict(hub, vaults):
     vault = vaults(remote=hub.url, github_api=hub.api, strict=False)
-    assert said(save(vault, create("a.md", hub.write_token))) == REFUSED
+    outcome = save(vault, create("a.md", hub.write_token))
+    assert said(outcome) == REFUSED and "--no-strict" not in outcome.message
 
 
 def test_an_import_lists_such_notes_and_strict_leaves_them_out(vault, strict, tmp_path):
@@ -152,3 +153,16 @@ def test_a_refusal_for_another_fault_quotes_no_credential(strict):
 def test_the_variables_token_is_refused_on_a_remote_that_needs_none(vault, monkeypatch):
     monkeypatch.setenv("JOURNAL_TOKEN", noise(20))
     assert said(save(vault, create("a.md", noise(20)))) == REFUSED
+
+
+@pytest.mark.parametrize("before", ["https://host.test/?next=key%3D", "Bearer%20", r"a\r"])
+def test_a_token_is_found_after_an_escape(before):
+    assert [secret.value for secret in find_secrets(before + TOKEN)] == [TOKEN]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_an_attachment_in_utf16_is_searched(strict, tmp_path, encoding):
+    (folder := tmp_path / "old").mkdir()
+    (folder / "keys.txt").write_bytes(f"\ufeffKEY={TOKEN}\r\n".encode(encoding))
+    done = strict.import_folder(folder, attachments=True, apply=True)
+    assert [item.path for item in done.left_out] == ["keys.txt"]
