@@ -25,24 +25,35 @@ class EarlierVersions:
 
         found: set[tuple[str, str]] = set()
         suspects: set[str] = set()
-        for commit, path, _, _ in self._history.arrivals(head):
+        copies: set[str | None] = set()
+        for commit, path, _, blob in self._history.arrivals(head):
             if hidden(path) and hidden(self._last_place(head, commit, path)):
                 if origin := self._moves(commit).get(path):
-                    found.update(self._before(commit, origin))
+                    found.update(self._before(head, commit, origin))
                 else:
                     suspects.add(commit)
+                    copies.add(blob)
+        # A move may take two commits: one copies the note, and one deletes it.
+        for commit, path, blob, _ in self._history.removals(head) if copies else ():
+            if blob in copies and path not in self._moves(commit).values():
+                found.update(self._before(head, commit, path))
         # A note that was rewritten as it moved looks like one deleted and another added.
         for commit in suspects:
             for change in changes_of(self._store, self._store.commit(commit)):
-                found.update(() if change.after else self._before(commit, change.path))
+                found.update(() if change.after else self._before(head, commit, change.path))
         tree = self._store.commit(head).tree
         return {
             (p, b) for p, b in found if not hidden(p) and blob_at(self._store.tree, tree, p) != b
         }
 
-    def _before(self, commit: str, path: str | None) -> Iterator[tuple[str, str]]:
+    def _before(self, head: str, commit: str, path: str | None) -> Iterator[tuple[str, str]]:
         """The versions of the note that `commit` took away from `path`, back to its first."""
+        reaches = self._history.reaches
         while path:
+            # An edit that was made beside the move, and merged later.
+            for other, _, before, after in self._history.touches(head, path):
+                if before and after and not (reaches(commit, other) or reaches(other, commit)):
+                    yield path, after
             touches = self._history.touches(self._store.commit(commit).parents[0], path)
             for touch in reversed(touches):
                 if touch.after:

@@ -139,9 +139,13 @@ class History:
         return next((commit for commit in self.commits(head) if write_key(commit) == write), None)
 
     def arrivals(self, head: str) -> list[Touch]:
-        """The notes that were added by a commit which also removes one, as a move does."""
-        removing = f"SELECT n FROM touches WHERE after IS NULL AND {_NOTE}"
-        return self._touches(head, f"before IS NULL AND {_NOTE} AND n IN ({removing})")
+        """The notes that were added as a move adds one: beside a removal, or with its bytes."""
+        removals = f"FROM touches WHERE after IS NULL AND {_NOTE}"
+        moved = f"n IN (SELECT n {removals}) OR after IN (SELECT before {removals})"
+        return self._touches(head, f"before IS NULL AND {_NOTE} AND ({moved})")
+
+    def removals(self, head: str) -> list[Touch]:
+        return self._touches(head, f"after IS NULL AND {_NOTE}")
 
     def touches_under(self, head: str, folder: str) -> list[Touch]:
         return self._touches(head, "path > ? AND path < ?", f"{folder}/", f"{folder}0")

@@ -129,3 +129,26 @@ def test_a_note_that_was_moved_out_again_has_its_past_back(vaults, remote):
     save(owner, change("move", "a.md", to="private/a.md"))
     save(owner, change("move", "private/a.md", to="b.md"))
     assert vaults(remote=remote, hide="private").read("a", commit=old).notes[0].content == "text\n"
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["copy first", "delete first"])
+def test_hiding_follows_a_move_that_took_two_commits(vaults, remote, person, order):
+    first = person.commit({"a.md": "canary\n", "gone.md": "plain\n"})
+    person.commit({"a.md": "canary, edited\n"})
+    for files in [{"private/a.md": "canary, edited\n"}, {"a.md": None}][::order]:
+        person.commit(files)
+    person.commit({"gone.md": None})
+    vault = vaults(remote=remote, hide="private")
+    assert not [commit for commit in person.commits() if "canary" in vault.diff(commit).text]
+    assert vault.read("gone", commit=first).notes[0].content == "plain\n"
+
+
+def test_hiding_reaches_an_edit_that_was_merged_after_the_move(vaults, remote, person):
+    text = "canary\n" * 9
+    start = person.commit({"a.md": text})
+    moved = person.commit({"a.md": None, "private/a.md": text})
+    person.git("reset", "--hard", start)
+    edited = person.commit({"a.md": text + "canary, edited\n"}, push=False)
+    person.git("merge", "--no-edit", moved)
+    person.git("push", "origin", "HEAD")
+    assert "canary" not in vaults(remote=remote, hide="private").diff(edited).text
