@@ -14,7 +14,14 @@ from mcp_server.vault import Vault
 from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror, fetched_paths
 from projector.plumbing.clock import Clock
-from projector.remotes.address import GITHUB_API, Address, parse_address, parse_url, site_of
+from projector.remotes.address import (
+    GITHUB_API,
+    GITHUB_SSH_HOSTS,
+    Address,
+    parse_address,
+    parse_url,
+    site_of,
+)
 from projector.remotes.remote import Remote, Tokens
 
 EMBEDDED = "embedded"
@@ -163,7 +170,9 @@ def _remote(address: Address, settings: Settings, tokens: Tokens | None, clock: 
         tokens or credentials.token, limits, lambda url: "" if tokens else credentials.withheld(url)
     )
     git = SshRemote(address) if address.scheme == "ssh" else HttpRemote(address, web)
-    if not (api := _api(address, settings)):
+    api = _api(address, settings)
+    if not api and address.host not in GITHUB_SSH_HOSTS:
         return git
+    url = parse_url(api or GITHUB_API).geturl()
     may_publish = _public_file(settings).exists
-    return GitHubRemote(address, parse_url(api).geturl(), git, web, clock, may_publish)
+    return GitHubRemote(address, url, git, web, clock, may_publish, pushes=not api)

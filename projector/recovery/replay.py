@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from journal.errors import VaultError
-from journal.events import Dismissed
+from journal.events import Dismissed, Refused
 from journal.request import Frozen
 from journal.text import counted
 from projector.plumbing.progress import Progress, silent
@@ -13,6 +13,7 @@ from projector.recovery.replay_apply import apply_replay
 from projector.recovery.replay_plan import Step, plan_replay
 from projector.recovery.replay_survey import survey
 from projector.recovery.target import Side as Side
+from projector.remotes.remote import PUBLIC
 from projector.status.checker import Checker
 from projector.status.reconcile import Case
 from projector.write.screen import Screen
@@ -77,6 +78,10 @@ def replay(
         head = apply_replay(source, target, found, steps, timeout, progress)
     pushed = head != found.head
     message = _message([*found.edits, *steps], restored, pushed, partial, stranded, mending)
+    if not apply and (restored or any(step.action == "project" for step in steps)):
+        held = target.mirror.remote.held_back(timeout)
+        if isinstance(held, Refused) and held.cause == PUBLIC:
+            message += f" Without --allow-public, that will be refused. {held.detail}"
     if remember:
         skipped = [step.request_id for step in steps if step.action == "skip" and step.request_id]
         count = counted(_dismiss(source, skipped, timeout) if apply else len(skipped), "request")

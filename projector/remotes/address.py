@@ -13,6 +13,8 @@ from journal.errors import VaultError
 from journal.text import UNPRINTABLE
 
 GITHUB_API = "https://api.github.com/graphql"
+GITHUB_SSH_HOSTS = ("ssh.github.com", "www.github.com")
+"""Other names by which SSH reaches github.com."""
 _PORTS = {"https": 443, "http": 80, "ssh": 22}
 _NO_CREDENTIALS = "leave credentials out of it, and give the token with `journal login`"
 _BARE_NAME = re.compile(r"(?:(?:www\.)?github\.com/)?(\w[\w.-]*/[\w.-]+)/?", re.ASCII | re.I)
@@ -48,7 +50,8 @@ class Address:
     @property
     def web_url(self) -> str:
         if self.scheme == "ssh":
-            return f"https://{self.host}/{self.repository}"
+            host = "github.com" if self.host in GITHUB_SSH_HOSTS else self.host
+            return f"https://{host}/{self.repository}"
         return f"{self.scheme}://{self.authority}/{self.repository}"
 
     @property

@@ -59,7 +59,9 @@ class GitHubRemote(Remote):
         web: Web,
         clock: Clock,
         may_publish: Callable[[], bool],
+        pushes: bool = False,
     ) -> None:
+        """One that `pushes` writes with Git alone, and so needs no token."""
         if address.repository.count("/") != 1:
             raise VaultError("invalid_settings", "A GitHub remote's path must be OWNER/REPO.")
         self.name = address.name
@@ -70,6 +72,7 @@ class GitHubRemote(Remote):
         self._web = web
         self._clock = clock
         self._may_publish = may_publish
+        self._pushes = pushes
         self._private_until = -math.inf
 
     def fetch(
@@ -79,12 +82,12 @@ class GitHubRemote(Remote):
 
     def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
         # A push without objects only tests the access.
-        held = self._held_back(timeout) if cargo.ids else None
+        held = self.held_back(timeout) if cargo.ids else None
         return held or self._git.push(branch, old, new, cargo, timeout)
 
     def write(self, branch: str, draft: Draft, store: Store, timeout: float) -> Answer:
-        if draft.base is None:
-            return super().write(branch, draft, store, timeout)  # The API cannot start a branch.
+        if self._pushes or draft.base is None:  # The API cannot start a branch.
+            return super().write(branch, draft, store, timeout)
         files = draft.files.items()
         commit = {
             "branch": {"repositoryNameWithOwner": self._address.repository, "branchName": branch},
@@ -101,7 +104,7 @@ class GitHubRemote(Remote):
         }
         try:
             self._token(True)  # Without one, nothing need be asked.
-            if held := self._held_back(timeout):
+            if held := self.held_back(timeout):
                 return held
             response = self._post(CREATE_COMMIT, {"input": commit}, True, timeout)
         except Declined as error:
@@ -146,7 +149,7 @@ class GitHubRemote(Remote):
         self._git.close()
         self._web.close()
 
-    def _held_back(self, timeout: float) -> Refused | Unsent | None:
+    def held_back(self, timeout: float) -> Refused | Unsent | None:
         """All that is sent passes here. An answer speaks of this one attempt, and no earlier."""
         if self._clock.monotonic() < self._private_until or self._may_publish():
             return None

@@ -132,6 +132,10 @@ class Remote(ABC):
         """None where that cannot be told. Raises Unreachable."""
         return None
 
+    def held_back(self, timeout: float) -> Answer | None:
+        """What anything that was sent now would get, because the repository may be public."""
+        return None
+
     def is_public(self, timeout: float) -> bool | None:
         visibility = self.visibility(timeout)
         return None if visibility is None else visibility == "public"

@@ -2,11 +2,13 @@
 
 import shlex
 
+import httpx
 import pytest
 
 from mcp_server import VaultError
 from projector.plumbing.clock import Clock
 from projector.remotes import github
+from projector.remotes.web import Web
 from tests.support.commands import run, run_json
 from tests.support.github import GitHubStandIn
 from tests.support.person import git
@@ -111,13 +113,42 @@ def test_the_allowance_is_for_one_remote(empty, hub, monkeypatch):
     assert run_json("write", "a.md", "-t", "a", *on(hub))[1]["code"] == "public_repository"
 
 
-def test_nothing_is_pushed_over_ssh(empty, vaults, monkeypatch):
-    # In place of ssh, this runs the service that is asked for on the stand-in's repository.
+def test_a_preview_says_that_the_replay_would_be_refused(empty):
+    run("write", "a.md", "-t", "a")
+    arguments = "replay", "--to", empty.url, "--github-api", empty.api
+    assert "is public" in run_json(*arguments)[1]["message"]
+    empty.private = True
+    assert "public" not in run_json(*arguments)[1]["message"]
+
+
+@pytest.fixture
+def ssh(empty, monkeypatch):
+    """In place of ssh, this runs the service that is asked for on the stand-in's repository."""
     serve = 'for last; do :; done; service=${last%% *}; exec git "${service#git-}" "$0"'
     monkeypatch.setenv("GIT_SSH_COMMAND", shlex.join(["sh", "-c", serve, str(empty.repository)]))
+
+
+def test_nothing_is_pushed_over_ssh(empty, vaults, ssh):
     vault = vaults(remote="git@127.0.0.1:owner/vault.git", github_api=empty.api)
     with pytest.raises(VaultError, match="is public"):
         vault.start()
     assert not refs(empty)
     empty.private = True
     assert vault.start()[1]
+
+
+def test_githubs_other_ssh_host_is_checked_and_needs_no_token(empty, vaults, ssh, monkeypatch):
+    def answer(asked):
+        assert str(asked.url).startswith("https://github.com/owner/vault.git/")
+        return httpx.Response(401 if empty.private else 200)
+
+    monkeypatch.delenv("JOURNAL_TOKEN")
+    with httpx.Client(transport=httpx.MockTransport(answer)) as client:
+        monkeypatch.setattr(Web, "client", lambda *_: client)
+        vault = vaults(remote="ssh://git@ssh.github.com:443/owner/vault.git")
+        with pytest.raises(VaultError, match="is public"):
+            vault.start()
+        assert not refs(empty)
+        empty.private = True
+        vault.start()
+        assert save(vault, create()).status == "committed"
