@@ -191,6 +191,11 @@ class Request(Frozen):
         return self.attaches or any(later)
 
     @cached_property
+    def size(self) -> int:
+        """The bytes that count towards MAX_REQUEST_BYTES."""
+        return sum(map(_checked_size, self.changes))
+
+    @cached_property
     def canonical(self) -> bytes:
         return canonical(self.base_commit, self.reason, map(dict, self.changes))
 
@@ -294,7 +299,7 @@ def _check(request: Request) -> None:
         for path in (change.path, change.to) if isinstance(change, Move) else (change.path,):
             if fault := _path_fault(change, path):
                 raise VaultError("invalid_path", f"{quoted(path)} cannot be written: {fault}.")
-    if sum(map(_checked_size, request.changes)) > MAX_REQUEST_BYTES:
+    if request.size > MAX_REQUEST_BYTES:
         raise _too_large("The request is over 8 MiB. Split it.")
     request.canonical  # noqa: B018 (encodes every field, which finds lone surrogates)
 

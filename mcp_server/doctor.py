@@ -30,6 +30,7 @@ from mcp_server.wiring import (
 )
 from projector.mirror.limits import read_limits
 from projector.remotes.expiry import expiry_warning
+from projector.write.start import check_push_access
 
 Result = Literal["ok", "warning", "failed", "skipped"]
 
@@ -123,15 +124,15 @@ def _login(read_only: bool) -> str:
 
 
 def _remote(vault: Vault) -> tuple[Result, str]:
-    head = vault.fetch()
+    head = vault.mirror.fetch()
     if head is None:
         return "failed", "The branch does not exist. Check --branch, or run `journal init`."
-    found = f"Branch {vault.branch} is at {head[:10]}."
+    found = f"Branch {vault.mirror.branch.name} is at {head[:10]}."
     if vault.settings.read_only:
         return "ok", found
     if address_of(vault.settings).scheme == "file":
         return "ok", f"{found} Write access was not checked."
-    vault.check_push_access(head)
+    check_push_access(vault.mirror, head)
     return "ok", f"{found} {_push_access(vault.settings)}"
 
 
@@ -146,7 +147,7 @@ def _push_access(settings: Settings) -> str:
 def _token(vault: Vault) -> tuple[Result, str]:
     if not needs_token(vault.settings):
         return "skipped", "This remote needs no token."
-    expiry = vault.mirror.remote.token_expiry(vault.patience)
+    expiry = vault.mirror.remote.token_expiry(vault.mirror.patience)
     if warning := expiry_warning(expiry):
         return "warning", warning
     if address_of(vault.settings).scheme == "ssh" and not vault.settings.read_only:
@@ -158,7 +159,7 @@ def _token(vault: Vault) -> tuple[Result, str]:
 
 def _privacy(vault: Vault) -> tuple[Result, str]:
     fix = "Make it private in its settings."
-    match vault.visibility():
+    match vault.mirror.remote.visibility(vault.mirror.patience):
         case "public" if public_allowed(vault.settings):
             return "warning", "Anyone can read this repository, as --allow-public accepted."
         case "public":

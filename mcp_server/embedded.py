@@ -33,7 +33,7 @@ def waiting(settings: Settings) -> Waiting:
     try:
         with _open(settings) as source:
             overview, store = source.overview(), source.mirror.store
-            if not (head := source.fetch()):
+            if not (head := source.mirror.fetch()):
                 return Waiting()
             last = (content_of(_bookmark(settings)) or b"").decode("latin-1").strip()
             since = store.commit(last).tree if source.mirror.knows(last) else None

@@ -12,6 +12,7 @@ from mcp_server import embedded
 from mcp_server.globs import files_of, unmatched
 from mcp_server.settings import Settings, content_of
 from mcp_server.vault import Vault
+from projector.corrections.limits import save_limits
 from projector.mirror.limits import (
     Chosen,
     Limits,
@@ -64,7 +65,7 @@ def finish(vault: Vault, client: str, reset: bool = False, progress: Progress = 
     settings = vault.settings
     found, limits = embedded.waiting(settings), unsaved_limits(settings)
     try:
-        saved = vault.save_limits(limits, reset=reset, client=client)
+        saved = save_limits(vault.launch, limits, reset, client)
     except VaultError as error:
         again = "Run `journal init` again to finish."
         raise VaultError(

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import Any
 
 from journal.errors import VaultError
@@ -15,10 +16,11 @@ from mcp_server.own_vault import refuse_own_vault
 from mcp_server.settings import Settings
 from mcp_server.vault import Vault
 from mcp_server.wiring import address_of, credentials_for, needs_token, settings_for, wire
+from projector.corrections.pace import Pace
 from projector.git.store import Store
 from projector.remotes.remote import Cargo, Draft, Remote, Tokens
 from projector.status.outcome import Outcome
-from projector.write.pace import Pace
+from projector.write.start import start
 
 FOLDER = "journal-live-check"
 # What GitHub offers to start a repository with.
@@ -69,8 +71,8 @@ class _Trial:
         self._check_scratch()
 
     def commit(self) -> tuple[Result, str]:
-        base = self._first.start()[0]
-        self._second.fetch()  # It stays at this base, for the conflict.
+        base = start(self._first.launch)[0]
+        self._second.mirror.fetch()  # It stays at this base, for the conflict.
         outcome = self._send(self._first, self._request(base, _TEXTS), "committed")
         if self._first.mirror.store.commit(outcome.commit or "").parents != (base,):
             return "failed", f"The commit {outcome.commit} is not directly on its base."
@@ -78,7 +80,7 @@ class _Trial:
 
     def read_back(self) -> tuple[Result, str]:
         vault = self._new_home()
-        head = vault.fetch() or ""
+        head = vault.mirror.fetch() or ""
         for name, text in _TEXTS.items():
             blob = vault.mirror.blob(head, f"{self._folder}/{name}")
             if not blob or vault.mirror.store.get(blob).data != text.encode():
@@ -99,7 +101,7 @@ class _Trial:
         finally:
             vault.mirror.remote = remote
         resent = {self._send(v, request, "committed").commit for v in (vault, self._new_home())}
-        if resent != {commit} or vault.fetch() != commit:
+        if resent != {commit} or vault.mirror.fetch() != commit:
             return "failed", "The resend made another commit."
         return "ok", "Its write was found in history. Resent from two homes, it was saved once."
 
@@ -117,7 +119,7 @@ class _Trial:
         return self._refused(vault, request, "rejected", "A write with the read token")
 
     def _check_scratch(self) -> None:
-        head = self._first.fetch()
+        head = self._first.mirror.fetch()
         if head is None:
             return
         mirror = self._first.mirror
@@ -143,7 +145,7 @@ class _Trial:
         }
 
     def _send(self, vault: Vault, request: dict[str, Any], expected: str) -> Outcome:
-        pace = Pace(self._first.journal, vault.mirror)
+        pace = Pace(replace(vault.launch, journal=self._first.journal))
         outcome = pace.sent(lambda: vault.write(request, client=_CLIENT))
         if outcome.status != expected:
             said = f"{outcome.status} ({outcome.code}): {outcome.message}"
@@ -153,11 +155,11 @@ class _Trial:
     def _refused(
         self, vault: Vault, request: dict[str, Any], expected: str, what: str
     ) -> tuple[Result, str]:
-        head = self._first.fetch()
+        head = self._first.mirror.fetch()
         self._send(vault, request, expected)
         events = (entry.event for entry in vault.journal.entries(request["request_id"]))
         refusal = next((event for event in events if isinstance(event, Refused)), None)
-        if self._first.fetch() != head:
+        if self._first.mirror.fetch() != head:
             return "failed", f"{what} moved the branch."
         if refusal is None:
             return "warning", f"{what} was not saved, but the host's refusal was not recognised."
@@ -172,15 +174,15 @@ class _LosingAnswers(Remote):
         self.name, self.pace = remote.name, remote.pace
 
     def fetch(
-        self, branch: str | None, store: Store, known: Sequence[str], timeout: float
+        self, branch: str | None, store: Store, known: Sequence[str], patience: float
     ) -> tuple[str, str | None]:
-        return self._remote.fetch(branch, store, known, timeout)
+        return self._remote.fetch(branch, store, known, patience)
 
-    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
-        return _lost(self._remote.push(branch, old, new, cargo, timeout))
+    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, patience: float) -> Answer:
+        return _lost(self._remote.push(branch, old, new, cargo, patience))
 
-    def write(self, branch: str, draft: Draft, store: Store, timeout: float) -> Answer:
-        return _lost(self._remote.write(branch, draft, store, timeout))
+    def write(self, branch: str, draft: Draft, store: Store, patience: float) -> Answer:
+        return _lost(self._remote.write(branch, draft, store, patience))
 
     def close(self) -> None:
         self._remote.close()

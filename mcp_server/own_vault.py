@@ -43,10 +43,10 @@ def _may_be(own: Settings, scratch: Vault) -> bool:
     if own.remote is None or _name(ours) != _name(other):
         return False
     # One host can have many names and ports, which only the repository's state gives away.
-    head = scratch.fetch()
-    with wire(own.model_copy(update={"branch": scratch.branch})) as vault:
+    head = scratch.mirror.fetch()
+    with wire(own.model_copy(update={"branch": scratch.mirror.branch.name})) as vault:
         try:
-            return vault.fetch() == head
+            return vault.mirror.fetch() == head
         except VaultError:
             return head is None or vault.mirror.knows(head)
 

@@ -68,8 +68,8 @@ def follow_renaming(old: Settings, new: Settings) -> Renaming:
 
 def _is_gone(vault: Vault) -> bool:
     try:
-        vault.fetch()
-        return vault.mirror.remote.is_renamed(vault.patience)
+        vault.mirror.fetch()
+        return vault.mirror.remote.is_renamed(vault.mirror.patience)
     except Unreachable as error:
         return error.code in (MOVED, "repository_not_found")
 
@@ -89,13 +89,13 @@ def _hindrance(before: Vault, new: Settings, commit: str | None) -> str | None:
         )
         return credentials_for(new).token(access, url) or lent or None
 
-    on_branch = new.model_copy(update={"branch": before.branch})
+    on_branch = new.model_copy(update={"branch": before.mirror.branch.name})
     with wire(new) as unnamed:
         if unnamed.log(limit=1):
             return "the new address has a journal of its own."
     with wire(on_branch, token) as after:
         try:
-            head = after.fetch()
+            head = after.mirror.fetch()
         except Unreachable as error:
             return f"the new address could not be read. {error.message}"
         if commit and not (head and after.mirror.history.reaches(head, commit)):

@@ -11,9 +11,10 @@ from mcp_server.keys import stored_key
 from mcp_server.settings import Settings, load_settings, store_settings
 from mcp_server.token_host import token_host
 from mcp_server.vault import Vault
+from projector.launch import Launch
 from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror, fetched_paths
-from projector.plumbing.clock import Clock
+from projector.plumbing.clock import Budget, Clock
 from projector.remotes.address import (
     GITHUB_API,
     GITHUB_SSH_HOSTS,
@@ -58,8 +59,12 @@ def wire(
         else _remote(address, settings, tokens, clock)
     )
     own_tokens = credentials_for(settings).known if needs_token(settings) else variable_tokens
-    mirror = Mirror(cache, remote, branch, clock, settings.hide, bound)
-    return Vault(settings, journal, mirror, paged, own_tokens)
+    patience = Budget(clock, settings.timeout).patience
+    mirror = Mirror(cache, remote, branch, clock, patience, settings.hide, bound)
+    launch = Launch(
+        journal, mirror, settings.permissions, settings.timeout, settings.strict, own_tokens
+    )
+    return Vault(settings, launch, paged)
 
 
 def note_paths(settings: Settings) -> list[str]:

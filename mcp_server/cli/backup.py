@@ -24,7 +24,6 @@ def backup(
       journal backup D:/backups/vault-2026-03.zip
     """
     from mcp_server.cli.show import say, show_json, show_lfs_pointers
-    from projector.mirror.revisions import is_stale
 
     with open_vault(settings) as vault:
         made = vault.backup(file, progress=ProgressLine())
@@ -34,7 +33,7 @@ def backup(
         holds = f"{counted(made.commits, 'commit')} and {counted(made.requests, 'request')}"
         say(f"{made.file} holds {holds}, and passed a trial restore.")
         say(f"commit: {made.head} ({made.freshness})")
-        if is_stale(made.freshness):
+        if made.stale:
             say(
                 ("It may lack newer notes.", "yellow"),
                 " Back up again once the remote can be read.",
@@ -43,4 +42,4 @@ def backup(
         if made.lost_commits:
             lost = counted(made.lost_commits, "commit")
             say(f"It lacks {lost} that the branch has dropped. See `journal replay`.")
-    return exit_code(missing=made.lfs_pointers, unchecked=is_stale(made.freshness))
+    return exit_code(missing=made.lfs_pointers, unchecked=made.stale)

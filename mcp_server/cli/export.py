@@ -33,7 +33,6 @@ def export(
       journal export old-copy --commit 4f2a91c
     """
     from mcp_server.cli.show import say, show_json, show_lfs_pointers, show_table
-    from projector.mirror.revisions import is_stale
 
     with open_vault(settings) as vault:
         result = vault.export(
@@ -51,4 +50,4 @@ def export(
             say("Your changes were kept, and so was .obsidian. `journal checkin` saves notes.")
         say(f"commit: {result.commit} ({result.freshness})")
     missing = result.lfs_pointers or any(item.failed for item in result.left_out)
-    return exit_code(missing=missing, unchecked=is_stale(result.freshness))
+    return exit_code(missing=missing, unchecked=result.stale)

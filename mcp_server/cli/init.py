@@ -61,6 +61,7 @@ def init(
     from projector.mirror.limits import Limits, read_limits
     from projector.remotes.address import check_unambiguous
     from projector.remotes.remote import PUBLIC, Declined, Unreachable, public_warning
+    from projector.write.start import start
 
     settings.permissions.check_paths([])
     check_unambiguous(settings.given.get("remote", ""))
@@ -101,11 +102,11 @@ def init(
             wiring.allow_public(settings)
         public = None
         try:
-            public = vault.is_public()
+            public = vault.mirror.remote.is_public(vault.mirror.patience)
             if public and not wiring.public_allowed(settings):
                 raise VaultError(PUBLIC, public_warning(vault.name))
-            check_limits(vault.fetch())
-            head, started = vault.start()
+            check_limits(vault.mirror.fetch())
+            head, started = start(vault.launch)
         except Unreachable as error:
             # Storing the remote would also hand it a JOURNAL_TOKEN that is another host's.
             if not needs_token(settings) or variable_token():
@@ -115,7 +116,7 @@ def init(
             if not missing and error.code != "unauthorized":
                 raise
             head, started = None, False  # `journal login` finishes the work.
-        branch, limits = vault.branch, inherited.plus(own)
+        branch, limits = vault.mirror.branch.name, inherited.plus(own)
         if head or limits != Limits() or waiting.head:
             finishing.begin(settings, limits)
         store_remote(settings)

@@ -108,7 +108,9 @@ def _is_homes(settings: Settings) -> bool:
 def _is_barred(vault: "Vault") -> bool:
     from mcp_server.wiring import public_allowed
 
-    return not public_allowed(vault.settings) and bool(vault.is_public())
+    return not public_allowed(vault.settings) and bool(
+        vault.mirror.remote.is_public(vault.mirror.patience)
+    )
 
 
 def _finish_init(vault: "Vault", head: str | None) -> tuple[Sequence[str], bool]:
@@ -132,13 +134,14 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
     """The head, and what to tell the user. Also finishes an `init` that had no token yet."""
     from mcp_server.wiring import address_of, public_allowed
     from projector.remotes.remote import Declined, Unreachable
+    from projector.write.start import check_push_access
 
     settings = vault.settings
     try:
-        head = vault.fetch()
-        visibility = vault.visibility()
+        head = vault.mirror.fetch()
+        visibility = vault.mirror.remote.visibility(vault.mirror.patience)
         if head and not settings.read_only:
-            vault.check_push_access(head)
+            check_push_access(vault.mirror, head)
     except Declined as error:
         raise VaultError(error.code, f"The token was not kept. {error.message}") from None
     except Unreachable as error:
@@ -151,10 +154,12 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
         return head, ["It can read; whether it may write was not checked. Next: journal install"]
     if head:
         return head, ["It works. Next: journal install"]
-    if settings.read_only or not _is_homes(settings) or vault.was_used():
+    from projector.write.start import start, was_used
+
+    if settings.read_only or not _is_homes(settings) or was_used(vault.launch):
         return None, ["The repository is empty. Next: journal init, restore or replay"]
     try:
-        head = vault.start()[0]
+        head = start(vault.launch)[0]
     except VaultError as error:
         raise VaultError(error.code, f"The token was not kept. {error.message}") from None
     return head, ["Started the vault. Next: journal install"]

@@ -16,9 +16,9 @@ from journal.text import counted, one_line
 from mcp_server.cli.command import EXIT_CODES
 
 if TYPE_CHECKING:
+    from projector.corrections.proposal import Obstacle
     from projector.status.outcome import NoteWarning, Outcome
     from projector.views.reply import Reply
-    from projector.write.reversal import Obstacle
 
 _LINES_SHOWN = 12
 _COLOURS = {"committed": "green", "undetermined": "yellow", "conflict": "red", "rejected": "red"}

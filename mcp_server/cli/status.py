@@ -25,6 +25,7 @@ def status(
     """
     from mcp_server.cli.log import show_entries
     from mcp_server.cli.show import remark, say, show_json, show_outcome, show_table
+    from projector.status.overview import token_warning
 
     with open_vault(settings) as vault:
         if request_id is not None:
@@ -35,7 +36,7 @@ def status(
                     show_entries(entries, with_ids=False)
                     say()
             code = show_outcome(outcome, as_json)
-            if warning := outcome.head and vault.token_warning():
+            if warning := outcome.head and token_warning(vault.mirror):
                 remark(warning)
             return code
         overview = vault.overview()

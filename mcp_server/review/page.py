@@ -14,8 +14,10 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from journal.errors import VaultError
+from journal.private import make_folder
 from journal.text import UNPRINTABLE, counted, moment
 from mcp_server.review.chart import bars
+from projector.plumbing.files import write_atomically
 from projector.views.review import Review, ReviewedWrite
 
 _COLOURS = 6
@@ -50,7 +52,7 @@ def render(review: Review) -> str:
     )
 
 
-def check_replaceable(file: Path) -> None:
+def _check_replaceable(file: Path) -> None:
     if file.is_file():
         with file.open("rb") as page:
             if _HEAD.match(page.read(4096)):
@@ -78,3 +80,10 @@ def _printable(value: object) -> object:
 
 def _clock(time: datetime) -> str:
     return moment(time).partition(" ")[2].replace("+", " UTC+").replace("-", " UTC-")
+
+
+def write_page(review: Review, file: Path) -> None:
+    page = render(review).encode()
+    _check_replaceable(file)
+    make_folder(file.parent)
+    write_atomically(file, page, private=True)

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from mcp_server.vault.writes import Writes
+from mcp_server.vault import Vault
 from projector.status.outcome import Outcome
 from projector.views.read import Reading
 from projector.write.read_guard import ReadGuard
-from projector.write.sender import Reply
+from projector.write.sender import Sender, Sent
 
 
 class Connection:
-    def __init__(self, vault: Writes, earlier: "Connection | None" = None) -> None:
+    def __init__(self, vault: Vault, earlier: "Connection | None" = None) -> None:
         self._guard: ReadGuard = ReadGuard(vault.mirror, earlier._guard if earlier else None)
-        self._sender = vault.sender(self._guard)
+        self._sender = Sender(vault.writer, self._guard)
 
-    def write(self, arguments: dict[str, Any], client: str) -> Reply:
+    def write(self, arguments: dict[str, Any], client: str) -> Sent:
         return self._sender.write(arguments, client)
 
     def delivered(self, result: object) -> None:

@@ -1,18 +1,21 @@
-"""Builds the request that saves one note."""
+"""Saves one note, by building the request for it."""
 
 import re
+import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from journal.errors import VaultError
-from journal.request import COMMIT_ID, parse_request
+from journal.errors import VaultError, explained
+from journal.request import COMMIT_ID, check_request_id, parse_request
 from journal.text import quoted
-from mcp_server.vault.base import Base
+from mcp_server.vault import Vault
 from projector.mirror.revisions import find_commit, is_head
 from projector.mirror.snapshot import Snapshot, readable_text
 from projector.notes.sections import section_to_edit
+from projector.status.outcome import Outcome, unchecked
 from projector.transfer.exported_file import ExportedFile
 
 
@@ -20,16 +23,49 @@ from projector.transfer.exported_file import ExportedFile
 class Save:
     path: str
     content: str
-    append: bool = False
-    heading: str | None = None
+    append: bool
+    replace: bool
+    heading: str | None
+    reason: str | None
+    base: str | None
+    source: Path | None
 
 
-def request_for(
-    vault: Base, save: Save, request_id: str, reason: str | None, base: str | None
-) -> dict[str, Any]:
+def save_note(
+    vault: Vault,
+    save: Save,
+    request_id: str | None,
+    client: str,
+    before_sending: Callable[[str], object],
+) -> Outcome:
+    may_be_resend = bool(request_id)
+    check_request_id(request_id := request_id or str(uuid.uuid4()))
+    try:
+        request = _request_for(vault, save, request_id)
+        path, base = request["changes"][0]["path"], request["base_commit"]
+        if not (save.replace or save.base) and (refusal := _erases(vault, request)):
+            return vault.writer.turn_away(refusal, request_id)
+        exported = None
+        if save.source and not save.append and _is_new(vault, request):
+            exported = ExportedFile.find(save.source, vault.mirror)
+        if exported and (stale := exported.conflict(base, path, save.content, request_id)):
+            return stale
+    except (VaultError, OSError) as error:
+        if not may_be_resend or explained(error).code in ("invalid_request", "commit_not_found"):
+            raise
+        return unchecked(error, request_id, vault.name)
+    before_sending(request_id)
+    outcome = vault.write(request, client=client)
+    if exported and outcome.status == "committed" and outcome.commit and save.heading is None:
+        with suppress(OSError):  # The folder may be read-only. A check-in would then merge.
+            exported.saved(outcome.commit, path, save.content)
+    return outcome
+
+
+def _request_for(vault: Vault, save: Save, request_id: str) -> dict[str, Any]:
     """A resend must build the same request, so it reuses the first request's base commit."""
     path = save.path.replace("\\", "/").removeprefix("./")
-    state = vault.journal.state(request_id)
+    reason, base, state = save.reason, save.base, vault.journal.state(request_id)
     if state.request:
         first = state.request.changes[0]
         base = _base(vault, base, state.request.base_commit)
@@ -54,14 +90,14 @@ def request_for(
     return next((form for form in forms if _digest(form) == digest), forms[0])
 
 
-def _base(vault: Base, name: str | None, first: str | None) -> str:
+def _base(vault: Vault, name: str | None, first: str | None) -> str:
     """In a resend, HEAD stands for the commit that it named the first time."""
     name = (name or "").strip()
     if first and (first.startswith(name.lower()) or is_head(re.split(r"[~^]", name)[0])):
         return first
     if first and COMMIT_ID.fullmatch(name.lower()):
         return name.lower()
-    return find_commit(vault.mirror, vault.patience, name)
+    return find_commit(vault.mirror, name)
 
 
 def _change(save: Save, path: str, exists: bool, create: bool | None) -> dict[str, Any]:
@@ -83,7 +119,7 @@ def _digest(request: dict[str, Any]) -> str | None:
     return None
 
 
-def erases(vault: Base, request: dict[str, Any]) -> VaultError | None:
+def _erases(vault: Vault, request: dict[str, Any]) -> VaultError | None:
     """The refusal of a new request that replaces a note or a section."""
     [change], base = request["changes"], request["base_commit"]
     if change["op"] not in ("replace", "section") or not _is_new(vault, request):
@@ -98,12 +134,7 @@ def erases(vault: Base, request: dict[str, Any]) -> VaultError | None:
     )
 
 
-def exported_source(vault: Base, file: Path, request: dict[str, Any]) -> ExportedFile | None:
-    new = _is_new(vault, request)
-    return ExportedFile.find(file, vault.mirror, vault.patience) if new else None
-
-
-def _is_new(vault: Base, request: dict[str, Any]) -> bool:
+def _is_new(vault: Vault, request: dict[str, Any]) -> bool:
     """False for a resend, which must get its true status."""
     request_id, head = request["request_id"], vault.mirror.head()
     if vault.journal.state(request_id).seq or not head:
@@ -112,7 +143,7 @@ def _is_new(vault: Base, request: dict[str, Any]) -> bool:
     return known and not vault.mirror.first_receipt(head, request_id)
 
 
-def _lacks(vault: Base, commit: str, path: str, heading: str | None) -> bool:
+def _lacks(vault: Vault, commit: str, path: str, heading: str | None) -> bool:
     found = Snapshot(vault.mirror.store, commit).note(path)
     if found and heading is not None:
         with suppress(VaultError):

@@ -58,15 +58,3 @@ def authorship(mirror: Mirror, commit_id: str) -> Authorship:
         request_id=request_id,
         problem=problem,
     )
-
-
-def is_hidden(mirror: Mirror, commit_id: str) -> bool:
-    """Whether the commit changes hidden files and no note that is shown."""
-    store = mirror.store
-    if not store.hide:
-        return False
-    commit = store.commit(commit_id)
-    parent = store.commit(commit.parents[0]).tree if commit.parents else None
-    shown = [path for path, _, _ in store.changes(parent, commit.tree)]
-    every = sum(1 for _ in store.hiding(()).changes(parent, commit.tree))
-    return len(shown) < every and not any(map(is_note, shown))

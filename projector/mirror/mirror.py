@@ -46,10 +46,14 @@ class Mirror:
         remote: Remote,
         branch: Branch,
         clock: Clock,
+        patience: float,
         hide: Sequence[str] = (),
         bound: bool = False,
     ) -> None:
         """A `bound` mirror also obeys the limits that the vault holds at its last known head."""
+        self.patience = patience
+        """The seconds of silence after which one exchange with the remote is given up."""
+        self._snapshots = lru_cache(2)(Snapshot)
         self._hide = hide
         self._bound = bound
         self._limited_at: str | None = None
@@ -130,14 +134,15 @@ class Mirror:
         if len(names) == 1:
             self.branch.learn(names.pop())
 
-    def fetch(self, timeout: float) -> str | None:
+    def fetch(self, patience: float | None = None) -> str | None:
         """The remote's head now, or None if it lacks the branch. Raises Unreachable."""
+        patience = self.patience if patience is None else patience
         unnamed = self.branch.name is None
         before = self.head()
         known = self._known(before)
 
         def once() -> str | None:
-            branch, head = self.remote.fetch(self.branch.name, self.store, known, timeout)
+            branch, head = self.remote.fetch(self.branch.name, self.store, known, patience)
             if head:
                 self.branch.learn(branch)
                 if not known:
@@ -152,7 +157,7 @@ class Mirror:
         head = outwait_lag(self.clock, once, went_back)
         if unnamed and head and _read_ref(self._head_file()) not in (None, head):
             # A launch with `--branch` has a head for this branch, which must be compared.
-            return self.fetch(timeout)
+            return self.fetch(patience)
         if head and head == before:
             with suppress(OSError):
                 os.utime(self._head_file())  # Dates the last check.
@@ -161,9 +166,9 @@ class Mirror:
             self._update_hiding()
         return head
 
-    def learn_default(self, timeout: float) -> None:
+    def learn_default(self) -> None:
         """Asks for the default branch's name, which a launch with `--branch` is not told."""
-        default, head = self.remote.fetch(None, self.store, self._known(self.head()), timeout)
+        default, head = self.remote.fetch(None, self.store, self._known(self.head()), self.patience)
         if head:
             self.branch.pin(default)
 
@@ -172,6 +177,10 @@ class Mirror:
         if base is None or not self.history.has(base):
             return new_commits(self.store, head, lambda _: False)
         return new_commits(self.store, head, partial(self.history.reaches, base))
+
+    def snapshot(self, commit: str) -> Snapshot:
+        """The last two are kept, with the lists of notes that they have made."""
+        return self._snapshots(self.store, commit)
 
     def knows(self, commit: str) -> bool:
         return self.history.has(commit) and self.store.has(commit)

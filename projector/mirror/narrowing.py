@@ -35,7 +35,7 @@ class Narrowing:
         return commit
 
 
-def narrowing(mirror: Mirror, timeout: float, since: str | None, by: str | None) -> Narrowing:
+def narrowing(mirror: Mirror, since: str | None, by: str | None) -> Narrowing:
     """`since` is a time, or names a commit."""
     who = folded((by or "").strip())
     if not (since := (since or "").strip()):
@@ -45,7 +45,7 @@ def narrowing(mirror: Mirror, timeout: float, since: str | None, by: str | None)
     except ValueError:
         pass
     try:
-        return Narrowing(0, find_commit(mirror, timeout, since), who)
+        return Narrowing(0, find_commit(mirror, since), who)
     except NamesNothing:
         raise VaultError(
             "invalid_request",

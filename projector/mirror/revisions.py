@@ -1,6 +1,8 @@
 """The ways to name a commit: its ID, HEAD or a saved request's ID, and any of these with ^."""
 
 import re
+import threading
+from concurrent.futures import Future
 
 from journal.errors import VaultError
 from journal.request import COMMIT_ID, COMMIT_PREFIX, REQUEST_ID
@@ -10,28 +12,27 @@ from projector.mirror.receipts import receipt_path
 from projector.remotes.remote import Unreachable
 
 _PARENTS = re.compile(r"(.+?)(?:(\^{1,99})|~([0-9]{0,4}))")
-_STALE = "remote unreachable, so this is the last known head"
 
 
 class NamesNothing(VaultError):
     """The name is no commit's and no saved request's."""
 
 
-def find_commit(mirror: Mirror, timeout: float, name: str) -> str:
+def find_commit(mirror: Mirror, name: str) -> str:
     """Fetches only for HEAD, or if the mirror does not know the name."""
     name = name.strip()
     if len(name) < 200 and (found := _PARENTS.fullmatch(name)):
-        commit = find_commit(mirror, timeout, found[1])
+        commit = find_commit(mirror, found[1])
         for _ in range(len(found[2]) if found[2] else int(found[3] or 1)):
             if not (parents := mirror.store.commit(commit).parents):
                 raise VaultError("commit_not_found", f"{quoted(name)} is before the first commit.")
             commit = parents[0]
         return commit
     if is_head(name):
-        return unambiguous(mirror, name, find_head(mirror, timeout)[0])
+        return unambiguous(mirror, name, find_head(mirror)[0])
     mirror.head()  # What is hidden there is hidden in every commit.
     if REQUEST_ID.fullmatch(name) and not (known := _known(mirror, name)):
-        mirror.fetch(timeout)
+        mirror.fetch()
     if REQUEST_ID.fullmatch(name) and (known := known or _known(mirror, name)):
         return known
     if COMMIT_PREFIX.fullmatch(name):
@@ -50,30 +51,40 @@ def is_head(name: str) -> bool:
     return name.strip().upper() == "HEAD"
 
 
-def is_stale(freshness: str | None) -> bool:
-    """Whether `find_head` had to make do without the remote."""
-    return (freshness or "").startswith(_STALE)
-
-
-def find_head(mirror: Mirror, timeout: float) -> tuple[str, str]:
-    """The remote's head, or with no network the last known one, and which of these it is."""
+def find_head(
+    mirror: Mirror, fresh: bool = False, wait: float | None = None
+) -> tuple[str, Unreachable | None]:
+    """The remote's head; or the last known one, and why the remote gave none."""
     try:
-        head = mirror.fetch(timeout)
+        head = mirror.fetch() if wait is None else _fetched_within(mirror, wait)
     except Unreachable as error:
-        if (head := mirror.head()) is None:
+        if fresh or (head := mirror.head()) is None:
             raise
-        seen = f"{mirror.fetched_at():%Y-%m-%d %H:%M} UTC"
-        return (
-            head,
-            f"{_STALE}, of {seen}. {error.message}",
-        )
+        return head, error
     if head is None:
         branch = f"the branch {mirror.branch.name}" if mirror.branch.name else "any commit"
         cure = "Bring it back with `journal replay`" if mirror.displaced() else "Run `journal init`"
         raise VaultError(
             "branch_not_found", f"{mirror.remote.name} does not have {branch}. {cure}."
         )
-    return head, "head checked just now"
+    return head, None
+
+
+def _fetched_within(mirror: Mirror, seconds: float) -> str | None:
+    """In a thread, because no socket timeout bounds a name lookup or a trickle of bytes."""
+    fetched: Future[str | None] = Future()
+
+    def fetch() -> None:
+        try:
+            fetched.set_result(mirror.fetch(seconds))
+        except Exception as error:
+            fetched.set_exception(error)
+
+    threading.Thread(target=fetch, daemon=True).start()
+    try:
+        return fetched.result(seconds)
+    except TimeoutError:  # To abandon a fetch is as safe as to crash in one.
+        raise Unreachable(f"{mirror.remote.name} did not answer in time.") from None
 
 
 def commit_of_request(mirror: Mirror, head: str, request_id: str) -> str | None:

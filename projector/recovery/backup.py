@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from journal import upkeep
@@ -12,16 +13,16 @@ from journal.private import make_folder
 from journal.request import Frozen
 from journal.store import Journal
 from projector.git.walk import new_commits, new_object_ids
+from projector.launch import Launch
 from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror
-from projector.mirror.snapshot import Snapshot, lfs_pointers
+from projector.mirror.snapshot import lfs_pointers
 from projector.plumbing.progress import Progress, silent
 from projector.recovery import archive
 from projector.recovery.scratch import scratch
 from projector.recovery.target import head_of, push_once
 from projector.remotes.local import LocalRemote
 from projector.status.checker import Checker
-from projector.views.pin import pin
 
 _OF_THIS_MACHINE = ("disk_full", "file_error", "journal_unavailable")
 
@@ -35,24 +36,25 @@ class Backup(Frozen):
     requests: int
     freshness: str | None = None
     """Of the head, when the backup was made."""
+    stale: bool = False
+    """The remote could not be checked, so newer commits may be missing."""
     lost_commits: int = 0
     """Commits that the branch has dropped, which are in the mirror but not in the backup."""
     lfs_pointers: tuple[str, ...] = ()
     """The head's files whose contents are in Git LFS, and so not in the backup."""
 
 
-def backup(
-    journal: Journal, mirror: Mirror, file: Path, timeout: float, progress: Progress = silent
-) -> Backup:
+def backup(launch: Launch, file: Path, progress: Progress = silent) -> Backup:
+    journal, mirror = launch.journal, launch.mirror
     _check_free(file)
     partial = file.with_name(f"{file.name}.partial")
     with scratch(mirror) as folder:
         # The journal is copied first, so the bundle has every commit that the copy records.
         upkeep.check_integrity(journal)
         upkeep.snapshot(journal, folder / archive.JOURNAL)
-        if (checker := Checker(journal, mirror)).may_miss_events():
-            checker.fetch(timeout)  # Learns whether the default branch's events are this branch's.
-        at = pin(mirror, timeout, None)
+        if (checker := Checker(launch)).may_miss_events():
+            checker.fetch()  # Learns whether the default branch's events are this branch's.
+        at = launch.view()
         branch = mirror.branch.name or "main"
         archive.write_bundle(folder / archive.BUNDLE, mirror.store, branch, at.commit, progress)
         manifest = archive.Manifest(
@@ -67,7 +69,7 @@ def backup(
         try:
             make_folder(file.parent)
             archive.pack(partial, folder, manifest)
-            proved = _trial(partial, folder / "trial", mirror, timeout, progress)
+            proved = _trial(partial, folder / "trial", launch, progress)
             _check_free(file)
             rename(partial, file)
         finally:
@@ -76,21 +78,21 @@ def backup(
     return proved.model_copy(
         update={
             "file": str(file),
-            "vault": at.vault,
+            "vault": launch.name,
             "freshness": at.freshness,
+            "stale": at.stale,
             "lost_commits": len(lost),
-            "lfs_pointers": lfs_pointers(Snapshot(mirror.store, at.commit)),
+            "lfs_pointers": lfs_pointers(at.snapshot),
         }
     )
 
 
-def restore(
-    journal: Journal, mirror: Mirror, file: Path, timeout: float, progress: Progress = silent
-) -> Backup:
+def restore(launch: Launch, file: Path, progress: Progress = silent) -> Backup:
     """Fills the journal before the remote, so that no request of the backup is ever `not_found`.
 
     A marker beside the journal lets an interrupted restore go on, though that journal has events.
     """
+    journal, mirror = launch.journal, launch.mirror
     unfinished = journal.path.with_suffix(".restoring")
     with scratch(mirror) as folder:
         manifest = archive.unpack(file, folder)
@@ -101,7 +103,7 @@ def restore(
                 filled = transaction.last_seq() > 0
             if filled and not (unfinished.exists() and upkeep.was_filled_from(journal, saved)):
                 raise upkeep.not_empty(journal)
-            head = head_of(mirror, timeout)
+            head = head_of(mirror)
             if head not in (None, manifest.head):
                 raise VaultError(
                     "not_empty",
@@ -127,7 +129,7 @@ def restore(
                 unfinished.touch()
                 upkeep.fill(journal, saved)
             if head is None:
-                push_once(mirror, None, manifest.head, timeout, progress)
+                push_once(launch, None, manifest.head, progress)
             unfinished.unlink()
     return Backup(
         file=str(file),
@@ -163,13 +165,14 @@ def _blaming(file: Path, cause: str) -> Iterator[None]:
         raise archive.damaged(file, cause) from None
 
 
-def _trial(file: Path, home: Path, like: Mirror, timeout: float, progress: Progress) -> Backup:
+def _trial(file: Path, home: Path, like: Launch, progress: Progress) -> Backup:
     remote = LocalRemote(home / "vault.git", "the trial restore")
-    mirror = Mirror(home / "cache", remote, Branch(None, home / "branch"), like.clock)
+    branch = Branch(None, home / "branch")
+    mirror = Mirror(home / "cache", remote, branch, like.mirror.clock, like.mirror.patience)
     journal = Journal(home / "journal.db", mirror.branch.journal_names)
     with closing(mirror), closing(journal):
         try:
-            return restore(journal, mirror, file, timeout, progress)
+            return restore(replace(like, journal=journal, mirror=mirror), file, progress)
         except VaultError as error:
             if error.code in _OF_THIS_MACHINE:
                 raise

@@ -4,20 +4,20 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from journal.text import quoted
+from projector.launch import Launch
 from projector.mirror.receipts import Receipt
 from projector.notes.secrets import Secret, find_secrets, find_token
-from projector.recovery.target import Side
-from projector.write.screen import Screen, text_in
+from projector.write.screen import text_in
 
 _File = tuple[str, str | None]
 """A path and its new blob."""
 
 
 class Leaks:
-    def __init__(self, source: Side, target: Side, head: str | None, screen: Screen) -> None:
+    def __init__(self, source: Launch, target: Launch, head: str | None) -> None:
         """`head` is the target's. A credential that it holds in the same files is not brought."""
         self._source, self._target, self._head = source, target, head
-        self._tokens = screen.own_tokens()
+        self._tokens = source.own_tokens()
         self._in_blob = cache(self._find_in_blob)
 
     def of_write(self, receipt: Receipt) -> str | None:
@@ -45,7 +45,7 @@ class Leaks:
             blob = self._head and self._target.mirror.blob(self._head, path)
             yield from (secret.value for secret in self._in_blob(self._target, blob))
 
-    def _find_in_blob(self, side: Side, blob: str | None) -> list[Secret]:
+    def _find_in_blob(self, side: Launch, blob: str | None) -> list[Secret]:
         if not blob:
             return []
         if side.mirror.store.has(blob):

@@ -10,8 +10,8 @@ from journal.held import rename
 from journal.text import counted, one_line, shell_word
 from projector.git.inspection import Inspection, Source
 from projector.git.objects import BLOB
+from projector.launch import Launch
 from projector.plumbing.progress import Progress
-from projector.recovery.target import Side
 from projector.remotes.local import LocalRemote
 
 SET_ASIDE = "damaged"
@@ -59,9 +59,9 @@ class Damage:
             f"`journal replay --apply`. Otherwise {otherwise}"
         )
 
-    def mend(self, timeout: float) -> None:
+    def mend(self, patience: float) -> None:
         """Adds before it takes away, so it can be interrupted and run again."""
-        self.remote.put_back(filter(None, map(self.found.spare, self.found.lacking)), timeout)
+        self.remote.put_back(filter(None, map(self.found.spare, self.found.lacking)), patience)
         self.found.close()
         # Beyond a lost object, the walk could not tell what else the damaged files are needed for.
         if self.found.files and not self.found.lost:
@@ -74,16 +74,18 @@ class Damage:
 
 
 @contextmanager
-def damage_of(
-    target: Side, source: Side, timeout: float, progress: Progress
-) -> Iterator[Damage | None]:
+def damage_of(target: Launch, source: Launch, progress: Progress) -> Iterator[Damage | None]:
     """None if the target's remote is sound, not there, or on a host, which checks its own."""
     remote = target.mirror.remote
     if not isinstance(remote, LocalRemote) or not remote.is_repository():
         yield None
         return
-    branch_ref, tips = remote.tips(target.mirror.branch.name, timeout)
-    spares = [spare for side in dict.fromkeys([target, source]) for spare in _spares(side)]
+    branch_ref, tips = remote.tips(target.mirror.branch.name, target.mirror.patience)
+    spares = [
+        spare
+        for side in ([target] if target is source else [target, source])
+        for spare in _spares(side)
+    ]
     with closing(Inspection(remote.path, spares)) as found:
         found.walk(tips, progress)
         found.close()
@@ -91,7 +93,7 @@ def damage_of(
         yield Damage(remote, branch_ref, found) if damaged else None
 
 
-def _spares(side: Side) -> list[Source]:
+def _spares(side: Launch) -> list[Source]:
     def journaled(object_id: str) -> tuple[int, bytes]:
         with side.journal.reading() as transaction:
             return BLOB, transaction.content(object_id)

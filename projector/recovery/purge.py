@@ -8,8 +8,9 @@ from journal.errors import VaultError
 from journal.events import Concluded, Purged
 from journal.request import Frozen
 from journal.state import State
-from journal.store import Journal, Transaction
+from journal.store import Transaction
 from journal.text import counted, folded, one_line
+from projector.launch import Launch
 from projector.mirror.authors import authorship
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
@@ -57,16 +58,15 @@ class _Sorted:
 
 
 def purge(
-    journal: Journal,
-    mirror: Mirror,
-    timeout: float,
+    launch: Launch,
     apply: bool,
     release: Callable[[], None],
     progress: Progress,
 ) -> Purge:
     """`release` closes whatever else this process has open in the cache."""
-    checker = Checker(journal, mirror)
-    fetch = checker.fetch(timeout)
+    journal, mirror = launch.journal, launch.mirror
+    checker = Checker(launch)
+    fetch = checker.fetch()
     if fetch.failure:
         raise fetch.failure
     if fetch.head is None:
@@ -80,7 +80,7 @@ def purge(
     with journal.reading() as transaction:
         request_ids = transaction.request_ids()
     for batch in batches(progress, "Checking requests", request_ids):
-        checker.check_all(batch, timeout, fetch)
+        checker.check_all(batch, fetch)
     made = [authorship(mirror, commit) for commit in commits]
     with erasure.erasing(journal) if apply else journal.reading() as transaction:
         found = _sort(transaction, checker, mirror, fetch, paths)

@@ -2,8 +2,8 @@
 
 from journal.errors import VaultError
 from journal.request import Frozen
-from journal.store import Journal
 from journal.upkeep import check_integrity, renew
+from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.plumbing.progress import Progress, silent
 from projector.recovery.intake import take_in, take_in_lost
@@ -26,9 +26,8 @@ class Rebuilt(Frozen):
     warning: str | None
 
 
-def rebuild(
-    journal: Journal, mirror: Mirror, timeout: float, progress: Progress = silent
-) -> Rebuilt:
+def rebuild(launch: Launch, progress: Progress = silent) -> Rebuilt:
+    journal, mirror = launch.journal, launch.mirror
     kept, salvaged = None, 0
     try:
         check_integrity(journal)
@@ -36,7 +35,7 @@ def rebuild(
         if error.code != "journal_corrupt":
             raise
         kept, salvaged = renew(journal)
-    head, warning = _head(mirror, timeout)
+    head, warning = _head(mirror)
     if head is None and not kept:
         raise VaultError("unreachable", warning or "")
     adopted, known, left_out = take_in(journal, mirror, head, progress) if head else (0, 0, [])
@@ -54,11 +53,11 @@ def rebuild(
     )
 
 
-def _head(mirror: Mirror, timeout: float) -> tuple[str | None, str | None]:
+def _head(mirror: Mirror) -> tuple[str | None, str | None]:
     """With the remote gone too, the mirror's last head is the best that there is."""
     mirror.recall_branch()
     try:
-        if head := mirror.fetch(timeout):
+        if head := mirror.fetch():
             return head, None
         cause = f"{mirror.remote.name} is empty."
     except Unreachable as error:

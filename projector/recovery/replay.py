@@ -6,17 +6,16 @@ from journal.errors import VaultError
 from journal.events import Dismissed, Refused
 from journal.request import Frozen
 from journal.text import counted
+from projector.launch import Launch
 from projector.plumbing.progress import Progress, silent
 from projector.recovery.mend import damage_of
 from projector.recovery.original import own_edits
 from projector.recovery.replay_apply import apply_replay
 from projector.recovery.replay_plan import Step, plan_replay
 from projector.recovery.replay_survey import survey
-from projector.recovery.target import Side as Side
 from projector.remotes.remote import PUBLIC
 from projector.status.checker import Checker
 from projector.status.reconcile import Case
-from projector.write.screen import Screen
 
 
 class Replay(Frozen):
@@ -37,10 +36,8 @@ class Replay(Frozen):
 
 
 def replay(
-    source: Side,
-    target: Side,
-    timeout: float,
-    screen: Screen,
+    source: Launch,
+    target: Launch,
     *,
     only: Collection[str] = (),
     skip: Collection[str] = (),
@@ -52,9 +49,9 @@ def replay(
     if remember and (only or not skip or target is not source):
         raise VaultError("usage", "--remember goes with --skip, and not with --only or --to.")
     vault = target.mirror.remote.name
-    mending, objects = _mend(source, target, timeout, apply, progress)
+    mending, objects = _mend(source, target, apply, progress)
     try:
-        found = survey(source, target, timeout, only, skip, screen, progress)
+        found = survey(source, target, only, skip, progress)
     except VaultError as error:
         if apply or not mending or error.code not in ("repository_damaged", "repository_not_found"):
             raise
@@ -75,16 +72,16 @@ def replay(
     stranded = next((h for h in mirror.heads() if own_edits(mirror, h, original or head)), None)
     partial = found.partial and any(step.action == "project" for step in steps)
     if apply:
-        head = apply_replay(source, target, found, steps, timeout, progress)
+        head = apply_replay(source, target, found, steps, progress)
     pushed = head != found.head
     message = _message([*found.edits, *steps], restored, pushed, partial, stranded, mending)
     if not apply and (restored or any(step.action == "project" for step in steps)):
-        held = target.mirror.remote.held_back(timeout)
+        held = target.mirror.remote.held_back(target.mirror.patience)
         if isinstance(held, Refused) and held.cause == PUBLIC:
             message += f" Without --allow-public, that will be refused. {held.detail}"
     if remember:
         skipped = [step.request_id for step in steps if step.action == "skip" and step.request_id]
-        count = counted(_dismiss(source, skipped, timeout) if apply else len(skipped), "request")
+        count = counted(_dismiss(source, skipped) if apply else len(skipped), "request")
         will = "Later replays skip" if apply else "With --apply, later replays would skip"
         message += f" {will} {count}, which verify and status then leave out."
     return Replay(
@@ -99,25 +96,23 @@ def replay(
     )
 
 
-def _mend(
-    source: Side, target: Side, timeout: float, apply: bool, progress: Progress
-) -> tuple[str, int]:
+def _mend(source: Launch, target: Launch, apply: bool, progress: Progress) -> tuple[str, int]:
     """What to say of a damaged local remote, and how many objects go back into it."""
-    with damage_of(target, source, timeout, progress) as damage:
+    with damage_of(target, source, progress) as damage:
         if not damage:
             return "", 0
         if apply:
-            damage.mend(timeout)
+            damage.mend(target.mirror.patience)
         if damage.found.lost:
             raise VaultError("repository_damaged", f"{damage.remote.path}: {damage.cure}")
         does = "was damaged. Replay had to" if apply else "is damaged. With --apply, this would"
         return f"The remote {does} {damage.work}.", len(damage.found.lacking)
 
 
-def _dismiss(side: Side, request_ids: list[str], timeout: float) -> int:
+def _dismiss(side: Launch, request_ids: list[str]) -> int:
     """How many are dismissed now. Each is first recorded as missing, which a dismissal needs."""
-    checker = Checker(side.journal, side.mirror)
-    verdicts = checker.check_all(request_ids, timeout, checker.fetch(timeout))
+    checker = Checker(side)
+    verdicts = checker.check_all(request_ids, checker.fetch())
     missing = [verdict.state for verdict in verdicts if verdict.case is Case.MISSING]
     with side.journal.deciding() as transaction:
         for state in missing:

@@ -4,13 +4,14 @@ from journal.errors import VaultError
 from journal.events import ReplayAttempted
 from journal.store import Journal
 from projector.git.walk import copy_history, new_object_ids
+from projector.launch import Launch
 from projector.plumbing.progress import Progress, batches, tracked
 from projector.recovery.intake import take_in, take_in_lost
 from projector.recovery.replay_plan import Step
 from projector.recovery.replay_survey import Survey
 from projector.recovery.saved import landed_unheard
 from projector.recovery.stack import Stack
-from projector.recovery.target import Side, push_once
+from projector.recovery.target import push_once
 from projector.status.checker import Checker, Fetch
 from projector.status.reconcile import Case, consequence
 from projector.write.start import first_draft
@@ -18,12 +19,12 @@ from projector.write.writer import draft_of
 
 
 def apply_replay(
-    source: Side, target: Side, found: Survey, steps: list[Step], timeout: float, progress: Progress
+    source: Launch, target: Launch, found: Survey, steps: list[Step], progress: Progress
 ) -> str | None:
     """Returns the target's head. `steps` has one step for each of `found.lost`."""
     journal, mirror, head = source.journal, target.mirror, found.head
     take_in_lost(journal, source.mirror, progress)
-    unheard = landed_unheard(journal, source.mirror)
+    unheard = landed_unheard(source)
     with journal.deciding() as transaction:
         for verdict in unheard:
             if seen := consequence(verdict):
@@ -40,9 +41,9 @@ def apply_replay(
                     transaction.append(request_id, event)
         older = mirror.commits_beyond(base, head) if base else []
         ids = list(dict.fromkeys([*new_object_ids(mirror.store, older), *made]))
-        head = push_once(mirror, head, new, timeout, progress, ids)
+        head = push_once(target, head, new, progress, ids)
     if head:
-        _verify(target, head, steps, timeout, progress)
+        _verify(target, head, steps, progress)
     return head
 
 
@@ -65,7 +66,7 @@ def _build(
     return stack.finish(), stack.made, commits
 
 
-def _verify(target: Side, head: str, steps: list[Step], timeout: float, progress: Progress) -> None:
+def _verify(target: Launch, head: str, steps: list[Step], progress: Progress) -> None:
     """Also finishes a replay that was interrupted after its push."""
     journal = target.journal
     with journal.reading() as transaction:
@@ -76,9 +77,9 @@ def _verify(target: Side, head: str, steps: list[Step], timeout: float, progress
     pushed = {s.request_id: cases[s.action] for s in steps if s.request_id and s.action in cases}
     with journal.reading() as transaction:
         fetch = Fetch(transaction.last_seq(), head)
-    checker, seen = Checker(journal, target.mirror), []
+    checker, seen = Checker(target), []
     for batch in batches(progress, "Verifying", [*pushed, *sorted(unheard.difference(pushed))]):
-        for verdict in checker.check_all(batch, timeout, fetch):
+        for verdict in checker.check_all(batch, fetch):
             request_id = verdict.state.request_id
             if verdict.case not in pushed.get(request_id, [verdict.case]):
                 raise VaultError(

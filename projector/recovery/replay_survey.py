@@ -9,6 +9,7 @@ from journal.request import COMMIT_PREFIX
 from journal.text import one_line, quoted
 from projector.git.objects import Commit
 from projector.git.overlay import Overlay
+from projector.launch import Launch
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, receipt_path
@@ -19,10 +20,9 @@ from projector.recovery.leaks import Leaks
 from projector.recovery.original import before_skipped, original_head, own_edits
 from projector.recovery.replay_plan import Lost, Step
 from projector.recovery.saved import Write, saved_writes
-from projector.recovery.target import Side, head_of
+from projector.recovery.target import head_of
 from projector.status.checker import Checker
 from projector.status.reverted import is_reverted
-from projector.write.screen import Screen
 
 _REVOKE = "Revoke that, and run `journal purge`."
 
@@ -42,23 +42,21 @@ class Survey:
 
 
 def survey(
-    source: Side,
-    target: Side,
-    timeout: float,
+    source: Launch,
+    target: Launch,
     only: Collection[str],
     skip: Collection[str],
-    screen: Screen,
     progress: Progress,
 ) -> Survey:
     mirror = source.mirror
     mirror.recall_branch()
     # The source of a replay to another remote may be alive. What it dropped is then left behind.
     may_live = target is not source and mirror.heads()
-    alive = Checker(source.journal, mirror).fetch(timeout).head if may_live else None
-    head = head_of(target.mirror, timeout)
+    alive = Checker(source).fetch().head if may_live else None
+    head = head_of(target.mirror)
     target.mirror.branch.learn(mirror.branch.name or "main")
 
-    writes = saved_writes(source.journal, mirror, progress)
+    writes = saved_writes(source, progress)
     skipped_commits = _commits_named(mirror, writes, only, skip)
     missing = [write for write in writes if not _has(target.mirror, head, write)]
     skipped = {
@@ -69,10 +67,10 @@ def survey(
         or (request_id not in only if only else write.dismissed)
     }
     heads = [] if only else [alive] if alive else mirror.heads()
-    leaks, held = Leaks(source, target, head, screen), list[Step]()
+    leaks, held = Leaks(source, target, head), list[Step]()
     # Without `strict` too, a credential does not return by itself to a branch that dropped it.
-    screened = screen.strict or bool(head and target is source and not only)
-    allow = f"name it with --only{' and add --no-strict' * screen.strict}"
+    screened = source.strict or bool(head and target is source and not only)
+    allow = f"name it with --only{' and add --no-strict' * source.strict}"
     if original := original_head(mirror, heads, head):
         own = {commit.id: paths for commit, paths in own_edits(mirror, original, head)}
         for commit in mirror.commits_beyond(original, head) if screened else ():

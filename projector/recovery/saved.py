@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from journal.state import State
-from journal.store import Journal
+from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, receipt_of
 from projector.plumbing.progress import Progress, tracked
@@ -25,7 +25,8 @@ class Write:
     base_depth: int | None = None
 
 
-def saved_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[Write]:
+def saved_writes(launch: Launch, progress: Progress) -> list[Write]:
+    journal, mirror = launch.journal, launch.mirror
     writes: list[Write] = []
     by_commit: dict[str, Write] = {}
     with journal.reading() as transaction:
@@ -47,7 +48,7 @@ def saved_writes(journal: Journal, mirror: Mirror, progress: Progress) -> list[W
     ]
     unrecorded += [
         _write(verdict.state, verdict.commit, verdict.code == "reverted")
-        for verdict in landed_unheard(journal, mirror)
+        for verdict in landed_unheard(launch)
         if verdict.commit
     ]
     by_commit |= {write.commit: write for write in unrecorded}
@@ -59,11 +60,12 @@ def _write(state: State, commit: str, reverted: bool) -> Write:
     return Write(receipt_of(state), commit, reverted, state.dismissed, adopted, state.base_depth)
 
 
-def landed_unheard(journal: Journal, mirror: Mirror) -> list[Verdict]:
+def landed_unheard(launch: Launch) -> list[Verdict]:
     """The writes whose reply was lost, but which the mirror has. The remote may be gone by now."""
+    journal, mirror = launch.journal, launch.mirror
     if (head := mirror.head()) is None:
         return []
-    checker, unsettled = Checker(journal, mirror), needing_check(journal, mirror, head)
+    checker, unsettled = Checker(launch), needing_check(journal, mirror, head)
     with journal.reading() as transaction:
         verdicts = [checker.judge(Fetch(0, head), transaction.state(i)) for i in unsettled]
     return [v for v in verdicts if v.case is Case.COMMITTED and not v.state.first_commit]

@@ -1,16 +1,15 @@
 """A remote that recovery fills: it may be empty, or on this machine and not there at all."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from journal.errors import VaultError
 from journal.events import RATE_LIMITED, STALE_HEAD, Acknowledged, Refused, Unanswered
-from journal.store import Journal
 from journal.text import moment
 from projector.git.objects import Object
 from projector.git.store import create_bare
 from projector.git.walk import new_object_ids
+from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.plumbing.clock import outwait_lag
 from projector.plumbing.progress import Progress
@@ -18,18 +17,12 @@ from projector.remotes.local import LocalRemote
 from projector.remotes.remote import Cargo, Unreachable
 
 
-@dataclass(frozen=True)
-class Side:
-    journal: Journal
-    mirror: Mirror
-
-
-def head_of(mirror: Mirror, timeout: float) -> str | None:
+def head_of(mirror: Mirror) -> str | None:
     """None if there is nothing there yet."""
     if _missing_path(mirror):
         return None
     try:
-        return mirror.fetch(timeout)
+        return mirror.fetch()
     except Unreachable as error:
         if error.code != "repository_not_found" or isinstance(mirror.remote, LocalRemote):
             raise
@@ -38,10 +31,9 @@ def head_of(mirror: Mirror, timeout: float) -> str | None:
 
 
 def push_once(
-    mirror: Mirror,
+    launch: Launch,
     old: str | None,
     new: str,
-    timeout: float,
     progress: Progress,
     ids: list[str] | None = None,
 ) -> str:
@@ -50,6 +42,7 @@ def push_once(
     A caller that knows the `ids` of the objects to send saves a walk through every commit.
     Returns the head of a later fetch, which reaches `new`.
     """
+    mirror = launch.mirror
     store, branch = mirror.store, mirror.branch.name
     assert branch is not None
     if until := mirror.remote.limited_until():
@@ -64,11 +57,12 @@ def push_once(
 
     if path := _missing_path(mirror):
         create_bare(path, branch)
-    answer = mirror.remote.push(branch, old, new, Cargo(ids, send, store), timeout)
+    # A host is silent for long while it takes in a whole history.
+    answer = mirror.remote.push(branch, old, new, Cargo(ids, send, store), launch.timeout)
 
     def fetched() -> str | None:
         with suppress(Unreachable):
-            head = mirror.fetch(timeout)
+            head = mirror.fetch()
             return head if head and mirror.history.reaches(head, new) else None
         return None
 

@@ -4,10 +4,10 @@ from contextlib import closing
 
 from journal.errors import VaultError
 from journal.request import Frozen
-from journal.store import Journal
 from journal.text import one_line
 from journal.upkeep import check_integrity
 from projector.index.index import Index
+from projector.launch import Launch
 from projector.mirror.history import Touch, touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
@@ -15,7 +15,6 @@ from projector.plumbing.progress import Progress, batches, silent, tracked
 from projector.recovery.intake import first_receipts
 from projector.recovery.mend import damage_of
 from projector.recovery.scratch import scratch
-from projector.recovery.target import Side
 from projector.status.checker import Checker, Fetch
 from projector.status.evidence import holds_blobs
 
@@ -57,9 +56,8 @@ class Verification(Frozen):
     """Commits that hold no receipt."""
 
 
-def verify(
-    journal: Journal, mirror: Mirror, timeout: float, progress: Progress = silent
-) -> Verification:
+def verify(launch: Launch, progress: Progress = silent) -> Verification:
+    journal, mirror = launch.journal, launch.mirror
     vault = mirror.remote.name
     try:
         requests = check_integrity(journal)
@@ -68,9 +66,9 @@ def verify(
             raise
         fault = Fault(code=error.code, subject=str(journal.path), cure=error.message)
         return Verification(vault=vault, faults=(fault,))
-    store, side = mirror.open()[0], Side(journal, mirror)
+    store = mirror.open()[0]
     found: list[Fault] = []
-    with damage_of(side, side, timeout, progress) as damage:
+    with damage_of(launch, launch, progress) as damage:
         if damage:
             path = str(damage.remote.path)
             found.append(Fault(code="repository_damaged", subject=path, cure=damage.cure))
@@ -81,8 +79,8 @@ def verify(
     found += _check_indexes(mirror)
     with journal.reading() as transaction:
         request_ids = transaction.request_ids()
-    checker = Checker(journal, mirror)
-    fetch = checker.fetch(timeout)
+    checker = Checker(launch)
+    fetch = checker.fetch()
     if fetch.failure:
         lost = fetch.failure.code in ("vault_lost", "repository_not_found")
         cure = "It cannot be found. If it is gone, `journal replay` brings it back."
@@ -94,7 +92,7 @@ def verify(
             faults=(*found, *faults),
         )
 
-    faults, unsettled = _check_outcomes(checker, request_ids, fetch, timeout, progress)
+    faults, unsettled = _check_outcomes(checker, request_ids, fetch, progress)
     if fetch.head is None:
         cure = "Bring it back with `journal replay`, or start it with `journal init`."
         faults.append(Fault(code="branch_not_found", subject=vault, cure=cure))
@@ -145,11 +143,11 @@ def _check_indexes(mirror: Mirror) -> list[Fault]:
 
 
 def _check_outcomes(
-    checker: Checker, request_ids: list[str], fetch: Fetch, timeout: float, progress: Progress
+    checker: Checker, request_ids: list[str], fetch: Fetch, progress: Progress
 ) -> tuple[list[Fault], list[Unsettled]]:
     faults, unsettled = [], []
     for batch in batches(progress, "Checking requests", request_ids):
-        for verdict in checker.check_all(batch, timeout, fetch):
+        for verdict in checker.check_all(batch, fetch):
             request_id, code = verdict.state.request_id, verdict.code
             if failure := verdict.evidence.failure:
                 if failure.code != "receipt_too_new":

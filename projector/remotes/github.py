@@ -76,18 +76,18 @@ class GitHubRemote(Remote):
         self._private_until = -math.inf
 
     def fetch(
-        self, branch: str | None, store: Store, known: Sequence[str], timeout: float
+        self, branch: str | None, store: Store, known: Sequence[str], patience: float
     ) -> tuple[str, str | None]:
-        return self._git.fetch(branch, store, known, timeout)
+        return self._git.fetch(branch, store, known, patience)
 
-    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
+    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, patience: float) -> Answer:
         # A push without objects only tests the access.
-        held = self.held_back(timeout) if cargo.ids else None
-        return held or self._git.push(branch, old, new, cargo, timeout)
+        held = self.held_back(patience) if cargo.ids else None
+        return held or self._git.push(branch, old, new, cargo, patience)
 
-    def write(self, branch: str, draft: Draft, store: Store, timeout: float) -> Answer:
+    def write(self, branch: str, draft: Draft, store: Store, patience: float) -> Answer:
         if self._pushes or draft.base is None:  # The API cannot start a branch.
-            return super().write(branch, draft, store, timeout)
+            return super().write(branch, draft, store, patience)
         files = draft.files.items()
         commit = {
             "branch": {"repositoryNameWithOwner": self._address.repository, "branchName": branch},
@@ -104,9 +104,9 @@ class GitHubRemote(Remote):
         }
         try:
             self._token(True)  # Without one, nothing need be asked.
-            if held := self.held_back(timeout):
+            if held := self.held_back(patience):
                 return held
-            response = self._post(CREATE_COMMIT, {"input": commit}, True, timeout)
+            response = self._post(CREATE_COMMIT, {"input": commit}, True, patience)
         except Declined as error:
             return Refused(cause=error.code, detail=error.message)
         except Unreachable as error:
@@ -122,15 +122,15 @@ class GitHubRemote(Remote):
     def commit_url(self, commit: str) -> str:
         return f"{self._address.web_url}/commit/{commit}"
 
-    def visibility(self, timeout: float) -> Visibility:
-        asked, found = self._clock.monotonic(), self._visibility(timeout)
+    def visibility(self, patience: float) -> Visibility:
+        asked, found = self._clock.monotonic(), self._visibility(patience)
         self._private_until = -math.inf if found == "public" else asked + RECHECK_SECONDS
         return found
 
-    def token_expiry(self, timeout: float) -> datetime | None:
+    def token_expiry(self, patience: float) -> datetime | None:
         if not self._web.token(self._api, False):
             return None
-        headers = self._ask(VISIBILITY, timeout).headers
+        headers = self._ask(VISIBILITY, patience).headers
         named = headers.get("github-authentication-token-expiration", "").replace("UTC", "+0000")
         with suppress(ValueError):
             expiry = datetime.strptime(named, "%Y-%m-%d %H:%M:%S %z")
@@ -138,8 +138,8 @@ class GitHubRemote(Remote):
             return expiry if expiry > datetime.now(UTC) + timedelta(minutes=5) else None
         return None
 
-    def is_renamed(self, timeout: float) -> bool:
-        name = _field(self._ask(NAME, timeout), "repository", "nameWithOwner")
+    def is_renamed(self, patience: float) -> bool:
+        name = _field(self._ask(NAME, patience), "repository", "nameWithOwner")
         return str(name).lower() != self._address.repository.lower()
 
     def limited_until(self) -> datetime | None:
@@ -149,12 +149,12 @@ class GitHubRemote(Remote):
         self._git.close()
         self._web.close()
 
-    def held_back(self, timeout: float) -> Refused | Unsent | None:
+    def held_back(self, patience: float) -> Refused | Unsent | None:
         """All that is sent passes here. An answer speaks of this one attempt, and no earlier."""
         if self._clock.monotonic() < self._private_until or self._may_publish():
             return None
         try:
-            if self.visibility(timeout) != "public":
+            if self.visibility(patience) != "public":
                 return None
         except Declined as error:
             return Refused(cause=error.code, detail=error.message, retry_at=error.retry_at)
@@ -163,21 +163,21 @@ class GitHubRemote(Remote):
             return Unsent(detail=f"{unknown} {error.message}")
         return Refused(cause=PUBLIC, detail=public_warning(self.name))
 
-    def _visibility(self, timeout: float) -> Visibility:
+    def _visibility(self, patience: float) -> Visibility:
         if not self._web.token(self._api, False):
-            return "public" if self._readable_by_anyone(timeout) else "not public"
+            return "public" if self._readable_by_anyone(patience) else "not public"
         # `isPrivate` is true for an internal repository too.
-        said = str(_field(self._ask(VISIBILITY, timeout), "repository", "visibility"))
+        said = str(_field(self._ask(VISIBILITY, patience), "repository", "visibility"))
         if said not in _VISIBILITIES:
             raise Unreachable(f"GitHub gave its visibility as {self._web.quote(said)}.")
         return _VISIBILITIES[said]
 
-    def _ask(self, query: str, timeout: float) -> httpx.Response:
+    def _ask(self, query: str, patience: float) -> httpx.Response:
         if until := self.limited_until():
             raise Declined("GitHub is limiting requests. Try again later.", RATE_LIMITED, until)
         owner, name = self._address.repository.split("/")
         try:
-            response = self._post(query, {"owner": owner, "name": name}, False, timeout)
+            response = self._post(query, {"owner": owner, "name": name}, False, patience)
         except HTTP_ERRORS as error:
             raise self._unreachable(error) from error
         if _field(response, "repository"):
@@ -196,10 +196,10 @@ class GitHubRemote(Remote):
     def _unreachable(self, error: Exception) -> Unreachable:
         return Unreachable(f"Cannot reach GitHub: {self._web.quote(error)}.")
 
-    def _readable_by_anyone(self, timeout: float) -> bool:
+    def _readable_by_anyone(self, patience: float) -> bool:
         url = f"{self._address.web_url}.git/info/refs?service=git-upload-pack"
         try:
-            response = self._web.client(url).get(url, timeout=timeout)
+            response = self._web.client(url).get(url, timeout=patience)
         except HTTP_ERRORS as error:
             raise self._unreachable(error) from error
         if response.status_code not in (200, 401, 404):
@@ -213,14 +213,14 @@ class GitHubRemote(Remote):
         raise Declined(self._web.explained(self._api, missing), "unauthorized")
 
     def _post(
-        self, query: str, variables: dict[str, Any], writing: bool, timeout: float
+        self, query: str, variables: dict[str, Any], writing: bool, patience: float
     ) -> httpx.Response:
         token = self._token(writing)
         return self._web.client(self._api).post(
             self._api,
             json={"query": query, "variables": variables},
             headers={"Authorization": f"Bearer {token}"},
-            timeout=timeout,
+            timeout=patience,
         )
 
 

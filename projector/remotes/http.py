@@ -27,7 +27,7 @@ class HttpRemote(SmartRemote):
         self._web = web
 
     @contextmanager
-    def connect(self, writing: bool, timeout: float) -> Iterator[tuple[GitClient, str]]:
+    def connect(self, writing: bool, patience: float) -> Iterator[tuple[GitClient, str]]:
         if not writing and (until := self._web.limits.until("read")):
             raise self._limited(until)
         token = self._web.token(self._url, writing)
@@ -39,7 +39,7 @@ class HttpRemote(SmartRemote):
                 def send(url: str, headers: dict[str, str] | None, data: Any) -> Body:
                     method = "GET" if data is None else "POST"
                     stream = self._web.client(url).stream(
-                        method, url, headers=headers, content=data, auth=auth, timeout=timeout
+                        method, url, headers=headers, content=data, auth=auth, timeout=patience
                     )
                     response = self._checked(responses.enter_context(stream), writing, bool(token))
                     return Body(response.headers["content-type"], response.iter_bytes())

@@ -37,13 +37,13 @@ class LocalRemote(Remote):
         self._lock = FileLock(path / "vault-journal.lock", poll_interval=0.002)
 
     def fetch(
-        self, branch: str | None, store: Store, known: Sequence[str], timeout: float
+        self, branch: str | None, store: Store, known: Sequence[str], patience: float
     ) -> tuple[str, str | None]:
         try:
             if self._prepare:
                 self._prepare()
             self._check()
-            with self._reading_refs(timeout):
+            with self._reading_refs(patience):
                 branch = branch or self._default_branch()
                 head = self._head(branch)
             if head and head not in known and not store.has(head):
@@ -53,12 +53,12 @@ class LocalRemote(Remote):
             raise Unreachable(file_error(error).message) from error
         return branch, head
 
-    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
+    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, patience: float) -> Answer:
         swapping = False
         try:
             self._check()
             check_writable(self.path, branch)
-            with self.open() as target, self._lock.acquire(timeout):
+            with self.open() as target, self._lock.acquire(patience):
                 if self._head(branch) != old:
                     return _STALE
                 # All of the cargo goes, whatever the repository has: Git may be deleting any
@@ -87,18 +87,18 @@ class LocalRemote(Remote):
             return False
         return (self.path / "HEAD").is_file()
 
-    def tips(self, branch: str | None, timeout: float) -> tuple[str, dict[str, str]]:
+    def tips(self, branch: str | None, patience: float) -> tuple[str, dict[str, str]]:
         """The branch's ref, and the object that each ref names, that one first."""
-        with self._reading_refs(timeout):
+        with self._reading_refs(patience):
             refs, own = self._refs(), _ref(branch or self._default_branch())
             tips = {name: refs.follow(name)[1] or b"" for name in [own, *sorted(refs.allkeys())]}
         named = {name.decode(errors="replace"): tip.decode("latin-1") for name, tip in tips.items()}
         return own.decode(), {name: tip for name, tip in named.items() if COMMIT_ID.fullmatch(tip)}
 
-    def put_back(self, objects: Iterable[Object], timeout: float) -> None:
+    def put_back(self, objects: Iterable[Object], patience: float) -> None:
         """Adds objects that the refs reach already."""
         (self.path / "objects" / "pack").mkdir(parents=True, exist_ok=True)
-        with self.open() as target, self._lock.acquire(timeout):
+        with self.open() as target, self._lock.acquire(patience):
             try:
                 target.add(objects, keep=True)
             finally:
@@ -159,9 +159,9 @@ class LocalRemote(Remote):
     def open(self) -> closing[Store]:
         return closing(Store(self.path, "`journal verify` names the cure."))
 
-    def _reading_refs(self, timeout: float) -> AbstractContextManager[object]:
+    def _reading_refs(self, patience: float) -> AbstractContextManager[object]:
         """Windows fails a read that meets the rename of a ref."""
-        return self._lock.acquire(timeout) if os.name == "nt" else nullcontext()
+        return self._lock.acquire(patience) if os.name == "nt" else nullcontext()
 
     def _refs(self) -> Refs:
         # A fresh one each time: it caches packed refs, which `git gc` rewrites.

@@ -108,7 +108,7 @@ class Remote(ABC):
 
     @abstractmethod
     def fetch(
-        self, branch: str | None, store: Store, known: Sequence[str], timeout: float
+        self, branch: str | None, store: Store, known: Sequence[str], patience: float
     ) -> tuple[str, str | None]:
         """Brings a branch's history into `store`, which has all that `known` reaches.
 
@@ -117,34 +117,34 @@ class Remote(ABC):
         """
 
     @abstractmethod
-    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
+    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, patience: float) -> Answer:
         """Moves the branch to `new`, a descendant of `old`, only if it stands at exactly `old`."""
 
-    def write(self, branch: str, draft: Draft, store: Store, timeout: float) -> Answer:
+    def write(self, branch: str, draft: Draft, store: Store, patience: float) -> Answer:
         """Commits `draft` only if the branch stands at exactly its base, which `store` has."""
         objects = draft.build(store.tree, store.commit(draft.base).tree if draft.base else None)
-        return self.push(branch, draft.base, objects[-1].id, Cargo.of(objects), timeout)
+        return self.push(branch, draft.base, objects[-1].id, Cargo.of(objects), patience)
 
     def commit_url(self, commit: str) -> str | None:
         return None
 
-    def visibility(self, timeout: float) -> Visibility | None:
+    def visibility(self, patience: float) -> Visibility | None:
         """None where that cannot be told. Raises Unreachable."""
         return None
 
-    def held_back(self, timeout: float) -> Answer | None:
+    def held_back(self, patience: float) -> Answer | None:
         """What anything that was sent now would get, because the repository may be public."""
         return None
 
-    def is_public(self, timeout: float) -> bool | None:
-        visibility = self.visibility(timeout)
+    def is_public(self, patience: float) -> bool | None:
+        visibility = self.visibility(patience)
         return None if visibility is None else visibility == "public"
 
-    def token_expiry(self, timeout: float) -> datetime | None:
+    def token_expiry(self, patience: float) -> datetime | None:
         """None if the host names no such time. Raises Unreachable."""
         return None
 
-    def is_renamed(self, timeout: float) -> bool:
+    def is_renamed(self, patience: float) -> bool:
         """Whether the host still answers for this name, but knows the repository by another."""
         return False
 

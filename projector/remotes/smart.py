@@ -48,12 +48,12 @@ class _HeadMoved(Exception):
 class SmartRemote(Remote):
     @abstractmethod
     def connect(
-        self, writing: bool, timeout: float
+        self, writing: bool, patience: float
     ) -> AbstractContextManager[tuple[GitClient, str]]:
         """A client and the path to give it. Transport failures are raised as Unreachable."""
 
     def fetch(
-        self, branch: str | None, store: Store, known: Sequence[str], timeout: float
+        self, branch: str | None, store: Store, known: Sequence[str], patience: float
     ) -> tuple[str, str | None]:
         advertised: dict[str, str] = {}
 
@@ -68,7 +68,7 @@ class SmartRemote(Remote):
             # Offering only the heads spares a walk through history. Version 0 of the protocol
             # takes one request fewer than version 2.
             walker = ObjectStoreGraphWalker([ObjectID(c.encode()) for c in known], lambda _: [])
-            with self.connect(False, timeout) as (client, path):
+            with self.connect(False, patience) as (client, path):
                 result = client.fetch_pack(path, wanted, walker, file.write, protocol_version=0)
             named = result.symrefs.get(Ref(b"HEAD"), b"").removeprefix(_HEADS).decode()
             branch = branch or default_branch(named, list(advertised))
@@ -85,7 +85,7 @@ class SmartRemote(Remote):
             raise Unreachable(f"{self.name} did not send the commit {head}. Try again.")
         return branch, head
 
-    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, timeout: float) -> Answer:
+    def push(self, branch: str, old: str | None, new: str, cargo: Cargo, patience: float) -> Answer:
         ref = Ref(_HEADS + branch.encode())
         sending, side_band = False, bytearray()
 
@@ -115,7 +115,7 @@ class SmartRemote(Remote):
 
         allow_unicode_from_servers()
         try:
-            with self.connect(True, timeout) as (client, path):
+            with self.connect(True, patience) as (client, path):
                 statuses = client.send_pack(path.encode(), update, pack, hear).ref_status or {}
         except _HeadMoved:
             return Refused(cause=STALE_HEAD, detail="The branch has moved.")

@@ -32,8 +32,8 @@ class SshRemote(SmartRemote):
         self._address = address
 
     @contextmanager
-    def connect(self, writing: bool, timeout: float) -> Iterator[tuple[GitClient, str]]:
-        address, ssh = self._address, _Ssh(timeout)
+    def connect(self, writing: bool, patience: float) -> Iterator[tuple[GitClient, str]]:
+        address, ssh = self._address, _Ssh(patience)
         client = SSHGitClient(
             address.host,
             address.port,
@@ -63,11 +63,11 @@ class SshRemote(SmartRemote):
 
 
 class _Ssh(SSHVendor):
-    """Runs ssh without prompts and ends it after `timeout` seconds of silence."""
+    """Runs ssh without prompts and ends it after `patience` seconds of silence."""
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, patience: float) -> None:
         self.timed_out = self.answered = False
-        self._timeout = timeout
+        self._patience = patience
         self._last_heard = time.monotonic()
         self._stopped = threading.Event()
 
@@ -108,8 +108,8 @@ class _Ssh(SSHVendor):
         self._stopped.set()
 
     def _watch(self, process: "subprocess.Popen[bytes]") -> None:
-        while not self._stopped.wait(self._last_heard + self._timeout - time.monotonic()):
-            if time.monotonic() - self._last_heard >= self._timeout:
+        while not self._stopped.wait(self._last_heard + self._patience - time.monotonic()):
+            if time.monotonic() - self._last_heard >= self._patience:
                 self.timed_out = True
                 break
         with suppress(OSError):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from journal.errors import VaultError, explained
 from journal.state import State, advance
-from journal.store import Journal, Transaction
+from journal.store import Transaction
 from journal.text import shell_word
-from projector.mirror.mirror import Mirror
+from projector.launch import Launch
 from projector.plumbing.clock import outwait_lag
 from projector.status.adoption import adopt, successors_in_history
 from projector.status.evidence import gather, holds_blobs
@@ -25,18 +25,18 @@ class Fetch:
 class Checker:
     """Each verdict is decided in the transaction that records it, so no attempt slips between."""
 
-    def __init__(self, journal: Journal, mirror: Mirror) -> None:
-        self._journal = journal
-        self._mirror = mirror
+    def __init__(self, launch: Launch) -> None:
+        self._journal = launch.journal
+        self._mirror = launch.mirror
         self._no_default_until = 0
 
-    def fetch(self, timeout: float) -> Fetch:
+    def fetch(self, patience: float | None = None) -> Fetch:
         with self._journal.reading() as transaction:
             seq = transaction.last_seq()
         try:
             if self.may_miss_events():
-                self._mirror.learn_default(timeout)
-            return Fetch(seq, self._mirror.fetch(timeout))
+                self._mirror.learn_default()
+            return Fetch(seq, self._mirror.fetch(patience))
         except (VaultError, OSError) as error:
             return Fetch(seq, failure=explained(error))
 
@@ -50,12 +50,14 @@ class Checker:
             self._no_default_until = transaction.last_seq()
         return False
 
-    def check(self, request_id: str, timeout: float, digest: str | None = None) -> Verdict:
+    def check(
+        self, request_id: str, digest: str | None = None, patience: float | None = None
+    ) -> Verdict:
         """Of the request with `digest`; by default, of the one that keeps the ID."""
 
         def once(patient: bool) -> Verdict:
             while True:
-                fetch = self.fetch(timeout)
+                fetch = self.fetch(patience)
                 with self._journal.deciding() as transaction:
                     state = transaction.state(request_id, digest)
                     if not state.seq and not fetch.failure and self._mirror.branch.name is None:
@@ -69,7 +71,7 @@ class Checker:
         verdict = outwait_lag(self._mirror.clock, lambda: once(patient=True), _lacks_base)
         return once(patient=False) if _lacks_base(verdict) else verdict
 
-    def check_all(self, request_ids: Sequence[str], timeout: float, fetch: Fetch) -> list[Verdict]:
+    def check_all(self, request_ids: Sequence[str], fetch: Fetch) -> list[Verdict]:
         """`check` for many requests, with one fetch and one transaction wherever those will do."""
         verdicts = {}
         with self._journal.deciding() as transaction:
@@ -77,7 +79,7 @@ class Checker:
                 verdict = self.judge(fetch, transaction.state(request_id))
                 if not _lacks_base(verdict) and not _outdated(fetch, verdict):
                     verdicts[request_id] = self._record(transaction, verdict)
-        return [verdicts.get(i) or self.check(i, timeout) for i in request_ids]
+        return [verdicts.get(i) or self.check(i) for i in request_ids]
 
     def learn_successors(self, verdicts: Sequence[Verdict], fetch: Fetch) -> None:
         """A copy of this journal may have carried the failed ones, which only history tells."""

@@ -11,9 +11,9 @@ from journal.events import BLIND, RATE_LIMITED, STALE_HEAD, Status
 from journal.request import REQUEST_ID, Frozen
 from journal.state import State
 from journal.text import UNPRINTABLE, counted, folded, one_line, quoted
+from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed, changed_notes
-from projector.status.hidden import touches_hidden
 from projector.status.reconcile import Case, Verdict
 from projector.status.their_diff import TheirDiff, their_diff
 
@@ -138,10 +138,11 @@ def unchecked(error: VaultError | OSError, request_id: str, vault: str) -> Outco
     )
 
 
-def describe(mirror: Mirror, verdict: Verdict, carried_by: str | None = None) -> Outcome:
+def describe(launch: Launch, verdict: Verdict, carried_by: str | None = None) -> Outcome:
+    mirror = launch.mirror
     state, head, commit = verdict.state, verdict.evidence.head, verdict.commit
     message = [_next_step(verdict), *_remarks(verdict)]
-    if touches_hidden(mirror, state):
+    if not launch.shows(state):
         # The status stays true, but a recorded detail may quote the note.
         message = [_NEXT_STEPS.get(verdict.code, "Nothing was saved.")]
     if carried_by:

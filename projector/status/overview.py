@@ -1,14 +1,18 @@
 """The status of the recent and the unsettled requests, from one fetch."""
 
+from contextlib import suppress
 from datetime import datetime
 
+from journal.errors import VaultError
+from journal.events import Entry
 from journal.request import Frozen
 from journal.store import Journal
 from journal.text import counted, one_line
+from projector.launch import Launch
 from projector.mirror.mirror import Mirror
+from projector.remotes.expiry import expiry_warning
 from projector.status.checker import Checker, Fetch
 from projector.status.family import family_of
-from projector.status.hidden import touches_hidden
 from projector.status.reconcile import Verdict, last_known
 from projector.status.unsettled import needing_check
 
@@ -40,23 +44,24 @@ class Overview(Frozen):
     token_warning: str | None = None
 
 
-def unsettled_ids(journal: Journal, mirror: Mirror, timeout: float) -> list[str]:
+def unsettled_ids(launch: Launch) -> list[str]:
     """Requests that are `undetermined` now, or were when last heard of; oldest first."""
-    fetch = Checker(journal, mirror).fetch(timeout)
+    journal, mirror = launch.journal, launch.mirror
+    fetch = Checker(launch).fetch()
     request_ids = _needing_check(journal, mirror, fetch)
     states = (journal.state(request_id) for request_id in request_ids)
-    known = (last_known(state) for state in states if not touches_hidden(mirror, state))
+    known = (last_known(state) for state in states if launch.shows(state))
     return [v.state.request_id for v in known if not v.failed and not v.dismissed]
 
 
-def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None) -> Overview:
-    checker = Checker(journal, mirror)
-    fetch = checker.fetch(timeout)
+def overview(launch: Launch, limit: int | None) -> Overview:
+    journal, mirror, checker = launch.journal, launch.mirror, Checker(launch)
+    fetch = checker.fetch()
     with journal.reading() as transaction:
         recent = [entry.request_id for entry in reversed(transaction.latest(RECENT * 10))]
     request_ids = {*_needing_check(journal, mirror, fetch), *list(dict.fromkeys(recent))[:RECENT]}
-    verdicts = checker.check_all(sorted(request_ids), timeout, fetch)
-    verdicts = [v for v in verdicts if not v.dismissed and not touches_hidden(mirror, v.state)]
+    verdicts = checker.check_all(sorted(request_ids), fetch)
+    verdicts = [v for v in verdicts if not v.dismissed and launch.shows(v.state)]
     checker.learn_successors(
         [v for v in verdicts if v.state.untold and not v.state.successors], fetch
     )
@@ -91,6 +96,32 @@ def overview(journal: Journal, mirror: Mirror, timeout: float, limit: int | None
         requests=tuple(_summary(v, v.state.request_id in unsaved) for v in shown),
         message=" ".join(message),
     )
+
+
+def with_token_warning(mirror: Mirror, found: Overview) -> Overview:
+    if warning := found.head and token_warning(mirror):
+        return found.model_copy(
+            update={"message": f"{found.message} {warning}", "token_warning": warning}
+        )
+    return found
+
+
+def token_warning(mirror: Mirror) -> str | None:
+    """Says so if the token is known to expire within a week."""
+    with suppress(VaultError):
+        return expiry_warning(mirror.remote.token_expiry(mirror.patience))
+    return None
+
+
+def latest_events(launch: Launch, request_id: str | None, limit: int) -> list[Entry]:
+    journal = launch.journal
+    if request_id is not None:
+        entries = journal.entries(request_id)[-limit:]
+    else:
+        with journal.reading() as transaction:
+            entries = transaction.latest(limit)
+    shown = {i for i in {e.request_id for e in entries} if launch.shows(journal.state(i))}
+    return [entry for entry in entries if entry.request_id in shown]
 
 
 def _needing_check(journal: Journal, mirror: Mirror, fetch: Fetch) -> list[str]:

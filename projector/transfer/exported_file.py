@@ -20,12 +20,12 @@ class ExportedFile:
     own_path: str
 
     @staticmethod
-    def find(file: Path, mirror: Mirror, timeout: float) -> "ExportedFile | None":
+    def find(file: Path, mirror: Mirror) -> "ExportedFile | None":
         """None if the file is in no export of this vault."""
         file = file.resolve()
         if folder := next(filter(is_export, file.parents), None):
             try:
-                ledger = Ledger(folder, mirror, timeout)
+                ledger = Ledger(folder, mirror)
             except VaultError as error:
                 if error.code != "commit_not_found":
                     raise

@@ -44,6 +44,8 @@ class Export(Frozen):
     marker: str
     left_out: tuple[LeftOut, ...]
     freshness: str = ""
+    stale: bool = False
+    """The remote could not be checked, so there may be a newer head."""
     removed: int = 0
     kept: tuple[LeftOut, ...] = ()
     """After a refresh: what was changed in the folder and is not checked in."""

@@ -1,21 +1,18 @@
 """Saves a folder's notes and attachments as ordinary journaled writes, in batches."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from itertools import filterfalse, islice
+from itertools import filterfalse
 from pathlib import Path
 
 from journal.errors import VaultError
 from journal.paths import is_note
-from journal.permissions import Permissions
-from journal.request import MAX_CHANGES, MAX_REQUEST_BYTES, Attach, Create, Frozen, Request
+from journal.request import Attach, Create, Frozen
 from journal.text import counted
+from projector.corrections.proposal import Proposal, Submitter
 from projector.git.trees import blob_of
-from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
-from projector.plumbing.progress import Progress, silent
+from projector.plumbing.progress import silent
 from projector.status.outcome import NoteWarning, Outcome
-from projector.transfer.batches import MAX_CONFLICTS, batch_request
 from projector.transfer.exporting import LeftOut
 from projector.transfer.ledger import is_export
 from projector.transfer.survey import (
@@ -25,8 +22,6 @@ from projector.transfer.survey import (
     sort_files,
     survey,
 )
-from projector.views.pin import pin
-from projector.write.screen import Screen
 
 _EXPORT_HINT = (
     "This folder is an export, and an import never replaces a note. To save what you changed in "
@@ -55,51 +50,40 @@ class Import(Frozen):
 
 
 def import_folder(
-    folder: Path,
-    mirror: Mirror,
-    write: Callable[[Request], Outcome],
-    permissions: Permissions,
-    timeout: float,
-    *,
-    exclude: list[str],
-    attachments: bool = False,
-    apply: bool = False,
-    progress: Progress = silent,
-    screen: Screen | None = None,
+    submitter: Submitter, folder: Path, exclude: list[str], attachments: bool
 ) -> Import:
     """Only ever creates files, so running it again takes up where it stopped."""
     if not folder.is_dir():
         raise VaultError("file_error", f"{folder} is not a folder. Name the vault's root folder.")
-    if apply:
-        permissions.check_paths([])
-    head = pin(mirror, timeout, None).commit
-    permissions = replace(permissions, read_only=False)
+    launch, progress = submitter.launch, submitter.progress
+    mirror, permissions = launch.mirror, replace(launch.permissions, read_only=False)
+    submitter.start_at(head := launch.view().commit)
     found = survey(folder, mirror, head, exclude, permissions, progress, attachments)
-    screen_notes(found, screen or Screen())
-    waiting, saved = found.new, list[str]()
-    conflicts, stopped_by = 0, None
-    while apply and waiting and stopped_by is None:
-        progress("Importing", len(saved), len(saved) + len(waiting))
-        batch = _next_batch(waiting)
-        outcome = write(_request(head, batch))
-        if outcome.status == "committed" and outcome.commit:
-            _read_back(Snapshot(mirror.store, outcome.commit), batch)
-            head, conflicts = outcome.commit, 0
-            saved.extend(batch)
-            for path in batch:
-                del waiting[path]
-        elif outcome.status == "conflict" and conflicts < MAX_CONFLICTS:
-            conflicts += 1
-        else:
-            stopped_by = outcome
-        if stopped_by is None and outcome.head and outcome.head != head:
-            # Someone else wrote, and may have made or deleted a note that is still waiting.
-            head = outcome.head
-            files = [(path, file, None) for path, file in waiting.items()]
+    screen_notes(found, launch)
+    waiting, saved, stopped_by = found.new, list[str](), None
+    batch: dict[str, bytes] = {}
+
+    def propose(proposal: Proposal) -> None:
+        nonlocal head, waiting, batch
+        if proposal.head != head:
+            # Someone else wrote, and may have made or deleted a file that is still waiting.
+            head, files = proposal.head, [(path, file, None) for path, file in waiting.items()]
             again = sort_files(files, mirror, head, permissions, silent)
             waiting = again.new
             found.present += again.present
             found.left_out += again.left_out
+        batch = _fill(proposal, waiting)
+
+    while submitter.apply and waiting and not stopped_by:
+        progress("Importing", len(saved), len(saved) + len(waiting))
+        outcome = submitter.submit("import", propose).outcome
+        if outcome and outcome.status == "committed" and outcome.commit:
+            _read_back(mirror.snapshot(head := outcome.commit), batch)
+            saved.extend(batch)
+            for path in batch:
+                del waiting[path]
+        else:
+            stopped_by = outcome
     if saved and not waiting:
         progress("Importing", len(saved), len(saved))
     hint = _ATTACHMENTS_HINT if any(item.why == ATTACHMENT for item in found.left_out) else None
@@ -118,26 +102,22 @@ def import_folder(
     )
 
 
-def _next_batch(files: dict[str, Path]) -> dict[str, bytes]:
-    """Notes or attachments, never both: the first release can read a request of notes alone."""
+def _fill(proposal: Proposal, files: dict[str, Path]) -> dict[str, bytes]:
+    """Adds the first files, as many as fit, and gives their contents."""
     batch: dict[str, bytes] = {}
-    size, of_notes = 0, is_note(next(iter(files)))
-    for path, file in islice(files.items(), MAX_CHANGES):
-        content = read_file(path, file)
-        size += len(content)
-        if size > MAX_REQUEST_BYTES or is_note(path) != of_notes:
+    for path, file in files.items():
+        if not proposal.has_room(1, len(content := read_file(path, file))):
             break
         batch[path] = content
+        proposal.add(
+            Create(path=path, content=content.decode())
+            if is_note(path)
+            else Attach.of(path, content)
+        )
+    notes = sum(map(is_note, batch))
+    counts = {"note": notes, "attachment": len(batch) - notes}
+    proposal.reason = f"Import {' and '.join(counted(n, what) for what, n in counts.items() if n)}"
     return batch
-
-
-def _request(base: str, batch: dict[str, bytes]) -> Request:
-    changes = [
-        dict(Create(path=path, content=data.decode()) if is_note(path) else Attach.of(path, data))
-        for path, data in batch.items()
-    ]
-    what = counted(len(batch), "note" if all(map(is_note, batch)) else "attachment")
-    return batch_request("import", base, f"Import {what}", changes)
 
 
 def _read_back(snapshot: Snapshot, batch: dict[str, bytes]) -> None:

@@ -97,10 +97,10 @@ def blob_of_file(file: Path) -> str | None:
 
 
 class Ledger:
-    def __init__(self, folder: Path, mirror: Mirror, timeout: float) -> None:
+    def __init__(self, folder: Path, mirror: Mirror) -> None:
         """The mirror must have been fetched."""
         self.folder, self._mirror = folder, mirror
-        self.entries = self._read(timeout)
+        self.entries = self._read()
         for commit in (self.entries.commit, *(o.commit for o in self.entries.origins.values())):
             if not mirror.knows(commit):
                 raise self._foreign(commit)
@@ -150,7 +150,7 @@ class Ledger:
             if not any(matches(path, glob) for glob in hide)
         }
 
-    def _read(self, timeout: float) -> Entries:
+    def _read(self) -> Entries:
         if (file := self.folder / LEDGER).is_file():
             try:
                 return Entries.model_validate_json(file.read_text("utf-8-sig"))
@@ -169,7 +169,7 @@ class Ledger:
         commits = []
         for prefix in named:
             try:
-                commits.append(find_commit(self._mirror, timeout, prefix))
+                commits.append(find_commit(self._mirror, prefix))
             except VaultError as error:
                 if error.code != "commit_not_found":
                     raise

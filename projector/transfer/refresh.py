@@ -10,26 +10,50 @@ from journal.paths import is_note
 from journal.private import make_folder, write_new
 from journal.text import composed, one_line, quoted
 from projector.git.objects import FILE, Node
-from projector.mirror.snapshot import Snapshot
+from projector.mirror.snapshot import Snapshot, lfs_pointers
 from projector.plumbing.files import temporary, write_atomically
 from projector.plumbing.progress import Progress, tracked
 from projector.status.outcome import Outcome
 from projector.transfer.changed_files import ChangedFile, changed_files, is_unchanged
 from projector.transfer.checkin import named_paths, settle
-from projector.transfer.exporting import Export, LeftOut, name_fault, vacancy_fault
+from projector.transfer.exporting import Export, LeftOut, export, name_fault, vacancy_fault
 from projector.transfer.ledger import (
     Ledger,
     Origin,
     blob_of_file,
     exported_files,
+    is_export,
     marker_name,
     marker_text,
     markers,
 )
 from projector.transfer.survey import walk
+from projector.write.writer import Writer
 
 _DRAFTS = ".unfinished-refresh"
 _CHANGED = "it was changed here"
+
+
+def export_or_refresh(
+    writer: Writer,
+    folder: Path,
+    commit: str | None,
+    may_refresh: bool,
+    discard: Sequence[str],
+    progress: Progress,
+) -> Export:
+    if discard and not may_refresh:
+        raise VaultError("usage", "--discard goes with --refresh.")
+    view, name = writer.launch.view(commit), writer.launch.name
+    if may_refresh and is_export(folder):
+        ledger = Ledger(folder, view.mirror)
+        made = refresh(view.snapshot, name, ledger, writer.status, discard, progress)
+    else:
+        made = export(view.snapshot, name, folder, progress)
+    pointers = lfs_pointers(view.snapshot)
+    return made.model_copy(
+        update={"freshness": view.freshness, "stale": view.stale, "lfs_pointers": pointers}
+    )
 
 
 def refresh(

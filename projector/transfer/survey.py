@@ -16,6 +16,7 @@ from journal.text import composed, one_line
 from projector.git.objects import make_blob
 from projector.git.overlay import Overlay
 from projector.git.trees import blob_of
+from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, note_text
 from projector.notes.secrets import find_secrets, find_token
@@ -23,7 +24,7 @@ from projector.plumbing.progress import Progress, tracked
 from projector.status.outcome import NoteWarning
 from projector.transfer.exporting import LeftOut
 from projector.transfer.ledger import MARKER
-from projector.write.screen import CODE, Screen, text_in
+from projector.write.screen import CODE, text_in
 
 ATTACHMENT = "it is an attachment: only .md files are notes"
 _EXCLUDED = "it is excluded"
@@ -114,16 +115,16 @@ def sort_files(
     return found
 
 
-def screen_notes(found: Survey, screen: Screen) -> None:
+def screen_notes(found: Survey, launch: Launch) -> None:
     """Lists the new files that hold a credential, and leaves out what a write would refuse."""
-    tokens = screen.own_tokens()
+    tokens = launch.own_tokens()
     for path, file in list(found.new.items()):
         text = text_in(read_file(path, file))
         own = find_token(text, tokens)
         if secret := own or next(iter(find_secrets(text)), None):
             why = f"it holds {secret!r}"
             found.secrets.append(NoteWarning(code=CODE, path=one_line(path), message=why))
-            if own or screen.strict:
+            if own or launch.strict:
                 del found.new[path]
                 found.left_out.append(LeftOut(path=one_line(path), why=why))
 

@@ -6,7 +6,7 @@ from itertools import islice
 from journal.request import Frozen
 from journal.text import folded, quoted
 from projector.git.store import Store
-from projector.mirror.authors import authorship, is_hidden
+from projector.mirror.authors import authorship
 from projector.mirror.lineage import moved_from
 from projector.mirror.mirror import Mirror
 from projector.mirror.narrowing import Narrowing
@@ -22,6 +22,7 @@ from projector.mirror.snapshot import (
     misnamed_changes,
     misnamed_remark,
 )
+from projector.mirror.view import View
 from projector.notes.near import suggestion
 from projector.status.outcome import AtMost
 from projector.views.pin import Pin
@@ -100,10 +101,10 @@ def history(
     """With a path, the commits that touch that note, followed through moves, or that folder."""
     start = pin.place.item
     everything = ((commit, "") for commit in mirror.history.commits(pin.commit))
-    touching = _of_path(mirror, snapshot, path) if path else everything
+    touching = _of_path(pin.view, path) if path else everything
     kept = wanted.commits(mirror, pin.commit)
     found = (step for step in touching if kept is None or step[0] in kept)
-    found = (step for step in found if not is_hidden(mirror, step[0]))
+    found = (step for step in found if pin.view.shows(step[0]))
     steps = list(islice(found, start, start + limit + 1))
     rows, cursor = paged(pin.place, (_row(mirror, *step) for step in steps[:limit]), page)
     if len(steps) > len(rows):
@@ -131,30 +132,27 @@ def _misnamed(store: Store, rows: list[Row]) -> set[str]:
     return found
 
 
-def _of_path(mirror: Mirror, snapshot: Snapshot, path: str) -> list[tuple[str, str]]:
+def _of_path(view: View, path: str) -> list[tuple[str, str]]:
     """Commits, newest first, each with the path to show of it."""
-    head, history = snapshot.commit, mirror.history
-    path = full_path(snapshot, path)
-    if found := snapshot.note(path):
-        steps = _following(mirror, head, [found[0]])
+    path = full_path(view.snapshot, path)
+    if found := view.snapshot.note(path):
+        steps = _following(view, [found[0]])
     else:
-        notes = [note for note in history.paths() if mirror.store.shows(note) and names(path, note)]
+        notes = [note for note in view.past_notes() if names(path, note)]
         inside = [n for n in notes if folded(n).startswith(folded(path).rstrip("/") + "/")]
-        touches = (touch for note in inside for touch in history.touches(head, note))
-        steps = {touch.commit: path for touch in touches if not touch.is_hidden(mirror.store)}
-        steps = steps or _following(mirror, head, notes)
-    return sorted(steps.items(), key=lambda step: history.age(step[0]), reverse=True)
+        steps = {touch.commit: path for note in inside for touch in view.touches(note)}
+        steps = steps or _following(view, notes)
+    return sorted(steps.items(), key=lambda step: view.mirror.history.age(step[0]), reverse=True)
 
 
-def _following(mirror: Mirror, head: str, paths: list[str]) -> dict[str, str]:
+def _following(view: View, paths: list[str]) -> dict[str, str]:
     """All that happened at the paths, and at each earlier path until the note left it."""
-    steps: dict[str, str] = {}
-    pending = [(head, path) for path in paths]
+    mirror, steps = view.mirror, dict[str, str]()
+    pending = [(view.commit, path) for path in paths]
     seen = set(pending)
     while pending:
-        for touch in mirror.history.touches(*pending.pop()):
-            if touch.is_hidden(mirror.store):
-                continue
+        until, path = pending.pop()
+        for touch in view.touches(path, until):
             steps.setdefault(touch.commit, touch.path)
             for parent in mirror.store.commit(touch.commit).parents:
                 origin = moved_from(mirror, parent, touch.commit, touch.path)

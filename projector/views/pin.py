@@ -1,54 +1,52 @@
 """Chooses the one commit that a read answers from."""
 
+import re
 import zlib
 from dataclasses import dataclass
-from typing import TypedDict
 
 from journal.errors import VaultError
-from projector.mirror.mirror import Mirror
-from projector.mirror.revisions import find_commit, find_head, is_head, unambiguous
+from journal.request import INVALID_TEXT
+from projector.launch import Launch
+from projector.mirror.revisions import is_head
+from projector.mirror.view import Heading, View
 from projector.views.reply import Cursor
-
-
-class Heading(TypedDict):
-    commit: str
-    vault: str
-    freshness: str
 
 
 @dataclass(frozen=True)
 class Pin:
-    commit: str
-    vault: str
-    freshness: str
+    """The view that a read answers from, and where in the reply it goes on."""
+
+    view: View
     place: Cursor
 
     @property
+    def commit(self) -> str:
+        return self.view.commit
+
+    @property
     def heading(self) -> Heading:
-        return {"commit": self.commit, "vault": self.vault, "freshness": self.freshness}
+        return self.view.heading
 
 
-def pin(
-    mirror: Mirror,
-    timeout: float,
-    commit: str | None,
-    cursor: str | None = None,
-    call: object = None,
-) -> Pin:
-    """The remote's head, or with no network the commit that was asked for.
-
-    `call` is whatever must stay the same from one page to the next.
-    """
+def pin(launch: Launch, commit: str | None, cursor: str | None = None, *call: str) -> Pin:
+    """`call` is whatever must stay the same from one page to the next."""
+    if any(re.search(r"[\ud800-\udfff]", argument) for argument in call):
+        raise VaultError("invalid_text", INVALID_TEXT)
     tag = f"{zlib.crc32(ascii(call).encode()):08x}"
-    place = Cursor.parse(cursor, tag) if cursor else None
-    if head_name := commit.strip() if commit and is_head(commit) else None:
-        commit = None
-    if place and commit and find_commit(mirror, timeout, commit) != place.commit:
+    if not cursor:
+        view = launch.view(commit)
+        return Pin(view, Cursor(view.commit, tag))
+    place = Cursor.parse(cursor, tag)
+    if commit and not is_head(commit) and launch.view(commit).commit != place.commit:
         raise VaultError("invalid_request", "cursor belongs to another commit. Leave one out.")
-    if wanted := place.commit if place else commit:
-        found, freshness = find_commit(mirror, timeout, wanted), "pinned, head not checked"
-    else:
-        found, freshness = find_head(mirror, timeout)
-        if head_name:
-            unambiguous(mirror, head_name, found)
-    return Pin(found, mirror.remote.name, freshness, place or Cursor(found, tag))
+    return Pin(launch.view(place.commit), place)
+
+
+def path_of(path: str | None) -> str:
+    """Keeps a closing slash, which tells a folder from a note of the same name."""
+    path = (path or "").replace("\\", "/").removeprefix("./").lstrip("/")
+    return "" if path == "." else path
+
+
+def folder_of(path: str | None) -> str:
+    return path_of(path).rstrip("/")

@@ -1,26 +1,24 @@
 """The five reads. Each pins one commit, then hands it to its view."""
 
 import logging
-import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent import futures
 from concurrent.futures import Future
 from contextlib import nullcontext, suppress
-from functools import lru_cache
 from typing import TypeVar, TypeVarTuple
 
 from journal.errors import VaultError
-from journal.request import INVALID_TEXT
 from projector.index.graph import Graph
 from projector.index.index import Index
+from projector.launch import Launch
 from projector.mirror.cache import Damaged
-from projector.mirror.mirror import Mirror
 from projector.mirror.narrowing import narrowing
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Budget
 from projector.views import blame, diff, glance, history, lint, listing, read, search
-from projector.views.pin import Pin, pin
+from projector.views.pin import Pin, folder_of, pin
+from projector.views.pin import path_of as _path
 from projector.views.reply import Reply, fitting
 
 log = logging.getLogger(__name__)
@@ -35,16 +33,16 @@ class Reader:
     """A `limit` suits a server: replies are cut to it, and no call outlasts the timeout waiting
     for the index. Without it every reply is whole."""
 
-    def __init__(self, mirror: Mirror, timeout: float, limit: int | None) -> None:
-        self._mirror = mirror
-        self._timeout = timeout
+    def __init__(self, launch: Launch, limit: int | None) -> None:
+        self._launch = launch
+        self._mirror = launch.mirror
+        self._timeout = launch.timeout
         self._limit = limit
         self._paged = limit is not None
         self._lock = threading.Lock()
         self._opened: Index | None = None
         self._build: Future[None] | None = None
         self._closing = False
-        self._snapshot = lru_cache(2)(Snapshot)
 
     def list(
         self,
@@ -129,7 +127,7 @@ class Reader:
     ) -> history.Commits:
         narrowed = [since or "", by or ""] if since or by else []
         at, snapshot = self._pin(commit, cursor, "history", _path(path), *narrowed)
-        wanted = narrowing(self._mirror, self._patience, since, by)
+        wanted = narrowing(self._mirror, since, by)
         return self._fit(history.history, at, snapshot, self._mirror, _path(path), wanted, limit)
 
     def diff(
@@ -143,7 +141,7 @@ class Reader:
         mirror = self._mirror
         at, snapshot = self._pin(commit, cursor, "diff", since or "", _path(path))
         if since and since.strip():
-            older = narrowing(mirror, self._patience, since, None).last_before(mirror, at.commit)
+            older = narrowing(mirror, since, None).last_before(mirror, at.commit)
         else:
             older = next(iter(mirror.store.commit(at.commit).parents), None)
         return self._fit(diff.diff, at, snapshot, older, _path(path))
@@ -164,20 +162,14 @@ class Reader:
             self._opened.close()
         self._opened = None
 
-    @property
-    def _patience(self) -> float:
-        return Budget(self._mirror.clock, self._timeout).patience
-
     def _fit(self, view: Callable[[*_Arguments, int], _Reply], *arguments: *_Arguments) -> _Reply:
         return fitting(lambda page: view(*arguments, page), self._limit)
 
     def _pin(
         self, commit: str | None, cursor: str | None = None, *call: str
     ) -> tuple[Pin, Snapshot]:
-        if any(re.search(r"[\ud800-\udfff]", argument) for argument in call):
-            raise VaultError("invalid_text", INVALID_TEXT)
-        at = pin(self._mirror, self._patience, commit, cursor, call)
-        return at, self._snapshot(self._mirror.store, at.commit)
+        at = pin(self._launch, commit, cursor, *call)
+        return at, at.view.snapshot
 
     def _with_graph(
         self, snapshot: Snapshot, answer: Callable[[Graph, Index], _T], wait: float = 0
@@ -243,13 +235,3 @@ class Reader:
                 f"The search index has {index.size():,} of {len(snapshot.notes):,} notes and is "
                 "still being built. Search again shortly; the other tools work meanwhile.",
             ) from None
-
-
-def _path(path: str | None) -> str:
-    """Keeps a closing slash, which tells a folder from a note of the same name."""
-    path = (path or "").replace("\\", "/").removeprefix("./").lstrip("/")
-    return "" if path == "." else path
-
-
-def folder_of(path: str | None) -> str:
-    return _path(path).rstrip("/")

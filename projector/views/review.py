@@ -8,17 +8,19 @@ from itertools import islice
 from journal.request import Frozen
 from journal.store import Journal
 from journal.text import folded
-from projector.mirror.authors import authorship, is_hidden
+from projector.launch import Launch
+from projector.mirror.authors import authorship
 from projector.mirror.mirror import Mirror
-from projector.mirror.narrowing import Narrowing
+from projector.mirror.narrowing import Narrowing, narrowing
 from projector.mirror.renames import Changed, changes_of, concerns, names, with_sent_moves
 from projector.mirror.snapshot import readable_text
+from projector.mirror.view import View
 from projector.notes.checks import removes_much
 from projector.notes.diff import comparison
 from projector.notes.word_diff import Line, word_diff
 from projector.status.outcome import AtMost
 from projector.status.overview import Summary, overview
-from projector.views.pin import Pin
+from projector.views.pin import folder_of
 
 MAX_WRITES = 3000
 _MANY_LINES = 100
@@ -80,16 +82,10 @@ class Review(Frozen):
     file: str | None = None
 
 
-def review(
-    pin: Pin,
-    journal: Journal,
-    mirror: Mirror,
-    timeout: float,
-    wanted: Narrowing,
-    since: str,
-    folder: str,
-) -> Review:
-    found = list(islice(_commits(journal, mirror, pin.commit, wanted, folder), MAX_WRITES + 1))
+def review(launch: Launch, within: str | None, since: str, by: str | None) -> Review:
+    view, mirror, folder = launch.view(), launch.mirror, folder_of(within)
+    wanted = narrowing(mirror, since, by)
+    found = list(islice(_commits(launch.journal, view, wanted, folder), MAX_WRITES + 1))
     shown, writes, room = found[:MAX_WRITES], [], _DIFFS_BYTES
     for number, (commit, changes) in enumerate(shown):
         share = _Room(min(room // (len(shown) - number), _ONE_WRITE_BYTES))
@@ -97,12 +93,12 @@ def review(
         writes.append(_write(mirror, commit, changes, share))
         room += share.left
     return Review(
-        **pin.heading,
+        **view.heading,
         made=mirror.clock.now(),
         since=since,
         by=wanted.by or None,
         folder=folder or None,
-        requests=tuple(_waiting(journal, mirror, timeout, wanted.by, folder)),
+        requests=tuple(_waiting(launch, wanted.by, folder)),
         writes=tuple(writes),
         older=len(found) > MAX_WRITES,
     )
@@ -119,11 +115,11 @@ class _Room:
 
 
 def _commits(
-    journal: Journal, mirror: Mirror, head: str, wanted: Narrowing, folder: str
+    journal: Journal, view: View, wanted: Narrowing, folder: str
 ) -> Iterator[tuple[str, list[Changed]]]:
-    kept = wanted.commits(mirror, head)
-    for commit in mirror.history.commits(head):
-        if (kept is None or commit in kept) and not is_hidden(mirror, commit):
+    mirror, kept = view.mirror, wanted.commits(view.mirror, view.commit)
+    for commit in mirror.history.commits(view.commit):
+        if (kept is None or commit in kept) and view.shows(commit):
             changes = changes_of(mirror.store, mirror.store.commit(commit))
             if {"added", "deleted"} <= {change.kind for change in changes}:
                 request_id = authorship(mirror, commit).request_id
@@ -134,10 +130,9 @@ def _commits(
                 yield commit, changes
 
 
-def _waiting(
-    journal: Journal, mirror: Mirror, timeout: float, by: str, folder: str
-) -> Iterator[Summary]:
-    for row in overview(journal, mirror, timeout, None).requests:
+def _waiting(launch: Launch, by: str, folder: str) -> Iterator[Summary]:
+    journal = launch.journal
+    for row in overview(launch, None).requests:
         if (row.unsaved or row.status == "undetermined") and by in folded(row.client):
             paths = tuple(dict.fromkeys(journal.state(row.request_id).paths))
             if not folder or any(names(folder, path) for path in paths):

@@ -5,8 +5,8 @@ from journal.errors import VaultError
 from journal.events import BLIND, Concluded
 from journal.request import Request
 from journal.state import State
-from journal.store import Journal, Transaction
-from projector.mirror.mirror import Mirror
+from journal.store import Transaction
+from projector.launch import Launch
 from projector.status.checker import Checker
 from projector.status.family import family_of, join
 from projector.status.reconcile import Case
@@ -17,8 +17,9 @@ class SavedElsewhere(Exception):
     """History has this very request, which this journal cannot spell."""
 
 
-def expand(journal: Journal, mirror: Mirror, carry: Carry, timeout: float) -> tuple[Request, Admit]:
+def expand(launch: Launch, carry: Carry) -> tuple[Request, Admit]:
     """Raises Inadmissible, SavedElsewhere, or another VaultError if nothing could be checked."""
+    journal, mirror = launch.journal, launch.mirror
     first, own = journal.state(carry.changes_from), journal.state(carry.request_id)
     admit = carrying(carry.changes_from)
     if first.request and first.request.attaches:
@@ -28,8 +29,8 @@ def expand(journal: Journal, mirror: Mirror, carry: Carry, timeout: float) -> tu
     if first.request and own.seq:
         return carry.request(first.request), admit  # A resend, or a reused ID: nothing is admitted.
 
-    checker = Checker(journal, mirror)
-    fetch = checker.fetch(timeout)
+    checker = Checker(launch)
+    fetch = checker.fetch()
     first = journal.state(carry.changes_from)  # The fetch may have named the default branch.
     if receipt := mirror.first_receipt(fetch.head, carry.request_id) if fetch.head else None:
         same = (receipt.changes_from, receipt.base_commit) == (
@@ -51,7 +52,7 @@ def expand(journal: Journal, mirror: Mirror, carry: Carry, timeout: float) -> tu
         )
     with journal.reading() as transaction:
         members = [member.state.request_id for member in family_of(transaction, first).members]
-    verdicts = checker.check_all(members or [first.request_id], timeout, fetch)
+    verdicts = checker.check_all(members or [first.request_id], fetch)
     checker.learn_successors(verdicts, fetch)
     status = next((v.status for v in verdicts if v.state.request_id == first.request_id), None)
     if status != "conflict":

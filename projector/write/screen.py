@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from journal.errors import VaultError
 from journal.request import Attach, Edit, Request, Restore
 from journal.text import quoted
+from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, readable_text
 from projector.notes.secrets import Secret, find_secrets, find_token
@@ -19,13 +20,12 @@ CODE = "secret_detected"
 
 @dataclass(frozen=True)
 class Screen:
-    strict: bool = True
-    own_tokens: Callable[[], Collection[str]] = tuple
-    """These are refused even without `strict`."""
+    launch: Launch
 
-    def refusal(self, mirror: Mirror, request: Request, patience: float) -> VaultError | None:
+    def refusal(self, request: Request) -> VaultError | None:
         """Its message says where the credential is, and never quotes it."""
-        tokens, texts = self.own_tokens(), list(_texts(request))
+        mirror = self.launch.mirror
+        tokens, texts = self.launch.own_tokens(), list(_texts(request))
         for place, text in texts:
             if own := find_token(text, tokens):
                 return _refusal(place, own, "No setting allows it.")
@@ -39,7 +39,7 @@ class Screen:
         mirror.open()
         if found and not mirror.knows(request.base_commit):
             with suppress(VaultError):
-                mirror.fetch(patience)
+                mirror.fetch()
         if mirror.knows(request.base_commit):
             found = found or list(_in_results(mirror, request))
             held = _held(Snapshot(mirror.store, request.base_commit), request) if found else ()
@@ -49,7 +49,7 @@ class Screen:
 
     def fit_to_show(self, error: VaultError) -> VaultError:
         """`error`, without its message if that quotes a credential."""
-        secret = find_token(error.message, self.own_tokens())
+        secret = find_token(error.message, self.launch.own_tokens())
         if secret := secret or next(iter(find_secrets(error.message)), None):
             return VaultError(
                 error.code,
@@ -58,7 +58,7 @@ class Screen:
         return error
 
     def may_show(self, text: str) -> bool:
-        return not find_secrets(text) and not find_token(text, self.own_tokens())
+        return not find_secrets(text) and not find_token(text, self.launch.own_tokens())
 
 
 def text_in(attachment: bytes) -> str:

@@ -8,9 +8,8 @@ from journal.errors import VaultError
 from journal.events import BLIND, Concluded
 from journal.request import Request
 from journal.state import State
-from journal.store import Journal, Transaction
+from journal.store import Transaction
 from journal.text import size_of
-from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
 from projector.plumbing.clock import outwait_lag
 from projector.status.outcome import Outcome, unchecked
@@ -24,7 +23,7 @@ _OPEN_REQUESTS = 1000
 
 
 @dataclass(frozen=True)
-class Reply:
+class Sent:
     outcome: Outcome
     delivered: Callable[[], None] = lambda: None
     """To be called when the sender gets the outcome, and not if the call was cancelled."""
@@ -33,46 +32,36 @@ class Reply:
 class Sender:
     """Only a connection has a `guard`. Commands and programs answer for the base that they name."""
 
-    def __init__(
-        self,
-        journal: Journal,
-        mirror: Mirror,
-        writer: Writer,
-        patience: float,
-        guard: ReadGuard | None = None,
-    ) -> None:
-        self._journal = journal
-        self._mirror = mirror
+    def __init__(self, writer: Writer, guard: ReadGuard | None = None) -> None:
+        self._journal = writer.launch.journal
+        self._mirror = writer.launch.mirror
         self._writer = writer
-        self._patience = patience
         self._guard = guard
         self._open: dict[str, str] = {}
         """The digests, by ID, of the requests that it sent and has no settled outcome of."""
 
-    def write(self, arguments: object, client: str) -> Reply:
+    def write(self, arguments: object, client: str) -> Sent:
         vault = self._mirror.remote.name
         try:
             asked = parse_write(arguments)
         except VaultError as error:
             request_id = arguments.get("request_id") if isinstance(arguments, Mapping) else None
-            return Reply(self._writer.turn_away(error, request_id))
+            return Sent(self._writer.turn_away(error, request_id))
         try:
             request, admit = (
-                expand(self._journal, self._mirror, asked, self._patience)
-                if isinstance(asked, Carry)
-                else (asked, None)
+                expand(self._writer.launch, asked) if isinstance(asked, Carry) else (asked, None)
             )
             unread = self._unread(request)
         except SavedElsewhere:
-            return Reply(self._writer.status(asked.request_id))
+            return Sent(self._writer.status(asked.request_id))
         except Inadmissible as error:
-            return Reply(self._writer.turn_away(error, asked.request_id))
+            return Sent(self._writer.turn_away(error, asked.request_id))
         except (VaultError, OSError) as error:
-            return Reply(unchecked(error, asked.request_id, vault))
+            return Sent(unchecked(error, asked.request_id, vault))
         outcome = self._writer.write(request, client, self._admitting(request, admit, unread))
         if outcome.code in BLIND:
             outcome = self._with_missed(outcome, request, unread or [])
-        return Reply(outcome, lambda: self._delivered(outcome, request.digest))
+        return Sent(outcome, lambda: self._delivered(outcome, request.digest))
 
     def heard(self, outcome: Outcome) -> None:
         """Call with the outcome of a status query. It matters if this sender sent the request."""
@@ -86,9 +75,7 @@ class Sender:
             return []
         mirror.open()
         if not mirror.knows(base) and not self._journal.state(request.request_id).seq:
-            outwait_lag(
-                mirror.clock, lambda: mirror.fetch(self._patience), lambda _: not mirror.knows(base)
-            )
+            outwait_lag(mirror.clock, mirror.fetch, lambda _: not mirror.knows(base))
         return list(self._guard.unread(request)) if mirror.knows(base) else None
 
     def _admitting(

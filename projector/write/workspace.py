@@ -101,6 +101,9 @@ class Workspace:
                     contents[after] = content
         return tuple(files), contents
 
+    def paths_changed_from(self, earlier: "Workspace") -> list[str]:
+        return [p for p in sorted(self._changed) if self._files.blob(p) != earlier._files.blob(p)]
+
     def diff_from(self, earlier: "Workspace") -> str:
         """A unified diff of what has been changed here since it was copied from `earlier`."""
 
@@ -112,7 +115,7 @@ class Workspace:
                 return path, f"({len(content):,} bytes)\n"
             return path, content.decode(errors="replace")
 
-        paths = (p for p in sorted(self._changed) if self._files.blob(p) != earlier._files.blob(p))
+        paths = self.paths_changed_from(earlier)
         return "".join(unified_diff(*side(earlier, path), *side(self, path)) for path in paths)
 
     def _base_blob(self, path: str) -> str | None:

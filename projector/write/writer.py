@@ -8,12 +8,11 @@ from datetime import datetime, timedelta
 
 from journal.errors import VaultError
 from journal.events import Acknowledged, Answer, Attempted, Concluded, Requested, Told
-from journal.permissions import Permissions
 from journal.request import Request
 from journal.state import State, advance
-from journal.store import Journal, Transaction
+from journal.store import Transaction
 from journal.text import one_line
-from projector.mirror.mirror import Mirror
+from projector.launch import Launch
 from projector.mirror.receipts import Receipt, receipt_of, receipt_path
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Budget
@@ -43,29 +42,17 @@ class Inadmissible(VaultError):
 
 
 class Writer:
-    def __init__(
-        self,
-        journal: Journal,
-        mirror: Mirror,
-        permissions: Permissions,
-        timeout: float,
-        screen: Screen,
-    ) -> None:
-        self._journal = journal
-        self._mirror = mirror
-        self._checker = Checker(journal, mirror)
-        self._launch = permissions
-        self._timeout = timeout
-        self._screen = screen
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self._journal = launch.journal
+        self._mirror = mirror = launch.mirror
+        self._checker = Checker(launch)
+        self._screen = Screen(launch)
         self._reviewer = Reviewer(mirror)
-
-    @property
-    def _permissions(self) -> Permissions:
-        return self._mirror.limits().narrow(self._launch)
 
     def write(self, request: Request, client: str, admit: Admit | None = None) -> Outcome:
         try:
-            return self._write(request, client, admit, Budget(self._mirror.clock, self._timeout))
+            return self._write(request, client, admit, self.launch.budget())
         except Inadmissible as error:
             return self.turn_away(error, request.request_id)
         except (VaultError, OSError) as error:
@@ -77,9 +64,8 @@ class Writer:
         return turned_away(self._screen.fit_to_show(error), shown, self._mirror.remote.name)
 
     def status(self, request_id: str) -> Outcome:
-        patience = Budget(self._mirror.clock, self._timeout).patience
         try:
-            return self._describe(self._checker.check(request_id, patience))
+            return self._describe(self._checker.check(request_id))
         except (VaultError, OSError) as error:
             return unchecked(error, request_id, self._mirror.remote.name)
 
@@ -102,7 +88,7 @@ class Writer:
 
     def _write(self, request: Request, client: str, admit: Admit | None, budget: Budget) -> Outcome:
         try:
-            self._permissions.check(request)
+            self.launch.permissions.check(request)
         except VaultError as refusal:
             if refusal.code in LOCAL_FAULTS:
                 raise
@@ -117,7 +103,7 @@ class Writer:
                 )
                 state = advance(state, transaction.append(request.request_id, event))
                 state = admit(transaction, state) if admit else state
-        call = Call(state.seq, self._timeout, self._mirror_at_base(request, state))
+        call = Call(state.seq, self.launch.timeout, self._mirror_at_base(request, state))
         return self._describe(self._run(request, call, budget))
 
     def _describe(self, verdict: Verdict) -> Outcome:
@@ -125,13 +111,13 @@ class Writer:
         if verdict.failed and (verdict.state.successors or verdict.state.carries):
             with self._journal.reading() as transaction:
                 live = family_of(transaction, verdict.state).live
-        outcome = describe(self._mirror, verdict, live.state.request_id if live else None)
+        outcome = describe(self.launch, verdict, live.state.request_id if live else None)
         return self._reviewer.reviewed(outcome, verdict.state.request)
 
     def _screened(self, request: Request, budget: Budget) -> Outcome | None:
         """The answer to a new request that holds a credential. A resend gets its true status."""
         mirror, request_id = self._mirror, request.request_id
-        refusal = self._screen.refusal(mirror, request, budget.patience)
+        refusal = self._screen.refusal(request)
         if refusal is None or self._journal.state(request_id, request.digest).seq:
             return None
         with suppress(VaultError):
@@ -162,7 +148,7 @@ class Writer:
             call = replace(call, last=step)
 
     def _check(self, request: Request, budget: Budget) -> Verdict:
-        return self._checker.check(request.request_id, budget.patience, request.digest)
+        return self._checker.check(request.request_id, request.digest, budget.patience)
 
     def _mirror_at_base(self, request: Request, state: State) -> bool:
         mirror, base = self._mirror, request.base_commit
@@ -210,7 +196,7 @@ class Writer:
                 base = Workspace(Snapshot(self._mirror.store, request.base_commit))
                 meant = apply_carried(self._mirror, base, request, state.carries.since)
             plan = stored if files else make_plan(self._mirror, meant)
-            self._permissions.check_paths(file.path for file in plan.files)
+            self.launch.permissions.check_paths(file.path for file in plan.files)
         except VaultError as error:
             if error.code in LOCAL_FAULTS or state.last_attempt:
                 raise

@@ -150,7 +150,7 @@ def test_a_silent_remote_gives_the_last_known_commit_and_its_age(hub, vaults, mo
     assert text.startswith(f"commit: {commit}\n")
     assert "last checked 2020-01-02 03:04 UTC" in text
     assert "# Vault" in text
-    assert "never been fetched" in hook(*flags, "--home", vault.settings.home / "new")
+    assert "did not answer in time" in hook(*flags, "--home", vault.settings.home / "new")
 
 
 def test_the_hook_is_installed_once_and_other_hooks_stay(tmp_path):

@@ -4,13 +4,13 @@ import shutil
 import tomllib
 
 import pytest
+from journal.request import parse_request
 
 from journal.errors import VaultError
 from journal.paths import LIMITS_FILE as FILE
 from journal.request import Attach
 from mcp_server.settings import load_settings
 from projector.mirror.limits import Limits, limits_content, parse_limits, with_limits
-from projector.transfer.batches import batch_request
 from tests.mcp_server.test_blind_writes import Client
 from tests.mcp_server.test_doctor import doctor
 from tests.support.commands import run, run_json
@@ -153,7 +153,7 @@ def test_a_limit_that_the_vault_cannot_hold_is_refused(remote):
 def test_no_other_dot_file_can_be_attached(vault):
     for path in (".gitattributes", f"a/{FILE}", FILE.upper()):
         with pytest.raises(VaultError, match="dot"):
-            batch_request("init", vault.head(), "Test", [dict(Attach.of(path, b""))])
+            parse_request(request(vault.head(), Attach.of(path, b"")), attachments=True)
 
 
 def test_they_survive_recovery_and_the_owners_commands(home, remote, person, tmp_path):
@@ -182,8 +182,8 @@ def test_they_survive_recovery_and_the_owners_commands(home, remote, person, tmp
 def test_carrying_an_old_request_lifts_no_newer_limit(vault, person):
     old = vault.head()
     person.commit({FILE: 'hide = "private"'})
-    stale = batch_request("init", old, "Test", [dict(Attach.of(FILE, b""))])
-    assert vault._writer.write(stale, "test").status == "conflict"
+    stale = parse_request(request(old, Attach.of(FILE, b"")), attachments=True)
+    assert vault.writer.write(stale, "test").status == "conflict"
     assert vault.retry(stale.request_id, apply=True).requests[0].code == "would_overwrite"
     carry = {"request_id": "c", "base_commit": vault.head(), "changes_from": stale.request_id}
     assert vault.write(carry).status == "rejected"

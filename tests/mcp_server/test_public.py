@@ -131,7 +131,7 @@ def ssh(empty, monkeypatch):
 def test_nothing_is_pushed_over_ssh(empty, vaults, ssh):
     vault = vaults(remote="git@127.0.0.1:owner/vault.git", github_api=empty.api)
     with pytest.raises(VaultError, match="is public"):
-        vault.start()
+        start(vault.launch)
     assert not refs(empty)
     empty.private = True
     assert vault.start()[1]

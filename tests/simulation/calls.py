@@ -2,11 +2,6 @@
 
 from contextlib import closing
 
-from projector.plumbing.progress import silent
-from projector.recovery.backup import backup, restore
-from projector.recovery.purge import purge
-from projector.recovery.rebuild import rebuild
-from projector.recovery.replay import Side, replay
 from tests.simulation.oracle import READ
 
 EXPECTED_ERRORS = ("unreachable", "in_doubt", "stale_base", "not_empty")
@@ -34,18 +29,11 @@ def _write(world, vault, call):
 
 
 def _replay(world, vault, call):
-    side = Side(vault.journal, vault.mirror)
-    return replay(side, side, vault.patience, apply=call.kind == "replay")
+    return vault.replay(apply=call.kind == "replay")
 
 
 def _purge(world, vault, call):
-    return purge(vault.journal, vault.mirror, vault.patience, True, vault._reader.close, silent)
-
-
-def _with_backup(function):
-    return lambda world, vault, _: function(
-        vault.journal, vault.mirror, world.backup_file, vault.patience
-    )
+    return vault.purge(apply=True)
 
 
 CALLS = {
@@ -64,7 +52,7 @@ CALLS = {
     "purge": _purge,
     "preview": _replay,
     "replay": _replay,
-    "rebuild": lambda _, vault, call: rebuild(vault.journal, vault.mirror, vault.patience),
-    "backup": _with_backup(backup),
-    "restore": _with_backup(restore),
+    "rebuild": lambda _, vault, call: vault.rebuild(),
+    "backup": lambda world, vault, _: vault.backup(world.backup_file),
+    "restore": lambda world, vault, _: vault.restore(world.backup_file),
 }

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from journal.store import Journal
 from mcp_server.settings import Settings
 from mcp_server.vault import Vault
+from projector.launch import Launch
 from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror
 from tests.simulation.remote import FaultyRemote
@@ -41,10 +42,12 @@ class Machine:
             world, branch = self.world, Branch(spelling, self.journal_file.with_suffix(".branch"))
             journal = PausingJournal(self.journal_file, branch.journal_names, self.clock.now)
             journal.oracle = world.oracle
-            mirror = Mirror(self.home / "cache", FaultyRemote(world), branch, self.clock)
+            mirror = Mirror(self.home / "cache", FaultyRemote(world), branch, self.clock, 15)
             self._parts[spelling] = journal, mirror
         settings = Settings(home=self.home, allow_restructure=True, **LAUNCHES[launch])
-        return Vault(settings, *self._parts[spelling])
+        return Vault(
+            settings, Launch(*self._parts[spelling], settings.permissions, settings.timeout)
+        )
 
     def close(self):
         """The next call starts from what is on the disk."""

@@ -8,15 +8,17 @@ import pytest
 from journal import erasure, store
 from journal.events import Refused, Unanswered
 from journal.permissions import Permissions
+from journal.request import Replace
 from journal.state import State, advance
+from projector.corrections import retry
+from projector.corrections.proposal import Proposal
 from projector.mirror.history import History
 from projector.notes import edits
 from projector.status import checker as status
 from projector.status import evidence, family, overview
 from projector.status.family import Family
 from projector.status.reconcile import Case, last_known
-from projector.transfer import checkin
-from projector.write import retry, undo, writer
+from projector.write import writer
 from tests.simulation import host, oracle, remote, run, steps, world
 from tests.simulation.oracle import Violation
 from tests.simulation.remote import FaultyRemote
@@ -138,18 +140,22 @@ def judge_reverted_by_the_receipt(patch):
     )
 
 
-def _emptying(changes):
-    return [{"op": "replace", "path": change["path"], "content": "\n"} for change in changes]
+def _empty_the_notes(patch):
+    request = Proposal.request
+
+    def emptying(proposal):
+        proposal.changes = [Replace(path=c.path, content="\n") for c in proposal.changes]
+        return request(proposal)
+
+    patch.setattr(Proposal, "request", emptying)
 
 
 def undo_too_much(patch):
-    parse = undo.parse_request
-    patch.setattr(undo, "parse_request", lambda a: parse(a | {"changes": _emptying(a["changes"])}))
+    _empty_the_notes(patch)
 
 
 def check_in_over_the_vault(patch):
-    make = checkin.batch_request
-    patch.setattr(checkin, "batch_request", lambda *a: make(*a[:-1], _emptying(a[-1])))
+    _empty_the_notes(patch)
 
 
 def purge_in_name_only(patch):
@@ -174,8 +180,8 @@ def trust_the_clock(patch):
 
 def order_by_the_clock(patch):
     """As the second release did."""
-    wanted = retry.Retrier._wanted
-    patch.setattr(retry.Retrier, "_wanted", lambda *a: sorted(wanted(*a), key=lambda s: s.time))
+    wanted = retry._wanted
+    patch.setattr(retry, "_wanted", lambda *a: sorted(wanted(*a), key=lambda s: s.time))
 
 
 def only(step):

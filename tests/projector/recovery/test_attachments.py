@@ -2,6 +2,8 @@
 
 import random
 
+import json
+
 import pytest
 
 from journal.request import Attach
@@ -72,10 +74,12 @@ def test_attachments_come_back(vault, home, remote, folder, tmp_path, source):
     assert (held(remote), run("verify", *flags, home).exit_code) == (FILES, 0)
 
 
-def test_a_receipt_keeps_attachments_out_of_what_the_first_release_reads(vault, remote, folder):
+def test_a_receipt_lists_attachments_apart_from_notes(vault, remote, folder):
     vault.import_folder(folder, attachments=True, apply=True)
-    path = receipt_path(vault.history().commits[0].request_id)
-    assert b'"files": [],\n  "attachments": [' in git_bytes("show", f"main:{path}", cwd=remote)
+    commit = vault.history().commits[0]
+    receipt = json.loads(git_bytes("show", f"main:{receipt_path(commit.request_id)}", cwd=remote))
+    assert {file["path"].endswith(".md") for file in receipt["files"]} == {True}
+    assert {file["path"].endswith(".md") for file in receipt["attachments"]} == {False}
 
 
 def test_what_cannot_come_in_is_listed(vaults, remote, person, folder, monkeypatch):

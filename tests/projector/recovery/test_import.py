@@ -29,7 +29,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr("projector.transfer.importing.MAX_CHANGES", 2)
+    monkeypatch.setattr("projector.corrections.proposal.MAX_CHANGES", 2)
 
 
 def numbered(count):

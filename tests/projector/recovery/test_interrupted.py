@@ -50,7 +50,7 @@ def test_an_interrupted_rebuild_keeps_a_doubt(plain, monkeypatch, step, moment):
             upkeep,
             step,
             moment,
-            lambda: rebuild.rebuild(vault.journal, vault.mirror, 9),
+            vault.rebuild,
         )
     assert plain.json("status", "cut", exits=4)["code"] == "in_doubt"
     plain.json("rebuild")
@@ -77,7 +77,7 @@ def test_an_interrupted_restore_keeps_a_doubt(plain, tmp_path, monkeypatch, mome
             backup,
             "push_once",
             moment,
-            lambda: backup.restore(vault.journal, vault.mirror, file, 9),
+            lambda: vault.restore(file),
         )
     assert new.json("status", "cut", exits=4)["code"] == "in_doubt"
     new.json("restore", file)

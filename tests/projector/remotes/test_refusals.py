@@ -47,7 +47,7 @@ def test_an_organisations_policy_is_named(vaults, hub, pauses, api, policy, word
     assert (*said(outcome), attempts(vault, outcome)) == ("rejected", "forbidden", 1)
     assert words in outcome.message
     with pytest.raises(VaultError) as raised:
-        vault.fetch()
+        vault.mirror.fetch()
     assert words in raised.value.message
 
 

@@ -199,14 +199,14 @@ def test_an_offline_checkin_is_finished_by_the_next(copy, vault):
 
 def test_a_write_in_between_is_merged_too(copy, vault, person):
     copy.change("plan.md", "one", "ONE")
-    real, theirs = vault.write, [PLAN + "six\n"]
+    real, theirs = vault.mirror.remote.write, [PLAN + "six\n"]
 
-    def second(request, client):
+    def second(*sent):
         if theirs:
             person.commit({"plan.md": theirs.pop()})
-        return real(request, client=client)
+        return real(*sent)
 
-    with patch.object(vault, "write", second):
+    with patch.object(vault.mirror.remote, "write", second):
         assert len(vault.checkin(copy.folder, apply=True).commits) == 1
     assert text(vault) == PLAN.replace("one", "ONE") + "six\n"
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from journal.store import Journal
-from projector.mirror.mirror import Mirror
+from projector.launch import Launch
 from projector.plumbing.progress import Progress, silent
 from projector.status.outcome import Outcome
 
@@ -18,8 +17,7 @@ _ROUNDS = 3
 class Pace:
     """Counts from the journal, so the writes of every process of the home count."""
 
-    journal: Journal
-    mirror: Mirror
+    launch: Launch
     progress: Progress = silent
 
     def sent(self, send: Callable[[], Outcome]) -> Outcome:
@@ -32,25 +30,25 @@ class Pace:
         return outcome
 
     def _until_allowed(self) -> float:
-        if not (pace := self.mirror.remote.pace):
+        if not (pace := self.launch.mirror.remote.pace):
             return 0
-        with self.journal.reading() as transaction:
+        with self.launch.journal.reading() as transaction:
             times = transaction.answer_times(max(count for count, _ in pace))
-        ages = [(self.journal.now() - time).total_seconds() for time in times]
+        ages = [(self.launch.journal.now() - time).total_seconds() for time in times]
         # An age is negative if the clock was set back.
         waits = (span - ages[n - 1] for n, span in pace if len(ages) >= n and ages[n - 1] >= 0)
         return max(waits, default=0)
 
     def _until_limit_ends(self) -> float | None:
         """None if there is no limit, or one that is too long to wait for."""
-        if until := self.mirror.remote.limited_until():
-            seconds = (until - self.mirror.clock.now()).total_seconds()
+        if until := self.launch.mirror.remote.limited_until():
+            seconds = (until - self.launch.mirror.clock.now()).total_seconds()
             return seconds if seconds <= LONGEST_LIMIT_SECONDS else None
         return None
 
     def _wait(self, seconds: float) -> None:
         whole = math.ceil(seconds)
         for second in range(whole):
-            self.mirror.clock.sleep(min(seconds - second, 1))
+            self.launch.mirror.clock.sleep(min(seconds - second, 1))
             if whole > 1:
                 self.progress("Seconds waited for the host's rate limit", second + 1, whole)

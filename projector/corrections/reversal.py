@@ -2,44 +2,33 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from journal.errors import VaultError
-from journal.request import Frozen, Move, parse_request
+from journal.request import Delete, Move, Replace, Restore
 from journal.text import composed
+from projector.corrections.proposal import Obstacle, Proposal
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
-from projector.mirror.snapshot import Snapshot, readable_text
+from projector.mirror.snapshot import readable_text
 from projector.notes.diff import lines_of
 from projector.notes.merge import Overlap, bare_lines, merge
 from projector.status.reverted import without_undone
-from projector.write.plan import LOCAL_FAULTS, Editor
+from projector.write.plan import LOCAL_FAULTS
 from projector.write.workspace import Workspace
-
-
-class Obstacle(Frozen):
-    """A later change that an undo or a check-in would erase."""
-
-    path: str
-    why: str
-    line: int | None = None
-    before: tuple[str, ...] = ()
-    written: tuple[str, ...] = ()
-    now: tuple[str, ...] = ()
 
 
 @dataclass
 class Reversal:
     mirror: Mirror
-    head: str
     commit: str
-    changes: list[dict[str, Any]] = field(default_factory=list)
-    obstacles: list[Obstacle] = field(default_factory=list)
+    proposal: Proposal
+    """Takes the changes, and the obstacles."""
 
-    def __post_init__(self) -> None:
-        self.workspace = Workspace(Snapshot(self.mirror.store, self.head))
+    @property
+    def workspace(self) -> Workspace:
+        return self.proposal.workspace
 
     def take_back(self, changes: list[Changed], moves: Sequence[Move] = ()) -> None:
         """`moves` are those of the write's request, if it is known."""
@@ -68,13 +57,13 @@ class Reversal:
                 self._blocked(change.path, error)
 
     def _place(self, change: Changed) -> str:
-        return present_path(self.mirror, self.head, self.commit, change.path)
+        return present_path(self.mirror, self.proposal.head, self.commit, change.path)
 
     def _remove(self, change: Changed, path: str) -> None:
         if self.workspace.find(path):
             if bare_lines(self._now(path)) != bare_lines(self._text(change.after)):
                 raise VaultError("overlap", "The write made this note, and it was changed later.")
-            self._apply(op="delete", path=path)
+            self.proposal.add(Delete(path=path))
 
     def _move_folder_back(self, back: Move, places: dict[Changed, str]) -> None:
         """One change for all, if the folder holds just what came. Else each note goes by itself."""
@@ -85,7 +74,7 @@ class Reversal:
         }
         if {c.path for c in came} == set(filter(back.destination, self.workspace.paths())):
             with suppress(VaultError):  # It is met again, and reported, for the note in question.
-                self._apply(**back.model_dump())
+                self.proposal.add(back)
                 places |= {c: self.workspace.existing(old) for c, old in came.items()}
 
     def _move_back(self, change: Changed, path: str) -> str:
@@ -93,31 +82,34 @@ class Reversal:
         if path not in (change.path, change.old_path):
             raise VaultError("overlap", f"It was moved again later, to {path}.")
         if path == change.path and self.workspace.find(path):
-            self._apply(op="move", path=path, to=change.old_path)
+            self.proposal.add(Move(path=path, to=change.old_path))
             return change.old_path
         return path
 
     def _bring_back(self, change: Changed) -> None:
         if not self.workspace.find(change.path):
-            self._apply(op="restore", path=change.path, commit=self._parent)
+            self.proposal.add(Restore(path=change.path, commit=self._parent))
         elif self._now(change.path) != self._text(change.before):
             raise VaultError("overlap", "The write deleted this note, and there is a new one now.")
 
     def _edit_back(self, change: Changed, path: str) -> None:
         if not self.workspace.find(path):
             raise VaultError("overlap", "It was deleted later.")
-        store, untouched = self.mirror.store, self.mirror.blob(self.head, self._place(change))
+        store, untouched = (
+            self.mirror.store,
+            self.mirror.blob(self.proposal.head, self._place(change)),
+        )
         before, after = (readable_text(store, blob or "") for blob in (change.before, change.after))
         if untouched == change.after and path == (change.old_path or change.path):
             if self.workspace.content(path) != store.get(change.before or "").data:
-                self._apply(op="restore", path=path, commit=self._parent)
+                self.proposal.add(Restore(path=path, commit=self._parent))
             return
         if before is None or after is None:
             raise VaultError("overlap", "It was changed later, and is not text that can be merged.")
         now = self.workspace.text(path)
         at_head = self._text(untouched) if untouched else now
         then, since = without_undone(
-            self.mirror, self.head, self.commit, change.path, before, after
+            self.mirror, self.proposal.head, self.commit, change.path, before, after
         )
         merged = merge(since, at_head, then, join_at_end=True)
         if merged.text == at_head and (then, since) != (before, after):
@@ -128,7 +120,7 @@ class Reversal:
             raise VaultError(
                 "overlap", "It was changed later, and the changes are too large to tell apart."
             )
-        self.obstacles += [_obstacle(path, overlap) for overlap in merged.overlaps]
+        self.proposal.obstacles += [_obstacle(path, overlap) for overlap in merged.overlaps]
         if merged.text is not None:
             # Moving back has rewritten links line for line. Lines that came later keep that.
             relinked, old = (
@@ -137,20 +129,12 @@ class Reversal:
             )
             text = "".join(k if k in old else relinked.get(k, k) for k in lines_of(merged.text))
             if text != now:
-                self._apply(op="replace", path=path, content=text)
-
-    def _apply(self, **change: str) -> None:
-        draft = {"request_id": "undo", "base_commit": self.head, "reason": "Undo"}
-        request = parse_request({**draft, "changes": [change]})
-        workspace = self.workspace.copy()
-        Editor(self.mirror, workspace, request).apply(request.changes[0])
-        self.workspace = workspace
-        self.changes.append(change)
+                self.proposal.add(Replace(path=path, content=text))
 
     def _blocked(self, path: str, error: VaultError) -> None:
         if error.code in LOCAL_FAULTS:
             raise error
-        self.obstacles.append(Obstacle(path=path, why=error.message))
+        self.proposal.obstacles.append(Obstacle(path=path, why=error.message))
 
     @property
     def _parent(self) -> str:

@@ -1,0 +1,188 @@
+"""Settles requests for the owner: sends them again, carries them onto the head, or dismisses."""
+
+import uuid
+from collections.abc import Iterator
+from functools import partial
+from typing import Literal
+
+from journal.errors import VaultError
+from journal.events import Carries, Dismissed
+from journal.request import Frozen
+from journal.state import State
+from journal.store import Journal
+from journal.text import counted, folded, one_line
+from projector.corrections.pace import Pace
+from projector.corrections.proposal import Proposal, Submitter
+from projector.launch import Launch
+from projector.plumbing.progress import Progress
+from projector.status.checker import Checker
+from projector.status.family import Family, family_of
+from projector.status.outcome import Outcome
+from projector.status.overview import unsettled_ids
+from projector.status.reconcile import Verdict
+from projector.status.reverted import check_not_undone
+from projector.status.unsettled import needing_check
+from projector.write.carry import blind_refusal, carrying
+from projector.write.overwrite import apply_carried
+from projector.write.plan import LOCAL_FAULTS
+from projector.write.writer import Writer
+
+
+class Retried(Frozen):
+    request_id: str
+    action: Literal["carry", "carried", "hold", "undetermined"]
+    """`carry` in a preview, `carried` once a successor is committed."""
+    reason: str
+    paths: tuple[str, ...]
+    code: str | None = None
+    why: str | None = None
+    carried_by: str | None = None
+    commit: str | None = None
+    diff: str | None = None
+
+
+class Retry(Frozen):
+    vault: str
+    applied: bool
+    requests: tuple[Retried, ...]
+    message: str
+
+
+def resume_all(launch: Launch, progress: Progress) -> Iterator[Outcome]:
+    """Sends each unsettled request again, oldest first, as the result is iterated."""
+    writer, pace = Writer(launch), Pace(launch, progress)
+    return (pace.sent(partial(writer.resume, each)) for each in unsettled_ids(launch))
+
+
+def retry(launch: Launch, request_id: str | None, apply: bool, progress: Progress) -> Retry:
+    submitter = Submitter(launch, apply=apply, client="", progress=progress)
+    rows: list[Retried] = []
+    held: dict[str, str] = {}
+    for state in filter(launch.shows, _wanted(launch, request_id)):
+        paths = [folded(path) for path in _paths(state)]
+        try:
+            if earlier := next((held[path] for path in paths if path in held), None):
+                raise VaultError("held", f"It comes after {earlier}, in the same note.")
+            rows.append(_carried(submitter, state))
+        except VaultError as error:
+            if error.code in LOCAL_FAULTS or not error.lasting:
+                raise
+            rows.append(_row(state, "hold", code=error.code, why=error.message))
+        if rows[-1].action in ("hold", "undetermined"):
+            held = dict.fromkeys(paths, state.request_id) | held
+    return Retry(vault=launch.name, applied=apply, requests=tuple(rows), message=_message(rows))
+
+
+def dismiss(launch: Launch, request_id: str) -> None:
+    verdict = Checker(launch).check(request_id)
+    with launch.journal.deciding() as transaction:
+        state = _known(transaction.state(request_id))
+        if not verdict.failed:
+            raise _not_unsaved(verdict, "it cannot be dismissed")
+        if not state.dismissed or family_of(transaction, state).untold:
+            transaction.record(state, Dismissed())
+
+
+def _wanted(launch: Launch, request_id: str | None) -> list[State]:
+    """The request that is named, else all unsaved ones in the order in which they were made."""
+    checker, journal = Checker(launch), launch.journal
+    request_ids = needing_check(journal, launch.mirror, launch.view(fresh=True).commit)
+    named = [_known(journal.state(request_id)).request_id] if request_id else []
+    verdicts = checker.check_all([*request_ids, *named], fetch := checker.fetch())
+    checker.learn_successors(verdicts, fetch)
+    if not named:
+        families = [_family(journal, verdict.state) for verdict in verdicts]
+        families.sort(key=lambda family: family.members[0].state.first_seq)
+        states = (family.untold for family in families if family.needs_watching)
+        return list({state.request_id: state for state in states if state}.values())
+    if not verdicts[-1].failed:
+        raise _not_unsaved(verdicts[-1], "there is nothing to carry")
+    return [verdicts[-1].state]
+
+
+def _carried(submitter: Submitter, state: State) -> Retried:
+    submitted = submitter.submit("retry", partial(_propose, submitter, state))
+    submitted.raise_if_failed()
+    proposal, outcome = submitted
+    if outcome:
+        return _sent(state, outcome)
+    if proposal.changes:
+        return _row(state, "carry", diff=proposal.diff)
+    return _row(state, "carried", carried_by=proposal.earlier)
+
+
+def _propose(submitter: Submitter, state: State, proposal: Proposal) -> None:
+    """Raises VaultError if the changes must be held."""
+    assert state.request and state.base
+    mirror = submitter.launch.mirror
+    # The head was taken first, so a successor that another process has landed on it is known.
+    if live := _family(submitter.launch.journal, state).live:
+        proposal.earlier = live.state.request_id
+        if live.settled or submitter.apply:
+            return
+    if refusal := blind_refusal(state):
+        raise refusal
+    origin = state.carries or Carries(first="", origin=state.request_id, since=state.base)
+    check_not_undone(mirror, proposal.head, origin.origin)
+    proposal.reason, proposal.client = state.request.reason, state.client
+    proposal.check(*state.request.changes)
+    apply_carried(mirror, proposal.workspace, state.request, origin.since)
+    if not proposal.paths:
+        raise VaultError("no_change", "The notes already read that way.")
+    proposal.changes += state.request.changes
+    proposal.request_id, proposal.admit = f"retry-{uuid.uuid4()}", carrying(state.request_id)
+
+
+def _family(journal: Journal, state: State) -> Family:
+    with journal.reading() as transaction:
+        return family_of(transaction, transaction.state(state.request_id))
+
+
+def _not_unsaved(verdict: Verdict, so: str) -> VaultError:
+    name = verdict.state.request_id
+    return VaultError(
+        "not_unsaved", f"{name} is {verdict.status}, so {so}. See `journal status {name}`."
+    )
+
+
+def _known(state: State) -> State:
+    if state.request is None:
+        raise VaultError(
+            "request_not_found",
+            f"This journal has no request {state.request_id}. `journal status` lists the unsaved.",
+        )
+    return state
+
+
+def _paths(state: State) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(state.request.paths if state.request else ()))
+
+
+def _row(state: State, action: str, **fields: str | None) -> Retried:
+    own = {"request_id": state.request_id, "reason": one_line(state.reason, 120)}
+    return Retried.model_validate({**own, "paths": _paths(state), "action": action, **fields})
+
+
+def _sent(state: State, outcome: Outcome) -> Retried:
+    saved = outcome.status == "committed"
+    return _row(
+        state,
+        "carried" if saved else "undetermined",
+        code=outcome.code,
+        why=None if saved else outcome.message,
+        carried_by=outcome.request_id,
+        commit=outcome.commit,
+    )
+
+
+def _message(rows: list[Retried]) -> str:
+    sentences = {
+        "carry": "This would save {}. Add --apply to go ahead.",
+        "carried": "Saved {}.",
+        "undetermined": "{} may not be saved yet. Run the same command again.",
+        "hold": "{} held. `journal log ID --json` shows the text of one; `journal dismiss ID` "
+        "takes it off the list.",
+    }
+    counts = {action: sum(row.action == action for row in rows) for action in sentences}
+    said = (sentences[action].format(counted(n, "request")) for action, n in counts.items() if n)
+    return " ".join(said) or "Nothing is unsaved."

@@ -1,0 +1,55 @@
+"""What every operation works with: one journal, one mirror, and the launch's settings."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from journal.permissions import Permissions
+from journal.state import State
+from journal.store import Journal
+from projector.mirror.mirror import Mirror
+from projector.mirror.view import View, view_of
+from projector.plumbing.clock import Budget
+
+
+@dataclass(frozen=True)
+class Launch:
+    journal: Journal
+    mirror: Mirror
+    granted: Permissions
+    """By the settings. `permissions` is what holds."""
+    timeout: float
+    """The seconds that one call may spend on a silent remote."""
+    strict: bool = True
+    """Whether credentials are refused."""
+    own_tokens: Callable[[], Collection[str]] = tuple
+
+    @property
+    def name(self) -> str:
+        return self.mirror.remote.name
+
+    @property
+    def permissions(self) -> Permissions:
+        return self.mirror.limits().narrow(self.granted)
+
+    def budget(self) -> Budget:
+        return Budget(self.mirror.clock, self.timeout)
+
+    def view(
+        self, commit: str | None = None, *, fresh: bool = False, wait: float | None = None
+    ) -> View:
+        """The vault at the commit that is named, else at the remote's head.
+
+        If the remote is unreachable, or takes over `wait` seconds in all, the last known head
+        stands in for it, unless `fresh` is given.
+        """
+        return view_of(self.mirror, commit, fresh, wait)
+
+    def shows(self, state: State) -> bool:
+        """False for another launch's request that concerns a note which this one hides."""
+        mirror, store = self.mirror, self.mirror.store
+        if not store.hide:
+            return True
+        base = state.base if state.base and mirror.knows(state.base) else None
+        versions = [(path, base and mirror.blob(base, path)) for path in state.paths]
+        versions += [(file.path, file.after) for file in state.files]
+        return not any(store.hides(*version) for version in versions)
