@@ -43,7 +43,7 @@ class Graph:
     def __init__(self, snapshot: Snapshot, index: Index, ready: bool) -> None:
         self.snapshot = snapshot
         self.ready = ready
-        self._index = index
+        self.index = index
         self._labelled = cache(index.labelled)
         self._facts_at = lru_cache(64)(index.facts_at)
 
@@ -56,7 +56,7 @@ class Graph:
     def facts(self, path: str) -> Facts:
         if self.ready:
             return self._facts_at(path)
-        return self._index.facts(self.snapshot.notes[path])
+        return self.index.facts(self.snapshot.notes[path])
 
     def links(self, source: str, span: tuple[int, int] | None) -> list[Resolved]:
         """Each distinct link once, in order; those within `span`, if one is given."""
@@ -73,7 +73,7 @@ class Graph:
             return None
         sources = set()
         for name in {name_of(path), *map(name_of, self.facts(path).aliases)}:
-            for source, facts in self._index.linking(name):
+            for source, facts in self.index.linking(name):
                 naming = (link for link in facts.links if name_of(link.target) == name)
                 links = {(k.target, k.wiki, k.role): k for k in naming}.values()
                 if any(self.targets(source, link)[:1] == [path] for link in links):
@@ -97,13 +97,13 @@ class Graph:
         """A quick first sieve for `successors`."""
         if not self.ready:
             return set(paths)
-        names, own = self._index.succession()
+        names, own = self.index.succession()
         named = {path for name in names for path in self._aliased(name)}
         return {path for path in paths if path in own or path in named or name_of(path) in names}
 
     @property
     def knows_succession(self) -> bool:
-        return self.ready or self._index.superseding(self.snapshot) is not None
+        return self.ready or self.index.superseding(self.snapshot) is not None
 
     def _superseding(self, name: str) -> Sequence[str]:
         return self._labelled("supersedes", name) if self.ready else self._scanned.get(name, ())
@@ -111,7 +111,7 @@ class Graph:
     @cached_property
     def _scanned(self) -> dict[str, list[str]]:
         sources: dict[str, list[str]] = {}
-        for source in self._index.superseding(self.snapshot) or ():
+        for source in self.index.superseding(self.snapshot) or ():
             for link in self.facts(source).in_role("supersedes"):
                 sources.setdefault(name_of(link.target), []).append(source)
         return sources
@@ -127,7 +127,7 @@ class Graph:
             problem = "ambiguous"
         elif link.anchor and not self.facts(paths[0]).has_anchor(link.anchor):
             problem = "missing block" if link.anchor.startswith("^") else "missing heading"
-            problem = problem if self._index.is_readable(self.snapshot, paths[0]) else "unreadable"
+            problem = problem if self.index.is_readable(self.snapshot, paths[0]) else "unreadable"
         anchor = one_line(link.anchor, 200)
         return Resolved(
             written=_anchored(one_line(link.target, 300), anchor),

@@ -10,7 +10,6 @@ from typing import Protocol, TypeVar
 from journal.request import Frozen
 from journal.text import counted, folded, moment, size_of
 from projector.index.graph import Graph
-from projector.index.index import Index
 from projector.index.selection import commonest
 from projector.mirror.history import History
 from projector.mirror.snapshot import misnamed_remark
@@ -73,7 +72,6 @@ class Glance(Listing):
 def glance(
     pin: Pin,
     graph: Graph,
-    index: Index,
     history: History,
     folder: str,
     depth: int,
@@ -94,7 +92,10 @@ def glance(
     here = [path for path in paths if path.count("/") == level]
     notes = _within(map(_brief, (listed(graph, path) for path in here)), _NOTES)
     tags, properties = (
-        _within((Counted(name=name, notes=n) for name, n in commonest(index, kind, folder)), _NAMES)
+        _within(
+            (Counted(name=name, notes=n) for name, n in commonest(graph.index, kind, folder)),
+            _NAMES,
+        )
         if graph.ready
         else ()
         for kind in ("tags", "properties")

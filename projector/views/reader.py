@@ -1,29 +1,19 @@
 """The five reads. Each pins one commit, then hands it to its view."""
 
-import logging
-import threading
 from collections.abc import Callable, Sequence
-from concurrent import futures
-from concurrent.futures import Future
-from contextlib import nullcontext, suppress
 from typing import TypeVar, TypeVarTuple
 
 from journal.errors import VaultError
 from projector.index.graph import Graph
-from projector.index.index import Index
+from projector.index.indexer import Indexer
 from projector.launch import Launch
-from projector.mirror.cache import Damaged
 from projector.mirror.narrowing import narrowing
 from projector.mirror.snapshot import Snapshot
-from projector.plumbing.clock import Budget
 from projector.views import blame, diff, glance, history, lint, listing, read, search
 from projector.views.pin import Pin, folder_of, pin
 from projector.views.pin import path_of as _path
 from projector.views.reply import Reply, fitting
 
-log = logging.getLogger(__name__)
-
-_T = TypeVar("_T")
 _Reply = TypeVar("_Reply", bound=Reply)
 _Arguments = TypeVarTuple("_Arguments")
 _GLANCE_SECONDS = 5
@@ -35,14 +25,10 @@ class Reader:
 
     def __init__(self, launch: Launch, limit: int | None) -> None:
         self._launch = launch
-        self._mirror = launch.mirror
+        self._mirror = mirror = launch.mirror
         self._timeout = launch.timeout
         self._limit = limit
-        self._paged = limit is not None
-        self._lock = threading.Lock()
-        self._opened: Index | None = None
-        self._build: Future[None] | None = None
-        self._closing = False
+        self._indexer = Indexer(mirror, background=limit is not None)
 
     def list(
         self,
@@ -53,14 +39,9 @@ class Reader:
         within = folder_of(folder)
         at, snapshot = self._pin(commit, cursor, "list", within)
         # A list needs no index, and a first one must not wait for it.
-        graph = Graph(snapshot, self._index(), False)
-        with suppress(VaultError, OSError):
-            return self._with_index(lambda index: self._listed(at, snapshot, index, within))
-        return self._fit(listing.listing, at, graph, within)
-
-    def _listed(self, at: Pin, snapshot: Snapshot, index: Index, folder: str) -> listing.Listing:
-        with index.at(snapshot) if index.is_built() else nullcontext(False) as ready:
-            return self._fit(listing.listing, at, Graph(snapshot, index, ready), folder)
+        return self._indexer.with_graph(
+            snapshot, lambda graph: self._fit(listing.listing, at, graph, within), build=False
+        )
 
     def glance(
         self, folder: str | None, depth: int, standing_notes: Sequence[str], commit: str | None
@@ -70,11 +51,11 @@ class Reader:
         within = folder_of(folder)
         at, snapshot = self._pin(commit, None, "list", within)
 
-        def answer(graph: Graph, index: Index) -> listing.Listing:
+        def answer(graph: Graph) -> listing.Listing:
             history = self._mirror.history
-            return glance.glance(at, graph, index, history, within, depth, standing_notes)
+            return glance.glance(at, graph, history, within, depth, standing_notes)
 
-        return self._with_graph(snapshot, answer, min(self._timeout, _GLANCE_SECONDS))
+        return self._indexer.with_graph(snapshot, answer, min(self._timeout, _GLANCE_SECONDS))
 
     def search(
         self,
@@ -85,18 +66,11 @@ class Reader:
     ) -> search.Hits:
         """`call` is what must stay the same from one page to the next."""
         at, snapshot = self._pin(commit, cursor, "search", ascii(call))
-        budget = Budget(self._mirror.clock, self._timeout)
-
-        def answer(index: Index) -> search.Hits:
-            while True:
-                with index.at(snapshot) as ready:
-                    if ready:
-                        return self._fit(
-                            search.search, at, snapshot, index, self._mirror.history, wanted
-                        )
-                self._await_build(index, snapshot, budget)
-
-        return self._with_index(answer)
+        return self._indexer.with_index(
+            snapshot,
+            lambda graph: self._fit(search.search, at, graph, self._mirror.history, wanted),
+            self._timeout,
+        )
 
     def read(
         self,
@@ -112,8 +86,8 @@ class Reader:
             raise VaultError("invalid_request", "follow is 1, 2 or 3: how many links to go.")
         at, snapshot = self._pin(commit, cursor, "outline" if outline else "read", *paths)
         wanted = read.Read(paths, outline, follow)
-        return self._with_graph(
-            snapshot, lambda graph, _: self._fit(read.read, at, graph, self._mirror, wanted)
+        return self._indexer.with_graph(
+            snapshot, lambda graph: self._fit(read.read, at, graph, self._mirror, wanted)
         )
 
     def history(
@@ -155,12 +129,7 @@ class Reader:
         return lint.lint(at, snapshot, folder_of(folder))
 
     def close(self) -> None:
-        self._closing = True
-        futures.wait([self._build] if self._build else [])
-        self._closing = False
-        if self._opened:
-            self._opened.close()
-        self._opened = None
+        self._indexer.close()
 
     def _fit(self, view: Callable[[*_Arguments, int], _Reply], *arguments: *_Arguments) -> _Reply:
         return fitting(lambda page: view(*arguments, page), self._limit)
@@ -170,68 +139,3 @@ class Reader:
     ) -> tuple[Pin, Snapshot]:
         at = pin(self._launch, commit, cursor, *call)
         return at, at.view.snapshot
-
-    def _with_graph(
-        self, snapshot: Snapshot, answer: Callable[[Graph, Index], _T], wait: float = 0
-    ) -> _T:
-        """For an answer that is worth giving without the index, after `wait` seconds for it."""
-
-        def indexed(index: Index) -> _T:
-            if not self._paged:
-                index.build(snapshot)
-            with index.at(snapshot) as ready:
-                if ready:
-                    return answer(Graph(snapshot, index, True), index)
-            built = futures.wait([self._start_build(index, snapshot)], wait).done
-            with index.at(snapshot) if built else nullcontext(False) as ready:
-                return answer(Graph(snapshot, index, ready), index)
-
-        try:
-            return self._with_index(indexed)
-        except (VaultError, OSError) as error:
-            log.warning("Answering without the search index: %s", error)
-            return answer(Graph(snapshot, self._index(), False), self._index())
-
-    def _with_index(self, answer: Callable[[Index], _T]) -> _T:
-        """An index that turns out to be damaged is discarded, and a new one gives the answer."""
-        index = self._index()
-        try:
-            return answer(index)
-        except Damaged:
-            index.discard()
-        return answer(self._index())
-
-    def _index(self) -> Index:
-        with self._lock:
-            # The mirror opens a new store when `cache/` has been deleted.
-            index = self._opened
-            if index is None or index.discarded or index.store is not self._mirror.store:
-                index = self._opened = Index(self._mirror.folder, self._mirror.store)
-            return index
-
-    def _start_build(self, index: Index, snapshot: Snapshot) -> Future[None]:
-        def run(build: Future[None]) -> None:
-            try:
-                index.build(snapshot, lambda: not self._closing)
-                build.set_result(None)
-            except Exception as error:
-                build.set_exception(error)
-
-        with self._lock:
-            if self._build is None or self._build.done():
-                self._build = Future()
-                threading.Thread(target=run, args=[self._build], daemon=True).start()
-            return self._build
-
-    def _await_build(self, index: Index, snapshot: Snapshot, budget: Budget) -> None:
-        if not self._paged:
-            index.build(snapshot)
-            return
-        try:
-            self._start_build(index, snapshot).result(max(budget.left, 0))
-        except TimeoutError:
-            raise VaultError(
-                "index_building",
-                f"The search index has {index.size():,} of {len(snapshot.notes):,} notes and is "
-                "still being built. Search again shortly; the other tools work meanwhile.",
-            ) from None

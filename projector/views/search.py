@@ -17,7 +17,7 @@ from projector.index.selection import Selection
 from projector.index.spelling import absent_remark
 from projector.index.succession import replacements
 from projector.mirror.history import History
-from projector.mirror.snapshot import Snapshot, misnamed_remark
+from projector.mirror.snapshot import misnamed_remark
 from projector.notes.document import LONE_CR
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import tag_key
@@ -112,13 +112,11 @@ class Hits(Reply):
         return [f"{counted(self.total, 'note')} found", rows] if self.hits else []
 
 
-def search(
-    pin: Pin, snapshot: Snapshot, index: Index, history: History, wanted: Search, page: int
-) -> Hits:
+def search(pin: Pin, graph: Graph, history: History, wanted: Search, page: int) -> Hits:
     if wanted.wordless:
         note = "The query has no words, and symbols are not indexed. Give words, or only a filter."
         return Hits(**pin.heading, result="no_hits", hits=(), note=note)
-    graph = Graph(snapshot, index, True)
+    snapshot, index = graph.snapshot, graph.index
     ranking, start = Ranking(index, wanted.query) if wanted.query else None, pin.place.item
     narrowed = wanted.filter or wanted.folder or wanted.sort != "relevance"
     matches = ranking.matching() if ranking and narrowed else None

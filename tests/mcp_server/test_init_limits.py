@@ -4,11 +4,10 @@ import shutil
 import tomllib
 
 import pytest
-from journal.request import parse_request
 
 from journal.errors import VaultError
 from journal.paths import LIMITS_FILE as FILE
-from journal.request import Attach
+from journal.request import Attach, parse_request
 from mcp_server.settings import load_settings
 from projector.mirror.limits import Limits, limits_content, parse_limits, with_limits
 from tests.mcp_server.test_blind_writes import Client

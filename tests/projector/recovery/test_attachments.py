@@ -1,8 +1,7 @@
 """Attachments come in by import alone, and are then as safe as notes."""
 
-import random
-
 import json
+import random
 
 import pytest
 

@@ -10,7 +10,7 @@ from journal.errors import VaultError
 from journal.events import Attempted, Refused, Requested
 from journal.request import parse_request
 from journal.store import Journal
-from projector.recovery import backup, rebuild
+from projector.recovery import backup
 from tests.projector.recovery.conftest import Site
 from tests.support.person import bare_repository, git
 from tests.support.requests import create, request

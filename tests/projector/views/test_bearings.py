@@ -16,13 +16,16 @@ def vault(vaults, remote):
     return vault
 
 
+def unusable(*_):
+    raise VaultError("cache_unavailable", "Cannot use the index.")
+
+
 @pytest.mark.parametrize("indexed", [True, False])
 def test_read_and_list_say_what_holds_now(vault, indexed, monkeypatch):
     if indexed:
         vault.search("x")
     else:
-        monkeypatch.setattr("projector.index.index.Index._acquire", lambda _: False)
-        monkeypatch.setattr("projector.index.index.Index.build", lambda *_: None)
+        monkeypatch.setattr("projector.index.index.Index.at", unusable)
     for text in (vault.read(["old#Why"]).text, vault.list("d").text):
         assert text.count("superseded by d/new.md") == 1
     [note] = vault.read(["old"]).notes
