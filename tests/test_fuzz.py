@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from journal.errors import VaultError
 from journal.paths import is_note, path_fault
 from journal.request import parse_request
-from projector.mirror.receipts import read_receipt, receipt_path
+from projector.mirror.receipts import read_landing, receipt_path
 from projector.notes.diff import lines_of, unified_diff
 from projector.notes.document import parse
 from projector.notes.excerpts import excerpts
@@ -208,8 +208,12 @@ def test_any_receipt_is_read_or_ignored(junk, field, value):
     fields = dict.fromkeys(["request_id", "digest", "base_commit", "reason", "client"], "a")
     fields |= {"format": 1, "time": "2026-01-01T00:00:00Z", "files": [], field: value}
     with suppress(VaultError):
-        receipt = read_receipt(receipt_path("a"), junk or json.dumps(fields).encode())
-        assert receipt is None or read_receipt(receipt.path, receipt.encode()) == receipt
+        receipt = read_landing(
+            "", receipt_path("a"), junk or json.dumps(fields).encode()
+        ).own_receipt
+        assert (
+            receipt is None or read_landing("", receipt.path, receipt.encode()).receipt == receipt
+        )
 
 
 @EXAMPLES

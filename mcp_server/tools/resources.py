@@ -7,11 +7,14 @@ from urllib.parse import quote, unquote
 from mcp.types import Completion, ListResourcesResult, Resource, ResourceTemplate
 
 from journal.errors import VaultError
+from journal.paths import MAX_PATH_BYTES
 from journal.text import folded, quoted
+from projector.plumbing.fitting import within
 
 _PREFIX = "note:///"
 _COMPLETIONS = 100  # The protocol's limit.
 _AROUND_ROWS = 500
+_CURSOR_BYTES = 3 * MAX_PATH_BYTES  # It repeats the last address.
 
 TEMPLATE = ResourceTemplate(
     uri_template=_PREFIX + "{+path}", name="note", description="A note in the vault, by its path."
@@ -29,15 +32,16 @@ def path_of(uri: str) -> str:
 def page(paths: Sequence[str], cursor: str | None, limit: int) -> ListResourcesResult:
     """`paths` are sorted. A cursor is the last note listed, so a commit between two pages neither
     repeats nor skips another note."""
-    rows: list[Resource] = []
-    room = limit - _AROUND_ROWS
-    for path in paths[bisect_right(paths, path_of(cursor)) if cursor else 0 :]:
-        row = Resource(uri=_PREFIX + quote(path), name=path)
-        room -= len(row.model_dump_json(exclude_none=True).encode()) + 1
-        if room < len(row.uri) and rows:  # The cursor repeats the last address.
-            return ListResourcesResult(resources=rows, next_cursor=rows[-1].uri)
-        rows.append(row)
-    return ListResourcesResult(resources=rows)
+    rest = paths[bisect_right(paths, path_of(cursor)) if cursor else 0 :]
+    every = (Resource(uri=_PREFIX + quote(path), name=path) for path in rest)
+    rows = within(every, limit - _AROUND_ROWS - _CURSOR_BYTES, _size, at_least=1)
+    if len(rows) == len(rest):
+        return ListResourcesResult(resources=rows)
+    return ListResourcesResult(resources=rows, next_cursor=rows[-1].uri)
+
+
+def _size(row: Resource) -> int:
+    return len(row.model_dump_json(exclude_none=True).encode()) + 1
 
 
 def completion(paths: Sequence[str], typed: str) -> Completion:

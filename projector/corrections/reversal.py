@@ -11,7 +11,7 @@ from projector.corrections.proposal import Obstacle, Proposal
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
-from projector.mirror.snapshot import readable_text
+from projector.mirror.snapshot import readable_text, rough_text
 from projector.notes.diff import lines_of
 from projector.notes.merge import Overlap, bare_lines, merge
 from projector.status.reverted import without_undone
@@ -141,10 +141,10 @@ class Reversal:
         return self.mirror.store.commit(self.commit).parents[0]
 
     def _now(self, path: str) -> str:
-        return self.workspace.content(path).decode(errors="replace")
+        return rough_text(self.workspace.content(path))
 
     def _text(self, blob: str | None) -> str:
-        return self.mirror.store.get(blob or "").data.decode(errors="replace")
+        return rough_text(self.mirror.store.get(blob or "").data)
 
 
 def _obstacle(path: str, overlap: Overlap) -> Obstacle:

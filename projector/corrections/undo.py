@@ -13,7 +13,7 @@ from projector.corrections.proposal import Obstacle, Proposal, Submitter
 from projector.corrections.reversal import Reversal
 from projector.launch import Launch
 from projector.mirror.authors import Authorship, authorship
-from projector.mirror.history import touches_of
+from projector.mirror.history import hides_part_of, touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import receipt_path, undo_id
 from projector.mirror.renames import changes_of, with_sent_moves
@@ -56,7 +56,7 @@ def undo(launch: Launch, name: str, apply: bool, client: str) -> Undo:
     submitter.start_at(view.commit)
 
     def propose(proposal: Proposal) -> None:
-        _propose(launch, view, made, proposal)
+        _propose(launch, made, proposal)
         if apply and not allowed and not proposal.earlier and _restructures(proposal):
             raise VaultError(
                 "restructure_not_allowed",
@@ -109,7 +109,7 @@ def _target(launch: Launch, view: View, name: str) -> Authorship:
     return authorship(mirror, commit)
 
 
-def _propose(launch: Launch, view: View, made: Authorship, proposal: Proposal) -> None:
+def _propose(launch: Launch, made: Authorship, proposal: Proposal) -> None:
     mirror, short = launch.mirror, made.commit[:10]
     if not mirror.history.reaches(proposal.head, made.commit):
         raise VaultError("commit_not_found", f"Commit {short} is not on the branch.")
@@ -118,7 +118,7 @@ def _propose(launch: Launch, view: View, made: Authorship, proposal: Proposal) -
     commit = mirror.store.commit(made.commit)
     sent = launch.journal.state(made.request_id).request if made.request_id else None
     changes = with_sent_moves(changes_of(mirror.store, commit), sent)
-    if changes and not view.shows_all_of(commit.id):
+    if changes and hides_part_of(mirror.store, commit):
         raise VaultError("not_writable", "It changes a path that this launch may not write.")
     if len(commit.parents) > 1 or not changes:
         why = "is a merge" if len(commit.parents) > 1 else "changes no note"

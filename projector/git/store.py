@@ -108,6 +108,9 @@ class Store:
             except DAMAGE as error:
                 raise self._damaged(object_id) from error
 
+    def content(self, blob: str) -> bytes:
+        return self.get(blob).data
+
     def add(self, objects: Iterable[Object], keep: bool = False) -> None:
         """With `keep`, `git gc` spares them until `stop_keeping`, though no ref reaches them."""
         packs.write_pack(self._packs, map(Packer().entry, objects), keep=keep)

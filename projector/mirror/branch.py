@@ -50,5 +50,5 @@ class Branch:
 
     def _pinned(self) -> str | None:
         if self._default is None and self._pin.exists():
-            self._default = self._pin.read_text(encoding="utf-8-sig").strip() or None
+            self._default = self._pin.read_text(encoding="utf-8").strip() or None
         return self._default

@@ -14,7 +14,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from journal.errors import VaultError
 from journal.paths import is_content, is_note
 from journal.request import COMMIT_ID
 from journal.text import one_line
@@ -23,7 +22,7 @@ from projector.git.store import Store
 from projector.git.trees import blob_at, blob_of, compare, lookup
 from projector.git.walk import new_commits
 from projector.mirror.cache import Cache, Damaged, Suspect, names_object
-from projector.mirror.receipts import RECEIPT_PATH, RECEIPTS, Receipt, read_receipt, write_key
+from projector.mirror.receipts import RECEIPT_PATH, RECEIPTS, Receipt, read_landing, write_key
 
 # `touches` has notes, attachments and receipts.
 _NOTE = "path GLOB '*.md'"
@@ -274,7 +273,7 @@ class History:
             damaged.discard()
             cache = Cache(self.path, _SCHEMA)
             refs = (ref for ref in self._store.repository.glob("refs/**/*") if ref.is_file())
-            heads = [ref.read_bytes().decode("latin-1").strip() for ref in refs]
+            heads = [ref.read_text("ascii", "replace").strip() for ref in refs]
             # A fetch indexes its head before it moves the ref.
             for head in (*heads, self._last_added):
                 if head and COMMIT_ID.fullmatch(head):
@@ -333,19 +332,14 @@ class History:
         self, db: sqlite3.Connection, touches: list[Touch], reach: dict[int, int]
     ) -> Receipt | None:
         """The commit's receipt, which counts only in the commit that first brings it."""
-        added = [(t.path, t.after) for t in touches if t.after and t.path.startswith(".journal/")]
+        added = [t for t in touches if t.after and t.path.startswith(".journal/")]
         if len(added) != 1:
             return None
-        [(path, blob)] = added
+        [(commit, path, _, blob)] = added
         query = "SELECT chain, position FROM touches JOIN commits USING (n) WHERE path = ?"
         if any(position <= reach.get(chain, 0) for chain, position in db.execute(query, [path])):
             return None
-        try:
-            return read_receipt(path, self._store.get(blob).data)
-        except VaultError as error:
-            if error.code != "receipt_too_new":
-                raise
-            return None
+        return read_landing(commit, path, self._store.get(blob or "").data).receipt
 
 
 def _has(cache: Cache, commit: str) -> bool:
@@ -370,3 +364,8 @@ def touches_of(
             and all(blob_at(store.tree, tree, path) != after for tree in trees[1:])
         ):
             yield Touch(commit.id, path, before, after)
+
+
+def hides_part_of(store: Store, commit: Commit) -> bool:
+    touches = touches_of(store, commit, attachments=True) if store.hide else ()
+    return any(touch.is_hidden(store) for touch in touches if is_content(touch.path))

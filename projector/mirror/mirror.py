@@ -3,7 +3,7 @@
 import os
 import shutil
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import lru_cache, partial
@@ -21,9 +21,16 @@ from projector.git.trees import blob_at
 from projector.git.walk import new_commits, new_object_ids
 from projector.mirror.branch import Branch
 from projector.mirror.hiding import EarlierVersions
-from projector.mirror.history import History, Touch
+from projector.mirror.history import History, Touch, touches_of
 from projector.mirror.limits import Limits, read_limits
-from projector.mirror.receipts import Receipt, read_receipt, receipt_path
+from projector.mirror.receipts import (
+    RECEIPT_PATH,
+    RECEIPTS,
+    Landing,
+    Receipt,
+    read_landing,
+    receipt_path,
+)
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Clock, outwait_lag
 from projector.plumbing.files import write_atomically
@@ -192,16 +199,39 @@ class Mirror:
     def blob(self, commit: str, path: str) -> str | None:
         return blob_at(self.store.tree, self.store.commit(commit).tree, path)
 
-    def receipt(self, touch: Touch) -> Receipt | None:
-        return read_receipt(touch.path, self.store.get(touch.after).data) if touch.after else None
+    def landings(
+        self, head: str, request_id: str | None = None, beyond: str | None = None
+    ) -> list[Landing]:
+        """The receipts in `head`'s history, oldest first: all, one request's, or those that the
+        commit `beyond` does not reach. A receipt that was deleted and came back is there twice."""
+        if request_id is not None:
+            return self.read_landings(self.history.touches(head, receipt_path(request_id)))
+        if beyond is None:
+            return self.read_landings(self.history.touches_under(head, RECEIPTS))
+        commits = self.commits_beyond(head, beyond)
+        return [landing for commit in commits for landing in self.landings_in(commit)]
+
+    def landings_in(self, commit: str) -> list[Landing]:
+        return self.read_landings(touches_of(self.store, self.store.commit(commit), RECEIPTS))
+
+    def read_landings(self, touches: Iterable[Touch]) -> list[Landing]:
+        return [
+            read_landing(commit, path, self.store.get(blob).data)
+            for commit, path, _, blob in touches
+            if blob and RECEIPT_PATH.fullmatch(path)
+        ]
 
     def receipt_in(self, commit: str, request_id: str) -> Receipt | None:
-        path = receipt_path(request_id)
-        return self.receipt(Touch(commit, path, None, self.blob(commit, path)))
+        touch = Touch(commit, path := receipt_path(request_id), None, self.blob(commit, path))
+        return next((landing.own_receipt for landing in self.read_landings([touch])), None)
+
+    def first_landing(self, head: str, request_id: str) -> Landing | None:
+        """Where the request's receipt first came into history."""
+        return next((found for found in self.landings(head, request_id) if found.own_receipt), None)
 
     def first_receipt(self, head: str, request_id: str) -> Receipt | None:
-        touches = self.history.touches(head, receipt_path(request_id))
-        return next(filter(None, map(self.receipt, touches)), None)
+        found = self.first_landing(head, request_id)
+        return found.receipt if found else None
 
     def forget_displaced(self) -> None:
         """Makes the cache anew, with only what the heads and other branches' history reach.
@@ -214,7 +244,7 @@ class Mirror:
         store, own = self.open()[0], self._ref("displaced")
         files = (ref for ref in self._repository.glob("refs/**/*") if ref.is_file())
         refs = {
-            ref: ref.read_bytes().decode("latin-1").strip() for ref in files if ref.parent != own
+            ref: ref.read_text("ascii", "replace").strip() for ref in files if ref.parent != own
         }
         refs = {ref: head for ref, head in refs.items() if COMMIT_ID.fullmatch(head)}
         commits: dict[str, None] = {}
@@ -321,7 +351,7 @@ def _ref(repository: Path, kind: str, branch: str | None) -> Path:
 
 def _read_ref(file: Path) -> str | None:
     try:
-        head = file.read_bytes().decode("latin-1").strip()
+        head = file.read_text("ascii", "replace").strip()
     except FileNotFoundError:
         return None
     # One that a power cut has torn is replaced by the next fetch.

@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+from codecs import BOM_UTF8
 from datetime import datetime
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -63,7 +65,7 @@ class Receipt(_Versioned):
 
 class _Stored(Receipt):
     attachments: tuple[FileChange, ...] = ()
-    """Apart from `files`, since the first release's `verify` takes all of those for notes."""
+    """The stored format lists them apart from the notes."""
 
 
 def receipt_of(state: State) -> Receipt:
@@ -103,20 +105,37 @@ def undone_key(request_id: str) -> str | None:
     return found[1] if found else None
 
 
-def read_receipt(path: str, content: bytes) -> Receipt | None:
-    """None for a file that is not the receipt which belongs at `path`."""
-    text = content.decode("utf-8-sig", errors="replace")
+class Landing(NamedTuple):
+    """A receipt's file, in a commit that brings it."""
+
+    commit: str
+    path: str
+    receipt: Receipt | None
+    """None for a file that is not the receipt which belongs at `path`, and for a newer release's.
+    So one such file does not stop the work on the others."""
+    too_new: VaultError | None = None
+
+    @property
+    def own_receipt(self) -> Receipt | None:
+        """For an answer about this very request, which a newer release's receipt leaves open."""
+        if self.too_new:
+            raise self.too_new
+        return self.receipt
+
+
+def read_landing(commit: str, path: str, content: bytes) -> Landing:
+    # A person's editor or Git may have saved the file again, with a BOM.
+    content = content.removeprefix(BOM_UTF8)
     try:
-        if _Versioned.model_validate_json(text).format > FORMAT:
-            raise VaultError(
-                "receipt_too_new",
-                f"The receipt {path} was written by a newer vault-journal. Upgrade vault-journal.",
+        if _Versioned.model_validate_json(content).format > FORMAT:
+            said = (
+                f"The receipt {path} was written by a newer vault-journal. Upgrade vault-journal."
             )
+            return Landing(commit, path, None, VaultError("receipt_too_new", said))
         # Another machine may run a release that adds optional fields.
-        stored = _Stored.model_validate_json(text, extra="ignore")
+        stored = _Stored.model_validate_json(content, extra="ignore")
     except ValidationError:
-        return None
-    receipt = Receipt.model_construct(
-        **{**dict(stored), "files": stored.files + stored.attachments}
-    )
-    return receipt if receipt.path == path else None
+        return Landing(commit, path, None)
+    fields = {**dict(stored), "files": stored.files + stored.attachments}
+    receipt = Receipt.model_construct(**fields)
+    return Landing(commit, path, receipt if receipt.path == path else None)

@@ -8,7 +8,6 @@ from journal.errors import VaultError
 from journal.request import COMMIT_ID, COMMIT_PREFIX, REQUEST_ID
 from journal.text import quoted
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import receipt_path
 from projector.remotes.remote import Unreachable
 
 _PARENTS = re.compile(r"(.+?)(?:(\^{1,99})|~([0-9]{0,4}))")
@@ -89,8 +88,8 @@ def _fetched_within(mirror: Mirror, seconds: float) -> str | None:
 
 def commit_of_request(mirror: Mirror, head: str, request_id: str) -> str | None:
     """The commit that first brought the request's receipt."""
-    touches = mirror.history.touches(head, receipt_path(request_id))
-    return next((touch.commit for touch in touches if mirror.receipt(touch)), None)
+    found = mirror.first_landing(head, request_id)
+    return found.commit if found else None
 
 
 def two_meanings(name: str, commit: str, saved_in: str | None) -> VaultError:

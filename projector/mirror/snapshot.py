@@ -11,7 +11,7 @@ from journal.text import composed, counted, folded, one_line, quoted
 from projector.git.objects import FOLDER, Node, is_file, is_lfs_pointer
 from projector.git.store import Store
 from projector.git.trees import blob_of
-from projector.notes.diff import comparison, unified_diff
+from projector.notes.diff import comparison
 from projector.notes.resolve import by_name
 
 UNREADABLE = ("too_large", "not_utf8", "lfs_pointer")
@@ -139,6 +139,11 @@ def note_text(path: str, content: bytes) -> str:
     return text
 
 
+def rough_text(content: bytes) -> str:
+    """For comparing and searching a note that may not be UTF-8. It must never be saved."""
+    return content.decode(errors="replace")
+
+
 def check_not_pointer(path: str, content: bytes) -> None:
     if is_lfs_pointer(content):
         raise VaultError(
@@ -163,19 +168,6 @@ def readable_text(store: Store, blob: str) -> str | None:
         if error.code not in UNREADABLE:
             raise
         return None
-
-
-def blob_diff(
-    store: Store, old_path: str, before: str | None, new_path: str, after: str | None
-) -> str:
-    try:
-        old = note_text(old_path, store.get(before).data) if before else ""
-        new = note_text(new_path, store.get(after).data) if after else ""
-    except VaultError as error:
-        if error.code not in UNREADABLE:
-            raise
-        return f"--- a/{old_path}\n+++ b/{new_path}\n\\ Changed, but not shown: {error.message}\n"
-    return unified_diff(old_path if before else None, old, new_path if after else None, new)
 
 
 def line_counts(store: Store, before: str | None, after: str | None) -> tuple[int, int, bool]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from journal.paths import is_note
-from projector.mirror.history import Touch, touches_of
+from projector.mirror.history import Touch
 from projector.mirror.mirror import Mirror
 from projector.mirror.revisions import find_commit, find_head, is_head, unambiguous
 from projector.mirror.snapshot import Snapshot
@@ -45,11 +45,6 @@ class View:
         shown = [path for path, _, _ in store.changes(parent, commit.tree)]
         every = sum(1 for _ in store.hiding(()).changes(parent, commit.tree))
         return len(shown) == every or any(map(is_note, shown))
-
-    def shows_all_of(self, commit_id: str) -> bool:
-        store = self.snapshot.store
-        touches = touches_of(store, store.commit(commit_id), attachments=True)
-        return not any(touch.is_hidden(store) for touch in touches)
 
     def touches(self, path: str, until: str | None = None) -> list[Touch]:
         """What happened to a file up to this commit or an earlier one, oldest first."""

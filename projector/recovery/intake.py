@@ -2,36 +2,23 @@
 
 from collections.abc import Collection
 
-from journal.errors import VaultError
 from journal.events import Observed
 from journal.request import REQUEST_ID
 from journal.store import Journal
-from projector.mirror.history import Touch
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import RECEIPTS, Receipt, receipt_path
+from projector.mirror.receipts import Landing, Receipt, receipt_path
 from projector.plumbing.progress import Progress, batches
 from projector.status.adoption import adopt
 from projector.status.evidence import holds_blobs
 from projector.status.reverted import is_reverted
 
 
-def first_receipts(mirror: Mirror, head: str) -> list[Touch]:
+def first_landings(mirror: Mirror, head: str, beyond: str | None = None) -> list[Landing]:
     """Where each receipt first came into history, oldest first."""
-    first: dict[str, Touch] = {}
-    for touch in mirror.history.touches_under(head, RECEIPTS):
-        if touch.after:
-            first.setdefault(touch.path, touch)
+    first: dict[str, Landing] = {}
+    for landing in mirror.landings(head, beyond=beyond):
+        first.setdefault(landing.path, landing)
     return list(first.values())
-
-
-def readable_receipt(mirror: Mirror, touch: Touch) -> Receipt | None:
-    """None also for a newer release's receipt, which must not stop the work on the others."""
-    try:
-        return mirror.receipt(touch)
-    except VaultError as error:
-        if error.code != "receipt_too_new":
-            raise
-        return None
 
 
 def take_in(
@@ -43,45 +30,41 @@ def take_in(
     """
     adopted, known, left_out = 0, 0, []
     paths = set(map(receipt_path, own))
-    others = [touch for touch in first_receipts(mirror, head) if touch.path not in paths]
-    for touches in batches(progress, "Reading receipts", others):
+    others = [found for found in first_landings(mirror, head) if found.path not in paths]
+    for batch in batches(progress, "Reading receipts", others):
         with journal.deciding() as transaction:
-            for touch in touches:
-                receipt = readable_receipt(mirror, touch)
+            for commit, _, receipt, _ in batch:
                 if not receipt or not REQUEST_ID.fullmatch(receipt.request_id):
-                    left_out.append(touch.commit)
+                    left_out.append(commit)
                     continue
                 state = transaction.state(receipt.request_id)
                 if state.digest == receipt.digest and state.files and state.observed:
                     known += 1
                 elif state.digest in (None, receipt.digest) and holds_blobs(
-                    mirror, touch.commit, receipt
+                    mirror, commit, receipt
                 ):
-                    entry = adopt(transaction, mirror, receipt, touch.commit)
+                    entry = adopt(transaction, mirror, receipt, commit)
                     code = "reverted" if is_reverted(mirror, head, receipt) else None
-                    seen = Observed.model_validate(
-                        {"code": code, "commit": touch.commit, "head": head}
-                    )
+                    seen = Observed.model_validate({"code": code, "commit": commit, "head": head})
                     transaction.append(receipt.request_id, seen, branch=entry.branch)
                     adopted += 1
                 else:
-                    left_out.append(touch.commit)
+                    left_out.append(commit)
     return adopted, known, left_out
 
 
 def lost_receipts(journal: Journal, mirror: Mirror) -> list[tuple[Receipt, str]]:
     """The writes that the branch has dropped and the journal never saw land, with their commits."""
     head, found = mirror.head(), {}
-    touches = (touch for lost in mirror.displaced() for touch in first_receipts(mirror, lost))
-    dropped = [t for t in touches if not (head and mirror.history.touches(head, t.path))]
+    landings = (each for lost in mirror.displaced() for each in first_landings(mirror, lost, head))
+    dropped = [each for each in landings if not (head and mirror.history.touches(head, each.path))]
     with journal.reading() as transaction:
-        for touch in reversed(dropped):
-            receipt = readable_receipt(mirror, touch)
+        for commit, _, receipt, _ in reversed(dropped):
             if receipt and REQUEST_ID.fullmatch(receipt.request_id):
                 state = transaction.state(receipt.request_id)
                 new = state.digest in (None, receipt.digest) and not state.first_commit
-                if new and holds_blobs(mirror, touch.commit, receipt):
-                    found[receipt.request_id] = receipt, touch.commit
+                if new and holds_blobs(mirror, commit, receipt):
+                    found[receipt.request_id] = receipt, commit
     return list(reversed(found.values()))
 
 

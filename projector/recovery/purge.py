@@ -16,7 +16,6 @@ from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import RECEIPT_PATH, Receipt
 from projector.plumbing.progress import Progress, batches
-from projector.recovery.intake import readable_receipt
 from projector.status.checker import Checker, Fetch
 from projector.status.family import family_of
 from projector.status.reconcile import Case, Verdict
@@ -113,7 +112,8 @@ def _contents(mirror: Mirror, head: str, commits: list[str]) -> tuple[set[str], 
             remaining = {kept.after for kept in mirror.history.touches(head, touch.path)}
             if not RECEIPT_PATH.fullmatch(touch.path):
                 paths |= set() if touch.after in remaining else {folded(touch.path)}
-            elif not remaining and (receipt := readable_receipt(mirror, touch)):
+        for _, path, receipt, _ in mirror.landings_in(commit):
+            if receipt and not mirror.history.touches(head, path):
                 receipts[receipt.request_id] = commit, receipt
     return paths, dict(receipts.values())
 

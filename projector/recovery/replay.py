@@ -9,10 +9,9 @@ from journal.text import counted
 from projector.launch import Launch
 from projector.plumbing.progress import Progress, silent
 from projector.recovery.mend import damage_of
-from projector.recovery.original import own_edits
 from projector.recovery.replay_apply import apply_replay
-from projector.recovery.replay_plan import Step, plan_replay
-from projector.recovery.replay_survey import survey
+from projector.recovery.replay_plan import Replayed, plan_replay
+from projector.recovery.replay_survey import own_edits, survey
 from projector.remotes.remote import PUBLIC
 from projector.status.checker import Checker
 from projector.status.reconcile import Case
@@ -27,7 +26,7 @@ class Replay(Frozen):
     restored_objects: int = 0
     """Git objects that a local remote lacked, though its history needs them."""
     partial: bool
-    steps: tuple[Step, ...]
+    steps: tuple[Replayed, ...]
     message: str
 
     @property
@@ -122,7 +121,7 @@ def _dismiss(side: Launch, request_ids: list[str]) -> int:
 
 
 def _message(
-    steps: list[Step],
+    steps: list[Replayed],
     restored: int,
     pushed: bool,
     partial: bool,

@@ -1,25 +1,66 @@
 """Carries out a replay's plan: builds the commits, pushes them once, and checks each write."""
 
+from dataclasses import replace
+
 from journal.errors import VaultError
 from journal.events import ReplayAttempted
 from journal.store import Journal
+from projector.git.objects import Object
+from projector.git.store import Store
+from projector.git.trees import cached_trees
 from projector.git.walk import copy_history, new_object_ids
 from projector.launch import Launch
 from projector.plumbing.progress import Progress, batches, tracked
 from projector.recovery.intake import take_in, take_in_lost
-from projector.recovery.replay_plan import Step
+from projector.recovery.replay_plan import Replayed
 from projector.recovery.replay_survey import Survey
 from projector.recovery.saved import landed_unheard
-from projector.recovery.stack import Stack
 from projector.recovery.target import push_once
+from projector.remotes.remote import Draft
 from projector.status.checker import Checker, Fetch
 from projector.status.reconcile import Case, consequence
 from projector.write.start import first_draft
 from projector.write.writer import draft_of
 
+_HELD_BYTES = 8 << 20
+
+
+class _CommitBuilder:
+    """Makes a run of commits. They are stored a pack at a time, so memory does not grow."""
+
+    def __init__(self, store: Store, head: str | None) -> None:
+        self.head = head
+        self.made: list[str] = []
+        """The IDs of the new objects."""
+        self._store = store
+        self._root = store.commit(head).tree if head else None
+        self._held: dict[str, Object] = {}
+        self._size = 0
+        self._tree = cached_trees(lambda tree: (self._held.get(tree) or store.get(tree)).data)
+
+    def commit(self, draft: Draft) -> str:
+        """Commits `draft` on the last commit, whatever its own base."""
+        objects = replace(draft, base=self.head).build(self._tree, self._root)
+        self._root, self.head = objects[-2].id, objects[-1].id
+        self._held |= {item.id: item for item in objects}
+        self.made += (item.id for item in objects)
+        self._size += sum(len(item.data) for item in objects)
+        if self._size > _HELD_BYTES:
+            self._flush()
+        return self.head
+
+    def finish(self) -> str | None:
+        """Stores the last objects, and gives the head."""
+        self._flush()
+        return self.head
+
+    def _flush(self) -> None:
+        self._store.add(self._held.values())
+        self._held, self._size = {}, 0
+
 
 def apply_replay(
-    source: Launch, target: Launch, found: Survey, steps: list[Step], progress: Progress
+    source: Launch, target: Launch, found: Survey, steps: list[Replayed], progress: Progress
 ) -> str | None:
     """Returns the target's head. `steps` has one step for each of `found.lost`."""
     journal, mirror, head = source.journal, target.mirror, found.head
@@ -32,7 +73,7 @@ def apply_replay(
     if found.original:
         copy_history(source.mirror.store, mirror.store, found.original, mirror.store.has)
     base = found.original or head
-    new, made, commits = _build(journal, Stack(mirror.store, base), found, steps, progress)
+    new, made, commits = _build(journal, _CommitBuilder(mirror.store, base), found, steps, progress)
     if new and new != head:
         for batch in batches(progress, "Journaling the replay", list(commits.items())):
             with journal.deciding() as transaction:
@@ -48,7 +89,11 @@ def apply_replay(
 
 
 def _build(
-    journal: Journal, stack: Stack, found: Survey, steps: list[Step], progress: Progress
+    journal: Journal,
+    builder: _CommitBuilder,
+    found: Survey,
+    steps: list[Replayed],
+    progress: Progress,
 ) -> tuple[str | None, list[str], dict[str, str]]:
     """The new head, the new objects, and by request ID the commit that brings its receipt back."""
     commits = {}
@@ -59,14 +104,14 @@ def _build(
         elif step.action == "project":
             with journal.reading() as transaction:
                 contents = transaction.contents(receipt.files)
-            if stack.head is None:
-                stack.commit(first_draft(journal.now()))
+            if builder.head is None:
+                builder.commit(first_draft(journal.now()))
             draft = draft_of(receipt, contents, receipt.base_commit, journal.now())
-            commits[receipt.request_id] = stack.commit(draft)
-    return stack.finish(), stack.made, commits
+            commits[receipt.request_id] = builder.commit(draft)
+    return builder.finish(), builder.made, commits
 
 
-def _verify(target: Launch, head: str, steps: list[Step], progress: Progress) -> None:
+def _verify(target: Launch, head: str, steps: list[Replayed], progress: Progress) -> None:
     """Also finishes a replay that was interrupted after its push."""
     journal = target.journal
     with journal.reading() as transaction:

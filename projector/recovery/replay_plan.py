@@ -14,7 +14,7 @@ from projector.notes.secrets import without_secrets
 Action = Literal["restore", "project", "hold", "skip"]
 
 
-class Step(Frozen):
+class Replayed(Frozen):
     request_id: str | None
     """None for a commit made outside the journal."""
     commit: str
@@ -45,7 +45,7 @@ class Lost:
     """Why it must be held for a credential."""
 
 
-def plan_replay(lost: Sequence[Lost], files: Overlay, partial: bool, named: bool) -> list[Step]:
+def plan_replay(lost: Sequence[Lost], files: Overlay, partial: bool, named: bool) -> list[Replayed]:
     """One step for each of `lost`, which is in the order of first landing.
 
     `files` are the target's, and take on each write that goes ahead. `partial` means that the
@@ -69,7 +69,7 @@ def plan_replay(lost: Sequence[Lost], files: Overlay, partial: bool, named: bool
                 files.put(file.path, file.after)
             written.update(paths)
         steps.append(
-            Step(
+            Replayed(
                 request_id=receipt.request_id,
                 commit=write.commit,
                 action="hold" if why else action,

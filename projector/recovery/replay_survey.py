@@ -4,21 +4,19 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from journal.errors import VaultError
-from journal.paths import is_note
 from journal.request import COMMIT_PREFIX
 from journal.text import one_line, quoted
 from projector.git.objects import Commit
 from projector.git.overlay import Overlay
+from projector.git.trees import compare
 from projector.launch import Launch
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, receipt_path
 from projector.notes.secrets import without_secrets
 from projector.plumbing.progress import Progress, tracked
-from projector.recovery.intake import readable_receipt
 from projector.recovery.leaks import Leaks
-from projector.recovery.original import before_skipped, original_head, own_edits
-from projector.recovery.replay_plan import Lost, Step
+from projector.recovery.replay_plan import Lost, Replayed
 from projector.recovery.saved import Write, saved_writes
 from projector.recovery.target import head_of
 from projector.status.checker import Checker
@@ -33,7 +31,7 @@ class Survey:
     """The target's."""
     original: str | None
     """The last of the original commits that can go back, if any can."""
-    edits: list[Step]
+    edits: list[Replayed]
     """People's own commits among those, and the ones that are held."""
     lost: list[Lost]
     files: Overlay
@@ -67,11 +65,11 @@ def survey(
         or (request_id not in only if only else write.dismissed)
     }
     heads = [] if only else [alive] if alive else mirror.heads()
-    leaks, held = Leaks(source, target, head), list[Step]()
+    leaks, held = Leaks(source, target, head), list[Replayed]()
     # Without `strict` too, a credential does not return by itself to a branch that dropped it.
     screened = source.strict or bool(head and target is source and not only)
     allow = f"name it with --only{' and add --no-strict' * source.strict}"
-    if original := original_head(mirror, heads, head):
+    if original := _original_head(mirror, heads, head):
         own = {commit.id: paths for commit, paths in own_edits(mirror, original, head)}
         for commit in mirror.commits_beyond(original, head) if screened else ():
             if leak := leaks.of_commit(commit):
@@ -80,7 +78,7 @@ def survey(
                     held.append(_own_step(mirror.store.commit(commit), own[commit], leak))
         touches = (mirror.history.touches(original, receipt_path(i)) for i in skipped)
         skipped_commits += [found[0].commit for found in touches if found]
-        original = before_skipped(mirror, original, head, skipped_commits)
+        original = _before_skipped(mirror, original, head, skipped_commits)
 
     base, holder = original or head, mirror if original else target.mirror
     displaced = mirror.displaced()
@@ -113,8 +111,8 @@ def survey(
     )
 
 
-def _own_step(commit: Commit, paths: list[str], leak: str | None = None) -> Step:
-    return Step(
+def _own_step(commit: Commit, paths: list[str], leak: str | None = None) -> Replayed:
+    return Replayed(
         request_id=None,
         commit=commit.id,
         action="hold" if leak else "restore",
@@ -153,8 +151,8 @@ def _commits_named(
 
 def _has(mirror: Mirror, head: str | None, write: Write) -> bool:
     """An unreadable receipt counts, since it may be this write's."""
-    touches = mirror.history.touches(head, write.receipt.path) if head else []
-    receipts = (readable_receipt(mirror, touch) for touch in touches if touch.after)
+    landings = mirror.landings(head, write.receipt.request_id) if head else []
+    receipts = (landing.receipt for landing in landings)
     return any(receipt is None or receipt.digest == write.receipt.digest for receipt in receipts)
 
 
@@ -162,8 +160,42 @@ def _holds_no_work(mirror: Mirror, head: str | None) -> bool:
     """Whether history has only replays, and the README that hosts start a repository with."""
     for commit in mirror.history.commits(head) if head else ():
         touches = list(touches_of(mirror.store, mirror.store.commit(commit)))
-        receipts = (readable_receipt(mirror, touch) for touch in touches if not is_note(touch.path))
+        receipts = (landing.receipt for landing in mirror.read_landings(touches))
         replayed = any(receipt and receipt.replay_of for receipt in receipts)
         if not replayed and any(touch.path != "README.md" for touch in touches):
             return False
     return True
+
+
+def _original_head(mirror: Mirror, heads: list[str], target: str | None) -> str | None:
+    """The latest of `heads` that only adds to the target's history."""
+    best = target
+    for head in heads:
+        if best is None or mirror.history.reaches(head, best):
+            best = head
+    return None if best == target else best
+
+
+def _before_skipped(
+    mirror: Mirror, original: str, target: str | None, skipped: Collection[str]
+) -> str | None:
+    """The part of that history before the skipped commits, if it has work that no journal has."""
+    head: str | None = original
+    while head and any(mirror.history.reaches(head, commit) for commit in skipped):
+        head = next(iter(mirror.store.commit(head).parents), None)
+    if head is None or (target and not mirror.history.reaches(head, target)):
+        return None
+    return head if head == original or own_edits(mirror, head, target) else None
+
+
+def own_edits(mirror: Mirror, head: str, base: str | None) -> list[tuple[Commit, list[str]]]:
+    """The commits beyond `base` that bring no receipt, with the paths that they change."""
+    store, edits = mirror.store, []
+    for commit in map(store.commit, mirror.commits_beyond(head, base)):
+        if mirror.landings_in(commit.id):
+            continue
+        parent = store.commit(commit.parents[0]).tree if commit.parents else None
+        changed = compare(store.tree, parent, commit.tree)
+        if paths := [d.path for d in changed if not d.path.startswith(".journal/")]:
+            edits.append((commit, paths))
+    return edits

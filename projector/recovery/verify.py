@@ -8,11 +8,12 @@ from journal.text import one_line
 from journal.upkeep import check_integrity
 from projector.index.index import Index
 from projector.launch import Launch
-from projector.mirror.history import Touch, touches_of
+from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
+from projector.mirror.receipts import Landing
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import Progress, batches, silent, tracked
-from projector.recovery.intake import first_receipts
+from projector.recovery.intake import first_landings
 from projector.recovery.mend import damage_of
 from projector.recovery.scratch import scratch
 from projector.status.checker import Checker, Fetch
@@ -96,30 +97,25 @@ def verify(launch: Launch, progress: Progress = silent) -> Verification:
     if fetch.head is None:
         cure = "Bring it back with `journal replay`, or start it with `journal init`."
         faults.append(Fault(code="branch_not_found", subject=vault, cure=cure))
-    touches = first_receipts(mirror, fetch.head) if fetch.head else []
+    landings = first_landings(mirror, fetch.head) if fetch.head else []
     known, not_in_journal = set(request_ids), 0
-    for touch in tracked(progress, "Checking receipts", touches):
-        try:
-            receipt = mirror.receipt(touch)
-        except VaultError as error:
-            if error.code != "receipt_too_new":
-                raise
-            faults.append(Fault(code=error.code, subject=touch.commit, cure=error.message))
+    for landing in tracked(progress, "Checking receipts", landings):
+        commit, _, receipt, too_new = landing
+        if too_new:
+            faults.append(Fault(code=too_new.code, subject=commit, cure=too_new.message))
             continue
         not_in_journal += bool(receipt and receipt.request_id not in known)
-        problem = _receipt_fault(mirror, touch)
+        problem = _receipt_fault(mirror, landing)
         if problem and not (receipt and journal.state(receipt.request_id).purged):
-            faults.append(
-                Fault(code="altered", subject=touch.commit, cure=f"{problem} {_LOOK_AT_IT}")
-            )
-    journaled = {touch.commit for touch in touches}
+            faults.append(Fault(code="altered", subject=commit, cure=f"{problem} {_LOOK_AT_IT}"))
+    journaled = {landing.commit for landing in landings}
     commits = mirror.history.commits(fetch.head) if fetch.head else ()
     others = (mirror.store.commit(commit) for commit in commits if commit not in journaled)
     return Verification(
         vault=vault,
         head=fetch.head,
         requests=requests,
-        receipts=len(touches),
+        receipts=len(landings),
         not_in_journal=not_in_journal,
         faults=(*found, *faults),
         unsettled=tuple(unsettled),
@@ -169,16 +165,16 @@ def _check_outcomes(
     return faults, unsettled
 
 
-def _receipt_fault(mirror: Mirror, touch: Touch) -> str | None:
-    receipt = mirror.receipt(touch)
+def _receipt_fault(mirror: Mirror, landing: Landing) -> str | None:
+    receipt = landing.receipt
     if receipt is None:
-        return f"Its receipt {touch.path} is unreadable."
-    if not holds_blobs(mirror, touch.commit, receipt):
+        return f"Its receipt {landing.path} is unreadable."
+    if not holds_blobs(mirror, landing.commit, receipt):
         return "It does not hold the contents that its receipt names."
-    commit = mirror.store.commit(touch.commit)
+    commit = mirror.store.commit(landing.commit)
     # A replayed or rebased commit stands on another parent, where other blobs came before.
     if commit.parents == (receipt.base_commit,) and not receipt.replay_of:
-        changed = {t[1:] for t in touches_of(mirror.store, commit) if t.path != touch.path}
+        changed = {t[1:] for t in touches_of(mirror.store, commit) if t.path != landing.path}
         notes = (file for file in receipt.files if file.path.endswith(".md"))
         if changed != {(file.path, file.before, file.after) for file in notes}:
             return "It changes other notes than its receipt names."

@@ -1,16 +1,13 @@
 """Journals a write that another journal sent, from its receipt."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from journal.errors import VaultError
 from journal.events import Adopted, Entry
 from journal.request import canonical, digest_of
 from journal.state import State, advance
 from journal.store import Transaction
-from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import RECEIPT_PATH, Receipt
+from projector.mirror.receipts import Receipt
 from projector.status.family import join
 
 
@@ -51,10 +48,8 @@ def successors_in_history(
     """The receipts, with their commits, of the requests that carried one of `failed`."""
     by_id = {state.request_id: state for state in failed}
     bases = {state.base if state.base and mirror.knows(state.base) else None for state in failed}
-    for commit in {c for base in bases for c in mirror.commits_beyond(head, base)}:
-        for touch in touches_of(mirror.store, mirror.store.commit(commit)):
-            with suppress(VaultError):  # A newer release's receipt.
-                receipt = mirror.receipt(touch) if RECEIPT_PATH.fullmatch(touch.path) else None
-                first = by_id.get(receipt.changes_from or "") if receipt else None
-                if receipt and first and carried(receipt, first):
-                    yield receipt, commit
+    commits = {commit for base in bases for commit in mirror.commits_beyond(head, base)}
+    for commit, _, receipt, _ in (found for c in commits for found in mirror.landings_in(c)):
+        first = by_id.get(receipt.changes_from or "") if receipt else None
+        if receipt and first and carried(receipt, first):
+            yield receipt, commit

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from journal.state import State
-from projector.mirror.history import Touch
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import Receipt, receipt_path
+from projector.mirror.receipts import Landing, Receipt
 from projector.status.reconcile import Evidence, FoundReceipt, Position
 from projector.status.reverted import is_reverted
 
@@ -33,12 +32,12 @@ def holds_blobs(mirror: Mirror, commit: str, receipt: Receipt) -> bool:
 
 
 def _receipts(mirror: Mirror, head: str, state: State) -> tuple[FoundReceipt, ...]:
-    touches = mirror.history.touches(head, receipt_path(state.request_id))
-    return tuple(_found(mirror, head, touch, state) for touch in touches if touch.after)
+    landings = mirror.landings(head, state.request_id)
+    return tuple(_found(mirror, head, landing, state) for landing in landings)
 
 
-def _found(mirror: Mirror, head: str, touch: Touch, state: State) -> FoundReceipt:
-    receipt, commit = mirror.receipt(touch), touch.commit
+def _found(mirror: Mirror, head: str, landing: Landing, state: State) -> FoundReceipt:
+    receipt, commit = landing.own_receipt, landing.commit
     if receipt is None:
         return FoundReceipt(commit, None, intact=False)
     intact = holds_blobs(mirror, commit, receipt) and state.could_write(receipt.files)

@@ -10,10 +10,11 @@ from journal.errors import VaultError, explained
 from journal.events import BLIND, RATE_LIMITED, STALE_HEAD, Status
 from journal.request import REQUEST_ID, Frozen
 from journal.state import State
-from journal.text import UNPRINTABLE, counted, folded, one_line, quoted
+from journal.text import UNPRINTABLE, counted, folded, one_line, quoted, size_of
 from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed, changed_notes
+from projector.plumbing.fitting import within
 from projector.status.reconcile import Case, Verdict
 from projector.status.their_diff import TheirDiff, their_diff
 
@@ -264,9 +265,5 @@ def _changes_since(
 
 
 def _fitting(paths: list[str]) -> tuple[str, ...]:
-    shown, size = [], 0
-    for path in paths:
-        shown.append(one_line(path) if UNPRINTABLE.search(path) else path)
-        if (size := size + len(shown[-1].encode()) + 4) > MAX_PATHS_BYTES:
-            return tuple(shown[:-1])
-    return tuple(shown)
+    shown = (one_line(path) if UNPRINTABLE.search(path) else path for path in paths)
+    return tuple(within(shown, MAX_PATHS_BYTES, lambda path: size_of(path) + 2))

@@ -3,7 +3,6 @@
 All come from the commit itself, so a resend or a status query gives them too.
 """
 
-import json
 import logging
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,10 +13,11 @@ from journal.request import Frozen, Request
 from journal.text import counted, named, one_line
 from projector.git.store import Store
 from projector.index.lookup import Catalog, Lookup
+from projector.mirror.diffs import assemble_diff
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt
 from projector.mirror.renames import Changed, with_moves, with_sent_moves
-from projector.mirror.snapshot import Snapshot, blob_diff, readable_text
+from projector.mirror.snapshot import Snapshot, readable_text
 from projector.notes.canvas import broken_canvas
 from projector.notes.checks import Finding, Revision, added_secrets, invalid_frontmatter, shrank
 from projector.notes.link_checks import (
@@ -186,15 +186,6 @@ def _remarked(outcome: Outcome, remark: str) -> Outcome:
 
 
 def _diff(store: Store, changes: list[Changed], commit: str, room: int) -> str:
-    diff, room = "", max(room, 500)
-    for path, before, after, old_path in changes:
-        if old_path:
-            diff += f"diff --git a/{old_path} b/{path}\nrename from {old_path}\nrename to {path}\n"
-        if not old_path or before != after:
-            diff += blob_diff(store, old_path or path, before, path, after)
-        # Measured as it will be sent: JSON escapes can make text six times longer.
-        if len(json.dumps(diff, ensure_ascii=False).encode()) > room:
-            while len(json.dumps(diff, ensure_ascii=False).encode()) > room:
-                diff = diff[: min(len(diff) * 4 // 5, room)]
-            return f"{diff}\n\\ Cut here; vault_diff shows all of commit {commit}.\n"
-    return diff
+    diff, whole, _ = assemble_diff(store.content, changes, max(room, 500), renames=True)
+    cut = f"\n\\ Cut here; vault_diff shows all of commit {commit}.\n"
+    return diff if whole == len(changes) else diff.removesuffix("\n") + cut

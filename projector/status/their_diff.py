@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from journal.text import clip, counted, size_of
 from projector.mirror.authors import authorship
+from projector.mirror.diffs import assemble_diff
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
-from projector.mirror.snapshot import blob_diff
 
 _COMMITS_SHOWN = 6
 
@@ -26,17 +26,12 @@ def their_diff(
     cut = f"\\ Cut here; vault_diff shows the rest, with since {since[:12]}, commit {until[:12]}.\n"
     room -= size_of(cut)
     text = clip(_authors(mirror, since, until, changes), room // 3)
-    whole: list[Changed] = []
     text += "" if text.endswith("\n") or not text else "\n"
-    for change in changes:
-        old_path = change.old_path or change.path
-        diff = blob_diff(mirror.store, old_path, change.before, change.path, change.after)
-        if size_of(text) + size_of(diff) > room:
-            part = clip(diff, max(room - size_of(text) - 2, 2))
-            return TheirDiff(f"{text}{part}".removesuffix("\n") + f"\n{cut}", tuple(whole))
-        text += diff
-        whole.append(change)
-    return TheirDiff(text, tuple(whole))
+    diff, whole, _ = assemble_diff(mirror.store.content, changes, room - size_of(text) - 2)
+    text += diff
+    if whole < len(changes):
+        text = text.removesuffix("\n") + f"\n{cut}"
+    return TheirDiff(text, tuple(changes[:whole]))
 
 
 def _authors(mirror: Mirror, since: str, until: str, changes: Sequence[Changed]) -> str:

@@ -12,13 +12,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from journal.errors import VaultError
 from journal.request import Frozen
 from journal.state import State
 from journal.store import Journal, Transaction
-from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import RECEIPT_PATH
 from projector.plumbing.files import write_atomically
 from projector.status.family import family_of
 from projector.status.reconcile import last_known
@@ -73,11 +70,9 @@ def _holds(mirror: Mirror, head: str | None, state: State) -> bool:
 
 def _dropped(mirror: Mirror, old_heads: list[str], head: str | None) -> Iterator[str]:
     """The IDs in the receipts that `old_heads` reach and `head` does not."""
-    for commit in {c for old in old_heads for c in mirror.commits_beyond(old, head)}:
-        for touch in touches_of(mirror.store, mirror.store.commit(commit)):
-            with suppress(VaultError):  # A newer release's receipt.
-                if RECEIPT_PATH.fullmatch(touch.path) and (receipt := mirror.receipt(touch)):
-                    yield receipt.request_id
+    for old in old_heads:
+        receipts = (landing.receipt for landing in mirror.landings(old, beyond=head))
+        yield from (receipt.request_id for receipt in receipts if receipt)
 
 
 def _file(mirror: Mirror, transaction: Transaction) -> Path:

@@ -12,7 +12,7 @@ from projector.corrections.proposal import Obstacle, Proposal
 from projector.git.objects import make_blob
 from projector.git.trees import blob_of
 from projector.launch import Launch
-from projector.mirror.snapshot import note_text
+from projector.mirror.snapshot import note_text, rough_text
 from projector.notes.checks import Revision
 from projector.notes.diff import unified_diff
 from projector.notes.merge import merge, respelled
@@ -187,7 +187,7 @@ class Planner:
         same = there == file.origin.path and same_lines(self.ledger.content(file.origin), now)
         if not same and not forced:
             raise _held(file, "It was deleted here, and the vault has changed or moved it since.")
-        revision = Revision(there, now.decode(errors="replace"), None, "")
+        revision = Revision(there, rough_text(now), None, "")
         diff = unified_diff(there, revision.old, None, "")
         note = CheckedNote(path=there, action="delete", diff=diff)
         return _Part(origins, note, [Delete(path=there)], revision)

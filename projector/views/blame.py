@@ -40,7 +40,7 @@ class Blame(Reply):
 
 def blame(pin: Pin, snapshot: Snapshot, mirror: Mirror, wanted: str) -> Blame:
     if not (found := snapshot.note(full_path(snapshot, wanted))):
-        gone = whereabouts(mirror, snapshot, wanted)
+        gone = whereabouts(pin.view, wanted)
         hint = f" {gone.message}" if gone else suggestion(wanted, snapshot.notes)
         note = f"There is no note {quoted(wanted)}.{hint}"
         return Blame(**pin.heading, result="not_found", path=wanted, note=note)

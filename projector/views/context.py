@@ -7,6 +7,7 @@ from journal.permissions import matches
 from journal.request import Frozen
 from journal.text import named
 from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_remark, note_text
+from projector.plumbing.fitting import within
 from projector.views.reply import framed
 
 MIN_BUDGET = 1000
@@ -115,13 +116,12 @@ def _misnamed(snapshot: Snapshot, patterns: Sequence[str]) -> list[str]:
 
 
 def _listed(label: str, names: Sequence[str], room: int | None) -> str:
-    line = f"\n{label}:"
-    for shown, name in enumerate(names):
-        rest = f" and {len(names) - shown:,} more"
-        if room and _length([line + rest, named(name)]) > room:
-            return line + rest
-        line += f" {named(name)}"
-    return line
+    line, rest = f"\n{label}:", f" and {len(names):,} more"
+    shown = [f" {named(name)}" for name in names]
+    if room and _length([line + "".join(shown)]) > room:
+        shown = within(shown, room - _length([line + rest]), lambda name: _length([name]) - 1)
+        shown.append(f" and {len(names) - len(shown):,} more")
+    return line + "".join(shown)
 
 
 def _length(lines: Sequence[str]) -> int:

@@ -1,11 +1,11 @@
 """What changed in the notes between two commits."""
 
-from journal.text import clip, counted, quoted, size_of
+from journal.text import counted, quoted
+from projector.mirror.diffs import assemble_diff
 from projector.mirror.renames import changed_notes, concerns, full_path
 from projector.mirror.snapshot import (
     Snapshot,
     attachment_remark,
-    blob_diff,
     misnamed_changes,
     misnamed_remark,
 )
@@ -38,18 +38,11 @@ def diff(pin: Pin, snapshot: Snapshot, since: str | None, path: str, page: int) 
         note = attachment_remark(snapshot, path) or note
         return Diff(**pin.heading, result="not_found", since=since, changed=0, diff="", note=note)
 
-    parts: list[str] = []
-    cursor, start = None, pin.place.offset
-    for index, change in list(enumerate(changes))[pin.place.item :]:
-        old_path = change.old_path or change.path
-        text = blob_diff(store, old_path, change.before, change.path, change.after)[start:]
-        if size_of(text) > page:
-            part = "" if parts else clip(text, page)
-            parts.append(part)
-            cursor = pin.place.to(index, start + len(part))
-            break
-        parts.append(text)
-        page, start = page - size_of(text), 0
+    first = pin.place.item
+    text, whole, offset = assemble_diff(store.content, changes[first:], page, pin.place.offset)
+    if whole and offset:  # A note's diff is split only if it does not fit on a page of its own.
+        text, offset = text[:-offset], 0
+    cursor = pin.place.to(first + whole, offset) if first + whole < len(changes) else None
     return Diff(
         **pin.heading,
         result="cut" if cursor else "complete",
@@ -57,7 +50,7 @@ def diff(pin: Pin, snapshot: Snapshot, since: str | None, path: str, page: int) 
         note=left_out,
         since=since,
         changed=len(changes),
-        diff="".join(parts),
+        diff=text,
     )
 
 

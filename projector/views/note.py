@@ -1,7 +1,6 @@
 """One note of a read: its text, a part or its outline, with its standing and its links."""
 
 import re
-from itertools import accumulate, takewhile
 from urllib.parse import unquote
 
 from pydantic import Field
@@ -10,11 +9,12 @@ from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import clip, named, one_line, quoted, size_of
 from projector.index.graph import Graph, Resolved
-from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import UNREADABLE, misnamed_remark, note_text
+from projector.mirror.view import View
 from projector.notes.diff import lines_of
 from projector.notes.near import suggestion
 from projector.notes.parts import outline_of, part_of
+from projector.plumbing.fitting import within
 from projector.views.reply import framed
 from projector.views.standing import Standing, standing_of
 from projector.views.whereabouts import whereabouts
@@ -101,8 +101,7 @@ class Note(Standing):
     def with_rows(self, skip: int, room: int) -> "Note":
         """Keeps the links and backlinks after the first `skip` that fit in `room` bytes."""
         rows = self.link_rows()
-        sizes = accumulate(map(size_of, rows[skip:]))
-        end = skip + sum(1 for _ in takewhile(lambda size: size <= room, sizes))
+        end = skip + len(within(rows[skip:], room, size_of))
         if not skip and end == len(rows):
             return self
         first, last = max(skip - len(self.links), 0), max(end - len(self.links), 0)
@@ -117,11 +116,11 @@ class Note(Standing):
         )
 
 
-def note_of(graph: Graph, mirror: Mirror, wanted: str, start: int, outline: bool) -> Note:
+def note_of(graph: Graph, view: View, wanted: str, start: int, outline: bool) -> Note:
     path = wanted
     try:
         if not (found := _find(graph, _target(wanted))):
-            return _missing(graph, mirror, wanted)
+            return _missing(graph, view, wanted)
         path, blob, anchor = found
         text = note_text(path, graph.snapshot.store.get(blob).data)
         span = part_of(text, anchor) if anchor else None
@@ -129,7 +128,11 @@ def note_of(graph: Graph, mirror: Mirror, wanted: str, start: int, outline: bool
         if error.code not in _REPORTED:
             raise
         return Note(path=path, code=error.code, message=error.message)
-    about = {"path": path, "anchor": anchor or None, **standing_of(graph, mirror.history, path)}
+    about = {
+        "path": path,
+        "anchor": anchor or None,
+        **standing_of(graph, view.mirror.history, path),
+    }
     if outline:
         rows = tuple(OutlineRow(**row._asdict()) for row in outline_of(text, span))
         return Note(**about, outline=rows, lines=len(lines_of(text)), size=len(text.encode()))
@@ -170,12 +173,12 @@ def _find(graph: Graph, wanted: str) -> tuple[str, str, str] | None:
     return None
 
 
-def _missing(graph: Graph, mirror: Mirror, wanted: str) -> Note:
+def _missing(graph: Graph, view: View, wanted: str) -> Note:
     target = _target(wanted)
     name = target.partition(".md#")[0].replace("\\", "/")
     said = f"There is no note {quoted(target)}."
     for spelling in dict.fromkeys([name, name.partition("#")[0], unquote(name)]):
-        if spelling and (gone := whereabouts(mirror, graph.snapshot, spelling)):
+        if spelling and (gone := whereabouts(view, spelling)):
             return Note(
                 path=wanted,
                 code="note_not_found",

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from journal.text import clip, counted, one_line, size_of
 from projector.index.graph import Graph
 from projector.index.succession import replacements
-from projector.mirror.mirror import Mirror
 from projector.views.note import NOT_FOUND, Note, note_of
 from projector.views.pin import Pin
 from projector.views.reply import Reply, Result, framed
@@ -43,17 +42,17 @@ class Reading(Reply):
         return lines
 
 
-def read(pin: Pin, graph: Graph, mirror: Mirror, wanted: Read, page: int) -> Reading:
-    notes, cursor = _asked(pin, graph, mirror, wanted, page)
+def read(pin: Pin, graph: Graph, wanted: Read, page: int) -> Reading:
+    notes, cursor = _asked(pin, graph, wanted, page)
     left_out: list[str] = []
     following = wanted.paths[pin.place.item + len(notes) :]
     if wanted.follow and not cursor:
         earlier = wanted.paths[: pin.place.item]
-        origins = [*(note_of(graph, mirror, path, 0, False) for path in earlier), *notes]
+        origins = [*(note_of(graph, pin.view, path, 0, False) for path in earlier), *notes]
         room = page - sum(size_of(note.text) for note in notes)
         for path, via in _linked(graph, origins, wanted.follow):
             if room > _SMALLEST_NOTE_BYTES:
-                note = note_of(graph, mirror, path, 0, wanted.outline)
+                note = note_of(graph, pin.view, path, 0, wanted.outline)
                 note = note.model_copy(update={"via": via, "links": (), "backlinks": ()})
                 if (size := size_of(note.text)) <= room:
                     notes.append(note)
@@ -71,14 +70,12 @@ def read(pin: Pin, graph: Graph, mirror: Mirror, wanted: Read, page: int) -> Rea
     )
 
 
-def _asked(
-    pin: Pin, graph: Graph, mirror: Mirror, wanted: Read, page: int
-) -> tuple[list[Note], str | None]:
+def _asked(pin: Pin, graph: Graph, wanted: Read, page: int) -> tuple[list[Note], str | None]:
     """A cursor's offset counts the note's characters, and then its links and backlinks."""
     notes: list[Note] = []
     start, links_room = pin.place.offset, page - 1000 if wanted.outline else page // 4
     for index, path in list(enumerate(wanted.paths))[pin.place.item :]:
-        note = note_of(graph, mirror, path, start, wanted.outline)
+        note = note_of(graph, pin.view, path, start, wanted.outline)
         skip = max(start - note.length, 0)
         note = note.with_rows(skip, page if skip else links_room)
         size = size_of(note.text)

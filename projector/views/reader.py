@@ -87,7 +87,7 @@ class Reader:
         at, snapshot = self._pin(commit, cursor, "outline" if outline else "read", *paths)
         wanted = read.Read(paths, outline, follow)
         return self._indexer.with_graph(
-            snapshot, lambda graph: self._fit(read.read, at, graph, self._mirror, wanted)
+            snapshot, lambda graph: self._fit(read.read, at, graph, wanted)
         )
 
     def history(

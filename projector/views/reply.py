@@ -5,11 +5,13 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, tee
 from typing import Literal, Protocol, TypeVar
 
 from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import size_of
+from projector.plumbing.fitting import within
 
 _SMALLEST_PAGE = 2_000
 
@@ -109,9 +111,7 @@ def fitting(view: Callable[[int], _Row], limit: int | None) -> _Row:
 
 def paged(place: Cursor, rows: Iterable[_Row], page: int) -> tuple[list[_Row], str | None]:
     """The rows that fit, of those that start at `place`, and the cursor for the rest."""
-    kept: list[_Row] = []
-    for row in rows:
-        if (page := page - size_of(row.text)) < 0 and kept:
-            return kept, place.to(place.item + len(kept))
-        kept.append(row)
-    return kept, None
+    rows, counted = tee(rows)
+    kept = within(rows, page, lambda row: size_of(row.text), at_least=1)
+    more = next(islice(counted, len(kept), None), None) is not None
+    return kept, place.to(place.item + len(kept)) if more else None

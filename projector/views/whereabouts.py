@@ -5,8 +5,7 @@ from typing import NamedTuple
 from journal.text import moment, named
 from projector.mirror.authors import authorship
 from projector.mirror.lineage import moved_to
-from projector.mirror.mirror import Mirror
-from projector.mirror.snapshot import Snapshot
+from projector.mirror.view import View
 from projector.notes.resolve import by_name, resolve
 
 
@@ -16,12 +15,12 @@ class Whereabouts(NamedTuple):
     last_commit: str | None = None
 
 
-def whereabouts(mirror: Mirror, snapshot: Snapshot, wanted: str) -> Whereabouts | None:
+def whereabouts(view: View, wanted: str) -> Whereabouts | None:
     """`wanted` is a path or a link's target. A note is followed through all of its moves."""
-    names = by_name(filter(mirror.store.shows, mirror.history.paths()))
+    mirror, snapshot, names = view.mirror, view.snapshot, by_name(view.past_notes())
     for first in resolve("", wanted, True, lambda name: names.get(name, ())):
         path, met = first, {first}
-        while left := _last_left(mirror, snapshot.commit, path):
+        while left := _last_left(view, path):
             commit, parent, went = left
             made = authorship(mirror, commit)
             when = f"in commit {commit[:10]}, {moment(made.time)}, by {made.by}"
@@ -35,10 +34,11 @@ def whereabouts(mirror: Mirror, snapshot: Snapshot, wanted: str) -> Whereabouts 
     return None
 
 
-def _last_left(mirror: Mirror, head: str, path: str) -> tuple[str, str, str | None] | None:
+def _last_left(view: View, path: str) -> tuple[str, str, str | None] | None:
     """The last commit that removed the path, a parent that has it, and where it was moved."""
-    for touch in reversed(mirror.history.touches(head, path)):
+    mirror = view.mirror
+    for touch in reversed(view.touches(path)):
         for parent in () if touch.after else mirror.store.commit(touch.commit).parents:
-            if (blob := mirror.blob(parent, path)) and mirror.store.shows(path, blob):
+            if mirror.blob(parent, path):
                 return touch.commit, parent, moved_to(mirror, touch.commit, path)
     return None

@@ -11,7 +11,7 @@ from journal.request import Change, Move, Request
 from journal.text import composed
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
-from projector.mirror.snapshot import Snapshot
+from projector.mirror.snapshot import Snapshot, rough_text
 from projector.notes.alignment import aligned
 from projector.notes.diff import lines_of
 from projector.notes.document import Span
@@ -92,7 +92,7 @@ class ReadGuard:
             try:
                 path = workspace.find(change.path) if isinstance(change, ERASING) else None
                 if path and (note := base.note(origins.get(composed(path), path))):
-                    now = workspace.content(path).decode(errors="replace")
+                    now = rough_text(workspace.content(path))
                     yield from self._judge(change, *note, now)
                 paths = workspace.paths() if isinstance(change, Move) else ()
                 if number < len(changes):
@@ -146,7 +146,7 @@ class ReadGuard:
         return [version for version in versions if self._mirror.knows(version.commit)]
 
     def _text(self, blob: str) -> str:
-        return self._mirror.store.get(blob).data.decode(errors="replace")
+        return rough_text(self._mirror.store.get(blob).data)
 
 
 def _parts(text: str, spans: Iterable[Span]) -> list[str]:

@@ -11,7 +11,7 @@ from journal.request import Attach, Edit, Request, Restore
 from journal.text import quoted
 from projector.launch import Launch
 from projector.mirror.mirror import Mirror
-from projector.mirror.snapshot import Snapshot, readable_text
+from projector.mirror.snapshot import Snapshot, readable_text, rough_text
 from projector.notes.secrets import Secret, find_secrets, find_token
 from projector.write.plan import make_plan
 
@@ -29,7 +29,7 @@ class Screen:
         for place, text in texts:
             if own := find_token(text, tokens):
                 return _refusal(place, own, "No setting allows it.")
-        if not self.strict:
+        if not self.launch.strict:
             return None
         found = [(place, secret) for place, text in texts for secret in find_secrets(text)]
         # An edit can complete a credential, and a restore can bring one back.
@@ -65,7 +65,7 @@ def text_in(attachment: bytes) -> str:
     """What is searched for credentials: nothing of a binary file, which matches by chance."""
     if attachment.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # As PowerShell's `>` writes text.
         return attachment.decode("utf-16", errors="replace")
-    return "" if b"\0" in attachment else attachment.decode(errors="replace")
+    return "" if b"\0" in attachment else rough_text(attachment)
 
 
 def _texts(request: Request) -> Iterator[tuple[str, str]]:
@@ -91,7 +91,7 @@ def _in_results(mirror: Mirror, request: Request) -> Iterator[tuple[str, Secret]
     named |= {found[0] for found in map(base.note, named) if found}
     for file in plan.files:
         if file.after and file.path in named:
-            text = plan.contents[file.after].decode(errors="replace")
+            text = rough_text(plan.contents[file.after])
             yield from ((f"the resulting {quoted(file.path)}", s) for s in find_secrets(text))
 
 

@@ -7,8 +7,9 @@ from journal.text import composed, quoted
 from projector.git.objects import FOLDER, is_file, make_blob
 from projector.git.overlay import Overlay
 from projector.git.trees import blob_at
+from projector.mirror.diffs import assemble_diff
+from projector.mirror.renames import Changed
 from projector.mirror.snapshot import Snapshot, note_text
-from projector.notes.diff import unified_diff
 from projector.notes.near import suggestion
 
 
@@ -106,17 +107,12 @@ class Workspace:
 
     def diff_from(self, earlier: "Workspace") -> str:
         """A unified diff of what has been changed here since it was copied from `earlier`."""
-
-        def side(workspace: Workspace, path: str) -> tuple[str | None, str]:
-            if workspace._files.blob(path) is None:
-                return None, ""
-            content = workspace.content(path)
-            if not path.endswith(".md"):
-                return path, f"({len(content):,} bytes)\n"
-            return path, content.decode(errors="replace")
-
-        paths = self.paths_changed_from(earlier)
-        return "".join(unified_diff(*side(earlier, path), *side(self, path)) for path in paths)
+        changes, contents = [], {}
+        for path in self.paths_changed_from(earlier):
+            sides = [(side._files.blob(path), side) for side in (earlier, self)]
+            contents |= {blob: side.content(path) for blob, side in sides if blob}
+            changes.append(Changed(path, sides[0][0], sides[1][0]))
+        return assemble_diff(contents.__getitem__, changes).text
 
     def _base_blob(self, path: str) -> str | None:
         return blob_at(self.base.store.tree, self.base.tree, path)

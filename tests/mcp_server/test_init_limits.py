@@ -15,7 +15,7 @@ from tests.mcp_server.test_doctor import doctor
 from tests.support.commands import run, run_json
 from tests.support.keyring import keys_fixture  # noqa: F401
 from tests.support.person import bare_repository, git
-from tests.support.requests import create
+from tests.support.requests import create, request
 
 NOTES = {"private/p.md": "canary", "hr/h.md": "h", "일기.md": "d", "rules/a.md": "Be brief."}
 

@@ -9,6 +9,7 @@ from mcp_server import VaultError
 from projector.plumbing.clock import Clock
 from projector.remotes import github
 from projector.remotes.web import Web
+from projector.write.start import start
 from tests.support.commands import run, run_json
 from tests.support.github import GitHubStandIn
 from tests.support.person import git
