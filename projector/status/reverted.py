@@ -37,7 +37,7 @@ def check_not_undone(mirror: Mirror, head: str, request_id: str) -> None:
 
 
 def _standing_undo(mirror: Mirror, head: str, key: str) -> str | None:
-    undos = mirror.history.undos_of(head, key)
+    undos = mirror.read_landings(mirror.history.undos_of(head, key)[-1:])
     if not undos or not (receipt := undos[-1].own_receipt):
         return None
     if mirror.blob(head, receipt.path):

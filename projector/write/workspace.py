@@ -107,7 +107,7 @@ class Workspace:
 
     def diff_from(self, earlier: "Workspace") -> str:
         """A unified diff of what has been changed here since it was copied from `earlier`."""
-        changes, contents = [], {}
+        changes, contents = [], dict[str, bytes]()
         for path in self.paths_changed_from(earlier):
             sides = [(side._files.blob(path), side) for side in (earlier, self)]
             contents |= {blob: side.content(path) for blob, side in sides if blob}

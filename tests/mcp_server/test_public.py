@@ -88,7 +88,7 @@ def test_a_refusal_leaves_an_earlier_attempt_in_doubt(hub, vault, seconds):
 
 def test_no_first_commit_is_pushed(empty, vaults):
     with pytest.raises(VaultError, match="is public"):
-        vaults(remote=empty.url, github_api=empty.api).start()
+        start(vaults(remote=empty.url, github_api=empty.api).launch)
     assert not refs(empty)
 
 
@@ -135,7 +135,7 @@ def test_nothing_is_pushed_over_ssh(empty, vaults, ssh):
         start(vault.launch)
     assert not refs(empty)
     empty.private = True
-    assert vault.start()[1]
+    assert start(vault.launch)[1]
 
 
 def test_githubs_other_ssh_host_is_checked_and_needs_no_token(empty, vaults, ssh, monkeypatch):
@@ -148,8 +148,8 @@ def test_githubs_other_ssh_host_is_checked_and_needs_no_token(empty, vaults, ssh
         monkeypatch.setattr(Web, "client", lambda *_: client)
         vault = vaults(remote="ssh://git@ssh.github.com:443/owner/vault.git")
         with pytest.raises(VaultError, match="is public"):
-            vault.start()
+            start(vault.launch)
         assert not refs(empty)
         empty.private = True
-        vault.start()
+        start(vault.launch)
         assert save(vault, create()).status == "committed"

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from mcp_server.cli.progress import ProgressLine
-from mcp_server.vault import Vault
+from projector.write.writer import Writer
 from tests.projector.recovery.test_backup import kill_after, place_of, plain
 from tests.support.commands import run, run_json
 from tests.support.person import Person, git, tree_paths
@@ -104,7 +104,7 @@ def test_an_old_copy_neither_replaces_nor_resurrects(place, folder, tmp_path):
 
 @pytest.mark.usefixtures("small_batches")
 def test_what_a_person_does_in_mid_import_stands(place, folder, tmp_path, monkeypatch):
-    person, write, calls = Person(place.repository, tmp_path / "person"), Vault.write, []
+    person, write, calls = Person(place.repository, tmp_path / "person"), Writer.write, []
 
     def interfere(*arguments, **keywords):
         calls.append(arguments)
@@ -113,7 +113,7 @@ def test_what_a_person_does_in_mid_import_stands(place, folder, tmp_path, monkey
             person.commit({"003.md": None})
         return write(*arguments, **keywords)
 
-    monkeypatch.setattr(Vault, "write", interfere)
+    monkeypatch.setattr(Writer, "write", interfere)
     code, result = run_json("import", folder(numbered(6)), "--apply", *place.flags)
     assert (code, result["imported"], result["present"]) == (1, 3, 1)
     assert set(reasons(result)) == {"002.md", "003.md"}
