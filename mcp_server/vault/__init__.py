@@ -124,8 +124,8 @@ class Vault:
         commit: Commit = None,
         cursor: Cursor = None,
     ) -> "Hits":
+        from projector.index.search import Search
         from projector.views.pin import folder_of
-        from projector.views.search import Search
 
         now = self.mirror.clock.now()
         others = cast(Sequence[str], as_texts(also) or ())

@@ -4,7 +4,6 @@ import json
 import re
 import sqlite3
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain
 
 from journal.text import folded
@@ -106,7 +105,6 @@ def _insert(db: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]
         start += count
 
 
-@lru_cache(1024)
 def decoded(stored: str) -> Facts:
     title, description, aliases, tags, headings, anchors, links, *rest = json.loads(stored)
     status, date, succession = rest

@@ -1,145 +1,241 @@
-"""The links between one commit's notes."""
+"""The links between one commit's notes: what the index holds, plus the notes that differ from it.
 
-from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
+A graph never builds or moves the index, so it never waits for one. Without an index every note
+differs, and the answers are the same.
+"""
 
-from journal.request import Frozen
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
 from journal.text import composed, folded, one_line
+from projector.git.objects import make_blob
+from projector.git.trees import blob_at
 from projector.index.index import Index
-from projector.mirror.snapshot import Snapshot
-from projector.notes.facts import Facts
-from projector.notes.links import Link
-from projector.notes.resolve import is_attachment, name_of, resolve, resolve_link
+from projector.index.unindexed import Unindexed, unindexed
+from projector.mirror.snapshot import Snapshot, text_if_readable
+from projector.notes.facts import Facts, facts_of
+from projector.notes.frontmatter import frontmatter_end
+from projector.notes.links import Link, searchable
+from projector.notes.resolve import name_of, resolve, resolve_link
+from projector.plumbing.sized_cache import SizedCache
+
+_MAX_CHARACTERS = 8_000_000
+
+# Both are keyed by content, so no entry goes stale: by a blob's ID, or by facts as stored.
+_facts: SizedCache[str, Facts] = SizedCache(4_000_000)
+_searchable: SizedCache[tuple[str, bool], str] = SizedCache(2 * _MAX_CHARACTERS)
 
 
-class Resolved(Frozen):
-    written: str
-    embed: bool
-    path: str | None
-    """None if the link is broken."""
-    anchor: str
-    problem: str | None = None
-    """broken, ambiguous, missing heading, missing block or unreadable."""
-    others: tuple[str, ...] = ()
-    """What else an ambiguous link may mean."""
-
-    @property
-    def text(self) -> str:
-        parts = ["embed:" if self.embed else "link:", self.written]
-        if self.path:
-            parts += ["->", _anchored(self.path, self.anchor)]
-        if self.problem:
-            parts.append(f"({', or '.join([self.problem, *self.others])})")
-        return " ".join(parts)
-
-
-def _anchored(target: str, anchor: str) -> str:
-    return f"{target}#{anchor}" if anchor else target
+class Replacement(NamedTuple):
+    path: str
+    """The link as written, if no note has that name."""
+    exists: bool = True
 
 
 class Graph:
-    """Until the index is `ready`, links resolve by path alone and there are no backlinks."""
+    """For one call, in one thread."""
 
-    def __init__(self, snapshot: Snapshot, index: Index, ready: bool) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        index: Index | None = None,
+        limit: int | None = None,
+        unsaved: Mapping[str, bytes | None] | None = None,
+    ) -> None:
+        """`index` may be at any commit. If over `limit` notes differ from it, they are not
+        searched, though each can still be found by its name.
+
+        `unsaved` lays changes over the commit: contents by path, and None for a removed note.
+        """
         self.snapshot = snapshot
-        self.ready = ready
-        self.index = index
-        self._labelled = cache(index.labelled)
-        self._facts_at = lru_cache(64)(index.facts_at)
+        self.complete = True
+        """False once an answer may have lacked notes, because of the `limit`."""
+        self.index_fault: str | None = None
+        """Why a read had to do without the index, unless that is only being built."""
+        self._index = index
+        self._limit = limit
+        blobs = {
+            p: None if data is None else make_blob(data) for p, data in (unsaved or {}).items()
+        }
+        self._unsaved = {path: blob.id if blob else None for path, blob in blobs.items()}
+        self._unsaved_contents = {blob.id: blob.data for blob in blobs.values() if blob}
+        # What was looked up already.
+        self._differing: dict[str | None, Unindexed] = {}
+        self._texts: dict[tuple[str | None, str], dict[str, str]] = {}
+        self._labelled: dict[tuple[str, str], list[str]] = {}
+        self._stored: dict[str, str] = {}
+
+    def paths(self) -> list[str]:
+        saved = (path for path in self.snapshot.notes if path not in self._unsaved)
+        return [*saved, *(path for path, blob in self._unsaved.items() if blob)]
+
+    def named(self, name: str) -> Sequence[str]:
+        return self._having("name", name)
+
+    def aliased(self, alias: str) -> Sequence[str]:
+        alias = folded(alias)
+        having = self._having("alias", alias)
+        return [path for path in having if alias in map(folded, self.facts(path).aliases)]
 
     def resolve(self, source: str, target: str, wiki: bool = True) -> list[str]:
-        return resolve(source, target, wiki, self._named, self._aliased)
+        return resolve(source, target, wiki, self.named, self.aliased)
 
     def targets(self, source: str, link: Link) -> list[str]:
-        return resolve_link(source, link, self._named, self._aliased)
+        return resolve_link(source, link, self.named, self.aliased)
 
     def facts(self, path: str) -> Facts:
-        if self.ready:
-            return self._facts_at(path)
-        return self.index.facts(self.snapshot.notes[path])
+        """An unreadable note has none."""
+        stored = self._stored_facts(path)
+        key = stored or self._blob(path) or ""
+        if (facts := _facts.get(key)) is None:
+            if stored and self._index:
+                facts, size = self._index.decoded(stored), len(stored)
+            else:
+                text = text_if_readable(self._content(key)) or ""
+                facts, size = facts_of(text), len(text)
+            _facts.put(key, facts, size)
+        return facts
 
-    def links(self, source: str, span: tuple[int, int] | None) -> list[Resolved]:
-        """Each distinct link once, in order; those within `span`, if one is given."""
-        found: dict[tuple[str, str, bool, bool], Resolved] = {}
-        for link in self.facts(source).links:
-            key = link.target, link.anchor, link.embed, bool(link.role)
-            wanted = key not in found and (not span or span[0] <= link.at < span[1])
-            if wanted and (resolved := self._resolved(source, link)):
-                found[key] = resolved
-        return list(dict.fromkeys(found.values()))
+    def is_readable(self, path: str) -> bool:
+        return text_if_readable(self._content(self._blob(path))) is not None
 
-    def backlinks(self, path: str) -> list[str] | None:
-        if not self.ready:
-            return None
-        sources = set()
-        for name in {name_of(path), *map(name_of, self.facts(path).aliases)}:
-            for source, facts in self.index.linking(name):
-                naming = (link for link in facts.links if name_of(link.target) == name)
-                links = {(k.target, k.wiki, k.role): k for k in naming}.values()
-                if any(self.targets(source, link)[:1] == [path] for link in links):
-                    sources.add(source)
-        return sorted(sources - {path})
+    def links_naming(self, name: str) -> Iterator[tuple[str, Link]]:
+        """Each link or plain name that ends in this `name_of`, with its note, wherever it leads."""
+        for source in self._having("link", name):
+            links = self.facts(source).references
+            yield from ((source, link) for link in links if name_of(link.target) == name)
 
-    def successors(self, path: str) -> tuple[list[str], list[str]]:
+    def backlinks(self, path: str) -> list[str]:
+        naming = (found for name in self._names(path) for found in self.links_naming(name))
+        distinct = {(s, k.target, k.wiki, k.role): (s, k) for s, k in naming if not k.plain}
+        return sorted({s for s, k in distinct.values() if self._leads(s, k, path)} - {path})
+
+    def mentioning(self, names: Collection[str]) -> list[str]:
+        """The notes that may link to one of `names`, even in HTML or though they are unreadable.
+
+        The index has no such links, so this reads every note.
+        """
+        texts = ((path, self._searchable(blob, True)) for path, blob in self._unindexed_notes(None))
+        return [path for path, text in texts if any(name in text for name in names)]
+
+    def replacements(self, path: str) -> list[Replacement]:
+        """The notes that hold in place of a superseded one: the ends of all chains from it.
+
+        In a cycle, the end is the last note before the chain comes round.
+        """
+        ends: list[Replacement] = []
+        met, pending, last = {path}, [path], None
+        while pending:
+            note = pending.pop(0)
+            found, broken = self._successors(note)
+            if note == path:
+                ends += [Replacement(target, exists=False) for target in broken if not found]
+            elif not found:
+                ends.append(Replacement(note))
+            last = note
+            pending += [successor for successor in found if successor not in met]
+            met.update(found)
+        return ends or ([Replacement(last)] if last and last != path else [])
+
+    def _successors(self, path: str) -> tuple[list[str], list[str]]:
         """The notes that directly supersede it, and its `superseded_by` links that are broken."""
-        facts = self.facts(path)
-        named = {link: self.targets(path, link)[:1] for link in facts.in_role("superseded_by")}
+        named = {k: self.targets(path, k)[:1] for k in self.facts(path).in_role("superseded_by")}
         found = [note for notes in named.values() for note in notes]
-        for name in {name_of(path), *map(name_of, facts.aliases)}:
-            for source in self._superseding(name):
-                links = self.facts(source).in_role("supersedes")
-                if any(self.targets(source, link)[:1] == [path] for link in links):
+        for name in self._names(path):
+            for source in self._having("supersedes", name):
+                if any(
+                    self._leads(source, k, path) for k in self.facts(source).in_role("supersedes")
+                ):
                     found.append(source)
         broken = (one_line(composed(link.target), 300) for link in named if not named[link])
         return sorted(set(found) - {path}), list(dict.fromkeys(broken))
 
-    def may_be_superseded(self, paths: Sequence[str]) -> set[str]:
-        """A quick first sieve for `successors`."""
-        if not self.ready:
-            return set(paths)
-        names, own = self.index.succession()
-        named = {path for name in names for path in self._aliased(name)}
-        return {path for path in paths if path in own or path in named or name_of(path) in names}
+    def _names(self, path: str) -> set[str]:
+        return {name_of(path), *map(name_of, self.facts(path).aliases)}
 
-    @property
-    def knows_succession(self) -> bool:
-        return self.ready or self.index.superseding(self.snapshot) is not None
+    def _leads(self, source: str, link: Link, path: str) -> bool:
+        return self.targets(source, link)[:1] == [path]
 
-    def _superseding(self, name: str) -> Sequence[str]:
-        return self._labelled("supersedes", name) if self.ready else self._scanned.get(name, ())
+    def _having(self, kind: str, label: str) -> list[str]:
+        """The notes with one of the index's labels. Unless it is a name, an unindexed note counts
+        if its text holds the label, so the caller must check the facts."""
+        if (kind, label) not in self._labelled:
+            tree, indexed = self._index.labelled(kind, label) if self._index else (None, {})
+            differing = self._differing_from(tree)
+            kept = {path: facts for path, facts in indexed.items() if path not in differing.blobs}
+            self._stored.update((path, facts) for path, facts in kept.items() if facts)
+            if kind == "name":
+                read = [path for path in differing.names.get(label, ()) if differing.blobs[path]]
+            else:
+                read = [path for path, text in self._texts_for(tree, kind).items() if label in text]
+            self._labelled[kind, label] = sorted([*kept, *read])
+        return self._labelled[kind, label]
 
-    @cached_property
-    def _scanned(self) -> dict[str, list[str]]:
-        sources: dict[str, list[str]] = {}
-        for source in self.index.superseding(self.snapshot) or ():
-            for link in self.facts(source).in_role("supersedes"):
-                sources.setdefault(name_of(link.target), []).append(source)
-        return sources
+    def _texts_for(self, tree: str | None, kind: str) -> dict[str, str]:
+        """The searchable texts of the unindexed notes that may have a label of this kind."""
+        if (tree, kind) not in self._texts:
+            texts = self._read(self._unindexed_notes(tree), kind)
+            self.complete &= texts is not None
+            self._texts[tree, kind] = texts or {}
+        return self._texts[tree, kind]
 
-    def _resolved(self, source: str, link: Link) -> Resolved | None:
-        paths = self.targets(source, link)
-        problem = None
-        if not paths:
-            if is_attachment(link.target, link.wiki):
-                return None
-            problem = "broken" if self.ready or not link.wiki else "broken, unless an alias"
-        elif len(paths) > 1:
-            problem = "ambiguous"
-        elif link.anchor and not self.facts(paths[0]).has_anchor(link.anchor):
-            problem = "missing block" if link.anchor.startswith("^") else "missing heading"
-            problem = problem if self.index.is_readable(self.snapshot, paths[0]) else "unreadable"
-        anchor = one_line(link.anchor, 200)
-        return Resolved(
-            written=_anchored(one_line(link.target, 300), anchor),
-            embed=link.embed,
-            path=paths[0] if paths else None,
-            anchor=anchor,
-            problem=problem,
-            others=tuple(paths[1:4]),
-        )
+    def _read(self, notes: list[tuple[str, str]], kind: str) -> dict[str, str] | None:
+        """None if that is over the limit. Aliases and `supersedes` stand in the frontmatter."""
+        if self._limit is not None and len(notes) > self._limit:
+            return None
+        texts, size = {}, 0
+        for path, blob in notes:
+            text = self._searchable(blob, whole=kind == "link")
+            if kind == "link" or kind in text:
+                texts[path], size = text, size + len(text)
+                if self._limit is not None and size > _MAX_CHARACTERS:
+                    return None
+        return texts
 
-    def _named(self, name: str) -> Sequence[str]:
-        return self._labelled("name", name) if self.ready else self.snapshot.names.get(name, ())
+    def _searchable(self, blob: str, whole: bool) -> str:
+        if (found := _searchable.get((blob, whole))) is None:
+            text = rough_text(self._content(blob))
+            found = searchable(text if whole else text[: frontmatter_end(text)])
+            _searchable.put((blob, whole), found, len(found))
+        return found
 
-    def _aliased(self, alias: str) -> Sequence[str]:
-        return self._labelled("alias", folded(alias)) if self.ready else ()
+    def _unindexed_notes(self, tree: str | None) -> list[tuple[str, str]]:
+        return [(path, blob) for path, blob in self._differing_from(tree).blobs.items() if blob]
+
+    def _differing_from(self, tree: str | None) -> Unindexed:
+        """By tree, since another process may move the index between two lookups."""
+        if tree not in self._differing:
+            found = unindexed(self.snapshot, tree)
+            self._differing[tree] = found.changed(self._unsaved.items()) if self._unsaved else found
+        return self._differing[tree]
+
+    def _stored_facts(self, path: str) -> str | None:
+        return self._stored.get(path)
+
+    def _blob(self, path: str) -> str | None:
+        if path in self._unsaved:
+            return self._unsaved[path]
+        return blob_at(self.snapshot.store.tree, self.snapshot.tree, path)
+
+    def _content(self, blob: str | None) -> bytes:
+        if blob in self._unsaved_contents:
+            return self._unsaved_contents[blob]
+        return self.snapshot.store.get(blob).data if blob else b""
+
+
+class IndexedGraph(Graph):
+    """The graph of the commit that the index is held at. Use it only within `Index.at`."""
+
+    def __init__(self, snapshot: Snapshot, index: Index) -> None:
+        super().__init__(snapshot, index)
+        self.index = index
+
+    def _stored_facts(self, path: str) -> str:
+        if path not in self._stored:
+            self._stored[path] = self.index.stored_facts(path)
+        return self._stored[path]
+
+
+def rough_text(content: bytes) -> str:
+    """Only for finding links, which a note that is not UTF-8 has too. Never shown or saved."""
+    return content.decode(errors="replace")

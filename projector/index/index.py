@@ -11,7 +11,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -24,8 +23,7 @@ from projector.index.entries import FORMAT, Entry, add_all, decoded
 from projector.index.parsers import Batch, Parsers, entries_of
 from projector.mirror.cache import Cache, Damaged, Suspect, names_object
 from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
-from projector.notes.facts import Facts, facts_of
-from projector.notes.frontmatter import MAX_CHARACTERS
+from projector.notes.facts import Facts
 
 # `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
 # `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode
@@ -56,7 +54,6 @@ CREATE VIRTUAL TABLE words USING fts5vocab (terms, col)
 BATCH = 500
 BATCH_CHARACTERS = 1_500_000
 _WAIT_SECONDS = 3
-_MAX_SCANNED = 20_000
 
 # Queries for the index's whole content, independent of the order in which notes were added.
 _CONTENTS = (
@@ -86,12 +83,9 @@ class Index:
         self.path = folder / (_FILE.replace(".db", f"-{choice}.db") if store.hide else _FILE)
         self._cache = Cache(self.path, _SCHEMA)
         self.rows = self._cache.rows
-        """For the other modules of this room. Use it only within `at`."""
+        """The other modules of this room use it only within `at`."""
         # Held from moving the index until the last query, so that one reply sees one commit.
         self._lock = FileLock(folder / "search.lock", poll_interval=0.002)
-        self.facts: Callable[[str], Facts] = lru_cache(1024)(self._parse)
-        """By blob ID, whether or not the note is indexed."""
-        self._scanned: tuple[str | None, list[str]] = None, []
 
     @contextmanager
     def at(self, snapshot: Snapshot) -> Iterator[bool]:
@@ -135,74 +129,55 @@ class Index:
         return self.path.exists() and self._tree() is not None
 
     def size(self) -> int:
-        return int(self._cache.rows("SELECT count(*) FROM notes")[0][0])
+        return int(self.rows("SELECT count(*) FROM notes")[0][0])
 
     def ids(self, query: str, parameters: Sequence[object]) -> set[int]:
         """The one column of `query`. As JSON it is fetched several times as fast as in rows."""
         whole = f"WITH found (id) AS ({query}) SELECT json_group_array(id) FROM found"
         return set(json.loads(self.rows(whole, parameters)[0][0]))
 
-    def labelled(self, kind: str, label: str) -> list[str]:
-        """The notes that have this "name" or "alias", or a "link" to this name."""
-        query = "SELECT path FROM labels JOIN notes ON id = note WHERE kind = ? AND label = ?"
-        return sorted(path for (path,) in self._cache.rows(query, [kind, label]))
+    def labelled(self, kind: str, label: str) -> tuple[str | None, dict[str, str | None]]:
+        """The indexed tree, and its notes that have this "name" or "alias", or a "link" or
+        "supersedes" with this name. Except for a name, each comes with its stored facts.
 
-    def last_labelled(self, kind: str, label: str) -> tuple[str | None, list[str]]:
-        """The indexed tree and `labelled` in it. Waits for nothing; None during a build."""
-        with self._cache.reading():
-            tree = self._tree()
-            return tree, self.labelled(kind, label) if tree else []
-
-    def succession(self) -> tuple[set[str], set[str]]:
-        """The names that some note supersedes, and the paths of the notes with `superseded_by`."""
-        names = self.rows("SELECT label FROM labels WHERE kind = 'supersedes'")
-        paths = self.rows(
-            "SELECT path FROM labels JOIN notes ON id = note WHERE kind = 'superseded_by'"
-        )
-        return {name for (name,) in names}, {path for (path,) in paths}
-
-    def superseding(self, snapshot: Snapshot) -> list[str] | None:
-        """The notes that may supersede another, found without the index. None if too many.
-
-        Writes go on during a build, so only what differs from the last answer is read again.
+        One statement sees one tree, so this needs no `at`. During a build there is no tree.
         """
-        tree, found = self._scanned
-        if tree is None and len(snapshot.notes) > _MAX_SCANNED:
-            return None
-        if tree != snapshot.tree:
-            changed = dict(self._differing(tree, snapshot.tree))
-            found = [path for path in found if path not in changed]
-            size = 4 * MAX_CHARACTERS  # Of frontmatter, in bytes.
-            starts = ((p, self.store.get(blob).data[:size]) for p, blob in changed.items() if blob)
-            found += [path for path, start in starts if b"supersedes" in start.lower()]
-            self._scanned = snapshot.tree, found
-        return found
-
-    def linking(self, name: str) -> list[tuple[str, Facts]]:
-        rows = self._cache.rows(
-            "SELECT path, json FROM labels JOIN notes ON id = labels.note JOIN facts "
-            "ON id = facts.note WHERE kind = 'link' AND label = ?",
-            [name],
+        rows = self.rows(
+            "SELECT tree, path, json FROM state LEFT JOIN labels ON kind = ? AND label = ? "
+            "LEFT JOIN notes ON id = labels.note "
+            "LEFT JOIN facts ON kind != 'name' AND id = facts.note",
+            [kind, label],
         )
-        return [(path, self._decoded(facts)) for path, facts in rows]
+        return rows[0][0] if rows else None, {path: facts for _, path, facts in rows if path}
+
+    def maybe_superseded(self) -> set[str]:
+        """The notes with `superseded_by`, and those whose name or alias some note supersedes."""
+        rows = self.rows(
+            "SELECT path FROM labels JOIN notes ON id = note WHERE kind = 'superseded_by' UNION "
+            "SELECT path FROM labels JOIN notes ON id = note WHERE kind IN ('name', 'alias') "
+            "AND label IN (SELECT label FROM labels WHERE kind = 'supersedes')"
+        )
+        return {path for (path,) in rows}
 
     def text_at(self, path: str) -> str:
         """Empty if the note is unreadable."""
         rows = self.rows("SELECT blob FROM notes WHERE path = ? AND readable", [path])
         return self.store.get(rows[0][0]).data.decode() if rows else ""
 
-    def facts_at(self, path: str) -> Facts:
+    def stored_facts(self, path: str) -> str:
         query = "SELECT json FROM notes JOIN facts ON id = note WHERE path = ?"
-        if not (rows := self._cache.rows(query, [path])):
+        if not (rows := self.rows(query, [path])):
             raise Suspect(self.path, f"it lacks {quoted(path)}")
-        return self._decoded(rows[0][0])
+        return str(rows[0][0])
 
-    def is_readable(self, snapshot: Snapshot, path: str) -> bool:
-        found = snapshot.note(path)
-        return found is not None and self._text(found[1]) is not None
+    def decoded(self, stored: str) -> Facts:
+        try:
+            return decoded(stored)
+        except (ValueError, TypeError) as error:
+            raise Suspect(self.path, error) from error
 
     def unreadable(self) -> list[str]:
-        return [path for (path,) in self._cache.rows("SELECT path FROM notes WHERE NOT readable")]
+        return [path for (path,) in self.rows("SELECT path FROM notes WHERE NOT readable")]
 
     def misnamed(self) -> list[str]:
         state = self._indexed()
@@ -259,25 +234,19 @@ class Index:
         return batch, True
 
     def _tree(self) -> str | None:
-        return next((tree for (tree,) in self._cache.rows("SELECT tree FROM state")), None)
+        return next((tree for (tree,) in self.rows("SELECT tree FROM state")), None)
 
     def _indexed(self) -> _State | None:
-        rows = self._cache.rows("SELECT tree, misnamed FROM state")
+        rows = self.rows("SELECT tree, misnamed FROM state")
         try:
             return (rows[0][0], [*map(str, json.loads(rows[0][1]))]) if rows else None
         except (ValueError, TypeError) as error:
             raise Suspect(self.path, error) from error
 
-    def _decoded(self, stored: str) -> Facts:
-        try:
-            return decoded(stored)
-        except (ValueError, TypeError) as error:
-            raise Suspect(self.path, error) from error
-
     def _can_move(self) -> bool:
         """Whether the stored values that `build` goes by name objects that the mirror has."""
-        trees = self._cache.rows("SELECT tree FROM state")
-        notes = self._cache.rows("SELECT path, blob FROM notes")
+        trees = self.rows("SELECT tree FROM state")
+        notes = self.rows("SELECT path, blob FROM notes")
         return all(names_object(self.store, tree, TREE) for (tree,) in trees) and all(
             isinstance(path, str) and names_object(self.store, blob, BLOB) for path, blob in notes
         )
@@ -292,23 +261,19 @@ class Index:
 
     def _changes(self, snapshot: Snapshot) -> _Changes:
         if tree := self._tree():
-            yield from self._differing(tree, snapshot.tree)
+            changes = self.store.changes(tree, snapshot.tree)
+            yield from ((path, blob) for path, _, blob in changes if is_note(path))
         else:
-            held = dict(self._cache.rows("SELECT path, blob FROM notes"))
+            held = dict(self.rows("SELECT path, blob FROM notes"))
             yield from ((p, blob) for p, blob in snapshot.walk() if held.pop(p, None) != blob)
             yield from ((path, None) for path in held)
-
-    def _differing(self, old: str | None, new: str) -> _Changes:
-        return ((path, after) for path, _, after in self.store.changes(old, new) if is_note(path))
 
     def _apply(self, batch: Batch, added: list[Entry], state: _State | None) -> None:
         """`added` is parsed beforehand, so that other threads can use the connection meanwhile."""
         paths = [path for path, _, _ in batch]
         query = "SELECT id, path, blob FROM notes WHERE path IN (SELECT value FROM json_each(?))"
         with self._cache.transaction() as db:
-            for note, path, blob in self._cache.rows(
-                query, [json.dumps(paths, ensure_ascii=False)]
-            ):
+            for note, path, blob in self.rows(query, [json.dumps(paths, ensure_ascii=False)]):
                 Entry(path, blob, self._text(blob)).remove(db, note)
             add_all(db, added)
             db.execute("DELETE FROM state")
@@ -317,6 +282,3 @@ class Index:
 
     def _text(self, blob: str) -> str | None:
         return readable_text(self.store, blob)
-
-    def _parse(self, blob: str) -> Facts:
-        return facts_of(self._text(blob) or "")

@@ -1,6 +1,5 @@
 """The index's life cycle: opening it, bringing it to a commit, and replacing a damaged one."""
 
-import logging
 import threading
 from collections.abc import Callable
 from concurrent import futures
@@ -8,16 +7,16 @@ from contextlib import nullcontext
 from typing import TypeVar
 
 from journal.errors import VaultError
-from projector.index.graph import Graph
+from projector.index.graph import Graph, IndexedGraph
 from projector.index.index import Index
 from projector.mirror.cache import Damaged
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Budget
 
-log = logging.getLogger(__name__)
-
 _T = TypeVar("_T")
+# Without the index, a read searches the frontmatter of this many notes at most.
+MAX_UNINDEXED = 20_000
 
 
 class Indexer:
@@ -35,7 +34,9 @@ class Indexer:
         self._build: futures.Future[None] | None = None
         self._closing = False
 
-    def with_index(self, snapshot: Snapshot, answer: Callable[[Graph], _T], wait: float) -> _T:
+    def with_index(
+        self, snapshot: Snapshot, answer: Callable[[IndexedGraph], _T], wait: float
+    ) -> _T:
         """For an answer that needs the index. Raises `index_building` if it is not ready."""
         budget = Budget(self._mirror.clock, wait)
 
@@ -43,7 +44,7 @@ class Indexer:
             while True:
                 with index.at(snapshot) as ready:
                     if ready:
-                        return answer(Graph(snapshot, index, True))
+                        return answer(IndexedGraph(snapshot, index))
                 self._await_build(index, snapshot, max(budget.left, 0))
 
         return self._replacing_damaged(indexed)
@@ -52,18 +53,21 @@ class Indexer:
         self, snapshot: Snapshot, answer: Callable[[Graph], _T], wait: float = 0, build: bool = True
     ) -> _T:
         """For an answer that is worth giving without the index. Unless `build`, none is started."""
+        unindexed = Graph(snapshot, limit=MAX_UNINDEXED)
 
         def if_built(index: Index) -> _T:
             with index.at(snapshot) if index.is_built() else nullcontext(False) as ready:
-                return answer(Graph(snapshot, index, ready))
+                return answer(IndexedGraph(snapshot, index) if ready else unindexed)
 
         try:
             if build:
                 return self.with_index(snapshot, answer, wait)
             return self._replacing_damaged(if_built)
         except (VaultError, OSError) as error:
-            log.info("Answering without the search index: %s", error)
-            return answer(Graph(snapshot, self._index(), False))
+            # An error that has nothing to do with the index is raised again by the second answer.
+            if not isinstance(error, VaultError) or error.code != "index_building":
+                unindexed.index_fault = f"Answered without the index. {error}"
+        return answer(unindexed)
 
     def close(self) -> None:
         """Stops a build and releases the file. The next call opens it again."""

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from journal.text import folded, one_line, quoted
-from projector.index.graph import Graph
+from projector.index.graph import IndexedGraph
 from projector.index.index import Index
 from projector.mirror.history import History, Stamp
 from projector.notes.facts import tag_key
-from projector.notes.filters import AllOf, AnyOf, Changed, Filter, HasProperty, Not, Term
+from projector.notes.filters import AllOf, AnyOf, ChangedIn, Filter, HasProperty, Not, Term
 from projector.notes.near import letters_of, suggestion
 from projector.notes.resolve import name_of, resolve
 from projector.notes.structure import Task
@@ -24,25 +24,23 @@ _TAGGED = (
 
 
 class Selection:
-    """Use it within `Index.at`."""
-
     def __init__(
-        self, index: Index, graph: Graph, history: History, among: set[int] | None = None
+        self, graph: IndexedGraph, history: History, among: set[int] | None = None
     ) -> None:
-        """With `among`, what `keep` says of any other note means nothing."""
+        """With `among`, `keep` is right only about those notes, which saves looking at others."""
         self._among = among
-        self._index = index
+        self._index = graph.index
         self._graph = graph
         self._history = history
         self._task_terms: list[Term] = []
         self._paths: set[str] = set()
         self.remarks: dict[str, None] = {}
-        """Of names in the filter that no note has, in order."""
+        """A sentence for each name in the filter that no note has, in order."""
 
     def keep(self, wanted: Filter) -> set[int]:
         match wanted:
             case AllOf(parts):
-                # Who and when describe the same commit.
+                # `by:` and `changed:` side by side must be true of one and the same commit.
                 timed = [part for part in parts if _says_who(part) or _says_when(part)]
                 sets = [self.keep(p) for p in parts if p not in timed and not isinstance(p, Not)]
                 sets += [self._changed(timed)] if timed else []
@@ -69,7 +67,7 @@ class Selection:
         return [path for (path,) in self._index.rows(query, [json.dumps(list(ids))])]
 
     def names(self, path: str) -> bool:
-        """Whether a `path:` term spells out this note's whole path."""
+        """Whether a `path:` term gives this note's whole path."""
         return folded(path).removesuffix(".md") in self._paths
 
     def tasks(self, path: str) -> list[Task]:
@@ -144,23 +142,22 @@ class Selection:
     def _linking(self, target: str) -> set[int]:
         graph, name = self._graph, target.partition("#")[0].strip() or target
         if paths := graph.resolve("", target) or graph.resolve("", name):
-            return self._at(source for path in paths for source in graph.backlinks(path) or ())
+            return self._at(source for path in paths for source in graph.backlinks(path))
         near = suggestion(name, graph.snapshot.notes)
         self.remarks[f"There is no note {quoted(name)}.{near}"] = None
         # Links to a note that is gone, or not written yet, are still links.
         missing = [name.removeprefix("./").lstrip("/").removesuffix(".md") + ".md"]
         return self._at(
             source
-            for source, facts in self._index.linking(name_of(name))
-            for link in facts.links
-            if name_of(link.target) == name_of(name)
+            for source, link in graph.links_naming(name_of(name))
+            if not link.plain
             and not graph.targets(source, link)
             and ("/" not in name or resolve(source, link.target, link.wiki, lambda _: missing))
         )
 
     def _changed(self, parts: Sequence[Filter]) -> set[int]:
-        """The notes that each of the named changed, in a commit that fits all the times."""
-        periods = [part.period for part in parts if isinstance(part, Changed)]
+        """The notes that every `by:` changed, each in a commit that fits every `changed:`."""
+        periods = [part.period for part in parts if isinstance(part, ChangedIn)]
         starts, ends = zip((0, float("inf")), *periods, strict=True)
         stamps = self._history.stamps(self._graph.snapshot.commit, max(starts), min(ends))
         for part in filter(_says_when, parts):
@@ -194,12 +191,12 @@ def _says_who(part: Filter) -> bool:
 
 
 def _says_when(part: Filter) -> bool:
-    return all(isinstance(each, Changed) for each in _alternatives(part))
+    return all(isinstance(each, ChangedIn) for each in _alternatives(part))
 
 
 def _fitting(stamps: list[Stamp], part: Filter) -> list[Stamp]:
     names = [folded(each.value) for each in _alternatives(part) if isinstance(each, Term)]
-    periods = [each.period for each in _alternatives(part) if isinstance(each, Changed)]
+    periods = [each.period for each in _alternatives(part) if isinstance(each, ChangedIn)]
     named = {who for who in {s.who for s in stamps} if any(n in folded(who) for n in names)}
     return [s for s in stamps if s.who in named or any(a <= s.time < b for a, b in periods)]
 

@@ -162,8 +162,12 @@ def lfs_pointers(snapshot: Snapshot) -> tuple[str, ...]:
 
 
 def readable_text(store: Store, blob: str) -> str | None:
+    return text_if_readable(store.get(blob).data)
+
+
+def text_if_readable(content: bytes) -> str | None:
     try:
-        return note_text("", store.get(blob).data)
+        return note_text("", content)
     except VaultError as error:
         if error.code not in UNREADABLE:
             raise

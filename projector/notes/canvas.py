@@ -1,5 +1,6 @@
 """What an Obsidian canvas says of notes. Its format is JSON Canvas."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel, ValidationError
@@ -26,7 +27,7 @@ def broken_canvas(
 ) -> Iterator[Finding]:
     """A finding if a card shows, or links to, a note that was moved or deleted."""
     try:
-        cards = _Canvas.model_validate_json(content.decode("utf-8-sig", errors="replace")).nodes
+        cards = _Canvas.model_validate_json(content.removeprefix(BOM_UTF8)).nodes
     except ValidationError:
         return
     kept = {revision.new_path for revision in revisions}

@@ -11,7 +11,6 @@ from journal.text import counted, folded, one_line, quoted
 from projector.notes.alignment import Alignment, LineEdit, aligned
 from projector.notes.diff import lines_of
 from projector.notes.document import Heading, parse
-from projector.notes.facts import Facts, facts_of
 from projector.notes.frontmatter import find_frontmatter
 from projector.notes.secrets import find_secrets
 
@@ -63,14 +62,6 @@ class Revision:
     @cached_property
     def removed(self) -> list[str]:
         return [line for start, end, _, _ in self.edits for line in self.old_lines[start:end]]
-
-    @cached_property
-    def old_facts(self) -> Facts:
-        return facts_of(self.old) if self.old else Facts()
-
-    @cached_property
-    def new_facts(self) -> Facts:
-        return facts_of(self.new) if self.new else Facts()
 
     @cached_property
     def may_lose_anchors(self) -> bool:

@@ -28,7 +28,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Changed:
+class ChangedIn:
     period: periods.Period
 
 
@@ -55,7 +55,7 @@ class AnyOf:
     parts: tuple["Filter", ...]
 
 
-Filter = Term | Changed | HasProperty | Not | AllOf | AnyOf
+Filter = Term | ChangedIn | HasProperty | Not | AllOf | AnyOf
 
 
 def parse_filter(text: str, now: datetime) -> Filter | None:
@@ -143,7 +143,7 @@ class _Parser:
         value = self._text(r"!?\[\[.*?\]\]|[^\s()\"]+")
         if operator == "changed":
             try:
-                return Changed(
+                return ChangedIn(
                     periods.period(value, self._now, comparison[1] if comparison else "")
                 )
             except ValueError:

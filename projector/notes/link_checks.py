@@ -9,50 +9,18 @@ from projector.notes.facts import Facts
 from projector.notes.frontmatter import find_frontmatter
 from projector.notes.links import Link
 from projector.notes.near import likely_name
-from projector.notes.resolve import by_name, is_attachment, name_of, resolve_link
+from projector.notes.resolve import is_attachment, name_of, resolve_link
 
 
 class Notes(Protocol):
-    """The notes of one commit."""
+    """What the checks ask of the link graph."""
 
     def paths(self) -> Iterable[str]: ...
     def named(self, name: str) -> Sequence[str]: ...
     def aliased(self, alias: str) -> Sequence[str]: ...
-    def facts(self, path: str) -> Facts | None:
-        """None if the note is unreadable."""
-
-
-class LinkedNotes(Notes, Protocol):
-    def linking(self, name: str) -> Sequence[str]: ...
-
-
-class Revised:
-    """The notes of a commit as they would be after changes that are not saved yet."""
-
-    def __init__(self, base: LinkedNotes, revisions: Sequence[Revision]) -> None:
-        self._base = base
-        self._new = {r.new_path: r for r in revisions if r.new_path}
-        self._names = by_name(self._new)
-        self._changed = {r.old_path for r in revisions} | self._new.keys()
-
-    def paths(self) -> Iterable[str]:
-        return self._with(self._base.paths(), self._new)
-
-    def named(self, name: str) -> Sequence[str]:
-        return self._with(self._base.named(name), self._names.get(name, ()))
-
-    def aliased(self, alias: str) -> Sequence[str]:
-        new = (p for p, r in self._new.items() if alias in map(folded, r.new_facts.aliases))
-        return self._with(self._base.aliased(alias), new)
-
-    def linking(self, name: str) -> Sequence[str]:
-        return self._with(self._base.linking(name), self._new)
-
-    def facts(self, path: str) -> Facts | None:
-        return self._new[path].new_facts if path in self._new else self._base.facts(path)
-
-    def _with(self, old: Iterable[str], new: Iterable[str]) -> list[str]:
-        return [*(path for path in old if path not in self._changed), *new]
+    def facts(self, path: str) -> Facts: ...
+    def is_readable(self, path: str) -> bool: ...
+    def links_naming(self, name: str) -> Iterable[tuple[str, Link]]: ...
 
 
 def ambiguous_links(path: str, links: Iterable[Link], notes: Notes) -> Iterator[Finding]:
@@ -69,7 +37,7 @@ def broken_links(path: str, links: Iterable[Link], notes: Notes) -> Iterator[Fin
             hint = _nearest(link.target, notes.paths())
             yield Finding("broken_link", path, f"{_shown(link)} leads to no note.{hint}")
         elif targets and not _has_anchor(targets[0], link, notes):
-            titles = [title for _, title in (notes.facts(targets[0]) or Facts()).headings]
+            titles = [title for _, title in notes.facts(targets[0]).headings]
             hint = _nearest(link.anchor, titles)
             message = f"{_shown(link)} leads to no heading or block of {named(targets[0])}.{hint}"
             yield Finding("broken_link", path, message)
@@ -79,26 +47,24 @@ def _nearest(wanted: str, names: Iterable[str]) -> str:
     return f" Nearest: {named(near)}." if (near := likely_name(wanted, names)) else ""
 
 
-def added_links(revision: Revision) -> list[Link]:
-    if not any("[" in line for line in revision.added):
+def added_links(revision: Revision, before: Notes, after: Notes) -> list[Link]:
+    if not revision.new_path or not any("[" in line for line in revision.added):
         return []
-    links = revision.new_facts.links
-    had = set(map(_key, revision.old_facts.links)) if links else ()
+    links, old = after.facts(revision.new_path).links, revision.old_path
+    had = set(map(_key, before.facts(old).links)) if links and old else ()
     return [link for link in links if _key(link) not in had]
 
 
-def links_broken(
-    revisions: Sequence[Revision], before: Notes, after: LinkedNotes
-) -> Iterator[Finding]:
+def links_broken(revisions: Sequence[Revision], before: Notes, after: Notes) -> Iterator[Finding]:
     """One finding for each changed note whose change spoils links that worked."""
     origins = {r.new_path: r.old_path for r in revisions if r.new_path}
     for revision in revisions:
         spoiled: dict[tuple[str, str], str] = {}
-        for source, link in _links_at_risk(revision, after):
+        for source, link in _links_at_risk(revision, before, after):
             origin = origins.get(source, source)
             if origin is None:
                 continue
-            if source in origins and _key(link) not in map(_key, _links(origin, before)):
+            if source in origins and _key(link) not in map(_key, before.facts(origin).references):
                 continue
             was, now = _targets(origin, link, before), _targets(source, link, after)
             involved = revision.old_path in was or revision.new_path in now
@@ -135,7 +101,7 @@ def _new_namesake(revision: Revision, link: Link, before: Notes, after: Notes) -
     return revision.new_path if second and arrived else None
 
 
-def _links_at_risk(revision: Revision, after: LinkedNotes) -> Iterator[tuple[str, Link]]:
+def _links_at_risk(revision: Revision, before: Notes, after: Notes) -> Iterator[tuple[str, Link]]:
     old, new = _aliases(revision.old), _aliases(revision.new)
     names = old ^ new
     if revision.old_path != revision.new_path:
@@ -143,25 +109,18 @@ def _links_at_risk(revision: Revision, after: LinkedNotes) -> Iterator[tuple[str
             names.add(name_of(revision.old_path))
         if revision.new_path and len(after.named(name_of(revision.new_path))) > 1:
             names.add(name_of(revision.new_path))
-    if (
-        revision.new_path
-        and revision.may_lose_anchors
-        and set(revision.old_facts.anchors) - set(revision.new_facts.anchors)
-    ):
-        names |= {name_of(revision.new_path), *old}
-        yield from ((revision.path, k) for k in revision.new_facts.links if not k.target)
+    if revision.old_path and revision.new_path and revision.may_lose_anchors:
+        facts = after.facts(revision.new_path)
+        if set(before.facts(revision.old_path).anchors) - set(facts.anchors):
+            names |= {name_of(revision.new_path), *old}
+            yield from ((revision.path, link) for link in facts.links if not link.target)
     for name in sorted(names):
-        for source in after.linking(name):
-            yield from ((source, k) for k in _links(source, after) if name_of(k.target) == name)
+        yield from after.links_naming(name)
 
 
 def _aliases(text: str) -> set[str]:
     frontmatter = find_frontmatter(text) if "alias" in text[:64_000].lower() else None
     return set(map(name_of, frontmatter.values("aliases", "alias"))) if frontmatter else set()
-
-
-def _links(path: str, notes: Notes) -> tuple[Link, ...]:
-    return (notes.facts(path) or Facts()).references
 
 
 def _targets(source: str, link: Link, notes: Notes) -> list[str]:
@@ -170,8 +129,10 @@ def _targets(source: str, link: Link, notes: Notes) -> list[str]:
 
 
 def _has_anchor(path: str, link: Link, notes: Notes) -> bool:
-    facts = notes.facts(path) if link.anchor else None
-    return facts is None or facts.has_anchor(link.anchor)
+    """An unreadable note may have any anchor."""
+    return (
+        not link.anchor or notes.facts(path).has_anchor(link.anchor) or not notes.is_readable(path)
+    )
 
 
 def _key(link: Link) -> tuple[str, str, bool, bool]:

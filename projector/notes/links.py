@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from journal.text import folded
 from projector.notes.document import Document
+from projector.notes.frontmatter import find_frontmatter, frontmatter_end
 
 # Every repetition is bounded or possessive, which keeps the scan linear.
 _TOKEN = re.compile(
@@ -84,6 +85,22 @@ def find_links(document: Document) -> list[Link]:
         if defined:
             links += [defined._replace(at=at) for at in uses] if uses else [defined]
     return sorted(links, key=lambda link: link.at)
+
+
+def searchable(text: str) -> str:
+    """Folded text in which each name occurs that the note links to, supersedes or goes by.
+
+    Searching it is far cheaper than parsing the note, and rules out nearly every note.
+    """
+    head, forms = text[: frontmatter_end(text)], set()
+    if "[" in text or "<" in text:
+        forms |= {text, unquote(text).replace("\\", ""), text.replace("''", "'")}
+    if re.search("supersede|alias", head, re.I):
+        # YAML may fold a name over lines, or write it with escapes.
+        forms |= {head, " ".join(head.replace("''", "'").split())}
+        if "\\" in head and (frontmatter := find_frontmatter(text)):
+            forms.add(" ".join(value for p in frontmatter.properties for value in p.values))
+    return folded("\n".join(forms))
 
 
 def in_single_quotes(document: Document, link: Link) -> bool:

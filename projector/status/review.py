@@ -4,29 +4,24 @@ All come from the commit itself, so a resend or a status query gives them too.
 """
 
 import logging
-import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from typing import TypeVar
 
+from journal.errors import VaultError
 from journal.paths import path_fault
 from journal.request import Frozen, Request
 from journal.text import counted, named, one_line
 from projector.git.store import Store
-from projector.index.lookup import Catalog, Lookup
+from projector.index.graph import Graph
+from projector.index.index import Index
 from projector.mirror.diffs import assemble_diff
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import Receipt
 from projector.mirror.renames import Changed, with_moves, with_sent_moves
 from projector.mirror.snapshot import Snapshot, readable_text
 from projector.notes.canvas import broken_canvas
 from projector.notes.checks import Finding, Revision, added_secrets, invalid_frontmatter, shrank
-from projector.notes.link_checks import (
-    LinkedNotes,
-    Revised,
-    added_links,
-    broken_links,
-    links_broken,
-)
+from projector.notes.link_checks import added_links, broken_links, links_broken
 from projector.notes.secrets import find_secrets
 from projector.status.outcome import MAX_DIFF_BYTES, LineStats, NoteWarning, Outcome
 
@@ -34,113 +29,112 @@ log = logging.getLogger(__name__)
 
 MAX_WARNINGS_BYTES = 2_500
 MAX_STATS_BYTES = 6_000
+# If more notes than this differ from the index, their aliases and links are not checked.
+MAX_UNINDEXED = 2_000
 
 _Row = TypeVar("_Row", bound=Frozen)
 
 
-class Reviewer:
-    def __init__(self, mirror: Mirror) -> None:
-        self._mirror = mirror
-        self._lock = threading.Lock()
-        self._catalog: Catalog | None = None
-
-    def reviewed(self, outcome: Outcome, request: Request | None) -> Outcome:
-        mirror, commit = self._mirror, outcome.commit
-        if outcome.status != "committed":
-            return outcome
-        outcome = outcome.model_copy(update={"warnings": (), "stats": ()})
-        if not commit or not mirror.knows(commit):
-            return outcome
-        receipt = mirror.receipt_in(commit, outcome.request_id or "")
-        parents = mirror.store.commit(commit).parents
-        changes = self._changes(receipt, parents[0] if parents else None, request)
-        try:
-            with self._lock:
-                left = _left_behind(Snapshot(mirror.store, commit), request)
-                parent = [*parents, commit][0]
-                outcome = self._checked(outcome, changes, receipt, left, parent, commit)
-        except Exception as error:  # The write is saved, and no fault in a check may hide that.
-            log.warning("The checks of %s failed: %s", commit, type(error).__name__)
-            outcome = _remarked(outcome, "The checks for warnings could not run.")
-        room = MAX_DIFF_BYTES - len(outcome.model_dump_json().encode())
-        return outcome.model_copy(update={"diff": _diff(mirror.store, changes, commit, room)})
-
-    def _changes(
-        self, receipt: Receipt | None, parent: str | None, request: Request | None
-    ) -> list[Changed]:
-        changes = [
-            Changed(file.path, parent and self._mirror.blob(parent, file.path), file.after)
-            for file in (receipt.files if receipt else ())
-            if file.path.endswith(".md")
-        ]
-        return with_moves(self._mirror.store, with_sent_moves(changes, request))
-
-    def _checked(
-        self,
-        outcome: Outcome,
-        changes: list[Changed],
-        receipt: Receipt | None,
-        left: Iterable[Finding],
-        parent: str,
-        commit: str,
-    ) -> Outcome:
-        store = self._mirror.store
-        # The mirror opens a new store when `cache/` has been deleted.
-        if self._catalog is None or self._catalog.store is not store:
-            self._catalog = Catalog(self._mirror.folder, store)
-        before, after = (Lookup(self._catalog, Snapshot(store, at)) for at in (parent, commit))
-        revisions = [_revision(store, change) for change in changes]
-        stats, all_stats = _fitting(map(_stats, revisions), MAX_STATS_BYTES)
-        reason = receipt.reason if receipt else ""
-        findings = _findings(revisions, reason, Snapshot(store, commit), before, after, left)
-        warnings, all_warnings = _fitting(
-            (NoteWarning(**finding._asdict()) for finding in findings), MAX_WARNINGS_BYTES
-        )
-        outcome = outcome.model_copy(update={"stats": stats}).warned(warnings)
-        if not all_warnings:
-            outcome = _remarked(outcome, "More warnings were left out.")
-        if not all_stats:
-            outcome = _remarked(outcome, f"stats has {len(stats)} of {len(revisions):,} paths.")
-        if not (before.complete and after.complete):
-            unchecked = "Aliases and other notes' links were not all checked: the index is behind."
-            outcome = _remarked(outcome, unchecked)
+def reviewed(mirror: Mirror, outcome: Outcome, request: Request | None) -> Outcome:
+    commit = outcome.commit
+    if outcome.status != "committed":
         return outcome
+    outcome = outcome.model_copy(update={"warnings": (), "stats": ()})
+    if not commit or not mirror.knows(commit):
+        return outcome
+    receipt = mirror.receipt_in(commit, outcome.request_id or "")
+    parent = next(iter(mirror.store.commit(commit).parents), None)
+    changes = [
+        Changed(file.path, parent and mirror.blob(parent, file.path), file.after)
+        for file in (receipt.files if receipt else ())
+        if file.path.endswith(".md")
+    ]
+    changes = with_moves(mirror.store, with_sent_moves(changes, request))
+    try:
+        with _index_as_it_is(mirror) as index:
+            before, after = (
+                Graph(Snapshot(mirror.store, at), index, MAX_UNINDEXED)
+                for at in (parent or commit, commit)
+            )
+            reason = receipt.reason if receipt else ""
+            outcome = _checked(outcome, changes, reason, request, before, after)
+    except Exception as error:
+        # The write is saved. Any error that left here would make the caller think otherwise.
+        # Only our own messages are known to hold no note's text.
+        cause = error.message if isinstance(error, VaultError) else f"{type(error).__name__}."
+        log.warning("The checks of %s failed: %s", commit, type(error).__name__)
+        outcome = _remarked(outcome, f"The checks for warnings could not run. {cause}")
+    room = MAX_DIFF_BYTES - len(outcome.model_dump_json().encode())
+    return outcome.model_copy(update={"diff": _diff(mirror.store, changes, commit, room)})
 
 
 def foreseen(mirror: Mirror, head: str, revisions: Sequence[Revision]) -> list[NoteWarning]:
     """The warnings that saving these changes on `head` would give."""
     snapshot = Snapshot(mirror.store, head)
-    before = Lookup(Catalog(mirror.folder, mirror.store), snapshot)
-    findings = _findings(revisions, "", snapshot, before, Revised(before, revisions))
-    return [NoteWarning(**finding._asdict()) for finding in findings]
+    unsaved: dict[str, bytes | None] = {r.old_path: None for r in revisions if r.old_path}
+    unsaved |= {r.new_path: r.new.encode() for r in revisions if r.new_path}
+    with _index_as_it_is(mirror) as index:
+        before, after = (Graph(snapshot, index, MAX_UNINDEXED, each) for each in (None, unsaved))
+        return [NoteWarning(**found._asdict()) for found in _findings(revisions, before, after)]
+
+
+@contextmanager
+def _index_as_it_is(mirror: Mirror) -> Iterator[Index | None]:
+    """Through a connection of its own, which no read or build can keep busy."""
+    with closing(Index(mirror.folder, mirror.store)) as index:
+        yield index if index.path.exists() else None
+
+
+def _checked(
+    outcome: Outcome,
+    changes: list[Changed],
+    reason: str,
+    request: Request | None,
+    before: Graph,
+    after: Graph,
+) -> Outcome:
+    revisions = [_revision(after.snapshot.store, change) for change in changes]
+    stats, all_stats = _fitting(map(_stats, revisions), MAX_STATS_BYTES)
+    findings = _findings(revisions, before, after, reason, request)
+    warnings, all_warnings = _fitting(
+        (NoteWarning(**finding._asdict()) for finding in findings), MAX_WARNINGS_BYTES
+    )
+    outcome = outcome.model_copy(update={"stats": stats}).warned(warnings)
+    if not all_warnings:
+        outcome = _remarked(outcome, "More warnings were left out.")
+    if not all_stats:
+        outcome = _remarked(outcome, f"stats has {len(stats)} of {len(revisions):,} paths.")
+    if not (before.complete and after.complete):
+        unchecked = "Aliases and other notes' links were not all checked: the index is behind."
+        outcome = _remarked(outcome, unchecked)
+    return outcome
 
 
 def _findings(
     revisions: Sequence[Revision],
-    reason: str,
-    files: Snapshot,
-    before: Lookup,
-    after: LinkedNotes,
-    left: Iterable[Finding] = (),
+    before: Graph,
+    after: Graph,
+    reason: str = "",
+    request: Request | None = None,
 ) -> Iterator[Finding]:
     """The gravest first, since only the first few are shown or even computed."""
     for secret in find_secrets(reason)[:1]:
         message = f"The reason holds {secret!r}. Tell the user to revoke it."
         yield Finding("secret_detected", revisions[0].path if revisions else "", message)
     yield from added_secrets(revisions)
-    yield from left
+    yield from _left_behind(after.snapshot, request)
     for revision in revisions:
         yield from shrank(revision)
         if revision.edits:
             yield from invalid_frontmatter(revision.path, revision.new)
     yield from links_broken(revisions, before, after)
     if any(revision.old_path not in (None, revision.new_path) for revision in revisions):
-        for path, blob in files.attachments():
+        for path, blob in after.snapshot.attachments():
             if path.endswith(".canvas") and "/." not in f"/{path}":
-                content = files.store.get(blob).data
+                content = after.snapshot.store.get(blob).data
                 yield from broken_canvas(one_line(path), content, revisions, before, after)
     for revision in revisions:
-        yield from broken_links(revision.path, added_links(revision), after)
+        yield from broken_links(revision.path, added_links(revision, before, after), after)
 
 
 def _left_behind(after: Snapshot, request: Request | None) -> Iterator[Finding]:

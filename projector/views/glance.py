@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 
 from journal.request import Frozen
 from journal.text import counted, folded, moment, size_of
-from projector.index.graph import Graph
+from projector.index.graph import Graph, IndexedGraph
 from projector.index.selection import commonest
 from projector.mirror.history import History
 from projector.mirror.snapshot import misnamed_remark
@@ -91,20 +91,21 @@ def glance(
     folders = sorted(_within(largest, _FOLDERS), key=lambda row: row.path)
     here = [path for path in paths if path.count("/") == level]
     notes = _within(map(_brief, (listed(graph, path) for path in here)), _NOTES)
+    index = graph.index if isinstance(graph, IndexedGraph) else None
     tags, properties = (
         _within(
-            (Counted(name=name, notes=n) for name, n in commonest(graph.index, kind, folder)),
+            (Counted(name=name, notes=n) for name, n in commonest(index, kind, folder)),
             _NAMES,
         )
-        if graph.ready
+        if index
         else ()
         for kind in ("tags", "properties")
     )
-    unknown = None if graph.ready else "Tags and properties come once the index is built."
+    unknown = None if index else "Tags and properties come once the index is built."
     return Glance(
         **pin.heading,
-        result="complete" if graph.ready else "partial",
-        note=remarks(unknown, misnamed_remark(snapshot.misnamed, folder)),
+        result="complete" if index else "partial",
+        note=remarks(unknown, graph.index_fault, misnamed_remark(snapshot.misnamed, folder)),
         total=len(paths),
         folders=tuple(folders),
         more_folders=len(counts) - len(folders),

@@ -1,18 +1,19 @@
 """What is wrong in the notes of one commit, by the checks that a write's warnings use."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
+from threading import TIMEOUT_MAX
 
 from journal.errors import VaultError
 from journal.paths import windows_fault
 from journal.request import Frozen
 from journal.text import folded, named
+from projector.index.graph import Graph
+from projector.index.indexer import Indexer
 from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_remark, note_text
 from projector.notes.checks import Finding, invalid_frontmatter
-from projector.notes.facts import Facts, facts_of
 from projector.notes.link_checks import ambiguous_links, broken_links
-from projector.notes.resolve import resolve_link
 from projector.notes.secrets import find_secrets
 from projector.views.listing import no_folder, under
 from projector.views.pin import Pin
@@ -33,54 +34,13 @@ class Lint(Reply):
         return [framed("\n".join(f"{p.path} ({p.code}): {p.message}" for p in self.problems))]
 
 
-class _AllNotes:
-    """Every note, parsed once. What is wrong with a note on its own is found on the way."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._facts: dict[str, Facts] = {}
-        self._aliased: defaultdict[str, list[str]] = defaultdict(list)
-        self.findings: list[Finding] = []
-        for path, blob in snapshot.notes.items():
-            try:
-                self._add(path, note_text(path, snapshot.store.get(blob).data))
-            except VaultError as error:
-                if error.code not in UNREADABLE:
-                    raise
-                self.findings.append(Finding(error.code, path, error.message))
-
-    def _add(self, path: str, text: str) -> None:
-        self._facts[path] = facts = facts_of(text)
-        for alias in set(map(folded, facts.aliases)):
-            self._aliased[alias].append(path)
-        self.findings += invalid_frontmatter(path, text)
-        for secret in find_secrets(text):
-            message = f"It holds {secret!r}. Revoke it: history keeps it."
-            self.findings.append(Finding("secret_detected", path, message))
-
-    def paths(self) -> Iterable[str]:
-        return self._snapshot.notes
-
-    def named(self, name: str) -> Sequence[str]:
-        return self._snapshot.names.get(name, ())
-
-    def aliased(self, alias: str) -> Sequence[str]:
-        return self._aliased.get(folded(alias), ())
-
-    def facts(self, path: str) -> Facts | None:
-        return self._facts.get(path)
-
-
-def lint(pin: Pin, snapshot: Snapshot, folder: str) -> Lint:
+def lint(pin: Pin, snapshot: Snapshot, indexer: Indexer, folder: str) -> Lint:
     paths = set(under(snapshot, folder))
     if folder and not paths:
         return Lint(**pin.heading, result="not_found", note=no_folder(snapshot, folder))
-    notes = _AllNotes(snapshot)
-    findings = [*notes.findings, *_cycles(notes), *_names(snapshot.notes)]
-    for path in paths:
-        facts = notes.facts(path) or Facts()
-        findings += broken_links(path, facts.links, notes)
-        findings += ambiguous_links(path, facts.references, notes)
+    findings = [finding for path in paths for finding in _in_text(snapshot, path)]
+    findings += indexer.with_index(snapshot, lambda graph: [*_in_links(graph, paths)], TIMEOUT_MAX)
+    findings += _names(snapshot.notes)
     problems = [Problem(**finding._asdict()) for finding in findings if finding.path in paths]
     if left_out := misnamed_remark(snapshot.misnamed, folder):
         problems.append(Problem(code="windows_name", path="", message=left_out))
@@ -88,11 +48,31 @@ def lint(pin: Pin, snapshot: Snapshot, folder: str) -> Lint:
     return Lint(**pin.heading, result="complete", checked=len(paths), problems=tuple(problems))
 
 
-def _cycles(notes: _AllNotes) -> Iterator[Finding]:
+def _in_text(snapshot: Snapshot, path: str) -> Iterator[Finding]:
+    try:
+        text = note_text(path, snapshot.store.get(snapshot.notes[path]).data)
+    except VaultError as error:
+        if error.code not in UNREADABLE:
+            raise
+        yield Finding(error.code, path, error.message)
+        return
+    yield from invalid_frontmatter(path, text)
+    for secret in find_secrets(text):
+        yield Finding("secret_detected", path, f"It holds {secret!r}. Revoke it: history keeps it.")
+
+
+def _in_links(graph: Graph, paths: Iterable[str]) -> Iterator[Finding]:
+    yield from _cycles(graph)
+    for path in paths:
+        yield from broken_links(path, graph.facts(path).links, graph)
+        yield from ambiguous_links(path, graph.facts(path).references, graph)
+
+
+def _cycles(graph: Graph) -> Iterator[Finding]:
     older: defaultdict[str, set[str]] = defaultdict(set)
-    for path in notes.paths():
-        for link in (notes.facts(path) or Facts()).succession:
-            for other in resolve_link(path, link, notes.named, notes.aliased)[:1]:
+    for path in graph.paths():
+        for link in graph.facts(path).succession:
+            for other in graph.targets(path, link)[:1]:
                 new, old = (path, other) if link.role == "supersedes" else (other, path)
                 older[new].add(old)
     while True:
@@ -106,13 +86,13 @@ def _cycles(notes: _AllNotes) -> Iterator[Finding]:
 
 
 def _names(paths: Iterable[str]) -> Iterator[Finding]:
-    spellings: dict[str, str] = {}
+    met: dict[str, str] = {}
     for path in paths:
         parts = path.split("/")
         if fault := next(filter(None, map(windows_fault, parts)), None):
             yield Finding("windows_name", path, f"Rename it: {fault}.")
         for above in ("/".join(parts[:end]) for end in range(1, len(parts) + 1)):
-            if (first := spellings.setdefault(folded(above), above)) != above:
+            if (first := met.setdefault(folded(above), above)) != above:
                 message = f"Rename it: Windows or macOS takes {named(above)} for {named(first)}."
                 yield Finding("windows_name", path, message)
                 break

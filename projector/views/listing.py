@@ -5,13 +5,12 @@ from collections import Counter
 from journal.request import Frozen
 from journal.text import counted, folded, quoted
 from projector.index.graph import Graph
-from projector.index.succession import replacements
 from projector.mirror.snapshot import Snapshot, misnamed_remark
 from projector.notes.facts import Facts
 from projector.notes.near import suggestion
 from projector.views.pin import Pin
 from projector.views.reply import Reply, framed, paged, remarks
-from projector.views.standing import SUCCESSION_UNKNOWN, spelled
+from projector.views.standing import index_remark, superseded_by
 
 
 class Folder(Frozen):
@@ -71,7 +70,7 @@ def listing(pin: Pin, graph: Graph, folder: str, page: int) -> Listing:
         **pin.heading,
         result="cut" if cursor else "complete",
         cursor=cursor,
-        note=remarks(left_out, None if graph.knows_succession else SUCCESSION_UNKNOWN),
+        note=remarks(left_out, index_remark(graph)),
         total=len(paths),
         folders=tuple(r for r in rows if isinstance(r, Folder)),
         notes=tuple(r for r in rows if isinstance(r, Listed)),
@@ -84,7 +83,7 @@ def listed(graph: Graph, path: str) -> Listed:
         path=path,
         title=title_of(path, facts),
         description=facts.description,
-        superseded_by=spelled(replacements(graph, path)),
+        superseded_by=superseded_by(graph, path),
     )
 
 

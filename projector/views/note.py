@@ -8,13 +8,14 @@ from pydantic import Field
 from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import clip, named, one_line, quoted, size_of
-from projector.index.graph import Graph, Resolved
+from projector.index.graph import Graph, IndexedGraph
 from projector.mirror.snapshot import UNREADABLE, misnamed_remark, note_text
 from projector.mirror.view import View
 from projector.notes.diff import lines_of
 from projector.notes.near import suggestion
 from projector.notes.parts import outline_of, part_of
 from projector.plumbing.fitting import within
+from projector.views.links import Resolved, links_of
 from projector.views.reply import framed
 from projector.views.standing import Standing, standing_of
 from projector.views.whereabouts import whereabouts
@@ -44,7 +45,7 @@ class Note(Standing):
     length: int = 0
     links: tuple[Resolved, ...] = ()
     backlinks: tuple[str, ...] | None = ()
-    """None while the index is being built."""
+    """None without the index."""
     unlisted: int = 0
     """Links and backlinks that did not fit."""
     code: str | None = None
@@ -61,6 +62,7 @@ class Note(Standing):
     blob: str = Field(default="", exclude=True)
     offset: int = Field(default=0, exclude=True)
     """Where the section begins in the whole note."""
+    index_failed: bool = Field(default=False, exclude=True)
 
     @property
     def text(self) -> str:
@@ -87,7 +89,8 @@ class Note(Standing):
             what = "headings" if self.content is None else "links and backlinks"
             lines.append(f"{self.unlisted:,} more {what}: read this note alone to get them.")
         if self.backlinks is None:
-            lines.append("Backlinks are not known yet: the index is being built.")
+            state = "cannot be used" if self.index_failed else "is being built"
+            lines.append(f"Backlinks are not known yet: the index {state}.")
         return "\n".join(lines)
 
     def link_rows(self) -> list[str]:
@@ -137,15 +140,16 @@ def note_of(graph: Graph, view: View, wanted: str, start: int, outline: bool) ->
         rows = tuple(OutlineRow(**row._asdict()) for row in outline_of(text, span))
         return Note(**about, outline=rows, lines=len(lines_of(text)), size=len(text.encode()))
     part = text[slice(*span)] if span else text
-    backlinks = graph.backlinks(path)
+    backlinks = graph.backlinks(path) if isinstance(graph, IndexedGraph) else None
     return Note(
         **about,
         content=part[start:],
         start=start,
         length=len(part),
         blob=blob,
+        index_failed=bool(graph.index_fault),
         offset=span[0] if span else 0,
-        links=tuple(graph.links(path, span)),
+        links=tuple(links_of(graph, path, span)),
         backlinks=None if backlinks is None else tuple(backlinks),
     )
 
@@ -186,7 +190,7 @@ def _missing(graph: Graph, view: View, wanted: str) -> Note:
                 moved_to=gone.moved_to,
                 last_commit=gone.last_commit,
             )
-    aliases = "" if graph.ready else " Aliases are not known until the index is built."
+    aliases = "" if graph.complete else " Aliases are not known until the index is built."
     message = f"{said}{suggestion(name, graph.snapshot.notes)}{aliases}"
     left_out = misnamed_remark(graph.snapshot.misnamed)
     message = f"{message} {left_out}" if left_out else message

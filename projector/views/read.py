@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from journal.text import clip, counted, one_line, size_of
 from projector.index.graph import Graph
-from projector.index.succession import replacements
+from projector.views.links import links_of
 from projector.views.note import NOT_FOUND, Note, note_of
 from projector.views.pin import Pin
 from projector.views.reply import Reply, Result, framed
-from projector.views.standing import SUCCESSION_UNKNOWN
+from projector.views.standing import index_remark
 
 _NAMES_BYTES = 1_500
 # Once less than this is left, no followed note is opened to see whether it fits.
@@ -63,7 +63,7 @@ def read(pin: Pin, graph: Graph, wanted: Read, page: int) -> Reading:
         **pin.heading,
         result="partial" if left_out else _result(notes, cursor),
         cursor=cursor,
-        note=None if graph.knows_succession else SUCCESSION_UNKNOWN,
+        note=index_remark(graph),
         notes=tuple(notes),
         following=tuple(following),
         left_out=tuple(left_out),
@@ -103,8 +103,8 @@ def _linked(graph: Graph, origins: list[Note], steps: int) -> Iterator[tuple[str
     }
     met, sources = set(spans), list(spans)
     for _ in range(steps):
-        replacing = [(r.path, s) for s in sources for r in replacements(graph, s) if r.exists]
-        linked = [(k.path, s) for s in sources for k in graph.links(s, spans.get(s)) if k.path]
+        replacing = [(r.path, s) for s in sources for r in graph.replacements(s) if r.exists]
+        linked = [(k.path, s) for s in sources for k in links_of(graph, s, spans.get(s)) if k.path]
         sources = []
         for path, via in (*replacing, *linked):
             if path not in met:

@@ -6,6 +6,7 @@ from typing import TypeVar, TypeVarTuple
 from journal.errors import VaultError
 from projector.index.graph import Graph
 from projector.index.indexer import Indexer
+from projector.index.search import Search
 from projector.launch import Launch
 from projector.mirror.narrowing import narrowing
 from projector.mirror.snapshot import Snapshot
@@ -59,7 +60,7 @@ class Reader:
 
     def search(
         self,
-        wanted: search.Search,
+        wanted: Search,
         call: object,
         commit: str | None = None,
         cursor: str | None = None,
@@ -126,7 +127,7 @@ class Reader:
 
     def lint(self, folder: str | None = None, commit: str | None = None) -> lint.Lint:
         at, snapshot = self._pin(commit, None, "lint", folder_of(folder))
-        return lint.lint(at, snapshot, folder_of(folder))
+        return lint.lint(at, snapshot, self._indexer, folder_of(folder))
 
     def close(self) -> None:
         self._indexer.close()

@@ -1,16 +1,12 @@
 """Whether a note still holds: its status, its last change, and what has replaced it."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from journal.request import Frozen
 from journal.text import moment
 from projector.index.graph import Graph
-from projector.index.succession import Replacement, replacements
 from projector.mirror.history import History, Stamp
-
-SUCCESSION_UNKNOWN = "Which notes are superseded is not known yet: the index is being built."
 
 
 class Standing(Frozen):
@@ -40,11 +36,21 @@ def standing_of(graph: Graph, history: History, path: str) -> dict[str, Any]:
         "by": stamp.who if stamp else None,
         "status": facts.status or None,
         "date": facts.date or None,
-        "superseded_by": spelled(replacements(graph, path)),
+        "superseded_by": superseded_by(graph, path),
     }
 
 
-def spelled(found: Sequence[Replacement]) -> str | None:
+def index_remark(graph: Graph) -> str | None:
+    """What a reply must say if it was given without the index."""
+    if graph.complete:
+        return graph.index_fault
+    if graph.index_fault:
+        return f"Which notes are superseded is not known. {graph.index_fault}"
+    return "Which notes are superseded is not known yet: the index is being built."
+
+
+def superseded_by(graph: Graph, path: str) -> str | None:
+    found = graph.replacements(path)
     names = (each.path if each.exists else f"{each.path} (no such note)" for each in found[:3])
     more = [f"{len(found) - 3:,} more"] if len(found) > 3 else []
     return " and ".join([*names, *more]) or None

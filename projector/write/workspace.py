@@ -2,6 +2,7 @@
 
 from journal.errors import VaultError
 from journal.events import FileChange
+from journal.paths import is_note
 from journal.request import check_note_size
 from journal.text import composed, quoted
 from projector.git.objects import FOLDER, is_file, make_blob
@@ -22,6 +23,10 @@ class Workspace:
     @property
     def changed(self) -> list[str]:
         return [path for path, content in self._changed.items() if content is not None]
+
+    @property
+    def unsaved_notes(self) -> dict[str, bytes | None]:
+        return {path: content for path, content in self._changed.items() if is_note(path)}
 
     def copy(self) -> "Workspace":
         other = Workspace(self.base)

@@ -23,7 +23,7 @@ from projector.status.family import family_of
 from projector.status.outcome import Outcome, describe, turned_away, unchecked
 from projector.status.reconcile import Verdict
 from projector.status.reverted import check_not_undone
-from projector.status.review import Reviewer
+from projector.status.review import reviewed
 from projector.write.overwrite import apply_carried
 from projector.write.plan import LOCAL_FAULTS, Plan, make_plan
 from projector.write.screen import Screen
@@ -45,10 +45,9 @@ class Writer:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
         self._journal = launch.journal
-        self._mirror = mirror = launch.mirror
+        self._mirror = launch.mirror
         self._checker = Checker(launch)
         self._screen = Screen(launch)
-        self._reviewer = Reviewer(mirror)
 
     def write(self, request: Request, client: str, admit: Admit | None = None) -> Outcome:
         try:
@@ -112,7 +111,7 @@ class Writer:
             with self._journal.reading() as transaction:
                 live = family_of(transaction, verdict.state).live
         outcome = describe(self.launch, verdict, live.state.request_id if live else None)
-        return self._reviewer.reviewed(outcome, verdict.state.request)
+        return reviewed(self._mirror, outcome, verdict.state.request)
 
     def _screened(self, request: Request, budget: Budget) -> Outcome | None:
         """The answer to a new request that holds a credential. A resend gets its true status."""

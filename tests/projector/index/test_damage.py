@@ -29,7 +29,7 @@ def test_a_failing_statement_is_no_damage(tmp_path, statement):
 def test_a_programming_error_deletes_no_index(vault, monkeypatch, discarded):
     save(vault, create("a.md", "apple\n"))
     vault.search("apple")
-    monkeypatch.setattr(Index, "facts_at", lambda *_: {}["bug"])
+    monkeypatch.setattr(Index, "stored_facts", lambda *_: {}["bug"])
     monkeypatch.setattr(Cache, "digest", lambda *_: {}["bug"])
     for call in (lambda: vault.search("apple"), lambda: vault.read(["a.md"]), vault.verify):
         with pytest.raises(KeyError, match="bug"):
@@ -51,8 +51,18 @@ def test_a_search_that_meets_a_changed_value_names_the_cure(vault, home, discard
     alter(home, "search", statement)
     with pytest.raises(VaultError, match="journal verify"):
         vault.search("apple")
-    assert vault.read(["a.md"]).notes[0].content == "apple\n"
+    reading = vault.read(["a.md"])
+    assert reading.notes[0].content == "apple\n" and "being built" not in reading.text
+    for reply in (reading, vault.list(), vault.list(depth=1)):
+        assert "journal verify" in reply.note
     assert discarded == []
+
+
+def test_a_write_says_that_its_checks_could_not_use_the_index(vault, home):
+    vault.search("apple")
+    alter(home, "search", "DROP TABLE labels")
+    outcome = save(vault, create("a.md", "[[gone]]\n"))
+    assert outcome.status == "committed" and "journal verify" in outcome.message
 
 
 @pytest.mark.parametrize(

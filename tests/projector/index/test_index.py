@@ -7,12 +7,13 @@ from contextlib import closing
 import pytest
 
 from journal.errors import VaultError
-from projector.index import entries, index, ranking
+from projector.index import entries, graph, index, ranking
 from projector.index.index import Index
+from projector.index.search import Search
 from projector.mirror.snapshot import Snapshot
 from projector.notes.query import parse_query
+from projector.notes.terms import phrase
 from projector.views.reader import Reader
-from projector.views.search import Search
 from tests.support.requests import create, replace, save
 
 WORDS = ["fox", "foxes", "red", "충돌을", "충돌은", "合約", "#tag", "#tag/sub", "[[a]]", "\n# "]
@@ -23,9 +24,9 @@ TEN = [create(f"{n}.md", f"fox {n} [[0]]\n") for n in range(10)]
 @pytest.fixture
 def parsed(monkeypatch):
     """The texts that have been parsed for the index."""
-    texts, parse, facts_of = [], entries.parse, index.facts_of
+    texts, parse, facts_of = [], entries.parse, graph.facts_of
     monkeypatch.setattr(entries, "parse", lambda text: texts.append(text) or parse(text))
-    monkeypatch.setattr(index, "facts_of", lambda text: texts.append(text) or facts_of(text))
+    monkeypatch.setattr(graph, "facts_of", lambda text: texts.append(text) or facts_of(text))
     return texts
 
 
@@ -45,12 +46,14 @@ def snapshot_of(vault, commit=None):
 def contents(built, snapshot):
     built.build(snapshot)
     queries = list(filter(None, map(parse_query, [*WORDS, " ".join(WORDS)])))
-    rows = built._cache.rows
+    rows = built.rows
     rankings = [ranking.Ranking(built, query) for query in queries]
-    notes = dict(rows("SELECT id, path FROM notes"))
+    scores = (
+        "SELECT path, bm25(terms) FROM terms JOIN notes ON id = terms.rowid WHERE terms MATCH ?"
+    )
     return (
         [each.best(None, 50) for each in rankings],
-        [{notes[note]: score for note, score in each._scores(notes).items()} for each in rankings],
+        [dict(rows(scores, [phrase(word)])) for word in ("fox", "red", "충돌", "合約", "tag")],
         rows("SELECT kind, label, path FROM labels LEFT JOIN notes ON id = note ORDER BY 1, 2, 3"),
         rows("SELECT path, json FROM facts LEFT JOIN notes ON id = note ORDER BY 1"),
         sorted(built.unreadable()),

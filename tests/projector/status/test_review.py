@@ -92,7 +92,7 @@ def test_a_failing_check_does_not_hide_the_commit(vault, monkeypatch):
 
 def test_links_that_were_not_checked_are_said_to_be(vault, monkeypatch):
     save(vault, create("p.md"), create("q.md"))
-    monkeypatch.setattr("projector.index.lookup.MAX_UNINDEXED", 1)
+    monkeypatch.setattr("projector.status.review.MAX_UNINDEXED", 1)
     assert "not all checked" in save(vault, change("delete", "a/long.md")).message
 
 
