@@ -15,7 +15,7 @@ from projector.notes.resolve import name_of
 from projector.notes.structure import as_day, as_number, properties_of, tasks_of
 from projector.notes.terms import indexed, indexed_apart, indexed_names, indexed_parts, normalised
 
-FORMAT = 9
+FORMAT = 10
 """Goes up whenever a note would give other rows."""
 
 # The properties that say when a note was written, or when what it tells of happened.

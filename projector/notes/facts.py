@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from journal.text import composed, folded, one_line
 from projector.notes.document import Document, Span, outer_starts, parse
-from projector.notes.links import Link, find_links, without_code
+from projector.notes.links import Link, find_links, without_code, without_targets
 from projector.notes.sections import slug
 from projector.notes.succession import succession_of
 from projector.notes.tags import inline_tags
@@ -18,9 +18,7 @@ _BLOCK_ID = re.compile(
     r"(?:(?<!\S)|(?<=\]\])|(?<=(?<![^\r\n])>))\^([A-Za-z0-9-]{1,100})[ \t]*(?![^\r\n])"
 )
 _DECORATION = re.compile(
-    r"!\[\[[^\]]*\]\]|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|<[^<>]*>|\[\[[^\]|]*\||\[!\w+\]|[\[\]`]"
-    r"|\*\*|^[ \t]*(?:>|[-*+] (?:\[.\] )?|[0-9]+\. )+",
-    re.M,
+    r"<[^<>]*>|\[!\w+\]|[\[\]`]|\*\*|^[ \t]*(?:>|[-*+] (?:\[.\] )?|[0-9]+\. )+", re.M
 )
 
 
@@ -124,7 +122,7 @@ def _marked(document: Document, paragraph: Span, marker: int, previous: int | No
 
 
 def _plain(texts: Iterable[str]) -> Iterator[str]:
-    return (_DECORATION.sub("", text[:600]) for text in texts)
+    return (_DECORATION.sub("", without_targets(text[:600])) for text in texts)
 
 
 def _first(texts: Iterable[str], limit: int) -> str:

@@ -9,6 +9,7 @@ from typing import NoReturn
 from journal.errors import VaultError
 from journal.text import UNPRINTABLE, composed, folded, quoted
 from projector.notes import periods
+from projector.notes.links import target_in
 from projector.notes.structure import as_day, as_number
 
 MAX_CHARACTERS = 1000
@@ -72,10 +73,10 @@ def parse_filter(text: str, now: datetime) -> Filter | None:
 
 
 def _link_target(written: str) -> str:
-    """Of a path or a wikilink, with any anchor. Empty if it names no note."""
-    inner = re.sub(r"^!?\[\[|\]\]$", "", written.strip())
-    target = inner.partition("|")[0].removesuffix("\\").replace("\\", "/").strip()
-    return "" if inner != written.strip() and target.startswith("#") else target
+    """The note and anchor that a path or a wikilink gives. Empty if it names no note."""
+    target = target_in(written).replace("\\", "/").strip()
+    only_anchor = target != written.strip() and target.startswith("#")
+    return target if target.strip("[]|") and not only_anchor else ""
 
 
 class _Parser:

@@ -31,7 +31,7 @@ def html_links(document: Document) -> Iterator[Link]:
                 yield from _links(filter(None, [_PATH.match(text, *attribute.span(value))]))
 
 
-def spelled_in_html(target: str, written: str) -> str:
+def written_in_html(target: str, written: str) -> str:
     """`written` is the address that it replaces."""
     if re.search(r"%[89A-Fa-f][0-9A-Fa-f]", written):
         return quote(target)

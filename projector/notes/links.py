@@ -1,14 +1,14 @@
-"""Finds a note's links, and where each one's target stands in the text. None is inside code."""
+"""The one scanner of link syntax: it finds a note's links, outside code, and their places."""
 
 import re
 from bisect import bisect
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from journal.text import folded
-from projector.notes.document import Document
+from projector.notes.document import Document, Span
 from projector.notes.frontmatter import find_frontmatter, frontmatter_end
 
 # Every repetition is bounded or possessive, which keeps the scan linear.
@@ -23,6 +23,8 @@ _TITLE = r"""(?:"(?:[^"\\]|\\.){0,500}+"|'(?:[^'\\]|\\.){0,500}+'|\([^()]{0,500}
 _INLINE = re.compile(rf"\(\s{{0,20}}+{_DESTINATION}(?:\s{{1,20}}+{_TITLE})?\s{{0,20}}\)")
 _LABEL = re.compile(r"\[([^\[\]]{0,999}+)\]")
 _DEFINITION = re.compile(rf"\[(?P<label>(?:[^\[\]\\]|\\.){{1,999}}+)\]:[\s>]*+{_DESTINATION}")
+# In a property, an address counts even if it holds spaces, or leads out of the vault.
+_LOOSE = re.compile(r"\]\(<?\s*+((?:[^()<>#\"]|\([^()<>#]*+\))++)")
 EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _ADDRESS = re.compile(r"^#|^mailto:|//|\.md(?:#|$)", re.I)
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
@@ -47,16 +49,46 @@ class Link(NamedTuple):
     role: str = ""
     """`supersedes` or `superseded_by`, if it stands in that property."""
     plain: bool = False
-    """A name without brackets, which only those two properties take for a note's."""
+    """Written without brackets. Only in those two properties does that name a note."""
 
 
 def role_of(key: str) -> str:
     return _ROLES.get(re.sub(r"[-_ ]", "", key.lower()), "")
 
 
-def links_in(value: str) -> Iterator[Link]:
-    """Of a property's value."""
-    return _scan(value, 0, {})
+def links_in(value: str) -> list[Link]:
+    """The links in a property's value."""
+    links = {link.start: link for link in _scan(value, 0, {})}
+    for found in _LOOSE.finditer(value):
+        address, start = found[1].rstrip(), found.start(1)
+        loose = Link(unquote(address), "", False, False, start, start + len(address), start)
+        links.setdefault(start, loose)
+    return list(links.values())
+
+
+def target_in(argument: str) -> str:
+    """The target and anchor of a wikilink that was given in place of a path, or else the path."""
+    link = argument.strip().removeprefix("!")
+    return _before_bar(link[2:-2]) if link.startswith("[[") and link.endswith("]]") else argument
+
+
+def without_targets(prose: str) -> str:
+    """Leaves out embeds, addresses, and the target of a wikilink that has a display text."""
+    spans = []
+    for start, token, address in _brackets(prose):
+        if (address or token["wiki"]) and prose.endswith("!", 0, start):
+            spans.append((start - 1, (address or token).end()))
+        elif address:
+            spans.append(address.span())
+        elif "|" in token[0]:
+            spans.append((start, prose.index("|", start) + 1))
+    return _without(prose, spans)
+
+
+def without_wikilinks(prose: str) -> str:
+    """Only their brackets stay."""
+    found = _brackets(prose) if "[[" in prose else ()
+    return _without(prose, (token.span("wiki") for _, token, _ in found if token["wiki"]))
 
 
 def find_links(document: Document) -> list[Link]:
@@ -130,33 +162,55 @@ def without_code(prose: str) -> str:
     return "".join([*parts, prose[at:]])
 
 
-def _scan(prose: str, offset: int, labels: _Labels) -> Iterator[Link]:
-    """Records in `labels` each place where the prose may refer to one of them."""
+def _brackets(prose: str) -> Iterator[tuple[int, re.Match[str], re.Match[str] | None]]:
+    """Each wikilink or other pair of brackets: where it starts, the whole wikilink or else the
+    closing bracket, and the address in parentheses if one follows."""
     opened: list[int] = []
     at = 0
-    if not labels and "]]" not in prose and not ("](" in prose and ")" in prose):
-        return
     while token := _TOKEN.search(prose, at):
         at = token.end()
         if token["wiki"] and not _address_follows(prose, at):
-            if labels:
-                labels.get(_label(token["wiki"]), []).append(offset + token.start())
-            yield from _wiki_link(token, offset)
+            yield token.start(), token, None
         elif token["run"]:
             opened += range(token.start(), at)
         elif token["wiki"] or token[0] == "[":
             opened.append(token.start())
             at = token.start() + 1
         elif token[0] == "]" and opened:
-            start = opened.pop()
-            if inline := _INLINE.match(prose, at):
-                at = inline.end()
-                if link := _markdown_link(inline, offset, prose.endswith("!", 0, start)):
-                    yield link
-            elif not labels or ((label := _LABEL.match(prose, at)) and label[1]):
-                continue  # Only the text of `[text][label]`; the label is scanned next.
-            elif at - start < 1000:
-                labels.get(_label(prose[start + 1 : at - 1]), []).append(offset + start)
+            if address := _INLINE.match(prose, at):
+                at = address.end()
+            yield opened.pop(), token, address
+
+
+def _scan(prose: str, offset: int, labels: _Labels) -> Iterator[Link]:
+    """Also records in `labels` each place where the prose may refer to a definition."""
+    if not labels and "]]" not in prose and not ("](" in prose and ")" in prose):
+        return
+    for start, token, address in _brackets(prose):
+        if token["wiki"]:
+            if labels:
+                labels.get(_label(token["wiki"]), []).append(offset + start)
+            yield from _wiki_link(token, offset)
+        elif address:
+            if link := _markdown_link(address, offset, prose.endswith("!", 0, start)):
+                yield link
+        elif not labels or ((label := _LABEL.match(prose, token.end())) and label[1]):
+            continue  # This is the text of `[text][label]`. The label comes next.
+        elif token.end() - start < 1000:
+            labels.get(_label(prose[start + 1 : token.start()]), []).append(offset + start)
+
+
+def _without(text: str, spans: Iterable[Span]) -> str:
+    parts, at = [], 0
+    for start, end in sorted(spans):
+        parts.append(text[at:start])
+        at = max(at, end)
+    return "".join([*parts, text[at:]])
+
+
+def _before_bar(wikilink: str) -> str:
+    """In a table, the bar before a display text is escaped."""
+    return wikilink.partition("|")[0].removesuffix("\\")
 
 
 def _address_follows(prose: str, at: int) -> bool:
@@ -166,8 +220,7 @@ def _address_follows(prose: str, at: int) -> bool:
 
 
 def _wiki_link(token: re.Match[str], offset: int) -> Iterator[Link]:
-    # In a table the bar before a display text is escaped.
-    written, _, anchor = token["wiki"].partition("|")[0].removesuffix("\\").partition("#")
+    written, _, anchor = _before_bar(token["wiki"]).partition("#")
     target = written.strip()
     if target or anchor:
         start = offset + token.start("wiki") + len(written) - len(written.lstrip())

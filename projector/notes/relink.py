@@ -9,10 +9,10 @@ from urllib.parse import quote
 from journal.errors import VaultError
 from journal.text import folded, quoted
 from projector.notes.document import parse
-from projector.notes.html_links import html_links, spelled_in_html
+from projector.notes.html_links import html_links, written_in_html
 from projector.notes.links import Link, find_links, in_single_quotes
 from projector.notes.resolve import Lookup, resolve, resolve_link
-from projector.notes.succession import reads_as_name, respelled, succession_of
+from projector.notes.succession import reads_as_name, renamed_in, succession_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class Move:
         return self.places.get(path, path)
 
     def meant(self, source: str, link: Link) -> list[str]:
-        """Only succession goes by aliases too: no move may change which note holds."""
+        """Where the link leads before the move. Aliases count only in `supersedes` and
+        `superseded_by`, since no move may change which note is superseded."""
         return resolve_link(source, link, self.before, self.aliased if link.role else _none)
 
     def found(self, source: str, link: Link) -> list[str]:
@@ -52,14 +53,14 @@ def relink(text: str, source: str, move: Move) -> str:
     links, in_html = find_links(document), set(html_links(document))
     succession = succession_of(document, links)
     parts, at, targets = [], 0, {}
-    # Of two that start at one place, the first knows its scalar.
+    # A link in `supersedes` is in two of these lists. The entry that has its scalar comes first.
     for link in sorted([*succession, *links, *in_html], key=lambda link: link.start):
         if link.target and link.start >= at and (target := _new_target(link, source, move)):
-            start, end, written = link.start, link.end, _spelled(target, link, text)
+            start, end, written = link.start, link.end, _written(target, link, text)
             if link in in_html:
-                written = spelled_in_html(target, text[start:end])
+                written = written_in_html(target, text[start:end])
             elif scalar := succession.get(link):
-                start, end, written = respelled(text, link, scalar, written)
+                start, end, written = renamed_in(text, link, scalar, written)
             elif in_single_quotes(document, link):
                 written = written.replace("'", "''")
             parts += [text[at:start], written]
@@ -71,7 +72,7 @@ def relink(text: str, source: str, move: Move) -> str:
 
 
 def _check_succession(text: str, source: str, targets: list[str]) -> None:
-    """An unquoted link can be YAML with one name in it, and not with another."""
+    """Refuses a new name, such as `@x`, that makes an unquoted link invalid YAML."""
     document = parse(text)
     if [link.target for link in succession_of(document, find_links(document))] != targets:
         raise VaultError(
@@ -101,7 +102,7 @@ def _new_target(link: Link, source: str, move: Move) -> str | None:
         for target in filter(reads_as_name, [short, form]) if link.plain else [short]:
             if link.wiki and not link.plain and re.search(r"#|\[\[|\]\]|^\s|\s$", target):
                 continue
-            # What is written anew is right for any reader, whatever the property.
+            # The new target must lead to the note by the ordinary rules, even in `supersedes`.
             if resolve(new_source, target, link.wiki, move.after)[:2] == [wanted]:
                 return target
     raise VaultError(
@@ -140,7 +141,7 @@ def _relative(path: str, source: str) -> str:
     return posixpath.relpath(f"/{path}", posixpath.dirname(f"/{source}"))
 
 
-def _spelled(target: str, link: Link, text: str) -> str:
+def _written(target: str, link: Link, text: str) -> str:
     if link.wiki:
         return target
     if re.search(r"%[89A-Fa-f][0-9A-Fa-f]", text[link.start : link.end]):

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from journal.text import UNPRINTABLE, composed, folded, one_line
 from projector.notes.document import Document, split_at_breaks
+from projector.notes.links import links_in
 
 _TASK = re.compile(r"[ \t>]*+(?:(?:[-*+]|[0-9]{1,9}[.)])[ \t]++)++\[(.)\](?:[ \t](.*))?")
 _DAY = re.compile(r"(?:\[\[)?([0-9]{4})[-./] ?([0-9]{1,2})[-./] ?([0-9]{1,2})(?![0-9])")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)")
-_LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]|\]\(<?((?:[^()<>#\"]|\([^()<>#]*+\))++)")
 
 
 class Task(NamedTuple):
@@ -41,7 +40,8 @@ def properties_of(document: Document) -> set[tuple[str, str]]:
         # A filter, too, has spaces for what cannot be printed.
         values = [UNPRINTABLE.sub(" ", value).strip() for value in item.values]
         # A link also answers to the bare name of its target.
-        values += _links(document.text[item.key_end : item.end])
+        links = links_in(document.text[item.key_end : item.end])
+        values += [link.target for link in links if link.target]
         found |= {(folded(item.key.strip()), folded(value)) for value in values or [""]}
     return found
 
@@ -61,7 +61,3 @@ def as_number(value: str) -> float | None:
     if not _NUMBER.fullmatch(value):
         return None
     return float(value) if "." in value else int(value)
-
-
-def _links(text: str) -> list[str]:
-    return [(wiki or unquote(path)).strip() for wiki, path in _LINK.findall(text)]

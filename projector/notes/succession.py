@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 from projector.notes.braces import as_json
 from projector.notes.document import Document
@@ -10,14 +9,12 @@ from projector.notes.links import Link, links_in, role_of
 from projector.notes.properties import inline
 from projector.notes.scalars import Scalar
 
-# Here an address counts even if it holds spaces, or leads out of the vault.
-_ADDRESS = re.compile(r"\]\(<?\s*+((?:[^()<>#\"]|\([^()<>#]*+\))++)")
 # What a template or a person leaves in a property to say that it names no note.
 _NO_NOTE = re.compile(r"[-\u2013\u2014\[\]\s]*|false|no|none|null|n/a|없음", re.I)
 
 
 def succession_of(document: Document, links: list[Link]) -> dict[Link, Scalar | None]:
-    """Each with the scalar that holds it. `links` are the note's links."""
+    """Gives each with the scalar that holds it, if any. `links` are all of the note's links."""
     found: dict[Link, Scalar | None] = {}
     written: set[int] = set()
     for item in document.frontmatter.properties if document.frontmatter else ():
@@ -35,13 +32,13 @@ def succession_of(document: Document, links: list[Link]) -> dict[Link, Scalar | 
 
 
 def reads_as_name(target: str) -> bool:
-    """Whether a plain name that is spelled so would be taken for just that."""
+    """Whether `target`, written without brackets, is read back as that name."""
     return [(k.target, k.plain) for k in _named_in(target)] == [(target, True)] and not (
         _NO_NOTE.fullmatch(target)
     )
 
 
-def respelled(text: str, link: Link, scalar: Scalar, written: str) -> tuple[int, int, str]:
+def renamed_in(text: str, link: Link, scalar: Scalar, written: str) -> tuple[int, int, str]:
     """The stretch of `text` to replace, and with what, for `link` to be `written` instead."""
     if link.plain and not scalar.style:
         value = written + " ".join(text[link.end : scalar.end].split())
@@ -51,13 +48,8 @@ def respelled(text: str, link: Link, scalar: Scalar, written: str) -> tuple[int,
 
 
 def _named_in(value: str) -> Iterator[Link]:
-    """Their places are in `value`."""
-    links = {link.start: link for link in links_in(value)}
-    for found in _ADDRESS.finditer(value):
-        address, start = found[1].rstrip(), found.start(1)
-        loose = Link(unquote(address), "", False, False, start, start + len(address), start)
-        links.setdefault(start, loose)
-    yield from links.values()
+    """The links in `value`, or else all of it as a plain name. Places count from its start."""
+    yield from (links := links_in(value))
     if not links:
         name, suffix, anchor = value.partition(".md#")
         target, start = (name + suffix[:-1]).strip(), len(value) - len(value.lstrip())

@@ -1,6 +1,5 @@
 """One note of a read: its text, a part or its outline, with its standing and its links."""
 
-import re
 from urllib.parse import unquote
 
 from pydantic import Field
@@ -12,6 +11,7 @@ from projector.index.graph import Graph, IndexedGraph
 from projector.mirror.snapshot import UNREADABLE, misnamed_remark, note_text
 from projector.mirror.view import View
 from projector.notes.diff import lines_of
+from projector.notes.links import target_in
 from projector.notes.near import suggestion
 from projector.notes.parts import outline_of, part_of
 from projector.plumbing.fitting import within
@@ -122,7 +122,7 @@ class Note(Standing):
 def note_of(graph: Graph, view: View, wanted: str, start: int, outline: bool) -> Note:
     path = wanted
     try:
-        if not (found := _find(graph, _target(wanted))):
+        if not (found := _find(graph, target_in(wanted))):
             return _missing(graph, view, wanted)
         path, blob, anchor = found
         text = note_text(path, graph.snapshot.store.get(blob).data)
@@ -154,11 +154,6 @@ def note_of(graph: Graph, view: View, wanted: str, start: int, outline: bool) ->
     )
 
 
-def _target(wanted: str) -> str:
-    link = re.fullmatch(r"!?\[\[([^|]+?)(\|.*)?\]\]", wanted.strip())
-    return link[1].removesuffix("\\") if link else wanted
-
-
 def _find(graph: Graph, wanted: str) -> tuple[str, str, str] | None:
     """The path, blob and anchor that a path or a link's target names."""
     # A file name may hold a # itself, as in "C#.md", so the longest name is tried first.
@@ -178,7 +173,7 @@ def _find(graph: Graph, wanted: str) -> tuple[str, str, str] | None:
 
 
 def _missing(graph: Graph, view: View, wanted: str) -> Note:
-    target = _target(wanted)
+    target = target_in(wanted)
     name = target.partition(".md#")[0].replace("\\", "/")
     said = f"There is no note {quoted(target)}."
     for spelling in dict.fromkeys([name, name.partition("#")[0], unquote(name)]):
