@@ -16,12 +16,13 @@ from journal.errors import VaultError
 from journal.paths import is_note, path_fault
 from journal.request import parse_request
 from projector.mirror.receipts import read_landing, receipt_path
+from projector.index.stems import stem
 from projector.notes.diff import lines_of, unified_diff
 from projector.notes.document import parse
 from projector.notes.excerpts import excerpts
 from projector.notes.facts import facts_of
 from projector.notes.links import find_links
-from projector.notes.passages import Lines, Mark
+from projector.notes.passages import Finder, Lines, Mark
 from projector.notes.properties import set_properties
 from projector.notes.resolve import by_name, resolve
 from projector.notes.sections import find_section
@@ -261,7 +262,7 @@ PATHOLOGICAL = [
 
 def digest(text):
     facts_of(text), indexed(text), indexed_parts(text)
-    lines = Lines(text, [Mark(0, "a", 1), Mark(1, "가", 1)])
+    lines = Lines(text, [Mark(0, Finder("a", stem), 1), Mark(1, Finder("가", stem), 1)])
     excerpts(lines), lines.best()
     unified_diff("a", text, "a", text[::2])
 

@@ -21,6 +21,7 @@ from projector.git.objects import BLOB, TREE
 from projector.git.store import Store
 from projector.index.entries import FORMAT, Entry, add_all, decoded
 from projector.index.parsers import Batch, Parsers, entries_of
+from projector.index.stems import TOKENIZER
 from projector.mirror.cache import Cache, Damaged, Suspect, names_object
 from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
 from projector.notes.facts import Facts
@@ -29,7 +30,7 @@ from projector.notes.facts import Facts
 # `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode
 # version, which is therefore in the file's name.
 _FILE = f"search-{FORMAT}-unicode{unicodedata.unidata_version}.db"
-_SCHEMA = """
+_SCHEMA = f"""
 CREATE TABLE state (tree TEXT, misnamed TEXT);
 CREATE TABLE notes (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE, key TEXT, blob TEXT, readable INTEGER);
@@ -47,7 +48,7 @@ CREATE TABLE tasks (
     PRIMARY KEY (note, at)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE terms USING fts5 (
     names, title, folder, tags, body, parts,
-    content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+    content = '', tokenize = '{TOKENIZER}');
 CREATE VIRTUAL TABLE words USING fts5vocab (terms, col)
 """
 # One transaction indexes at most this much, which bounds how long a read waits for it.

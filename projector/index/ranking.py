@@ -11,14 +11,17 @@ from functools import cached_property
 from math import log
 
 from projector.index.index import Index
-from projector.notes.passages import Lines, Mark
+from projector.index.stems import stem
+from projector.notes.passages import Finder, Lines, Mark
 from projector.notes.query import Form, Query, Term, Wording, any_of
 
 _RANK = "bm25(terms, 10, 6, 2, 4, 1, 1)"
 _AMONG = "+terms.rowid IN (SELECT value FROM json_each(?))"
 # How many notes are scored again, and of how many of those the lines are read.
 _CANDIDATES, _READ = 60, 12
+# What the score of a note is multiplied by if it is dated near a date in the query.
 _DATED = 1.5
+# A term is very common if this share of all notes has it.
 _COMMON = 0.1
 
 _Notes = dict[int, str]
@@ -91,7 +94,7 @@ class Ranking:
         # With one word, a note's best line says little that its own score does not.
         if len(order) > 1 and len({term.word for term in self._query.terms} - {""}) > 1:
             for note in order[:_READ]:
-                # The name counts as a line.
+                # The note's name competes with its best line.
                 name = candidates[note].removesuffix(".md").rpartition("/")[2]
                 scores[note] += max(
                     self.lines(candidates[note]).best(), Lines(name, self._marks).best()
@@ -124,7 +127,7 @@ class Ranking:
     @cached_property
     def _marks(self) -> list[Mark]:
         return [
-            Mark(number, form.text, weight)
+            Mark(number, Finder(form.text, stem), weight)
             for number, forms in enumerate(self._weighted)
             for form, weight in forms
             if form.text
@@ -170,12 +173,13 @@ class Ranking:
         return self._longer_forms[form]
 
     def _present(self, term: Term) -> tuple[Form, ...]:
-        """The forms that score. A prefix must find more notes than its word does."""
+        """The term's forms that some note has. A prefix counts only if it finds more notes than
+        the whole word does."""
         forms: list[Form] = []
         for form in term.forms:
             if self.count(form.match) > (self.count(form.match[:-1]) if form.beginning else 0):
                 forms.append(form)
-            elif form.beginning.endswith("y"):  # Its stem ends in i, unlike the longer words.
+            elif form.beginning.endswith("y"):  # FTS5 turns the prefix's y into i.
                 forms += (longer for longer in self._longer(form) if self.count(longer.match))
         return tuple(forms)
 
@@ -213,7 +217,7 @@ class Ranking:
         return dict(self._index.rows(statement, [match, *kept, limit]))
 
     def _scores(self, notes: _Notes) -> dict[int, float]:
-        """BM25. FTS5 gives each form's share, in which its IDF is exchanged for ours."""
+        """BM25, with our IDF: FTS5's score for each form is divided by its own IDF first."""
         scores = dict.fromkeys(notes, 0.0)
         statement = f"SELECT rowid, {_RANK} FROM terms WHERE terms MATCH ? AND {_AMONG}"
         among = json.dumps(list(notes))
@@ -242,5 +246,5 @@ class Ranking:
 
 
 def _shared(first: str, last: str) -> str:
-    """What both begin with."""
+    """The longest beginning that the two words share."""
     return next(first[:n] for n in range(len(first), -1, -1) if last.startswith(first[:n]))

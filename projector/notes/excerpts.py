@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect
+from collections.abc import Iterable
 from heapq import nlargest
 
 from journal.text import one_line
 from projector.notes.frontmatter import frontmatter_end
-from projector.notes.passages import Lines
+from projector.notes.passages import Lines, Mark
 from projector.notes.terms import normalised
 
 MAX_EXCERPTS = 2
@@ -14,7 +15,6 @@ EXCERPT_CHARACTERS = 240
 _REPEATED, _NOT_PROSE = 0.7, 0.5
 _BELOW_HEADING = 8
 
-_Patterns = list[tuple[re.Pattern[str], float]]
 # After a lone CR, a heading's line goes on with other text.
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)(?!.*\r\S)")
 # Not a blank line, a rule, a fence or a lone HTML tag.
@@ -48,10 +48,10 @@ def excerpts(found: Lines, most: int = MAX_EXCERPTS) -> list[tuple[int, str]]:
         shown.update(scores.pop(chosen[-1]))
     chosen += nlargest(most - len(chosen), scores, key=worth)
 
-    def patterns(number: int) -> _Patterns:
-        return [(mark.pattern(found.anywhere), mark.weight) for mark in found.hits.get(number, ())]
-
-    return [(number + 1, _around(lines[number], patterns(number))) for number in sorted(chosen)]
+    return [
+        (number + 1, _around(lines[number], found.hits.get(number, ()), found.anywhere))
+        for number in sorted(chosen)
+    ]
 
 
 def _prose_from(lines: list[str], first: int) -> int | None:
@@ -61,25 +61,24 @@ def _prose_from(lines: list[str], first: int) -> int | None:
     return None
 
 
-def _around(line: str, patterns: _Patterns) -> str:
+def _around(line: str, marks: Iterable[Mark], anywhere: bool) -> str:
+    """The line, or of a long one the sentences that have most of the marks."""
     line = one_line(line)
     if len(line) <= EXCERPT_CHARACTERS:
         return line
     sentences = _SENTENCE_END.split(line)
-    patterns = nlargest(12, patterns, key=lambda pattern: pattern[1])
+    marks = nlargest(12, marks, key=lambda mark: mark.weight)
     counts = [
-        sum(weight for pattern, weight in patterns if pattern.search(plain))
+        sum(mark.weight for mark in marks if list(mark.finder.places(plain, anywhere)))
         for plain in map(normalised, sentences)
     ]
     first = last = counts.index(max(counts))
     text = sentences[first]
     if len(text) > EXCERPT_CHARACTERS:
         plain = normalised(text)
-        hit = next(filter(None, (pattern.search(plain) for pattern, _ in patterns)), None)
+        hit = next((at for mark in marks for at in mark.finder.places(plain, anywhere)), 0)
         # Normalising changes lengths unevenly, so the hit's place in `text` is searched for.
-        at = bisect(
-            range(len(text)), hit.start() if hit else 0, key=lambda n: len(normalised(text[:n]))
-        )
+        at = bisect(range(len(text)), hit, key=lambda n: len(normalised(text[:n])))
         start = max(at - 80, 0)
         cut = one_line(text[start : start + 2 * EXCERPT_CHARACTERS], EXCERPT_CHARACTERS)
         return f"…{cut}" if start or first else cut

@@ -1,8 +1,7 @@
 """Scores the lines of a note by BM25."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from projector.notes.terms import normalised
@@ -11,20 +10,49 @@ _K1, _B = 1.2, 0.5
 _USUAL_LINE = 120
 _WINDOW = 3
 _WINDOWS_SCORED = 8
-# Between the marks of two words: the ending that the first has lost, then any punctuation.
-_GAP = r"[a-z]{0,7}[^\w\n]*+_*+"
+_ENDING = "([a-z]{0,20})"
+_GAP = r"[^\w\n]*+_*+"
+
+
+class Finder:
+    """Finds one form of a term in normalised text: its words in a row, with any endings that
+    leave their stems as they are. A form that ends in `*` takes any ending."""
+
+    def __init__(self, form: str, stem: Callable[[str], str]) -> None:
+        words = re.split(r"[-_./:, ]", form.removesuffix("*"))
+        stemmed = [re.fullmatch("[a-z0-9]*[a-z]", w) and not form.endswith("*") for w in words]
+        self._stem = stem
+        self._stems = [stem(word) if it else None for word, it in zip(words, stemmed, strict=True)]
+        self._roots = list(map(_root, words, self._stems))
+        first, *others = map(re.escape, self._roots)
+        # Each word is matched once and for all, or a long phrase could take exponential time.
+        rest = "".join(f"(?>{_ENDING}{_GAP}{root})" for root in others)
+        rest += ("(?![0-9])" if words[-1][-1].isdigit() else "") + _ENDING
+        # Checking for the start of a word after its letters lets `re` skip ahead to the first.
+        start = f"(?<![{'0-9' if first[0].isdigit() else 'a-z'}]{first})" if first.isascii() else ""
+        self._whole, self._anywhere = re.compile(first + start + rest), re.compile(first + rest)
+
+    def places(self, plain: str, anywhere: bool) -> Iterator[int]:
+        """With `anywhere`, also within longer words."""
+        for found in (self._anywhere if anywhere else self._whole).finditer(plain):
+            words = zip(self._roots, found.groups(), self._stems, strict=True)
+            if anywhere or all(not s or self._stem(root + end) == s for root, end, s in words):
+                yield found.start()
+
+
+def _root(word: str, stem: str | None) -> str:
+    """What all words with this stem begin with: "hope" is also the stem of "hoping", "happi" of
+    "happy", and "possibl" of "possibility"."""
+    root = re.sub(r"(?<=..)(?:[ei]|(?<=b)l)$", "", stem) if stem else word
+    return root if word.startswith(root) else word
 
 
 class Mark(NamedTuple):
-    """Finds one form of a term in normalised text, roughly as the index does."""
+    """One form of the query's term number `term`, to look for in a note's lines."""
 
     term: int
-    text: str
+    finder: Finder
     weight: float
-
-    def pattern(self, anywhere: bool = False) -> re.Pattern[str]:
-        """With `anywhere`, also in the middle of a word."""
-        return _pattern(self.text, anywhere)
 
 
 _Hits = dict[int, dict[Mark, int]]
@@ -40,7 +68,7 @@ class Lines:
         self._scores: dict[int, dict[int, float]] = {}
         self.hits = self._find(plain, marks, False)
         self.anywhere = not self.hits
-        """The hits are in the middle of words: the index also finds those within camelCase."""
+        """No whole word matched, so hits may lie within words, as in the index for camelCase."""
         if self.anywhere:
             self.hits = self._find(plain, marks, True)
 
@@ -48,14 +76,14 @@ class Lines:
         hits: _Hits = {}
         for mark in marks:
             line = at = 0
-            for hit in mark.pattern(anywhere).finditer(plain):
-                line += plain.count("\n", at, at := hit.start())
+            for place in mark.finder.places(plain, anywhere):
+                line += plain.count("\n", at, at := place)
                 counts = hits.setdefault(line, {})
                 counts[mark] = counts.get(mark, 0) + 1
         return hits
 
     def scores(self, line: int) -> dict[int, float]:
-        """By term."""
+        """The line's score for each term that it has."""
         if line not in self._scores:
             self._scores[line] = _scores(self.hits[line], self._sizes[line] / _USUAL_LINE)
         return self._scores[line]
@@ -95,28 +123,3 @@ def _scores(counts: dict[Mark, int], length: float) -> dict[int, float]:
         if score > scores.get(term, 0):
             scores[term] = score
     return scores
-
-
-@lru_cache(1024)
-def _pattern(text: str, anywhere: bool) -> re.Pattern[str]:
-    words = re.split(r"[-_./:, ]", text.removesuffix("*"))
-    first, *others = stems = [_stem(word) for word in words]
-    pattern = re.escape(first)
-    # Only at the start of a word. Checking that last lets `re` skip ahead to the first letter.
-    if first.isascii() and not anywhere:
-        pattern += f"(?<![{'0-9' if first[0].isdigit() else 'a-z'}]{pattern})"
-    # Each word is matched once and for all, or a long phrase could take exponential time.
-    pattern += "".join(f"(?>{_GAP}{re.escape(stem)})" for stem in others)
-    if stems[-1][-1].isdigit():
-        pattern += "(?![0-9])"
-    elif stems[-1].isascii() and len(stems[-1]) < 5 and not anywhere and text[-1].isalpha():
-        # A short stem begins too many other words.
-        pattern += f"{stems[-1][-1]}?(?:e|y|i?e[sd]|s|e?ly|ings?|ations?|e?ments?|e?ful)?(?![a-z])"
-    return re.compile(pattern)
-
-
-def _stem(word: str) -> str:
-    if not (word.isascii() and word.isalpha()):
-        return word
-    stem = re.sub(r"(?<=...)(ations?|ings?|ies|ied|ed|es|ly|s|e|y)$", "", word)
-    return re.sub(r"(?<=..)(.)\1$", r"\1", stem)

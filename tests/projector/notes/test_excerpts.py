@@ -2,16 +2,16 @@ import unicodedata
 
 import pytest
 
+from projector.index.stems import stem
 from projector.notes.excerpts import EXCERPT_CHARACTERS, excerpts
-from projector.notes.passages import Lines, Mark
+from projector.notes.passages import Finder, Lines, Mark
 from projector.notes.query import parse_query
 
 
 def shown(text, query):
     terms = enumerate(parse_query(query).terms)
-    return excerpts(
-        Lines(text, [Mark(n, f.text, f.weight) for n, t in terms for f in t.forms if f.text])
-    )
+    forms = [(n, form) for n, term in terms for form in term.forms if form.text]
+    return excerpts(Lines(text, [Mark(n, Finder(f.text, stem), f.weight) for n, f in forms]))
 
 
 @pytest.mark.parametrize(

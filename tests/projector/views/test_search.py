@@ -174,3 +174,22 @@ ANY_TEXT = st.lists(SYNTAX | st.characters(), max_size=20).map("".join)
 @example("".join(chr(0x4E00 + n) for n in range(1000)), None, None)
 def test_no_query_text_raises(library, query, folder, tag):
     assert library.search(query, folder=folder, tag=tag).text.encode()
+
+
+STEMMED_ALIKE = [
+    ("connectivity", "connected"),
+    ("generalization", "general"),
+    ("happiness", "happy"),
+    ("possibility", "possible"),
+    ("electrical", "electricity"),
+    ("use", "usefulness"),
+    ("hopefulness", "hoping"),
+    ('"adjustable dependence"', "adjustment dependent"),
+]
+
+
+def test_a_note_that_is_found_by_a_stem_shows_that_line(vault, person):
+    lines = "".join(f"It is {written} here.\n" for _, written in STEMMED_ALIKE)
+    person.commit({"n.md": f"A user of hops.\n{lines}"})
+    shown = {q: [e.text for e in vault.search(q).hits[0].excerpts] for q, _ in STEMMED_ALIKE}
+    assert shown == {query: [f"It is {written} here."] for query, written in STEMMED_ALIKE}
