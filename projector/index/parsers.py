@@ -14,7 +14,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-from projector.index.entries import FORMAT, Entry
+from projector.index.entries import Entry
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ class Parsers:
     def _worker(self) -> subprocess.Popen[bytes]:
         if (thread := threading.get_ident()) not in self._workers:
             self._workers[thread] = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(FORMAT)],
+                [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -86,6 +86,5 @@ def _serve() -> None:
             gc.collect(0)
 
 
-# After an upgrade, a server that is still running must not get the new release's entries.
-if __name__ == "__main__" and sys.argv[1:] == [str(FORMAT)]:
+if __name__ == "__main__":
     _serve()

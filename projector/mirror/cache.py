@@ -181,16 +181,18 @@ class Cache:
         return db
 
     def _remove_unused(self) -> None:
-        """Indexes of this kind that another release, or another `--hide`, has long left alone."""
-        kind = self._path.name.partition("-")[0]
-        with suppress(OSError):
+        """Names are KIND-FORMAT, and then what tells apart the files of one format, such as the
+        choice of hidden notes. Those of other formats go at once, the others when long unused."""
+        kind, own_format, *_ = self._path.stem.split("-")
+        with suppress(FileNotFoundError):  # Another process has just discarded it.
             os.utime(self._path)
         for other in self._path.parent.glob(f"{kind}-*.db"):
             files = [Path(f"{other}{suffix}") for suffix in ("", "-wal", "-shm")]
-            with suppress(OSError):
+            # Another process may be removing it too, or have it open on Windows.
+            with suppress(FileNotFoundError, PermissionError):
                 used = max(file.stat().st_mtime for file in files if file == other or file.exists())
-                if time.time() - used > UNUSED_SECONDS:
-                    for file in files:
+                if other.stem.split("-")[1] != own_format or time.time() - used > UNUSED_SECONDS:
+                    for file in (*files, *map(other.with_suffix, (".lock", ".write-lock"))):
                         file.unlink(missing_ok=True)
 
     def _explained(self, error: sqlite3.Error) -> VaultError:

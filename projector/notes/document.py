@@ -24,10 +24,6 @@ class Heading(NamedTuple):
     nested: bool
     """Inside a list or quote: it can be linked to, but starts no section."""
 
-    def moved(self, characters: int, lines: int) -> "Heading":
-        level, title, line, start, body, nested = self
-        return Heading(level, title, line + lines, start + characters, body + characters, nested)
-
 
 @dataclass(frozen=True)
 class Document:

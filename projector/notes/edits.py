@@ -10,8 +10,7 @@ from projector.notes.dialect import is_delimiter_row
 from projector.notes.document import parse, split_at_breaks
 from projector.notes.fences import swallowed_headings
 from projector.notes.near import nearest_line
-from projector.notes.outline import outline_of
-from projector.notes.sections import Section, section_to_edit
+from projector.notes.sections import Section, parse_to_edit, section_to_edit
 
 # Matches a character that combines with the one before it: an accent, or part of a Hangul syllable.
 _JOINING = re.compile(r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]")
@@ -34,8 +33,8 @@ def with_endings_of(text: str, content: str) -> str:
 def replace_passage(text: str, old: str, content: str) -> str:
     """`old` is literal, except that line endings and Unicode normalisation may differ."""
     plain = _lf(text)
-    spellings = {_lf(old), *(unicodedata.normalize(form, _lf(old)) for form in ("NFC", "NFD"))}
-    found = sorted((at, at + len(form)) for form in spellings for at in _places(plain, form))
+    forms = {_lf(old), *(unicodedata.normalize(form, _lf(old)) for form in ("NFC", "NFD"))}
+    found = sorted((at, at + len(form)) for form in forms for at in _places(plain, form))
     if not found:
         message = "old is not in the note. Read it again and quote it exactly."
         written = plain.split("\n")
@@ -192,7 +191,7 @@ def _spliced(head: str, text: str, resume: int, section: Section) -> str:
     # An underlined heading, or one after HTML, needs a blank line before it.
     for gap in ("", line_ending(text)):
         result = head + gap + text[resume:]
-        starts = (h.start for h in outline_of(result).headings if not h.nested)
+        starts = (h.start for h in parse_to_edit(result).headings if not h.nested)
         if not following or len(result) - following in starts:
             return result
     raise VaultError(

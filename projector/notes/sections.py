@@ -4,14 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from journal.errors import VaultError
 from journal.text import folded, one_line, quoted
-from projector.notes.document import Document, Heading
-from projector.notes.outline import Outline, outline_of
+from projector.notes.document import Document, Heading, parse
 
 _SHOWN = 15
 _PUNCTUATION = re.compile(r"[\W_]+")
+
+# An edit parses its result to check it, and the next edit of the request starts from that text.
+parse_to_edit = lru_cache(1)(parse)
 
 
 @dataclass
@@ -22,7 +25,7 @@ class Section:
     """Where the section ends, after all of its subsections."""
 
 
-def sections(document: Document | Outline) -> list[Section]:
+def sections(document: Document) -> list[Section]:
     found: list[Section] = []
     enclosing: list[Section] = []
     for heading in document.headings:
@@ -35,7 +38,7 @@ def sections(document: Document | Outline) -> list[Section]:
     return found
 
 
-def find_section(document: Document | Outline, name: str, *, loose: bool = True) -> Section:
+def find_section(document: Document, name: str, *, loose: bool = True) -> Section:
     """`name` is `Title`, `## Title`, `Parent#Title`, or `Title[2]` for the second of several.
 
     `loose` ignores punctuation, as a link's anchor does. An edit must not: `C++` is not `C#`.
@@ -64,11 +67,11 @@ def find_section(document: Document | Outline, name: str, *, loose: bool = True)
 
 def section_to_edit(text: str, name: str) -> Section:
     """The section that an op names."""
-    return find_section(outline_of(text), name, loose=False)
+    return find_section(parse_to_edit(text), name, loose=False)
 
 
 def slug(title: str) -> str:
-    """Equal for a heading and a link's anchor to it, in Obsidian's spelling or in GitHub's."""
+    """Equal for a heading and a link's anchor to it, written as in Obsidian or as on GitHub."""
     return _PUNCTUATION.sub("", folded(title))
 
 

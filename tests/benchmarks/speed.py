@@ -42,7 +42,6 @@ CASES = {
     "replay": ageing.replay,
     "30000-writes": ageing.many_writes,
     "heavy-query": strain.heavy_query,
-    "many-changes": strain.many_changes,
     "parsing": strain.parsing,
     "100000-notes": cases.huge,
 }

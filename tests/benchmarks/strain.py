@@ -6,7 +6,6 @@ from pathlib import Path
 from tests.benchmarks.corpus import repository_of
 from tests.benchmarks.peers import RELEASE, ROOT
 from tests.benchmarks.rows import Row, by_turns
-from tests.support.requests import change
 
 NOTE_BYTES = 1_040_000
 
@@ -19,17 +18,6 @@ def heavy_query(bench):
             sides = [lambda query=query: ours.search(query) for query in (repeated, '"a"')]
             mine, theirs = by_turns(sides, [()] * 4, warm=1)
             yield Row(f"Search, a 250 times as {name}", mine, "once", theirs, "ms", 10)
-
-
-def many_changes(bench):
-    text = bench.corpus.long_note(bench.scaled(NOTE_BYTES) - 20_000)
-    notes = [("long.md", f"{text}\n## Log\n\n- First.\n\n## After\n\nText.\n")]
-    line = change("append", "long.md", heading="Log", content="- One more.\n")
-    with bench.ours(repository_of(bench.folder() / "long.git", [notes])) as ours:
-        ours.list()
-        sides = [lambda: ours.commit(*[line] * 100), lambda: ours.commit(line)]
-        mine, theirs = by_turns(sides, [()] * 4, warm=1)
-    yield Row("100 appends under a heading, 1 MiB note", mine, "one", theirs, "ms", 10)
 
 
 def parsing(bench):

@@ -1,5 +1,6 @@
 """Only corruption costs an index its file. A changed value is for `verify` to find."""
 
+import os
 import sqlite3
 from contextlib import closing
 
@@ -24,6 +25,16 @@ def test_a_failing_statement_is_no_damage(tmp_path, statement):
         with pytest.raises(VaultError) as caught:
             cache.rows(statement)
         assert not isinstance(caught.value, Damaged)
+
+
+def test_opening_removes_other_formats_and_what_is_long_unused(tmp_path):
+    for name in ("a-1.db", "a-1.db-wal", "a-1.lock", "a-2-idle.db", "a-2-used.db", "b-1.db"):
+        (tmp_path / name).touch()
+    os.utime(tmp_path / "a-2-idle.db", (0, 0))
+    with closing(Cache(tmp_path / "a-2.db", "CREATE TABLE t (a)")) as cache:
+        cache.rows("SELECT 1")
+    left = {path.name for path in tmp_path.glob("?-*") if not path.name.startswith("a-2.")}
+    assert left == {"a-2-used.db", "b-1.db"}
 
 
 def test_a_programming_error_deletes_no_index(vault, monkeypatch, discarded):

@@ -32,12 +32,7 @@ def test_a_worker_gives_the_same_entries(monkeypatch):
     assert parsed() == [expected] * 2
 
 
-@pytest.mark.parametrize(
-    ("target", "name", "value"), [(sys, "executable", "no-such-python"), (parsers, "FORMAT", 0)]
-)
-def test_without_a_fitting_worker_the_notes_are_parsed_here(
-    monkeypatch, caplog, target, name, value
-):
-    monkeypatch.setattr(target, name, value)
+def test_if_no_worker_starts_the_notes_are_parsed_here(monkeypatch, caplog):
+    monkeypatch.setattr(sys, "executable", "no-such-python")
     assert parsed() == [list(map(vars, entries_of(BATCH)))] * 2
     assert caplog.text.count("without worker processes") == 1
