@@ -62,9 +62,15 @@ def wire(
     patience = Budget(clock, settings.timeout).patience
     mirror = Mirror(cache, remote, branch, clock, patience, settings.hide, bound)
     launch = Launch(
-        journal, mirror, settings.permissions, settings.timeout, settings.strict, own_tokens
+        journal,
+        mirror,
+        settings.permissions,
+        settings.timeout,
+        settings.strict,
+        own_tokens,
+        settings.reply_limit if paged else None,
     )
-    return Vault(settings, launch, paged)
+    return Vault(settings, launch)
 
 
 def note_paths(settings: Settings) -> list[str]:

@@ -1,7 +1,8 @@
 """What every operation works with: one journal, one mirror, and the launch's settings."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from journal.permissions import Permissions
 from journal.state import State
@@ -9,6 +10,9 @@ from journal.store import Journal
 from projector.mirror.mirror import Mirror
 from projector.mirror.view import View, view_of
 from projector.plumbing.clock import Budget
+
+if TYPE_CHECKING:
+    from projector.index.indexer import Indexer
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,9 @@ class Launch:
     strict: bool = True
     """Whether credentials are refused."""
     own_tokens: Callable[[], Collection[str]] = tuple
+    reply_limit: int | None = None
+    """A server has one: its replies come in pages, and it builds the index in the background."""
+    _indexers: dict[None, "Indexer"] = field(default_factory=dict, init=False)
 
     @property
     def name(self) -> str:
@@ -30,6 +37,20 @@ class Launch:
     @property
     def permissions(self) -> Permissions:
         return self.mirror.limits().narrow(self.granted)
+
+    @property
+    def indexer(self) -> "Indexer":
+        """Made on first use, so that a status or a write never loads the code that searches."""
+        if not self._indexers:
+            from projector.index.indexer import Indexer
+
+            # Of two threads that race, both get the one that `close_index` will find.
+            self._indexers.setdefault(None, Indexer(self.mirror, self.reply_limit is not None))
+        return self._indexers[None]
+
+    def close_index(self) -> None:
+        for indexer in self._indexers.values():
+            indexer.close()
 
     def budget(self) -> Budget:
         return Budget(self.mirror.clock, self.timeout)

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from journal.errors import VaultError
 from journal.paths import is_note, path_fault
 from journal.request import parse_request
-from projector.mirror.receipts import read_landing, receipt_path
 from projector.index.stems import stem
+from projector.mirror.receipts import read_landing, receipt_path
 from projector.notes.diff import lines_of, unified_diff
 from projector.notes.document import parse
 from projector.notes.excerpts import excerpts

@@ -40,7 +40,6 @@ if TYPE_CHECKING:
     from projector.views.lint import Lint
     from projector.views.listing import Listing
     from projector.views.read import Reading
-    from projector.views.reader import Reader
     from projector.views.review import Review
     from projector.views.search import Hits
     from projector.write.writer import Writer
@@ -62,22 +61,10 @@ _FILTER = (
 class Vault:
     """One branch of one remote. Get it from `open_vault`. Safe to share between threads."""
 
-    def __init__(self, settings: Settings, launch: "Launch", paged: bool = True) -> None:
-        """With `paged`, replies are cut to `reply_limit`."""
+    def __init__(self, settings: Settings, launch: "Launch") -> None:
         self.settings = settings
         self.launch = launch
         self.journal, self.mirror, self.name = launch.journal, launch.mirror, launch.name
-        self._limit = settings.reply_limit if paged else None
-        self._readers: dict[None, Reader] = {}
-
-    @property
-    def _reader(self) -> "Reader":
-        if not self._readers:
-            from projector.views.reader import Reader
-
-            # Of two threads that race, both get the one that `close` will find.
-            self._readers.setdefault(None, Reader(self.launch, self._limit))
-        return self._readers[None]
 
     @cached_property
     def writer(self) -> "Writer":
@@ -90,8 +77,7 @@ class Vault:
         return self.launch.view().commit
 
     def close(self) -> None:
-        for reader in self._readers.values():
-            reader.close()
+        self.launch.close_index()
         self.journal.close()
         self.mirror.close()
         self.mirror.remote.close()
@@ -126,6 +112,7 @@ class Vault:
     ) -> "Hits":
         from projector.index.search import Search
         from projector.views.pin import folder_of
+        from projector.views.search import search
 
         now = self.mirror.clock.now()
         others = cast(Sequence[str], as_texts(also) or ())
@@ -133,7 +120,7 @@ class Vault:
             query or "", filter or "", folder_of(folder), tag, sort, limit, now, others
         )
         call = [argument or "" for argument in (query, filter, folder, tag, sort, *others)]
-        return self._reader.search(wanted, call, commit, cursor)
+        return search(self.launch, wanted, call, commit, cursor)
 
     @tool(
         "vault_read",
@@ -154,8 +141,10 @@ class Vault:
         commit: Commit = None,
         cursor: Cursor = None,
     ) -> "Reading":
-        wanted = cast(Sequence[str], as_texts(paths))
-        return self._reader.read(wanted, commit, cursor, bool(outline), follow or 0)
+        from projector.views.read import Read, read
+
+        wanted = Read(cast(Sequence[str], as_texts(paths)), bool(outline), follow or 0)
+        return read(self.launch, wanted, commit, cursor)
 
     @tool(
         "vault_list",
@@ -170,9 +159,12 @@ class Vault:
         commit: Commit = None,
         cursor: Cursor = None,
     ) -> "Listing":
+        from projector.views.glance import glance
+        from projector.views.listing import listing
+
         if depth is not None:
-            return self._reader.glance(folder, depth, self.settings.context.notes, commit)
-        return self._reader.list(folder, commit, cursor)
+            return glance(self.launch, folder, depth, self.settings.context.notes, commit)
+        return listing(self.launch, folder, commit, cursor)
 
     @tool(
         "vault_history",
@@ -191,7 +183,9 @@ class Vault:
         cursor: Cursor = None,
         limit: int = 50,
     ) -> "Commits":
-        return self._reader.history(path, commit, cursor, limit, since, by)
+        from projector.views.history import history
+
+        return history(self.launch, path, since, by, commit, cursor, limit)
 
     @tool(
         "vault_diff",
@@ -206,7 +200,9 @@ class Vault:
         path: MaybeText = None,
         cursor: Cursor = None,
     ) -> "Diff":
-        return self._reader.diff(commit, since, path, cursor)
+        from projector.views.diff import diff
+
+        return diff(self.launch, commit, since, path, cursor)
 
     def context(
         self,
@@ -230,10 +226,14 @@ class Vault:
         return build_context(self.settings, view, notes, project, budget)
 
     def blame(self, path: str, *, commit: str | None = None) -> "Blame":
-        return self._reader.blame(path, commit)
+        from projector.views.blame import blame
+
+        return blame(self.launch, path, commit)
 
     def lint(self, folder: str | None = None, *, commit: str | None = None) -> "Lint":
-        return self._reader.lint(folder, commit)
+        from projector.views.lint import lint
+
+        return lint(self.launch, folder, commit)
 
     def review(
         self,
@@ -432,7 +432,7 @@ class Vault:
 
         if apply:
             self.launch.permissions.check_paths([])
-        done = purge(self.launch, apply, self._reader.close, progress)
+        done = purge(self.launch, apply, progress)
         if apply:
             clear_logs(self.settings.home)
         return done

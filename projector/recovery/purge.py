@@ -1,6 +1,5 @@
 """Removes from this machine the text of commits that were rewritten out of the branch."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from journal import erasure
@@ -59,10 +58,8 @@ class _Sorted:
 def purge(
     launch: Launch,
     apply: bool,
-    release: Callable[[], None],
     progress: Progress,
 ) -> Purge:
-    """`release` closes whatever else this process has open in the cache."""
     journal, mirror = launch.journal, launch.mirror
     checker = Checker(launch)
     fetch = checker.fetch()
@@ -88,7 +85,7 @@ def purge(
             _erase(transaction, found, unknown)
     if apply:
         erasure.scrub(journal)
-        release()
+        launch.close_index()
         _forget_displaced(mirror)
     requests = (*found.dropped, *(one_line(receipt.request_id) for receipt in unknown.values()))
     return Purge(

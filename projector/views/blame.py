@@ -5,15 +5,16 @@ from functools import cache
 
 from journal.request import Frozen
 from journal.text import moment, quoted
+from projector.launch import Launch
 from projector.mirror.authors import authorship
 from projector.mirror.lineage import moved_from
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import full_path
-from projector.mirror.snapshot import Snapshot, note_text, readable_text
+from projector.mirror.snapshot import note_text, readable_text
 from projector.notes.alignment import aligned
 from projector.notes.merge import bare_lines
 from projector.notes.near import suggestion
-from projector.views.pin import Pin
+from projector.views.pin import path_of, pin
 from projector.views.reply import Reply, framed
 from projector.views.whereabouts import whereabouts
 
@@ -38,15 +39,17 @@ class Blame(Reply):
         return [framed("\n".join(rows))] if self.lines else []
 
 
-def blame(pin: Pin, snapshot: Snapshot, mirror: Mirror, wanted: str) -> Blame:
+def blame(launch: Launch, path: str, commit: str | None) -> Blame:
+    at = pin(launch, commit, None, "blame", path)
+    snapshot, mirror, wanted = at.view.snapshot, launch.mirror, path_of(path)
     if not (found := snapshot.note(full_path(snapshot, wanted))):
-        gone = whereabouts(pin.view, wanted)
+        gone = whereabouts(at.view, wanted)
         hint = f" {gone.message}" if gone else suggestion(wanted, snapshot.notes)
         note = f"There is no note {quoted(wanted)}.{hint}"
-        return Blame(**pin.heading, result="not_found", path=wanted, note=note)
+        return Blame(**at.heading, result="not_found", path=wanted, note=note)
     path, blob = found
     lines = bare_lines(note_text(path, mirror.store.get(blob).data))
-    commits, unsure = _origins(mirror, pin.commit, path, len(lines))
+    commits, unsure = _origins(mirror, at.commit, path, len(lines))
     made = {commit: authorship(mirror, commit) for commit in set(commits.values())}
     rows = (
         Blamed(
@@ -65,7 +68,7 @@ def blame(pin: Pin, snapshot: Snapshot, mirror: Mirror, wanted: str) -> Blame:
     doubt = None
     if blamed := ", ".join(sorted(commit[:10] for commit in unsure & made.keys())):
         doubt = f"Lines given to {blamed} may be older: the change is too large to compare."
-    return Blame(**pin.heading, result="complete", path=path, lines=tuple(rows), note=doubt)
+    return Blame(**at.heading, result="complete", path=path, lines=tuple(rows), note=doubt)
 
 
 def _origins(mirror: Mirror, head: str, path: str, count: int) -> tuple[dict[int, str], set[str]]:

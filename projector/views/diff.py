@@ -1,7 +1,11 @@
 """What changed in the notes between two commits."""
 
+from functools import partial
+
 from journal.text import counted, quoted
+from projector.launch import Launch
 from projector.mirror.diffs import assemble_diff
+from projector.mirror.narrowing import narrowing
 from projector.mirror.renames import changed_notes, concerns, full_path
 from projector.mirror.snapshot import (
     Snapshot,
@@ -11,7 +15,7 @@ from projector.mirror.snapshot import (
 )
 from projector.notes.near import suggestion
 from projector.views.listing import under
-from projector.views.pin import Pin
+from projector.views.pin import Pin, path_of, pin
 from projector.views.reply import Reply, framed
 
 
@@ -26,25 +30,37 @@ class Diff(Reply):
         return [summary, framed(self.diff)] if self.diff else [summary]
 
 
-def diff(pin: Pin, snapshot: Snapshot, since: str | None, path: str, page: int) -> Diff:
+def diff(
+    launch: Launch, commit: str | None, since: str | None, path: str | None, cursor: str | None
+) -> Diff:
+    """`since` is a commit or a time, and defaults to the commit's first parent."""
+    mirror, at = launch.mirror, pin(launch, commit, cursor, "diff", since or "", path_of(path))
+    if since and since.strip():
+        older = narrowing(mirror, since, None).last_before(mirror, at.commit)
+    else:
+        older = next(iter(mirror.store.commit(at.commit).parents), None)
+    return at.fitted(partial(_page, at, older, path_of(path)))
+
+
+def _page(at: Pin, since: str | None, path: str, page: int) -> Diff:
     """`since` is None for the empty vault."""
-    store = snapshot.store
+    snapshot, store = at.view.snapshot, at.view.snapshot.store
     path = full_path(snapshot, path)
-    changes = [c for c in changed_notes(store, since, pin.commit) if concerns(c, path)]
+    changes = [c for c in changed_notes(store, since, at.commit) if concerns(c, path)]
     old_tree = store.commit(since).tree if since else None
     left_out = misnamed_remark(misnamed_changes(store, old_tree, snapshot.tree), path)
     if path and not changes and not left_out and not _exists(snapshot, path):
         note = f"Neither commit has {quoted(path)}.{suggestion(path, snapshot.notes)}"
         note = attachment_remark(snapshot, path) or note
-        return Diff(**pin.heading, result="not_found", since=since, changed=0, diff="", note=note)
+        return Diff(**at.heading, result="not_found", since=since, changed=0, diff="", note=note)
 
-    first = pin.place.item
-    text, whole, offset = assemble_diff(store.content, changes[first:], page, pin.place.offset)
+    first = at.place.item
+    text, whole, offset = assemble_diff(store.content, changes[first:], page, at.place.offset)
     if whole and offset:  # A note's diff is split only if it does not fit on a page of its own.
         text, offset = text[:-offset], 0
-    cursor = pin.place.to(first + whole, offset) if first + whole < len(changes) else None
+    cursor = at.place.to(first + whole, offset) if first + whole < len(changes) else None
     return Diff(
-        **pin.heading,
+        **at.heading,
         result="cut" if cursor else "complete",
         cursor=cursor,
         note=left_out,

@@ -4,17 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import Protocol, TypeVar
 
+from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import counted, folded, moment, size_of
 from projector.index.graph import Graph, IndexedGraph
 from projector.index.selection import commonest
+from projector.launch import Launch
 from projector.mirror.history import History
 from projector.mirror.snapshot import misnamed_remark
-from projector.views.listing import Folder, Listed, Listing, listed, listing, under
-from projector.views.pin import Pin
+from projector.views.listing import Folder, Listed, Listing, listed, listing_page, under
+from projector.views.pin import Pin, folder_of, pin
 from projector.views.reply import framed, remarks
 from projector.views.standing import time_of
 
@@ -22,6 +25,7 @@ _RULES = re.compile(
     r"readme|agents|claude|gemini|contributing|conventions?|guidelines?|style[ _-]?guide"
     r"|(?:.*[ _-])?rules|.*(?:규칙|규약|지침|컨벤션)"
 )
+_INDEX_SECONDS = 5
 # The room of each part, in bytes. With the lines around them, they stay under 4 KB.
 _FOLDERS, _RULE_NOTES, _LATEST, _NAMES, _NOTES = 900, 450, 750, 330, 550
 
@@ -70,17 +74,27 @@ class Glance(Listing):
 
 
 def glance(
-    pin: Pin,
-    graph: Graph,
-    history: History,
-    folder: str,
+    launch: Launch,
+    folder: str | None,
     depth: int,
     standing_notes: Sequence[str],
+    commit: str | None,
 ) -> Listing:
     """`standing_notes` are the owner's own choice of rules, and come before those found by name."""
+    if depth < 1:
+        raise VaultError("invalid_request", "depth is 1 or more. Leave it out for every note.")
+    at = pin(launch, commit, None, "list", folder_of(folder))
+    answer = partial(_answer, at, folder_of(folder), depth, standing_notes)
+    return launch.indexer.with_graph(at.view.snapshot, answer, min(launch.timeout, _INDEX_SECONDS))
+
+
+def _answer(
+    at: Pin, folder: str, depth: int, standing_notes: Sequence[str], graph: Graph
+) -> Listing:
+    history = at.view.mirror.history
     snapshot = graph.snapshot
     if not (paths := under(snapshot, folder)):
-        return listing(pin, graph, folder, 0)
+        return listing_page(at, graph, folder, 0)
     level = folder.count("/") + 1 if folder else 0
     counts = Counter(
         "/".join(parts[:end])
@@ -103,7 +117,7 @@ def glance(
     )
     unknown = None if index else "Tags and properties come once the index is built."
     return Glance(
-        **pin.heading,
+        **at.heading,
         result="complete" if index else "partial",
         note=remarks(unknown, graph.index_fault, misnamed_remark(snapshot.misnamed, folder)),
         total=len(paths),
@@ -114,7 +128,7 @@ def glance(
         rules=tuple(row.path for row in _within(_rules(graph, paths, standing_notes), _RULE_NOTES)),
         tags=tags,
         properties=properties,
-        latest=_within(islice(_latest(history, pin.commit, set(paths)), 6), _LATEST),
+        latest=_within(islice(_latest(history, at.commit, set(paths)), 6), _LATEST),
     )
 
 

@@ -1,22 +1,23 @@
 """Commits, newest first: the journal's writes and people's own edits alike."""
 
 from datetime import datetime
+from functools import partial
 from itertools import islice
 
 from journal.request import Frozen
 from journal.text import folded, quoted
 from projector.git.store import Store
+from projector.launch import Launch
 from projector.mirror.authors import authorship
 from projector.mirror.lineage import moved_from
 from projector.mirror.mirror import Mirror
-from projector.mirror.narrowing import Narrowing
+from projector.mirror.narrowing import Narrowing, narrowing
 from projector.mirror.renames import (
     changes_at,
     full_path,
     names,
 )
 from projector.mirror.snapshot import (
-    Snapshot,
     attachment_remark,
     line_counts,
     misnamed_changes,
@@ -25,10 +26,9 @@ from projector.mirror.snapshot import (
 from projector.mirror.view import View
 from projector.notes.near import suggestion
 from projector.status.outcome import AtMost
-from projector.views.pin import Pin
+from projector.views.pin import Pin, path_of, pin
 from projector.views.reply import Reply, framed, paged
 
-ROWS = 50
 _CHANGES_SHOWN = 3
 
 
@@ -90,33 +90,40 @@ class Commits(Reply):
 
 
 def history(
-    pin: Pin,
-    snapshot: Snapshot,
-    mirror: Mirror,
-    path: str,
-    wanted: Narrowing,
+    launch: Launch,
+    path: str | None,
+    since: str | None,
+    by: str | None,
+    commit: str | None,
+    cursor: str | None,
     limit: int,
-    page: int,
 ) -> Commits:
     """With a path, the commits that touch that note, followed through moves, or that folder."""
-    start = pin.place.item
-    everything = ((commit, "") for commit in mirror.history.commits(pin.commit))
-    touching = _of_path(pin.view, path) if path else everything
-    kept = wanted.commits(mirror, pin.commit)
+    narrowed = [since or "", by or ""] if since or by else []
+    at = pin(launch, commit, cursor, "history", path_of(path), *narrowed)
+    wanted = narrowing(launch.mirror, since, by)
+    return at.fitted(partial(_page, at, path_of(path), wanted, limit))
+
+
+def _page(at: Pin, path: str, wanted: Narrowing, limit: int, page: int) -> Commits:
+    snapshot, mirror, start = at.view.snapshot, at.view.mirror, at.place.item
+    everything = ((commit, "") for commit in mirror.history.commits(at.commit))
+    touching = _of_path(at.view, path) if path else everything
+    kept = wanted.commits(mirror, at.commit)
     found = (step for step in touching if kept is None or step[0] in kept)
-    found = (step for step in found if pin.view.shows(step[0]))
+    found = (step for step in found if at.view.shows(step[0]))
     steps = list(islice(found, start, start + limit + 1))
-    rows, cursor = paged(pin.place, (_row(mirror, *step) for step in steps[:limit]), page)
+    rows, cursor = paged(at.place, (_row(mirror, *step) for step in steps[:limit]), page)
     if len(steps) > len(rows):
-        cursor = pin.place.to(start + len(rows))
+        cursor = at.place.to(start + len(rows))
     if not rows and kept is not None and touching:
-        return Commits(**pin.heading, result="no_hits", commits=())
+        return Commits(**at.heading, result="no_hits", commits=())
     if not rows:
         note = f"No commit touches {quoted(path)}.{suggestion(path, snapshot.notes)}"
         note = attachment_remark(snapshot, path) or note
-        return Commits(**pin.heading, result="not_found", commits=(), note=note)
+        return Commits(**at.heading, result="not_found", commits=(), note=note)
     return Commits(
-        **pin.heading,
+        **at.heading,
         result="cut" if cursor else "complete",
         cursor=cursor,
         commits=tuple(rows),

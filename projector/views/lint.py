@@ -10,13 +10,13 @@ from journal.paths import windows_fault
 from journal.request import Frozen
 from journal.text import folded, named
 from projector.index.graph import Graph
-from projector.index.indexer import Indexer
+from projector.launch import Launch
 from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_remark, note_text
 from projector.notes.checks import Finding, invalid_frontmatter
 from projector.notes.link_checks import ambiguous_links, broken_links
 from projector.notes.secrets import find_secrets
 from projector.views.listing import no_folder, under
-from projector.views.pin import Pin
+from projector.views.pin import folder_of, pin
 from projector.views.reply import Reply, framed
 
 
@@ -34,10 +34,12 @@ class Lint(Reply):
         return [framed("\n".join(f"{p.path} ({p.code}): {p.message}" for p in self.problems))]
 
 
-def lint(pin: Pin, snapshot: Snapshot, indexer: Indexer, folder: str) -> Lint:
+def lint(launch: Launch, within: str | None, commit: str | None) -> Lint:
+    at = pin(launch, commit, None, "lint", folder := folder_of(within))
+    snapshot, indexer = at.view.snapshot, launch.indexer
     paths = set(under(snapshot, folder))
     if folder and not paths:
-        return Lint(**pin.heading, result="not_found", note=no_folder(snapshot, folder))
+        return Lint(**at.heading, result="not_found", note=no_folder(snapshot, folder))
     findings = [finding for path in paths for finding in _in_text(snapshot, path)]
     findings += indexer.with_index(snapshot, lambda graph: [*_in_links(graph, paths)], TIMEOUT_MAX)
     findings += _names(snapshot.notes)
@@ -45,7 +47,7 @@ def lint(pin: Pin, snapshot: Snapshot, indexer: Indexer, folder: str) -> Lint:
     if left_out := misnamed_remark(snapshot.misnamed, folder):
         problems.append(Problem(code="windows_name", path="", message=left_out))
     problems.sort(key=lambda problem: problem.path)
-    return Lint(**pin.heading, result="complete", checked=len(paths), problems=tuple(problems))
+    return Lint(**at.heading, result="complete", checked=len(paths), problems=tuple(problems))
 
 
 def _in_text(snapshot: Snapshot, path: str) -> Iterator[Finding]:

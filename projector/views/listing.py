@@ -1,14 +1,16 @@
 """The notes under a folder, with titles and descriptions."""
 
 from collections import Counter
+from functools import partial
 
 from journal.request import Frozen
 from journal.text import counted, folded, quoted
 from projector.index.graph import Graph
+from projector.launch import Launch
 from projector.mirror.snapshot import Snapshot, misnamed_remark
 from projector.notes.facts import Facts
 from projector.notes.near import suggestion
-from projector.views.pin import Pin
+from projector.views.pin import Pin, folder_of, pin
 from projector.views.reply import Reply, framed, paged, remarks
 from projector.views.standing import index_remark, superseded_by
 
@@ -46,15 +48,25 @@ class Listing(Reply):
         return [summary, framed("\n".join(rows))] if rows else []
 
 
-def listing(pin: Pin, graph: Graph, folder: str, page: int) -> Listing:
+def listing(launch: Launch, folder: str | None, commit: str | None, cursor: str | None) -> Listing:
+    at = pin(launch, commit, cursor, "list", folder_of(folder))
+
+    def answer(graph: Graph) -> Listing:
+        return at.fitted(partial(listing_page, at, graph, folder_of(folder)))
+
+    # A list needs no index, and a first one must not wait for it.
+    return launch.indexer.with_graph(at.view.snapshot, answer, build=False)
+
+
+def listing_page(at: Pin, graph: Graph, folder: str, page: int) -> Listing:
     snapshot = graph.snapshot
     paths = under(snapshot, folder)
     left_out = misnamed_remark(snapshot.misnamed, folder)
     if not paths and folder and not left_out:
-        return Listing(**pin.heading, result="not_found", total=0, note=no_folder(snapshot, folder))
+        return Listing(**at.heading, result="not_found", total=0, note=no_folder(snapshot, folder))
     if not paths:
         note = left_out or "The vault has no notes yet."
-        return Listing(**pin.heading, result="complete", total=0, note=note)
+        return Listing(**at.heading, result="complete", total=0, note=note)
     depth = folder.count("/") + 1 if folder else 0
     counts = Counter("/".join(p.split("/")[: depth + 1]) for p in paths if p.count("/") > depth)
     paths.sort(key=lambda path: path.count("/") > depth)
@@ -65,9 +77,9 @@ def listing(pin: Pin, graph: Graph, folder: str, page: int) -> Listing:
         return listed(graph, path)
 
     items = [*(f"{name}/" for name in counts), *paths]
-    rows, cursor = paged(pin.place, map(row, items[pin.place.item :]), page)
+    rows, cursor = paged(at.place, map(row, items[at.place.item :]), page)
     return Listing(
-        **pin.heading,
+        **at.heading,
         result="cut" if cursor else "complete",
         cursor=cursor,
         note=remarks(left_out, index_remark(graph)),

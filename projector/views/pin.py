@@ -1,15 +1,21 @@
-"""Chooses the one commit that a read answers from."""
+"""What every read starts with: the one commit that it answers from, and its page."""
 
 import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from journal.errors import VaultError
 from journal.request import INVALID_TEXT
+from journal.text import size_of
 from projector.launch import Launch
 from projector.mirror.revisions import is_head
 from projector.mirror.view import Heading, View
-from projector.views.reply import Cursor
+from projector.views.reply import Cursor, Reply
+
+_Reply = TypeVar("_Reply", bound=Reply)
+_SMALLEST_PAGE = 2_000
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,7 @@ class Pin:
 
     view: View
     place: Cursor
+    limit: int | None
 
     @property
     def commit(self) -> str:
@@ -27,6 +34,24 @@ class Pin:
     def heading(self) -> Heading:
         return self.view.heading
 
+    def fitted(self, make: Callable[[int], _Reply]) -> _Reply:
+        """The reply that `make` gives for a page of so many bytes, within the limit as a whole.
+
+        An eighth of the limit is nearly always enough for the lines around the data.
+        """
+        if self.limit is None:
+            return make(1 << 60)
+        page = self.limit * 7 // 8
+        while page >= _SMALLEST_PAGE:
+            if size_of((reply := make(page)).text) <= self.limit:
+                return reply
+            page = page * 3 // 4
+        raise VaultError(
+            "reply_too_large",
+            f"One item of this reply is over reply_limit, {self.limit:,} bytes. Ask for something "
+            "else, or have the user raise that setting.",
+        )
+
 
 def pin(launch: Launch, commit: str | None, cursor: str | None = None, *call: str) -> Pin:
     """`call` is whatever must stay the same from one page to the next."""
@@ -35,11 +60,11 @@ def pin(launch: Launch, commit: str | None, cursor: str | None = None, *call: st
     tag = f"{zlib.crc32(ascii(call).encode()):08x}"
     if not cursor:
         view = launch.view(commit)
-        return Pin(view, Cursor(view.commit, tag))
+        return Pin(view, Cursor(view.commit, tag), launch.reply_limit)
     place = Cursor.parse(cursor, tag)
     if commit and not is_head(commit) and launch.view(commit).commit != place.commit:
         raise VaultError("invalid_request", "cursor belongs to another commit. Leave one out.")
-    return Pin(launch.view(place.commit), place)
+    return Pin(launch.view(place.commit), place, launch.reply_limit)
 
 
 def path_of(path: str | None) -> str:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
+from journal.errors import VaultError
 from journal.text import clip, counted, one_line, size_of
 from projector.index.graph import Graph
+from projector.launch import Launch
 from projector.views.links import links_of
 from projector.views.note import NOT_FOUND, Note, note_of
-from projector.views.pin import Pin
+from projector.views.pin import Pin, pin
 from projector.views.reply import Reply, Result, framed
 from projector.views.standing import index_remark
 
@@ -42,17 +45,28 @@ class Reading(Reply):
         return lines
 
 
-def read(pin: Pin, graph: Graph, wanted: Read, page: int) -> Reading:
-    notes, cursor = _asked(pin, graph, wanted, page)
+def read(launch: Launch, wanted: Read, commit: str | None, cursor: str | None) -> Reading:
+    if isinstance(wanted.paths, str) or not wanted.paths:
+        raise VaultError("invalid_request", "paths must be a list of at least one path.")
+    if not 0 <= wanted.follow <= 3:
+        raise VaultError("invalid_request", "follow is 1, 2 or 3: how many links to go.")
+    at = pin(launch, commit, cursor, "outline" if wanted.outline else "read", *wanted.paths)
+    return launch.indexer.with_graph(
+        at.view.snapshot, lambda graph: at.fitted(partial(_page, at, graph, wanted))
+    )
+
+
+def _page(at: Pin, graph: Graph, wanted: Read, page: int) -> Reading:
+    notes, cursor = _asked(at, graph, wanted, page)
     left_out: list[str] = []
-    following = wanted.paths[pin.place.item + len(notes) :]
+    following = wanted.paths[at.place.item + len(notes) :]
     if wanted.follow and not cursor:
-        earlier = wanted.paths[: pin.place.item]
-        origins = [*(note_of(graph, pin.view, path, 0, False) for path in earlier), *notes]
+        earlier = wanted.paths[: at.place.item]
+        origins = [*(note_of(graph, at.view, path, 0, False) for path in earlier), *notes]
         room = page - sum(size_of(note.text) for note in notes)
         for path, via in _linked(graph, origins, wanted.follow):
             if room > _SMALLEST_NOTE_BYTES:
-                note = note_of(graph, pin.view, path, 0, wanted.outline)
+                note = note_of(graph, at.view, path, 0, wanted.outline)
                 note = note.model_copy(update={"via": via, "links": (), "backlinks": ()})
                 if (size := size_of(note.text)) <= room:
                     notes.append(note)
@@ -60,7 +74,7 @@ def read(pin: Pin, graph: Graph, wanted: Read, page: int) -> Reading:
                     continue
             left_out.append(path)
     return Reading(
-        **pin.heading,
+        **at.heading,
         result="partial" if left_out else _result(notes, cursor),
         cursor=cursor,
         note=index_remark(graph),
@@ -70,25 +84,25 @@ def read(pin: Pin, graph: Graph, wanted: Read, page: int) -> Reading:
     )
 
 
-def _asked(pin: Pin, graph: Graph, wanted: Read, page: int) -> tuple[list[Note], str | None]:
+def _asked(at: Pin, graph: Graph, wanted: Read, page: int) -> tuple[list[Note], str | None]:
     """A cursor's offset counts the note's characters, and then its links and backlinks."""
     notes: list[Note] = []
-    start, links_room = pin.place.offset, page - 1000 if wanted.outline else page // 4
-    for index, path in list(enumerate(wanted.paths))[pin.place.item :]:
-        note = note_of(graph, pin.view, path, start, wanted.outline)
+    start, links_room = at.place.offset, page - 1000 if wanted.outline else page // 4
+    for index, path in list(enumerate(wanted.paths))[at.place.item :]:
+        note = note_of(graph, at.view, path, start, wanted.outline)
         skip = max(start - note.length, 0)
         note = note.with_rows(skip, page if skip else links_room)
         size = size_of(note.text)
         if size > page and notes:
-            return notes, pin.place.to(index)
+            return notes, at.place.to(index)
         part = clip(note.content, page - links_room) if size > page and note.content else None
         if part and part != note.content:
             # The links come with the last part.
             update = {"content": part, "links": (), "backlinks": (), "unlisted": 0}
-            return [note.model_copy(update=update)], pin.place.to(index, start + len(part))
+            return [note.model_copy(update=update)], at.place.to(index, start + len(part))
         notes.append(note)
         if note.unlisted and len(wanted.paths) == 1:
-            return notes, pin.place.to(index, note.length + skip + len(note.link_rows()))
+            return notes, at.place.to(index, note.length + skip + len(note.link_rows()))
         page, start = page - size, 0
     return notes, None
 

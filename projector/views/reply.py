@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, tee
@@ -12,8 +12,6 @@ from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import size_of
 from projector.plumbing.fitting import within
-
-_SMALLEST_PAGE = 2_000
 
 Result = Literal["complete", "partial", "cut", "no_hits", "not_found"]
 
@@ -88,25 +86,6 @@ class _HasText(Protocol):
 
 
 _Row = TypeVar("_Row", bound=_HasText)
-
-
-def fitting(view: Callable[[int], _Row], limit: int | None) -> _Row:
-    """The reply that `view` gives for a page of so many bytes, within `limit` as a whole.
-
-    An eighth of the limit is nearly always enough for the lines around the data.
-    """
-    if limit is None:
-        return view(1 << 60)
-    page = limit * 7 // 8
-    while page >= _SMALLEST_PAGE:
-        if size_of((reply := view(page)).text) <= limit:
-            return reply
-        page = page * 3 // 4
-    raise VaultError(
-        "reply_too_large",
-        f"One item of this reply is over reply_limit, {limit:,} bytes. Ask for something else, or "
-        "have the user raise that setting.",
-    )
 
 
 def paged(place: Cursor, rows: Iterable[_Row], page: int) -> tuple[list[_Row], str | None]:

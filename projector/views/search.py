@@ -1,18 +1,19 @@
 """Ranked or filtered notes, with the sentences around each hit."""
 
 from bisect import bisect
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
 
 from journal.request import Frozen
 from journal.text import counted, one_line, size_of
 from projector.index.graph import IndexedGraph
 from projector.index.search import Matches, Search
-from projector.mirror.history import History
+from projector.launch import Launch
 from projector.mirror.snapshot import misnamed_remark
 from projector.notes.document import LONE_CR
 from projector.notes.excerpts import excerpts
 from projector.views.listing import no_folder, title_of, under
-from projector.views.pin import Pin
+from projector.views.pin import Pin, pin
 from projector.views.reply import Reply, Result, framed, paged, remarks
 from projector.views.standing import Standing, standing_of
 
@@ -57,18 +58,29 @@ class Hits(Reply):
         return [f"{counted(self.total, 'note')} found", rows] if self.hits else []
 
 
-def search(pin: Pin, graph: IndexedGraph, history: History, wanted: Search, page: int) -> Hits:
+def search(
+    launch: Launch, wanted: Search, call: Sequence[str], commit: str | None, cursor: str | None
+) -> Hits:
+    """`call` is what must stay the same from one page to the next."""
+    at = pin(launch, commit, cursor, "search", ascii(call))
+    return launch.indexer.with_index(
+        at.view.snapshot, lambda graph: at.fitted(partial(_page, at, graph, wanted)), launch.timeout
+    )
+
+
+def _page(at: Pin, graph: IndexedGraph, wanted: Search, page: int) -> Hits:
+    history = at.view.mirror.history
     if wanted.wordless:
         note = "The query has no words, and symbols are not indexed. Give words, or only a filter."
-        return Hits(**pin.heading, result="no_hits", hits=(), note=note)
-    snapshot, index, start = graph.snapshot, graph.index, pin.place.item
+        return Hits(**at.heading, result="no_hits", hits=(), note=note)
+    snapshot, index, start = graph.snapshot, graph.index, at.place.item
     matches = Matches(graph, history, wanted)
     ranking, selection = matches.ranking, matches.selection
     paths, total = matches.first(start + wanted.limit + 1)
     left_out = misnamed_remark(index.misnamed(), wanted.folder)
     if not paths and not left_out and wanted.folder and not under(snapshot, wanted.folder):
         note = no_folder(snapshot, wanted.folder)
-        return Hits(**pin.heading, result="not_found", hits=(), note=note)
+        return Hits(**at.heading, result="not_found", hits=(), note=note)
     unreadable = index.unreadable()
     has_lone_cr = cache(lambda path: bool(LONE_CR.search(index.text_at(path))))
 
@@ -100,8 +112,8 @@ def search(pin: Pin, graph: IndexedGraph, history: History, wanted: Search, page
         )
 
     rows = paths[start:]
-    hits, _ = paged(pin.place, map(hit, rows[: wanted.limit]), page)
-    cursor = pin.place.to(start + len(hits)) if len(hits) < len(rows) else None
+    hits, _ = paged(at.place, map(hit, rows[: wanted.limit]), page)
+    cursor = at.place.to(start + len(hits)) if len(hits) < len(rows) else None
     result: Result = "cut" if cursor else "complete" if hits else "no_hits"
     notes = list(selection.remarks)
     if not start:
@@ -113,5 +125,5 @@ def search(pin: Pin, graph: IndexedGraph, history: History, wanted: Search, page
         )
     note_text = remarks(*notes, left_out)
     return Hits(
-        **pin.heading, result=result, cursor=cursor, hits=tuple(hits), total=total, note=note_text
+        **at.heading, result=result, cursor=cursor, hits=tuple(hits), total=total, note=note_text
     )

@@ -1,6 +1,5 @@
 """What a process can be asked to do. Each runs in a task, so it can be overtaken or killed."""
 
-from contextlib import closing
 
 from tests.simulation.oracle import READ
 
@@ -13,8 +12,10 @@ ALSO_EXPECTED = {
 
 
 def _read(world, vault, call):
-    with closing(vault._reader):
+    try:
         reading = vault.read(READ)
+    finally:
+        vault.launch.close_index()
     notes = {note.path: note.content for note in reading.notes if note.content is not None}
     world.oracle.on_read(reading.commit, notes)
 

@@ -46,7 +46,13 @@ class Machine:
             self._parts[spelling] = journal, mirror
         settings = Settings(home=self.home, allow_restructure=True, **LAUNCHES[launch])
         return Vault(
-            settings, Launch(*self._parts[spelling], settings.permissions, settings.timeout)
+            settings,
+            Launch(
+                *self._parts[spelling],
+                settings.permissions,
+                settings.timeout,
+                reply_limit=settings.reply_limit,
+            ),
         )
 
     def close(self):
