@@ -19,10 +19,9 @@ from projector.index.stems import stem
 from projector.mirror.receipts import read_landing, receipt_path
 from projector.notes.diff import lines_of, unified_diff
 from projector.notes.document import parse
-from projector.notes.excerpts import excerpts
+from projector.notes.excerpts import Finder, Lines, Mark, excerpts
 from projector.notes.facts import facts_of
 from projector.notes.links import find_links
-from projector.notes.passages import Finder, Lines, Mark
 from projector.notes.properties import set_properties
 from projector.notes.resolve import by_name, resolve
 from projector.notes.sections import find_section

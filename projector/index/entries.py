@@ -22,7 +22,7 @@ FORMAT = 10
 _DATING = ("date", "day", "created", "published", "decided", "날짜", "일자", "작성일")
 
 
-class Entry:
+class NoteRows:
     """One note's rows. An unreadable note can still be found by its path."""
 
     def __init__(self, path: str, blob: str, text: str | None) -> None:
@@ -56,10 +56,10 @@ class Entry:
             *(("alias", folded(alias)) for alias in facts.aliases),
             *(("link", name_of(link.target)) for link in facts.references if link.target),
             *((link.role, name_of(link.target)) for link in facts.succession),
-            # An alias may hold a slash.
+            # `name_of` drops what is before a slash, which an alias may hold.
             *((link.role, folded(link.target)) for link in facts.succession),
             *(("tag", tag) for tag in facts.tags),
-            # The tags that these are nested in, for counting. A filter does not depend on them.
+            # Parent tags, `a` for `a/b`, are stored so that they can be counted.
             *(("tag", "/".join(t[:n])) for t in nested for n in range(1, min(len(t), 20) + 1)),
         }
 
@@ -82,16 +82,16 @@ def _is_dating(key: str) -> bool:
     return any(word in _DATING for word in re.split("[-_ ]", key))
 
 
-def add_all(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
+def add_all(db: sqlite3.Connection, added: Sequence[NoteRows]) -> None:
     first = db.execute("SELECT coalesce(max(id), 0) + 1 FROM notes").fetchone()[0]
-    notes = list(enumerate(entries, first))
-    _insert(db, "notes", [(note, *entry.row) for note, entry in notes])
-    _insert(db, "facts", [(note, entry.facts) for note, entry in notes])
-    _insert(db, "labels", [(*key, note) for note, entry in notes for key in entry.labels])
-    _insert(db, "properties", [(note, *row) for note, entry in notes for row in entry.properties])
-    _insert(db, "tasks", [(note, *row) for note, entry in notes for row in entry.tasks])
+    notes = list(enumerate(added, first))
+    _insert(db, "notes", [(note, *rows.row) for note, rows in notes])
+    _insert(db, "facts", [(note, rows.facts) for note, rows in notes])
+    _insert(db, "labels", [(*key, note) for note, rows in notes for key in rows.labels])
+    _insert(db, "properties", [(note, *row) for note, rows in notes for row in rows.properties])
+    _insert(db, "tasks", [(note, *row) for note, rows in notes for row in rows.tasks])
     columns = "rowid, names, title, folder, tags, body, parts"
-    _insert(db, f"terms ({columns})", [(note, *entry.terms) for note, entry in notes])
+    _insert(db, f"terms ({columns})", [(note, *rows.terms) for note, rows in notes])
 
 
 def _insert(db: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]) -> None:

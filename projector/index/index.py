@@ -19,8 +19,8 @@ from journal.paths import is_note
 from journal.text import quoted
 from projector.git.objects import BLOB, TREE
 from projector.git.store import Store
-from projector.index.entries import FORMAT, Entry, add_all, decoded
-from projector.index.parsers import Batch, Parsers, entries_of
+from projector.index.entries import FORMAT, NoteRows, add_all, decoded
+from projector.index.parsers import Batch, Parsers, rows_of
 from projector.index.stems import TOKENIZER
 from projector.mirror.cache import Cache, Damaged, Suspect, names_object
 from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
@@ -103,7 +103,7 @@ class Index:
         try:
             batch, last = self._batch(self._changes(snapshot))
             if last and self._tree() != snapshot.tree:
-                self._apply(batch, entries_of(batch), self._state(snapshot, self._indexed()))
+                self._apply(batch, rows_of(batch), self._state(snapshot, self._indexed()))
             yield last
         finally:
             self._lock.release()
@@ -114,7 +114,7 @@ class Index:
             if self._tree() == snapshot.tree:
                 return
             changes, before, last = self._changes(snapshot), self._indexed(), False
-            parsing: deque[tuple[Batch, Future[list[Entry]]]] = deque()
+            parsing: deque[tuple[Batch, Future[list[NoteRows]]]] = deque()
             with closing(Parsers()) as parsers:
                 while (parsing or not last) and proceed():
                     # Several batches are in memory at once, so each is small.
@@ -126,7 +126,7 @@ class Index:
                     self._apply(batch, parsed.result(), state)
 
     def is_built(self) -> bool:
-        """Whether it holds all of some commit."""
+        """Whether the file exists, and no build is unfinished."""
         return self.path.exists() and self._tree() is not None
 
     def size(self) -> int:
@@ -198,7 +198,7 @@ class Index:
             fresh.build(snapshot)
             expected = fresh._cache.digest(_CONTENTS)
             with self._lock, suppress(Damaged):
-                # What has just worked on a new file fails on this one only for what it holds.
+                # The same code has just worked on a new file, so a failure here means damage.
                 with suppress(Suspect):
                     if self._cache.is_intact() and self._can_move():
                         self.build(snapshot)
@@ -269,13 +269,13 @@ class Index:
             yield from ((p, blob) for p, blob in snapshot.walk() if held.pop(p, None) != blob)
             yield from ((path, None) for path in held)
 
-    def _apply(self, batch: Batch, added: list[Entry], state: _State | None) -> None:
+    def _apply(self, batch: Batch, added: list[NoteRows], state: _State | None) -> None:
         """`added` is parsed beforehand, so that other threads can use the connection meanwhile."""
         paths = [path for path, _, _ in batch]
         query = "SELECT id, path, blob FROM notes WHERE path IN (SELECT value FROM json_each(?))"
         with self._cache.transaction() as db:
             for note, path, blob in self.rows(query, [json.dumps(paths, ensure_ascii=False)]):
-                Entry(path, blob, self._text(blob)).remove(db, note)
+                NoteRows(path, blob, self._text(blob)).remove(db, note)
             add_all(db, added)
             db.execute("DELETE FROM state")
             if state:

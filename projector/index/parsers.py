@@ -1,4 +1,4 @@
-"""Turns notes into the index's entries on the other cores.
+"""Turns notes into the index's rows on the other cores.
 
 Each worker is this module, run as a process that ends when its input does. `multiprocessing` would
 run the caller's main script again, and hand the server's stdout on to the workers.
@@ -14,21 +14,21 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-from projector.index.entries import Entry
+from projector.index.entries import NoteRows
 
 log = logging.getLogger(__name__)
 
-# One thread saves the entries, and more workers than this would only wait for it.
+# One thread saves the rows, and more workers than this would only wait for it.
 MAX_WORKERS = 4
-# Up to this much is parsed before a worker would have started.
+# This much text is parsed in this process, in about the time that starting a worker takes.
 ALONE_CHARACTERS = 1_000_000
 
 Batch = list[tuple[str, str | None, str | None]]
 """Paths, with their new blobs and those blobs' texts."""
 
 
-def entries_of(batch: Batch) -> list[Entry]:
-    return [Entry(path, blob, text) for path, blob, text in batch if blob]
+def rows_of(batch: Batch) -> list[NoteRows]:
+    return [NoteRows(path, blob, text) for path, blob, text in batch if blob]
 
 
 class Parsers:
@@ -39,10 +39,10 @@ class Parsers:
         self._characters = 0
         self._usable = self.count > 1
 
-    def parse(self, batch: Batch) -> Future[list[Entry]]:
+    def parse(self, batch: Batch) -> Future[list[NoteRows]]:
         self._characters += sum(len(text or "") for _, _, text in batch)
-        far = self._characters > ALONE_CHARACTERS
-        return self._threads.submit(self._in_worker if far else entries_of, batch)
+        use_workers = self._characters > ALONE_CHARACTERS
+        return self._threads.submit(self._in_worker if use_workers else rows_of, batch)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
@@ -50,19 +50,19 @@ class Parsers:
             with suppress(OSError):
                 worker.communicate()
 
-    def _in_worker(self, batch: Batch) -> list[Entry]:
+    def _in_worker(self, batch: Batch) -> list[NoteRows]:
         if self._usable:
             try:
                 worker = self._worker()
                 assert worker.stdin and worker.stdout
                 pickle.dump(batch, worker.stdin)
                 worker.stdin.flush()
-                entries: list[Entry] = pickle.load(worker.stdout)
-                return entries
+                rows: list[NoteRows] = pickle.load(worker.stdout)
+                return rows
             except (OSError, EOFError, pickle.UnpicklingError) as error:
                 log.warning("Indexing goes on without worker processes: %r", error)
                 self._usable = False
-        return entries_of(batch)
+        return rows_of(batch)
 
     def _worker(self) -> subprocess.Popen[bytes]:
         if (thread := threading.get_ident()) not in self._workers:
@@ -81,7 +81,7 @@ def _serve() -> None:
     gc.disable()  # Parsing makes many objects and next to no cycles.
     with suppress(EOFError):
         while True:
-            pickle.dump(entries_of(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+            pickle.dump(rows_of(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
             sys.stdout.buffer.flush()
             gc.collect(0)
 

@@ -12,7 +12,7 @@ from math import log
 
 from projector.index.index import Index
 from projector.index.stems import stem
-from projector.notes.passages import Finder, Lines, Mark
+from projector.notes.excerpts import Finder, Lines, Mark
 from projector.notes.query import Form, Query, Term, Wording, any_of
 
 _RANK = "bm25(terms, 10, 6, 2, 4, 1, 1)"

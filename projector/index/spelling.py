@@ -26,23 +26,23 @@ def absent_remark(index: Index, ranking: Ranking, query: Query) -> str:
     for term in (term for wording in query.wordings for term in wording.terms if term.word):
         word = term.word
         if IS_CJK.match(word) and len(term.forms[0].text) > 1:
-            # One of its pairs may well be part of another word.
-            found = bool(ranking.count(phrase(_stem(word))))
+            # The whole word is looked up, since any one of its pairs may occur in other words.
+            found = bool(ranking.count(phrase(_without_ending(word))))
         else:
             found = bool(ranking.finding(term))
-        # Two words that were also tried as one are no word of the query.
+        # Leaves out the term that tries two adjacent words as one, since nobody typed that.
         if " " not in word or len(term.forms) > 1:
             present[word] = present.get(word, False) or found
     absent = [word for word in present if not present[word]]
     listed = []
     for number, word in enumerate(absent[:_NAMED]):
-        near = _near(index, _stem(word)) if number < _RESPELLED else None
+        near = _near(index, _without_ending(word)) if number < _RESPELLED else None
         listed.append(named(one_line(word, 40)) + (f" (near: {named(near)})" if near else ""))
     more = f" and {len(absent) - _NAMED} more" if len(absent) > _NAMED else ""
     return f"In no note: {', '.join(listed)}{more}." if absent else ""
 
 
-def _stem(word: str) -> str:
+def _without_ending(word: str) -> str:
     return korean.stem(word) if IS_CJK.match(word) else word
 
 

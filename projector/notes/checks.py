@@ -65,7 +65,7 @@ class Revision:
 
     @cached_property
     def may_lose_anchors(self) -> bool:
-        """False spares parsing the note: no heading or block ID can have gone."""
+        """A quick test. If it is False, no heading or block ID has gone, and nothing is parsed."""
         # The line after a removed one may be its underline.
         around = "".join("".join(self.old_lines[i : j + 1]) for i, j, _, _ in self.edits if j > i)
         fenced = _FENCES.search("".join([*self.removed, *self.added]))
@@ -83,7 +83,7 @@ def invalid_frontmatter(path: str, text: str) -> Iterator[Finding]:
 
 
 def removes_much(lost: int, total: int) -> bool:
-    """Of a note that had `total` lines, and is `lost` lines shorter now."""
+    """Whether losing `lost` of its `total` lines is much for a note."""
     return lost >= SHRANK_LINES and lost * 2 > total
 
 

@@ -51,7 +51,7 @@ class When(NamedTuple):
                     return True
         return False
 
-    def spellings(self) -> tuple[list[str], list[str]]:
+    def forms(self) -> tuple[list[str], list[str]]:
         """How a note may write it with its year, and without. A space stands for any separator."""
         y, m, d = self
         name = _MONTHS[m - 1]

@@ -85,7 +85,7 @@ def relatives(word: str) -> list[str]:
     return [form for form in dict.fromkeys(found) if form not in bases]
 
 
-def spellings(word: str) -> list[str]:
+def joinings(word: str) -> list[str]:
     """A number or identifier with its separators put in or left out. A space stands for any."""
     if re.fullmatch(r"[1-9][0-9]{3,17}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5}", word):
         number = int(word.replace(",", ""))
@@ -98,6 +98,6 @@ def spellings(word: str) -> list[str]:
         # Numbers stay apart, or 1.23 would be 12.3.
         apart = piece.isdigit() and found[0][-1].isdigit()
         found = [start + gap + piece for start in found for gap in ((" ",) if apart else (" ", ""))]
-        # Each piece doubles the spellings. Of many pieces, all are apart or all are joined.
+        # Each piece doubles the forms, so past five only two stay: all apart, and all joined.
         found = found if len(pieces) <= 5 else [found[0], found[-1]]
     return found

@@ -9,13 +9,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import yaml
 
-from projector.notes.scalars import Scalar
-
 MAX_CHARACTERS = 64_000
 _MAX_DEPTH = 50
+
+# An anchor, a tag or a comment may come before the value.
+_LEAD = re.compile(r"(?:(?:[&!]\S*+|#[^\r\n]*+)[ \t\r\n]*+)*+")
+_HEADER = re.compile(r"[|>][^\r\n]*+")
+# Each match stands for one character that is not a space, unless it is an escape for one.
+_VISIBLE = {"'": re.compile(r"''|\S"), "": re.compile(r"\S")}
+_VISIBLE['"'] = re.compile(
+    r"\\u[dD][89abAB]\w\w\\u\w{4}|\\(?P<code>x\w{2}|u\w{4}|U\w{8})|\\(?P<space>[\stnvfrNLP_])|\\.|\S"
+)
 
 _OPENING = re.compile(r"\ufeff?---[ \t]*(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)")
@@ -27,6 +35,47 @@ _SEPARATORS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
 _SEPARATOR = re.compile(f"[{_SEPARATORS}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+
+
+class Scalar(NamedTuple):
+    """A YAML scalar: its value, and where that is written in the note."""
+
+    value: str
+    start: int
+    end: int
+    style: str
+    """Its quotation mark, | or >. Empty if it is plain."""
+    in_flow: bool
+    """Between brackets or braces, where a comma would end it."""
+
+    def after_lead(self, text: str) -> int:
+        lead = _LEAD.match(text, self.start, self.end)
+        return lead.end() if lead else self.start
+
+    def places(self, text: str) -> dict[int, tuple[int, int]]:
+        """Where each character of `value` is written, by its index. Spaces are left out, since
+        folding lines makes and drops them."""
+        start, end = self.after_lead(text), self.end
+        if self.style in ("'", '"'):
+            start, end = start + 1, end - 1
+        elif self.style and (header := _HEADER.match(text, start, end)):
+            start = header.end()
+        written = _VISIBLE.get(self.style, _VISIBLE[""]).finditer(text, start, end)
+        spans = (found.span() for found in written if not _is_space(found))
+        indexes = (index for index, character in enumerate(self.value) if not character.isspace())
+        return dict(zip(indexes, spans, strict=False))
+
+    def escaped(self, part: str) -> str:
+        """`part` as it is written within this scalar's quotation marks."""
+        if self.style == '"':
+            return re.sub(r'["\\]', r"\\\g<0>", part)
+        return part.replace("'", "''") if self.style == "'" else part
+
+
+def _is_space(found: re.Match[str]) -> bool:
+    if found.lastgroup == "code":
+        return chr(int(found["code"][1:], 16)).isspace()
+    return found.lastgroup == "space"
 
 
 @dataclass

@@ -93,7 +93,7 @@ def links_broken(revisions: Sequence[Revision], before: Notes, after: Notes) -> 
 
 
 def _new_namesake(revision: Revision, link: Link, before: Notes, after: Notes) -> str | None:
-    """The changed note, if it is the second to bear the bare name that the link goes by."""
+    """The changed note's path, if the link is a bare name that one note had and two now have."""
     name = name_of(link.target)
     bare = link.wiki and "/" not in link.target
     second = bare and len(before.named(name)) == 1 < len(after.named(name))

@@ -26,7 +26,7 @@ class Outlined(NamedTuple):
 
 
 def part_of(text: str, anchor: str) -> Span:
-    """`anchor` is a heading, ^block or L10-L20. A heading that is spelled like lines wins."""
+    """`anchor` is a heading, ^block or L10-L20. A heading that looks like L10 wins."""
     document = parse(text)
     if anchor.startswith("^"):
         if span := block_span(document, anchor[1:]):

@@ -158,8 +158,8 @@ def _wording(written: str) -> Wording | None:
             terms += _paired(word, len(words))
             every.append(phrase(word))
         else:
-            terms += _spelled(word, camels.get(word, []))
-            every.append(any_of(map(_form, [word, *_respelled(word)])))
+            terms += _word_terms(word, camels.get(word, []))
+            every.append(any_of(map(_form, [word, *_rejoined(word)])))
     if not every:
         return None
     for first, second in pairwise(row):
@@ -189,7 +189,7 @@ def _form(words: str, weight: float = 1) -> Form:
 
 
 def _term(word: str, forms: Iterable[Form]) -> Term:
-    """Of forms that match and read the same, the first stays."""
+    """Drops each form that has the same `match` and `text` as an earlier one."""
     unique: dict[tuple[str, str], Form] = {}
     for form in forms:
         unique.setdefault((form.match, form.text), form)
@@ -201,7 +201,7 @@ def _hint(match: str, weight: float) -> Term:
 
 
 def _date(when: When, written: str) -> Term:
-    whole, yearless = when.spellings()
+    whole, yearless = when.forms()
     weight = _PART if whole else 1
     typed = _form(" ".join(_WORD.findall(written)))
     forms = [*map(_form, whole), *(_form(words, weight) for words in yearless), typed]
@@ -229,13 +229,13 @@ def _paired(word: str, word_count: int) -> Iterator[Term]:
             yield Term((Form(f'"{word[0]}{NOUN}"', weight, word[0]),), word)
 
 
-def _respelled(word: str) -> list[str]:
+def _rejoined(word: str) -> list[str]:
     typed = re.sub(r"[-_./:,]", " ", word)
-    return [spelling for spelling in english.spellings(word) if spelling != typed]
+    return [other for other in english.joinings(word) if other != typed]
 
 
-def _spelled(word: str, camel: list[str]) -> Iterator[Term]:
-    forms = [_form(spelling) for spelling in (word, *_respelled(word))]
+def _word_terms(word: str, camel: list[str]) -> Iterator[Term]:
+    forms = [_form(written) for written in (word, *_rejoined(word))]
     if word.isascii() and word.isalpha():
         forms += [_form(other, _RELATIVE) for other in english.relatives(word)]
         if len(word) >= _SHORTEST_PREFIX:

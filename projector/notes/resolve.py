@@ -45,7 +45,8 @@ def is_attachment(target: str, wiki: bool) -> bool:
 def resolve_link(
     source: str, link: Link, named: Lookup, aliased: Lookup = lambda _: ()
 ) -> list[str]:
-    """As `resolve`. No note supersedes itself, so there its own name means another note, if any."""
+    """As `resolve`, but in `supersedes` and `superseded_by` a note's own name means another note
+    of that name, if there is one."""
 
     def others(lookup: Lookup) -> Lookup:
         return lambda name: [path for path in lookup(name) if path != source]
@@ -69,7 +70,7 @@ def resolve(
         places, ending = [wanted, beside] if wiki else [beside, wanted], f"/{wanted}"
     for place in places:
         if found := [path for key, path in candidates if key == place]:
-            # Of two notes that differ by case alone, the one spelled like the link wins.
+            # Of two notes that differ by case alone, the one written like the link wins.
             name = target.rpartition("/")[2].removesuffix(".md") + ".md"
             exact = [path for path in found if path.endswith(name)]
             return exact or sorted(found)

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from projector.notes.braces import as_json
 from projector.notes.document import Document
+from projector.notes.frontmatter import Scalar
 from projector.notes.links import Link, links_in, role_of
-from projector.notes.properties import inline
-from projector.notes.scalars import Scalar
+from projector.notes.properties import as_json, inline
 
 # What a template or a person leaves in a property to say that it names no note.
 _NO_NOTE = re.compile(r"[-\u2013\u2014\[\]\s]*|false|no|none|null|n/a|없음", re.I)

@@ -15,13 +15,13 @@ from projector.notes.korean import PARTICLES
 _HAN = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 CJK = f"\uac00-\ud7a3{_HAN}"
 IS_CJK = re.compile(f"[{CJK}]")
-# Behind a syllable, these mark it as the start of a word, and as a word with at most a particle.
+# A syllable followed by INITIAL starts a word; followed by NOUN, it is a word, less a particle.
 # No text gives such a term, because digits are set apart from syllables.
 INITIAL, NOUN = "1", "0"
 # These patterns begin with one plain character, which lets `re` skip ahead to it quickly.
 _RUN = re.compile(f"([{CJK}][{CJK}]*)")
 _HANGUL = re.compile("[가-힣][가-힣]*")
-# What ends one pair and starts the next. The last of a Chinese run is a term of its own.
+# A character that ends one pair and starts the next. A Chinese run's last is a term of its own.
 _SHARED = re.compile(f"([{CJK}])(?<=[{CJK}].)(?:(?=[{CJK}])|(?<=[{_HAN}]))")
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff\u0300-\u036f]")
 _ONLY_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
@@ -34,7 +34,7 @@ _NO_LETTER = re.compile(r"[\u061c\u2060-\u2bff\ue000-\uf8ff\U0001f000-\U0001fbff
 # "대학 학교" would give the same pairs as "대학교".
 _FALSE_JOINT = re.compile(r"[\W_](?<=([가-힣])[\W_])[\W_]*+(?=\1)")
 # What the tokenizer would lose: the signs of C++ and C#, and "ate", which it stems to "at".
-_RESPELLED = (
+_STAND_INS = (
     (re.compile(r"\+\+(?<=[a-z]..)"), " \ue001 "),
     (re.compile(r"#(?<=[a-z].)(?<![a-z0-9]..)(?![a-z])"), " \ue002 "),
     (re.compile(r"ate(?<![a-z0-9]...)(?![a-z0-9])"), "eat"),
@@ -52,8 +52,8 @@ def indexed(text: str) -> str:
     text = normalised(text)
     if not text.isascii():
         text = _FALSE_JOINT.sub(f" {_EDGE} ", _NO_LETTER.sub(" ", text))
-    for pattern, spelling in _RESPELLED:
-        text = pattern.sub(spelling, text)
+    for pattern, stand_in in _STAND_INS:
+        text = pattern.sub(stand_in, text)
     return text if text.isascii() else _paired(text)
 
 

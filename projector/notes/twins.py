@@ -5,11 +5,11 @@ from collections import Counter
 from projector.notes.alignment import aligned
 from projector.notes.merge import bare_lines, merge
 
-Step = tuple[str, str]
+Versions = tuple[str, str]
 """A note's text before and after one change."""
 
 
-def without_earlier(later: Step, earlier: Step) -> Step:
+def without_earlier(later: Versions, earlier: Versions) -> Versions:
     """`later` as if `earlier` had not been made, or as it is if that cannot be told."""
     old, new = earlier
     before, after = (merge(new, text, old, join_at_end=True).text for text in later)
@@ -19,15 +19,15 @@ def without_earlier(later: Step, earlier: Step) -> Step:
     return (_net(earlier) == _net(later) and _twin(later)) or later
 
 
-def _net(step: Step) -> tuple[Counter[str], Counter[str]]:
+def _net(versions: Versions) -> tuple[Counter[str], Counter[str]]:
     """The lines that it removes, and those that it adds."""
-    before, after = (Counter(bare_lines(text)) for text in step)
+    before, after = (Counter(bare_lines(text)) for text in versions)
     return before - after, after - before
 
 
-def _twin(step: Step) -> Step | None:
+def _twin(versions: Versions) -> Versions | None:
     """The same edits one step earlier. None unless what each adds stands just above it already."""
-    before, after = map(bare_lines, step)
+    before, after = map(bare_lines, versions)
     lines: list[str] = []
     copied = 0
     for start, end, first, last in aligned(before, after).edits:
@@ -36,6 +36,6 @@ def _twin(step: Step) -> Step | None:
             return None
         lines += [*before[copied:above], *before[start:end]]
         copied = start
-    ending = "\r\n" if "\r\n" in step[0] else "\n"
+    ending = "\r\n" if "\r\n" in versions[0] else "\n"
     text = "".join(line + ending for line in [*lines, *before[copied:]])
-    return (text if step[0].endswith("\n") else text.removesuffix(ending)), step[0]
+    return (text if versions[0].endswith("\n") else text.removesuffix(ending)), versions[0]

@@ -23,9 +23,8 @@ from journal.text import named, quoted
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, check_not_pointer
 from projector.notes import edits
-from projector.notes.items import change_items
 from projector.notes.near import suggestion
-from projector.notes.properties import set_properties
+from projector.notes.properties import change_items, set_properties
 from projector.write.move import Mover
 from projector.write.workspace import Workspace
 

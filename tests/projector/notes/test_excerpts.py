@@ -3,8 +3,7 @@ import unicodedata
 import pytest
 
 from projector.index.stems import stem
-from projector.notes.excerpts import EXCERPT_CHARACTERS, excerpts
-from projector.notes.passages import Finder, Lines, Mark
+from projector.notes.excerpts import EXCERPT_CHARACTERS, Finder, Lines, Mark, excerpts
 from projector.notes.query import parse_query
 
 

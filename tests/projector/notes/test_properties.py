@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from journal.errors import VaultError
 from projector.notes.document import parse
 from projector.notes.frontmatter import find_frontmatter
-from projector.notes.items import change_items
-from projector.notes.properties import set_properties
+from projector.notes.properties import change_items, set_properties
 from tests.projector.notes.texts import DECOMPOSED, notes, with_endings
 
 ENTRIES = {

@@ -6,8 +6,7 @@ from journal.errors import VaultError
 from journal.events import Requested, read_event
 from journal.request import parse_request
 from projector.notes.edits import append, replace_passage, replace_section, with_heading
-from projector.notes.items import change_items
-from projector.notes.properties import set_properties
+from projector.notes.properties import change_items, set_properties
 from tests.support.requests import change, request, save
 
 TABLE = "| a |\n|---|\n| 1 |\n"

@@ -25,12 +25,11 @@ def texts(vault, paths):
 
 
 def superseded(vault):
-    vault.search("text")  # A list knows aliases only once there is an index.
     return {note.path: note.superseded_by for note in vault.list().notes if note.superseded_by}
 
 
 OLD = "옛 글"
-SPELLINGS = [
+FORMS = [
     ("supersedes: {}.md", OLD),
     ("supersedes:   {}   # 옛 글", OLD),
     ("Supersedes: '{}'", OLD),
@@ -49,9 +48,9 @@ SPELLINGS = [
 ]
 
 
-def test_each_spelling_is_rewritten_alone_and_comes_back(vault, person):
+def test_each_form_is_rewritten_alone_and_comes_back(vault, person):
     def notes(name=None):
-        plain = [front(form.replace("{}", name or written)) for form, written in SPELLINGS]
+        plain = [front(form.replace("{}", name or written)) for form, written in FORMS]
         saved = [*plain, *("\ufeff" + text.replace("\n", "\r\n") for text in plain)]
         return {f"n{n}.md": text for n, text in enumerate(saved)}
 
