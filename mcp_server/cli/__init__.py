@@ -16,22 +16,55 @@ from mcp_server import __version__
 from mcp_server.cli.command import register
 from mcp_server.environment import restore_environment
 
+# Each command's function, as MODULE:NAME in this package, under its heading in --help.
 _JOBS = {
-    "Find and save": "search read list write",
-    "See what happened, and put it right": "review undo status history diff blame lint",
-    "Settle requests": "resume retry dismiss log",
-    "Move notes in and out": "export checkin import",
-    "Set up": "init login logout install uninstall doctor serve context ask",
-    "Recover": "backup restore replay rebuild verify purge",
+    "Find and save": {
+        "search": "find:search",
+        "read": "find:read",
+        "list": "find:list_notes",
+        "write": "write:write",
+    },
+    "See what happened, and put it right": {
+        "review": "correct:review",
+        "undo": "correct:undo",
+        "status": "requests:status",
+        "history": "correct:history",
+        "diff": "correct:diff",
+        "blame": "correct:blame",
+        "lint": "correct:lint",
+    },
+    "Settle requests": {
+        "resume": "requests:resume",
+        "retry": "requests:retry",
+        "dismiss": "requests:dismiss",
+        "log": "requests:log",
+    },
+    "Move notes in and out": {
+        "export": "transfer:export",
+        "checkin": "transfer:checkin",
+        "import": "transfer:import_notes",
+    },
+    "Set up": {
+        "init": "init:init",
+        "login": "login:login",
+        "logout": "login:logout",
+        "install": "install:install",
+        "uninstall": "install:uninstall",
+        "doctor": "doctor:doctor",
+        "serve": "serve:serve",
+        "context": "context:context",
+        "ask": "context:ask",
+    },
+    "Recover": {
+        "backup": "recover:backup",
+        "restore": "recover:restore",
+        "replay": "recover:replay",
+        "rebuild": "recover:rebuild",
+        "verify": "recover:verify",
+        "purge": "recover:purge",
+    },
 }
-_COMMANDS = " ".join(_JOBS.values()).split()
-# Any other command is the function of its name, in the module of its name.
-_ELSEWHERE = {
-    "list": "listing:list_notes",
-    "import": "importing:import_notes",
-    "logout": "login:logout",
-    "uninstall": "install:uninstall",
-}
+_COMMANDS = {name: function for job in _JOBS.values() for name, function in job.items()}
 _YOUNG_OBJECTS = 100_000
 
 
@@ -39,9 +72,7 @@ class _ByJob(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for job, names in _JOBS.items():
             with formatter.section(job):
-                formatter.write_dl(
-                    [(n, self.commands[n].get_short_help_str(150)) for n in names.split()]
-                )
+                formatter.write_dl([(n, self.commands[n].get_short_help_str(150)) for n in names])
 
 
 def _write_utf8() -> None:
@@ -82,7 +113,7 @@ def make_app(commands: Iterable[str] = _COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in commands:
-        register(app, name, resolve_name(f"{__name__}.{_ELSEWHERE.get(name, f'{name}:{name}')}"))
+        register(app, name, resolve_name(f"{__name__}.{_COMMANDS[name]}"))
     return app
 
 

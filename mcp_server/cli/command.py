@@ -1,36 +1,26 @@
-"""What every command shares: the settings flags, clear errors and the exit codes."""
+"""What every command shares: its flags, and how a function becomes a command."""
 
 import functools
 import inspect
-import json
-import sys
 from collections.abc import Callable, Mapping
+from inspect import Parameter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
-from journal.errors import VaultError, file_error
+from journal.errors import VaultError, explained
+from mcp_server.cli.result import Meanwhile, Result, of_error, of_hook, report
 from mcp_server.logs import start_logging
 from mcp_server.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from mcp_server.vault import Vault
 
-EXIT_CODES = {"committed": 0, "rejected": 1, "conflict": 3, "undetermined": 4, "not_found": 5}
-_ERROR_EXIT_CODES = {
-    "usage": 2,
-    "invalid_settings": 2,
-    "stale_base": 3,
-    "in_doubt": 4,
-    "commit_not_found": 5,
-    "request_not_found": 5,
-}
-
 CLIENT = "journal-cli"
 
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
+_Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Apply = Annotated[bool, Option("--apply", help="Do it, instead of previewing.")]
 AllowPublic = Annotated[
     bool, Option("--allow-public", help="From now on, send to this remote even if it is public.")
@@ -77,31 +67,36 @@ def _settings_flags(
         list[str] | None, Option(metavar="GLOB", help="Act as if these were not there. Repeatable.")
     ] = None,
 ) -> None:
-    """Only its signature is used."""
+    """The flags that every command takes. `register` copies this signature; nothing calls it."""
 
 
-def register(app: typer.Typer, name: str, command: Callable[..., int]) -> None:
-    """Adds a function of (settings, its own arguments) that returns the exit code.
+def register(app: typer.Typer, name: str, command: Callable[..., Result | None]) -> None:
+    """Makes a command of a function that takes `settings`, and then its own arguments.
 
-    An argument named `remote_argument` stands in for `--remote`.
+    If it returns a `Result`, the command gets --json. An argument named `meanwhile` is given a
+    `Meanwhile`, and one named `remote_argument` stands in for --remote.
     """
     flags = inspect.signature(_settings_flags).parameters
-    own = list(inspect.signature(command).parameters.values())[1:]
+    signature = inspect.signature(command)
+    own = [p for p in signature.parameters.values() if p.name not in ("settings", "meanwhile")]
+    if signature.return_annotation is Result:
+        own.append(Parameter("as_json", Parameter.KEYWORD_ONLY, default=False, annotation=_Json))
 
     @functools.wraps(command, assigned=("__name__", "__doc__"), updated=())
-    def run(**arguments: Any) -> None:
+    def run(as_json: bool = False, **arguments: Any) -> None:
+        given = {flag: arguments.pop(flag) for flag in flags}
+        given["remote"] = arguments.get("remote_argument") or given["remote"]
+        if "meanwhile" in signature.parameters:
+            arguments["meanwhile"] = Meanwhile(as_json)
         try:
-            given = {flag: arguments.pop(flag) for flag in flags}
-            given["remote"] = arguments.get("remote_argument") or given["remote"]
             settings = load_settings(given)
             start_logging(settings.home)
-            code = command(settings, **arguments)
+            result = command(settings, **arguments)
+            code = report(result, as_json) if result else 0
         except BrokenPipeError:
             raise  # Typer ends quietly when the reader has gone.
-        except VaultError as error:
-            code = _report(error, arguments)
-        except OSError as error:
-            code = _report(file_error(error), arguments)
+        except (VaultError, OSError) as error:
+            code = report(_failure(explained(error), arguments), as_json)
         raise typer.Exit(code)
 
     parameters = [*own, *flags.values()]
@@ -117,24 +112,9 @@ def open_vault(settings: Settings) -> "Vault":
     return wire(settings, paged=False)
 
 
-def exit_code(*, missing: object = False, unchecked: object = False) -> int:
-    """Of a job that may be partly done: something is `missing`, or the remote went `unchecked`."""
-    return 1 if missing else EXIT_CODES["undetermined"] if unchecked else 0
-
-
-def answer_hook(text: str) -> None:
-    output = {"hookEventName": "SessionStart", "additionalContext": text}
-    print(json.dumps({"hookSpecificOutput": output}), flush=True)
-
-
-def _report(error: VaultError, arguments: Mapping[str, Any]) -> int:
+def _failure(error: VaultError, arguments: Mapping[str, Any]) -> Result:
     if arguments.get("hook"):  # The model is told, and the conversation starts all the same.
-        answer_hook(
+        return of_hook(
             f"The user's standing context could not be loaded from their vault: {error.message}"
         )
-        return 0
-    if arguments.get("as_json"):
-        print(json.dumps({"code": error.code, "message": error.message}))
-    else:
-        print(f"error: {error.message}", file=sys.stderr)
-    return _ERROR_EXIT_CODES.get(error.code, 1)
+    return of_error(error)

@@ -1,9 +1,13 @@
+"""The command that checks an installation."""
+
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from mcp_server.cli.command import Json, open_vault
+from mcp_server.cli.command import open_vault
+from mcp_server.cli.result import Meanwhile, Result
+from mcp_server.cli.show import say
 from mcp_server.settings import Settings
 
 if TYPE_CHECKING:
@@ -14,6 +18,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim
 
 def doctor(
     settings: Settings,
+    meanwhile: Meanwhile,
     isolation: Annotated[
         bool, Option("--isolation", help="Instead, test the app channel's isolation.")
     ] = False,
@@ -21,8 +26,7 @@ def doctor(
         str | None,
         Option(metavar="REMOTE", help="Instead, test real writes on this scratch repository."),
     ] = None,
-    as_json: Json = False,
-) -> int:
+) -> Result:
     """Check the settings, token, remote, journal and clients. Each failure names its fix.
 
     It starts each registered command, as the client would. Exits 1 if a check fails.
@@ -38,20 +42,17 @@ def doctor(
     if live is not None:
         from mcp_server.live import examine_live
 
-        return _report(examine_live(settings, live), as_json)
+        return _report(examine_live(settings, live), meanwhile)
     with open_vault(settings) as vault:
-        return _report((examine_isolation if isolation else examine)(vault), as_json)
+        return _report((examine_isolation if isolation else examine)(vault), meanwhile)
 
 
-def _report(checks: Iterable["Check"], as_json: bool) -> int:
-    from mcp_server.cli.show import say, show_json
-
+def _report(checks: Iterable["Check"], meanwhile: Meanwhile) -> Result:
+    """Shows each check as soon as it is done, since some take seconds."""
     done = []
     for check in checks:
         done.append(check)
-        if not as_json:
-            say((f"{check.result:<9}", _COLOURS[check.result]), f"{check.name:<11}{check.message}")
+        verdict = f"{check.result:<9}", _COLOURS[check.result]
+        meanwhile(say, verdict, f"{check.name:<11}{check.message}")
     failed = any(check.result == "failed" for check in done)
-    if as_json:
-        show_json({"ok": not failed, "checks": done})
-    return int(failed)
+    return Result({"ok": not failed, "checks": done}, status="failed" if failed else "fine")

@@ -1,3 +1,5 @@
+"""The command that gives a home its remote."""
+
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -7,7 +9,10 @@ from typer import Argument, Option
 
 from journal.errors import VaultError
 from journal.text import UNPRINTABLE
-from mcp_server.cli.command import CLIENT, AllowPublic, Json, open_vault
+from mcp_server.cli.command import CLIENT, AllowPublic, open_vault
+from mcp_server.cli.progress import ProgressLine
+from mcp_server.cli.result import Result
+from mcp_server.cli.show import say
 from mcp_server.credentials import variable_token
 from mcp_server.settings import Settings, load_settings
 
@@ -26,8 +31,7 @@ def init(
         bool, Option("--reset", help="Replace the vault's limits with those of this launch.")
     ] = False,
     force: Annotated[bool, Option("--force", help="Accept a glob that matches nothing.")] = False,
-    as_json: Json = False,
-) -> int:
+) -> Result:
     """Make a remote this home's vault, and give it a first commit if it is empty.
 
     Create the GitHub repository first, as a private one. A local path is created for you.
@@ -45,8 +49,6 @@ def init(
       journal init --hide private --protect identity.md
     """
     from mcp_server import embedded, finishing, wiring
-    from mcp_server.cli.progress import ProgressLine
-    from mcp_server.cli.show import say, show_json
     from mcp_server.globs import check_globs, files_of
     from mcp_server.renaming import follow_renaming
     from mcp_server.wiring import (
@@ -135,27 +137,29 @@ def init(
         *_clients_elsewhere(settings),
         *_token_turned(settings),
     ]
-    if as_json:
-        show_json(
-            {"vault": vault.name, "branch": branch, "head": head, "started": started}
-            | {"public": public, "config": settings.config_file}
-            | {"moved_from": moved_from, "message": " ".join(remarks) or None}
-            | done.model_dump(include={"limits_saved", "brought", "left_out"})
-        )
-    elif head is None:
-        say(f"Stored {vault.name} in {settings.config_file}. It needs a token. Next: journal login")
-    else:
-        say(
-            "Started " if started else "Connected to ", f"{vault.name}, branch {branch}, at {head}."
-        )
-        say(f"Settings are in {settings.config_file}. Next: journal install")
-    for remark in () if as_json else remarks:
-        say(remark)
-    return int(not done.whole)
+
+    def as_text() -> None:
+        config = settings.config_file
+        if head is None:
+            say(f"Stored {vault.name} in {config}. It needs a token. Next: journal login")
+        else:
+            verb = "Started" if started else "Connected to"
+            say(f"{verb} {vault.name}, branch {branch}, at {head}.")
+            say(f"Settings are in {config}. Next: journal install")
+        for line in remarks:
+            say(line)
+
+    data = (
+        {"vault": vault.name, "branch": branch, "head": head, "started": started}
+        | {"public": public, "config": settings.config_file}
+        | {"moved_from": moved_from, "message": " ".join(remarks) or None}
+        | done.model_dump(include={"limits_saved", "brought", "left_out"})
+    )
+    return Result(data, as_text, "fine" if done.whole else "failed")
 
 
 def _token_turned(before: Settings) -> Iterator[str]:
-    """JOURNAL_TOKEN follows the config's remote."""
+    """Warns if JOURNAL_TOKEN, which goes to the host of the config's remote, changes hosts."""
     from mcp_server.token_host import token_host
 
     was = token_host(before.named_remotes).site
@@ -165,7 +169,7 @@ def _token_turned(before: Settings) -> Iterator[str]:
 
 
 def _clients_elsewhere(settings: Settings) -> Iterator[str]:
-    """A registration that names a remote does not follow the home's."""
+    """Warns of each client that is registered with another remote, and so goes on using it."""
     from mcp_server.hosts import claude, codex
     from mcp_server.wiring import address_of
 

@@ -1,3 +1,5 @@
+"""Commands that register the server with the clients, and remove it."""
+
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -5,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from journal.errors import VaultError
-from mcp_server.cli.command import Json, open_vault
+from mcp_server.cli.command import open_vault
+from mcp_server.cli.result import Result
+from mcp_server.cli.show import say
 from mcp_server.settings import Settings
 
 if TYPE_CHECKING:
@@ -42,8 +46,7 @@ def install(
         bool, Option("--reset", help="Drop the earlier registration's limits, and enable it.")
     ] = False,
     dry_run: DryRun = False,
-    as_json: Json = False,
-) -> int:
+) -> Result:
     """Register the server with Claude Code and Codex, for their apps and their CLIs.
 
     The registration holds the flags and variables that you give here, and the limits that it had.
@@ -94,7 +97,7 @@ def install(
     ]
     first = next(iter(commands.values()))
     fields = {"command": first, "commands": commands, "warnings": warnings, "remarks": remarks}
-    return _finish(files, dry_run, as_json, "\n".join(closing), fields)
+    return _finish(files, dry_run, "\n".join(closing), fields)
 
 
 def _checked(settings: Settings, new: list[str]) -> list[str]:
@@ -121,8 +124,7 @@ def uninstall(
     clients: Clients = None,
     project: Project = None,
     dry_run: DryRun = False,
-    as_json: Json = False,
-) -> int:
+) -> Result:
     """Remove what install added. Notes, the journal and tokens stay.
 
     \b
@@ -137,28 +139,22 @@ def uninstall(
     for client in dict.fromkeys(clients or Client):
         files += (claude if client == Client.claude else codex).unregister()
     closing = "Running clients keep the server until they restart."
-    return _finish(files, dry_run, as_json, closing, {"command": None})
+    return _finish(files, dry_run, closing, {"command": None})
 
 
 def _finish(
-    files: list["ConfigFile"],
-    dry_run: bool,
-    as_json: bool,
-    closing: str,
-    fields: dict[str, Any],
-) -> int:
+    files: list["ConfigFile"], dry_run: bool, closing: str, fields: dict[str, Any]
+) -> Result:
     """All new contents are computed before this point, so an error in one file changes no file."""
-    from mcp_server.cli.show import say, show_json
-
     for file in files:
         if file.changed and not dry_run:
             file.save()
-    if as_json:
-        listed = [{"path": file.path, "changed": file.changed} for file in files]
-        show_json({"dry_run": dry_run, **fields, "files": listed})
-        return 0
-    for file in files:
-        verb = "unchanged" if not file.changed else "would change" if dry_run else "changed"
-        say((f"{verb:<14}", "dim"), str(file.path))
-    say(closing)
-    return 0
+
+    def as_text() -> None:
+        for file in files:
+            verb = "unchanged" if not file.changed else "would change" if dry_run else "changed"
+            say((f"{verb:<14}", "dim"), str(file.path))
+        say(closing)
+
+    listed = [{"path": file.path, "changed": file.changed} for file in files]
+    return Result({"dry_run": dry_run, **fields, "files": listed}, as_text)

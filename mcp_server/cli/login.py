@@ -1,3 +1,5 @@
+"""Commands that put a token into the keyring, and remove it."""
+
 import getpass
 import re
 import sys
@@ -5,7 +7,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from journal.errors import VaultError
-from mcp_server.cli.command import CLIENT, Json
+from mcp_server.cli.command import CLIENT
+from mcp_server.cli.progress import ProgressLine
+from mcp_server.cli.result import Result
+from mcp_server.cli.show import remark, say
 from mcp_server.credentials import Access, Credentials
 from mcp_server.settings import Settings, load_settings
 
@@ -19,7 +24,7 @@ at https://github.com/settings/personal-access-tokens/new (on another host, in i
   Permissions         Contents: {permission}. Nothing else."""
 
 
-def login(settings: Settings, as_json: Json = False) -> int:
+def login(settings: Settings) -> Result:
     """Check a token and keep it in the system's keyring. It comes from a hidden prompt or stdin.
 
     With --read-only it is kept as the read token, the only one that a read-only server loads.
@@ -29,7 +34,6 @@ def login(settings: Settings, as_json: Json = False) -> int:
       journal login
       journal login --read-only
     """
-    from mcp_server.cli.show import remark, say, show_json
     from mcp_server.wiring import address_of, token_url, unlimited, wire
 
     credentials = _credentials(settings)
@@ -46,32 +50,27 @@ def login(settings: Settings, as_json: Json = False) -> int:
     if credentials.variable_for(token_url(settings)):
         notes.append("JOURNAL_TOKEN is set, and is used instead until you unset it.")
     message = " ".join([f"The {access} token for {vault.name} is in the keyring.", *notes])
-    if as_json:
-        show_json({"vault": vault.name, "access": access, "head": head, "message": message})
-    else:
-        say(message)
-    return int(not whole)
+    data = {"vault": vault.name, "access": access, "head": head, "message": message}
+    return Result(data, lambda: say(message), "fine" if whole else "failed")
 
 
-def logout(settings: Settings, as_json: Json = False) -> int:
+def logout(settings: Settings) -> Result:
     """Remove this vault's tokens from the keyring; with --read-only, only the read token.
 
     \b
     Examples:
       journal logout
     """
-    from mcp_server.cli.show import say, show_json
-
     credentials = _credentials(settings)
     kinds: list[Access] = ["read"] if settings.read_only else ["read", "write"]
     removed = [access for access in kinds if credentials.remove(access)]
-    if as_json:
-        show_json({"removed": removed})
-    elif removed:
-        say(f"Removed the {' and the '.join(removed)} token. It stays valid until you revoke it.")
+    if removed:
+        message = (
+            f"Removed the {' and the '.join(removed)} token. It stays valid until you revoke it."
+        )
     else:
-        say("The keyring has no token for this vault.")
-    return 0
+        message = "The keyring has no token for this vault."
+    return Result({"removed": removed}, lambda: say(message))
 
 
 def _credentials(settings: Settings) -> Credentials:
@@ -99,13 +98,13 @@ def _ask() -> str:
     return token
 
 
-def _is_homes(settings: Settings) -> bool:
+def _is_remote_of_home(settings: Settings) -> bool:
     from mcp_server.wiring import address_of
 
     return address_of(load_settings({"home": settings.home})).key == address_of(settings).key
 
 
-def _is_barred(vault: "Vault") -> bool:
+def _is_public_without_consent(vault: "Vault") -> bool:
     from mcp_server.wiring import public_allowed
 
     return not public_allowed(vault.settings) and bool(
@@ -115,14 +114,13 @@ def _is_barred(vault: "Vault") -> bool:
 
 def _finish_init(vault: "Vault", head: str | None) -> tuple[Sequence[str], bool]:
     """What to tell the user of the work that `init` left, and whether nothing went wrong."""
-    from mcp_server.cli.progress import ProgressLine
     from mcp_server.finishing import finish
 
     settings = vault.settings
-    if not (settings.unfinished_file.exists() and _is_homes(settings)):
+    if not (settings.unfinished_file.exists() and _is_remote_of_home(settings)):
         return [], True
     try:
-        if head is None or settings.read_only or _is_barred(vault):
+        if head is None or settings.read_only or _is_public_without_consent(vault):
             return ["`journal init` has work left: run it again."], True
         done = finish(vault, CLIENT, progress=ProgressLine())
     except VaultError as error:
@@ -156,7 +154,7 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
         return head, ["It works. Next: journal install"]
     from projector.write.start import start, was_used
 
-    if settings.read_only or not _is_homes(settings) or was_used(vault.launch):
+    if settings.read_only or not _is_remote_of_home(settings) or was_used(vault.launch):
         return None, ["The repository is empty. Next: journal init, restore or replay"]
     try:
         head = start(vault.launch)[0]

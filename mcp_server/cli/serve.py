@@ -1,9 +1,11 @@
+"""The command that runs the MCP server."""
+
 import gc
 
 from mcp_server.settings import Settings
 
 
-def serve(settings: Settings) -> int:
+def serve(settings: Settings) -> None:
     """Run the MCP server on stdio. A client starts this; you rarely do.
 
     \b
@@ -14,8 +16,8 @@ def serve(settings: Settings) -> int:
     """
     from mcp_server.tools import server
 
-    # What was imported stays for good. Unlike a command, a server must not let garbage pile up.
+    # A server runs for long, so it collects garbage more often than a command does. Imported
+    # modules never become garbage, so the collector is told to skip them.
     gc.freeze()
     gc.set_threshold(2_000)
     server.serve(settings)
-    return 0

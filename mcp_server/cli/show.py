@@ -1,24 +1,21 @@
-"""Terminal output. Users' text is printed as text: never as markup or as escape codes."""
+"""Terminal output. Users' text is printed as text: never as markup or as escape codes.
 
-import json
+rich is imported on use, so that the server and --json do not wait for it.
+"""
+
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from pydantic_core import to_jsonable_python
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 from journal.text import counted, one_line
-from mcp_server.cli.command import EXIT_CODES
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from projector.corrections.proposal import Obstacle
     from projector.status.outcome import NoteWarning, Outcome
-    from projector.views.reply import Reply
 
 _LINES_SHOWN = 12
 _COLOURS = {"committed": "green", "undetermined": "yellow", "conflict": "red", "rejected": "red"}
@@ -28,6 +25,8 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def say(*parts: str | tuple[str, str]) -> None:
     """One line of plain strings and (text, style) pairs."""
+    from rich.text import Text
+
     pairs = [(part, "") if isinstance(part, str) else part for part in parts]
     line = Text.assemble(*((printable(text), style) for text, style in pairs))
     _console().print(line, soft_wrap=True)
@@ -42,12 +41,10 @@ def show_text(text: str) -> None:
     sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
 
 
-def show_json(value: object) -> None:
-    # ASCII survives whatever code page PowerShell decodes a pipe with.
-    print(json.dumps(to_jsonable_python(value), indent=2))
-
-
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=None, pad_edge=False, header_style="dim")
     for column in columns:
         table.add_column(column, overflow="fold")
@@ -68,11 +65,7 @@ def show_diff(diff: str) -> None:
         say((line.removesuffix("\r"), _DIFF_COLOURS.get(line[:1], "")))
 
 
-def show_outcome(outcome: "Outcome", as_json: bool) -> int:
-    """Returns the exit code."""
-    if as_json:
-        show_json(outcome)
-        return EXIT_CODES[outcome.status]
+def show_outcome(outcome: "Outcome") -> None:
     code = f" ({outcome.code})" if outcome.code else ""
     say((outcome.status, f"bold {_COLOURS.get(outcome.status, '')}"), code, ": ", outcome.message)
     facts = {
@@ -99,7 +92,6 @@ def show_outcome(outcome: "Outcome", as_json: bool) -> int:
     if diff := outcome.diff or outcome.their_diff:
         say()
         show_diff(diff)
-    return EXIT_CODES[outcome.status]
 
 
 def show_obstacles(obstacles: Iterable["Obstacle"], names: tuple[str, str, str]) -> None:
@@ -126,21 +118,8 @@ def show_lfs_pointers(paths: Sequence[str]) -> None:
         say((f"{lack}, such as {paths[0]}. {cure}", "yellow"))
 
 
-def show_reply(reply: "Reply", as_json: bool, show_body: Callable[[], object]) -> int:
-    """The body goes to stdout and all else to stderr. Returns the exit code."""
-    if as_json:
-        show_json(reply)
-    else:
-        remark(f"commit: {reply.commit} ({reply.freshness})")
-        show_body()
-        if reply.result == "no_hits":
-            remark("No hits.")
-        if reply.note:
-            remark(reply.note)
-    return EXIT_CODES["not_found"] if reply.result == "not_found" else 0
-
-
 def remark(text: str) -> None:
+    """A line on stderr, after all that was printed before it."""
     sys.stdout.flush()
     print(printable(text), file=sys.stderr, flush=True)
 
@@ -151,6 +130,8 @@ def _cell(value: object) -> str:
     return "" if value is None else one_line(str(value))
 
 
-def _console() -> Console:
+def _console() -> "Console":
+    from rich.console import Console
+
     # A pipe gets whole lines, so that IDs can be searched for.
     return Console(highlight=False, width=None if sys.stdout.isatty() else 10_000)

@@ -1,3 +1,5 @@
+"""The command that saves a note."""
+
 import json
 import os
 import sys
@@ -9,7 +11,8 @@ from typer import Argument, Option
 
 from journal.errors import VaultError, not_utf8
 from journal.request import MAX_NOTE_BYTES, MAX_REQUEST_BYTES
-from mcp_server.cli.command import CLIENT, Json, open_vault
+from mcp_server.cli.command import CLIENT, open_vault
+from mcp_server.cli.result import Result, of_outcome
 from mcp_server.settings import Settings
 
 _PIPED = (
@@ -41,8 +44,7 @@ def write(
     request: Annotated[
         Path | None, Option(help="vault_write's arguments as JSON, instead; - is stdin.")
     ] = None,
-    as_json: Json = False,
-) -> int:
+) -> Result:
     """Save a new note, or add to one. Without --text or --file, the text comes from stdin.
 
     The ID is printed before anything is sent. The same command with that --id is a resend: it
@@ -55,8 +57,6 @@ def write(
       journal write inbox/meeting.md --file meeting.md --replace
       journal write --request change.json --json
     """
-    from mcp_server.cli.show import show_outcome
-
     if (path is None) == (request is None):
         raise VaultError("usage", "Give either a note's PATH or --request FILE.")
     others = text, file, reason, request_id, base, heading, append or None, replace or None
@@ -68,7 +68,7 @@ def write(
         raise VaultError("usage", "Give --text or --file, not both.")
     with open_vault(settings) as vault:
         if path is None:
-            return show_outcome(vault.write(_read_request(request), client=CLIENT), as_json)
+            return of_outcome(vault.write(_read_request(request), client=CLIENT))
         content = _read_note(file) if text is None else text
         outcome = vault.save(
             path,
@@ -83,7 +83,7 @@ def write(
             client=CLIENT,
             before_sending=lambda chosen: print(f"request {chosen}", file=sys.stderr, flush=True),
         )
-    return show_outcome(outcome, as_json)
+    return of_outcome(outcome)
 
 
 def _read_note(file: Path | None) -> str:
@@ -111,7 +111,8 @@ def _read(file: Path | None, limit: int, encoding: str) -> str:
             name, data = str(file), source.read(limit + 1)
     if len(data) > limit:
         raise VaultError("too_large", f"{name} is over the limit of {limit >> 20} MiB. Split it.")
-    # A pipe that let any other character through has lost none. A BOM comes from the console.
+    # If any character outside ASCII came through, the pipe lost none and ?? was typed.
+    # A BOM proves nothing, since the console adds it.
     if piped and os.name == "nt" and data.removeprefix(BOM_UTF8).isascii() and b"??" in data:
         raise VaultError("lost_characters", _PIPED)
     try:
