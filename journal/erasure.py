@@ -1,6 +1,6 @@
 """Removes text from a journal: the one exception to its being append-only.
 
-Events keep their places, since attempts are known by those.
+Events are rewritten in place, since an answer names its attempt by `seq`.
 """
 
 import json
@@ -8,22 +8,28 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sqlalchemy import bindparam, select, update
+
 from journal.database import unavailable, writing_alone
 from journal.events import Adopted, Attempted, Event, Purged, Requested
 from journal.state import State, by_request
 from journal.store import Journal, Transaction
+from journal.tables import events
+
+_REWRITE = update(events).where(events.c.seq == bindparam("at"))
 
 
 @contextmanager
 def erasing(journal: Journal) -> Iterator[Transaction]:
-    """One transaction in which events can be rewritten. Contents that none names go at its end."""
+    """A transaction that may rewrite events. Contents that no event names then are deleted."""
     with journal.deciding() as transaction:
         run = transaction.connection.exec_driver_sql
         triggers = run("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'").all()
         for name, _ in triggers:
             run(f'DROP TRIGGER "{name}"')
         yield transaction
-        payloads = run("SELECT payload FROM events WHERE type IN ('attempted', 'adopted')")
+        with_files = events.c.type.in_([Attempted.type, Adopted.type])
+        payloads = transaction.connection.execute(select(events.c.payload).where(with_files))
         named = {file["after"] for text in payloads.scalars() for file in json.loads(text)["files"]}
         transaction.stored.keep_only(named - {None})
         for _, statement in triggers:
@@ -31,12 +37,12 @@ def erasing(journal: Journal) -> Iterator[Transaction]:
 
 
 def forget(transaction: Transaction, state: State) -> None:
-    """Leaves only what tells a resend of the request, and how it ended."""
+    """Keeps only enough of the request to recognise a resend, and to say how it ended."""
     assert state.digest and state.base
-    stone = Purged(
+    purged = Purged(
         digest=state.digest, base_commit=state.base, client=state.client, commit=state.first_commit
     )
-    _rewrite(transaction, state, stone, keep_files=False)
+    _rewrite(transaction, state, purged, keep_files=False)
 
 
 def forget_plan(transaction: Transaction, state: State) -> None:
@@ -81,7 +87,12 @@ def _rewrite(transaction: Transaction, state: State, first: Event | None, keep_f
             event = event.model_copy(update={"files": ()})
         elif hasattr(event, "detail"):  # It may quote a note.
             event = event.model_copy(update={"detail": ""})
-        transaction.connection.exec_driver_sql(
-            "UPDATE events SET type = ?, version = ?, payload = ? WHERE seq = ?",
-            (event.type, event.stored_version, event.model_dump_json(), entry.seq),
+        transaction.connection.execute(
+            _REWRITE,
+            {
+                "at": entry.seq,
+                "type": event.type,
+                "version": event.version,
+                "payload": event.model_dump_json(),
+            },
         )

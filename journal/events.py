@@ -1,14 +1,10 @@
 """The facts that the journal records. docs/formats.md describes them as a stored format."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar, Literal
 
-from pydantic import ValidationError
-from pydantic_core import from_json
-
-from journal.request import Frozen, Request, canonical, digest_of
+from journal.request import Frozen, Request
 
 Status = Literal["committed", "conflict", "rejected", "undetermined", "not_found"]
 
@@ -30,22 +26,15 @@ class FileChange(Frozen):
 class Event(Frozen):
     type: ClassVar[str]
     version: ClassVar[int] = 1
-
-    @property
-    def stored_version(self) -> int:
-        return self.version
+    """What this release writes. Raise it if an older one would misread the payload."""
 
 
 class Requested(Event):
     type = "requested"
+    version = 2
     request: Request
     digest: str
     client: str
-
-    @property
-    def stored_version(self) -> int:
-        """Version 2 makes a release that lacks those ops or fields ask for an upgrade."""
-        return 2 if self.request.uses_later_fields else 1
 
 
 class Attempted(Event):
@@ -88,7 +77,7 @@ class Unsent(Event):
 
 
 class Unanswered(Event):
-    """Explains a doubt. An attempt with no event after it is just as much in doubt."""
+    """Says why an attempt may or may not have landed. One with no later event is in doubt too."""
 
     type = "unanswered"
     attempt: int = 0
@@ -166,7 +155,7 @@ class Untold(Event):
 
 
 class Told(Event):
-    """Its sender has now been told so."""
+    """The sender of a request that ended unsaved has now been told of that."""
 
     type = "told"
 
@@ -188,45 +177,19 @@ class Purged(Event):
     """Where it first landed, if it did."""
 
 
-WITH_DELTAS = 2
-"""The version of an event whose contents a release without the table `deltas` could not find."""
-
 EVENT_TYPES: dict[tuple[str, int], type[Event]] = {
-    (kind.type, kind.version): kind for kind in Event.__subclasses__()
-} | {
-    (Requested.type, 2): Requested,
-    (Attempted.type, WITH_DELTAS): Attempted,
-    (Adopted.type, WITH_DELTAS): Adopted,
+    **{(kind.type, kind.version): kind for kind in Event.__subclasses__()},
+    # Earlier releases stored the same payloads under these versions too.
+    (Requested.type, 1): Requested,
+    (Attempted.type, 2): Attempted,
+    (Adopted.type, 2): Adopted,
 }
 
 
 def read_event(type_name: str, version: int, payload: str) -> Event | None:
     """None for an event that only a newer release understands. Raises ValueError for damage."""
     kind = EVENT_TYPES.get((type_name, version))
-    if kind is None:
-        return None
-    with suppress(ValidationError):
-        return kind.model_validate_json(payload)
-    if kind is Requested and _asks_for_more(payload):
-        return None
-    # A newer release that shares the home may have added optional fields.
-    return kind.model_validate_json(payload, extra="ignore")
-
-
-def _asks_for_more(payload: str) -> bool:
-    """Whether the request is whole, but has ops or fields without which it would mean less."""
-    try:
-        stored = from_json(payload)
-        request = stored["request"]
-        written = canonical(request["base_commit"], request["reason"], request["changes"])
-        if digest_of(written) != stored["digest"]:
-            return False
-    except (LookupError, TypeError, AttributeError):
-        return False
-    try:
-        return Request.model_validate(request, extra="ignore").canonical != written
-    except ValidationError:
-        return True
+    return kind.model_validate_json(payload, extra="ignore") if kind else None
 
 
 @dataclass(frozen=True)
@@ -239,3 +202,5 @@ class Entry:
     event: Event
     branch: str = ""
     """The spelling of the branch under which it was appended; empty for the default one."""
+    version: int = 1
+    """The version of its payload, which for an old event may be below `event.version`."""

@@ -45,11 +45,10 @@ class Op(Frozen):
 
 
 _HEADING = Field(description="Title, ## Title or Parent#Title.")
-# Left out of the stored request when absent, since the first release refuses unknown fields.
-_LATER = Field(exclude_if=lambda value: value is None)
-_LATER_FIELDS = ("create", "add", "remove")
-_Create = Annotated[StrictBool | None, _LATER, Field(description="Make a missing note or heading.")]
+_Create = Annotated[StrictBool | None, Field(description="Make a missing note or heading.")]
 _Mapping = dict[StrictStr, JsonValue]
+# For these fields, false and {} mean the same as absent, and so must give the same digest.
+_OPTIONAL = ("create", "add", "remove")
 
 
 class Create(Op):
@@ -97,8 +96,8 @@ class Properties(Op):
     op: Literal["properties"] = "properties"
     path: StrictStr
     properties: _Mapping | None = None
-    add: Annotated[_Mapping | None, _LATER] = None
-    remove: Annotated[_Mapping | None, _LATER] = None
+    add: _Mapping | None = None
+    remove: _Mapping | None = None
 
 
 class Restore(Op):
@@ -185,11 +184,6 @@ class Request(Frozen):
     def attaches(self) -> bool:
         return any(isinstance(change, Attach) for change in self.changes)
 
-    @property
-    def uses_later_fields(self) -> bool:
-        later = (getattr(c, name, None) for c in self.changes for name in _LATER_FIELDS)
-        return self.attaches or any(later)
-
     @cached_property
     def size(self) -> int:
         """The bytes that count towards MAX_REQUEST_BYTES."""
@@ -252,7 +246,7 @@ def _as_meant(change: object) -> object:
     return {
         name: value
         for name, value in fields.items()
-        if value is not None and not (name in _LATER_FIELDS and (value is False or value == {}))
+        if value is not None and not (name in _OPTIONAL and (value is False or value == {}))
     }
 
 

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+from sqlalchemy import func, insert, select
+
+from journal import tables
 from journal.database import corrupt, unavailable, writing_alone
 from journal.errors import VaultError
 from journal.events import Adopted, Attempted, Entry, Requested
@@ -29,7 +32,8 @@ def check_integrity(journal: Journal) -> int:
                 != _TRIGGERS
             ):
                 yield "its append-only triggers were removed"
-            if run("SELECT count(*) != coalesce(max(seq), 0) FROM events").scalar():
+            count = transaction.connection.scalar(select(func.count()).select_from(tables.events))
+            if count != transaction.last_seq():
                 yield "events were deleted"
             blobs = set()
             for blob in transaction.stored.ids():
@@ -72,16 +76,14 @@ def fill(journal: Journal, source: Journal) -> None:
     with source.reading() as reading, journal.deciding() as writing:
         if writing.last_seq():
             raise not_empty(journal)
-        read, write = reading.connection.exec_driver_sql, writing.connection.exec_driver_sql
         spellings = _spellings(reading, writing)
-        for rows in read("SELECT id, content FROM blobs").partitions(20):
-            write("INSERT INTO blobs (id, content) VALUES (?, ?)", list(map(tuple, rows)))
-        for rows in read("SELECT id, base, step, delta FROM deltas").partitions(20):
-            write("INSERT INTO deltas VALUES (?, ?, ?, ?)", list(map(tuple, rows)))
-        columns = "seq, request_id, type, version, time, payload"
-        for rows in read(f"SELECT branch, {columns} FROM events ORDER BY seq").partitions(20):
-            renamed = [(spellings.get(branch, branch), *rest) for branch, *rest in rows]
-            write(f"INSERT INTO events (branch, {columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", renamed)
+        for table in tables.metadata.sorted_tables:
+            for batch in reading.connection.execute(select(table)).mappings().partitions(20):
+                rows = [dict(row) for row in batch]
+                if table is tables.events:
+                    for row in rows:
+                        row["branch"] = spellings.get(row["branch"], row["branch"])
+                writing.connection.execute(insert(table), rows)
 
 
 def _spellings(reading: Transaction, writing: Transaction) -> dict[str, str]:
@@ -145,7 +147,7 @@ def renew(journal: Journal) -> tuple[Path, int]:
 
 
 def _overwrite(path: Path, new: Path) -> None:
-    """One transaction, which other processes that have the journal open see as any other."""
+    """Copies `new` over `path` in one transaction, so other processes can keep the file open."""
     try:
         with closing(sqlite3.connect(new)) as source, closing(sqlite3.connect(path)) as target:
             source.backup(target)
@@ -174,8 +176,9 @@ def salvage(journal: Journal, damaged: Journal) -> int:
     # The table and its index each list the requests, and either may be the damaged part.
     with suppress(VaultError), damaged.reading() as reading:
         branches.update(reading.branches)
-        query = "SELECT request_id, branch FROM events NOT INDEXED"
-        for request_id, branch in reading.connection.exec_driver_sql(query):
+        column = tables.events.c
+        query = select(column.request_id, column.branch).suffix_with("NOT INDEXED")
+        for request_id, branch in reading.connection.execute(query):
             request_ids[request_id] = None
             branches.add(branch)
     with suppress(VaultError), damaged.reading() as reading:

@@ -71,7 +71,7 @@ def _status_of(settings: Settings, request_id: str) -> Result:
     entries = []
     with open_vault(settings) as vault:
         outcome = vault.status(request_id)
-        with suppress(VaultError):  # If the journal cannot be read, the outcome says so.
+        with suppress(VaultError, OSError):  # If a file cannot be read, the outcome says so.
             entries = vault.log(request_id, limit=sys.maxsize)
         warning = outcome.head and token_warning(vault.mirror)
 
@@ -186,7 +186,7 @@ def log(
         entries = vault.log(request_id, limit=limit)
     events = [
         {"seq": e.seq, "request_id": e.request_id, "time": e.time, "type": e.event.type}
-        | {"version": e.event.stored_version, "payload": e.event}
+        | {"version": e.version, "payload": e.event}
         for e in entries
     ]
 

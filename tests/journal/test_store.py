@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from importlib.resources import files
 
 import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from filelock import FileLock, Timeout
 from freezegun import freeze_time
@@ -16,9 +18,10 @@ from sqlalchemy import event
 from journal.contents import blob_id
 from journal.database import REVISIONS
 from journal.errors import VaultError
-from journal.events import Acknowledged, Attempted, FileChange, Observed, Requested
-from journal.request import canonical, digest_of, parse_request
+from journal.events import Acknowledged, Attempted, FileChange, Observed, Requested, read_event
+from journal.request import parse_request
 from journal.store import Journal
+from journal.tables import metadata
 from tests.support.requests import create, request
 
 ASKED = parse_request(request("b" * 40, create()))
@@ -38,6 +41,11 @@ def append(journal, request_id="a", event=ACK, contents=None):
         return transaction.append(request_id, event, contents)
 
 
+def engine_of(journal):
+    with journal.connected() as connection:
+        return connection.engine
+
+
 def sql(journal, statement):
     with closing(sqlite3.connect(journal.path)) as db, db:
         return db.execute(statement).fetchall()
@@ -55,7 +63,7 @@ def test_an_event_comes_back_as_it_was_appended(journal):
 
 def test_every_connection_is_fully_durable(journal):
     append(journal)
-    with journal._open().connect() as connection:
+    with journal.connected() as connection:
         assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
     assert sql(journal, "PRAGMA journal_mode") == [("wal",)]
 
@@ -88,6 +96,24 @@ def test_the_listed_revisions_are_alembics():
     assert tuple(script.revision for script in scripts)[::-1] == REVISIONS
 
 
+def test_the_declared_tables_are_those_that_the_migrations_make(journal):
+    with journal.connected() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+    for table in metadata.sorted_tables:  # Alembic compares neither order nor primary keys.
+        made = sql(journal, f"SELECT name, pk FROM pragma_table_info('{table.name}')")
+        assert made == [(column.name, column.primary_key) for column in table.columns]
+
+
+def test_reading_notes_never_loads_sqlalchemy(remote, home):
+    program = """if True:
+        import sys, mcp_server
+        with mcp_server.open_vault(remote=sys.argv[1], home=sys.argv[2]) as vault:
+            vault.list(), vault.search("vault"), vault.history(), vault.diff(vault.head())
+            print(vault.read(["README.md"]).result, "sqlalchemy" in sys.modules)"""
+    printed = subprocess.check_output([sys.executable, "-c", program, remote, home])
+    assert printed.split() == [b"complete", b"False"]
+
+
 def test_eight_processes_open_a_new_journal_at_once(journal):
     program = """if True:
         import sys, pathlib, alembic.command
@@ -115,6 +141,7 @@ def test_eight_processes_open_a_new_journal_at_once(journal):
     [
         "UPDATE alembic_version SET version_num = '9999'",
         "INSERT INTO events VALUES (9, '', 'a', 'acknowledged', 2, '', '{}')",
+        "INSERT INTO events VALUES (9, '', 'a', 'requested', 3, '', '{}')",
     ],
 )
 def test_a_journal_from_a_newer_release_is_refused_untouched(journal, future):
@@ -140,7 +167,7 @@ def test_a_corrupt_journal_is_named_and_left_alone(journal):
 def test_a_full_disk_is_named_and_appends_nothing(journal):
     append(journal, "earlier")
     limit = "PRAGMA max_page_count = 20"
-    event.listen(journal._open(), "checkout", lambda db, *_: db.execute(limit))
+    event.listen(engine_of(journal), "checkout", lambda db, *_: db.execute(limit))
     with pytest.raises(VaultError) as caught:
         append(journal, event=Attempted(files=()), contents={"b": bytes(1 << 20)})
     assert caught.value.code == "disk_full"
@@ -211,7 +238,7 @@ def test_a_file_in_the_folders_place_is_named(journal):
 
 def test_closing_leaves_the_journal_in_one_file(journal):
     append(journal)
-    assert journal._open() is journal._open()
+    assert engine_of(journal) is engine_of(journal)
     journal.close()
     assert not journal.path.with_suffix(".db-wal").exists()
 
@@ -226,7 +253,7 @@ def test_no_other_writer_is_let_in_until_the_commit_and_its_checkpoint_are_over(
         except Timeout:
             held.append((statement, True))
 
-    event.listen(journal._open(), "after_cursor_execute", probe)
+    event.listen(engine_of(journal), "after_cursor_execute", probe)
     append(journal)
     assert (held[0], held[-1]) == (("BEGIN IMMEDIATE", True), ("COMMIT", True))
 
@@ -247,18 +274,6 @@ def test_optional_fields_of_a_later_release_are_ignored(journal):
 
     insert_requested(journal, later)
     assert journal.entries("a")[0].event == REQUESTED
-
-
-@pytest.mark.parametrize("more", [{"op": "transclude"}, {"mode": "careful"}])
-def test_a_request_that_asks_for_more_than_this_release_knows_says_upgrade(journal, more):
-    def later(payload, change):
-        change |= more
-        asked = payload["request"]
-        payload["digest"] = digest_of(canonical(asked["base_commit"], asked["reason"], [change]))
-
-    insert_requested(journal, later)
-    with pytest.raises(VaultError, match="Upgrade vault-journal"):
-        journal.entries("a")
 
 
 def test_a_request_that_was_garbled_is_corrupt(journal):
@@ -283,10 +298,7 @@ def test_requests_are_found_by_their_last_event_and_their_branches(journal):
         assert [transaction.branches_of(name) for name in "acd"] == [[""], ["other"], []]
 
 
-def test_only_an_event_that_names_a_delta_gets_the_later_version(journal):
-    old, new = b"A line.\n" * 300, b"A line.\n" * 301
-    for before, content in ((None, old), (blob_id(old), new)):
-        files = (FileChange(path="a.md", before=before, after=blob_id(content)),)
-        append(journal, event=Attempted(files=files), contents={blob_id(content): content})
-    append(journal, event=REQUESTED, contents={blob_id(new): new})
-    assert sql(journal, "SELECT version FROM events ORDER BY seq") == [(1,), (2,), (1,)]
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("fact", [REQUESTED, Attempted(files=())], ids=lambda fact: fact.type)
+def test_both_released_versions_of_an_event_are_read(fact, version):
+    assert read_event(fact.type, version, fact.model_dump_json()) == fact

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from journal.errors import VaultError
-from journal.events import Requested, read_event
 from journal.request import parse_request
 from projector.notes.edits import append, replace_passage, replace_section, with_heading
 from projector.notes.properties import change_items, set_properties
@@ -105,15 +104,7 @@ def test_other_spellings_of_a_request_are_stored_as_the_plain_one():
     arguments = request("a" * 40, plain)
     parsed = parse_request(arguments | {"changes": json.dumps([loose])})
     assert parsed.digest == parse_request(arguments).digest
-    assert parsed.model_dump()["changes"] == (plain,)
-    assert Requested(request=parsed, digest=parsed.digest, client="c").stored_version == 1
-
-
-def test_a_request_with_a_later_field_is_stored_as_version_two():
-    parsed = parse_request(request("a" * 40, change("properties", "a.md", add={"tags": "a"})))
-    event = Requested(request=parsed, digest=parsed.digest, client="c")
-    assert event.stored_version == 2
-    assert read_event("requested", 2, event.model_dump_json()).request.digest == parsed.digest
+    assert parsed == parse_request(arguments)
 
 
 def test_a_daily_note_is_made_only_when_asked(vaults, remote):
