@@ -1,6 +1,5 @@
 """The one exception that reaches users."""
 
-import codecs
 import errno
 
 
@@ -20,15 +19,11 @@ def disk_full(where: object) -> VaultError:
     return VaultError("disk_full", f"The disk that holds {where} is full. Free some space.")
 
 
-def not_utf8(name: str, content: bytes) -> VaultError:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return VaultError(
-            "not_utf8",
-            f"{name} is UTF-16, as Windows PowerShell's > writes it, not UTF-8. To convert it, "
-            "run: (Get-Content -Raw FILE) | Set-Content -NoNewline -Encoding UTF8 FILE",
-        )
+def not_utf8(name: str) -> VaultError:
     return VaultError(
-        "not_utf8", f"{name} is not UTF-8 text; it may be CP949. Save it as UTF-8 in an editor."
+        "not_utf8",
+        f"{name} is not UTF-8 text. Save it as UTF-8 in an editor, or in PowerShell write it with "
+        "Set-Content -Encoding UTF8.",
     )
 
 

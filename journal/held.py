@@ -1,9 +1,10 @@
 """Files that another process may hold for a moment, or replace."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
+
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 _T = TypeVar("_T")
 
@@ -12,16 +13,9 @@ RENAME_PAUSE = 0.04
 
 def retried(action: Callable[[], _T], *faults: type[Exception], pause: float) -> _T:
     """Tries up to 50 times, `pause` seconds apart, and then raises the last fault."""
-    try:
-        return action()
-    except faults:
-        time.sleep(pause)
-    # Nearly every first try succeeds, so the library is not even loaded for it.
-    from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
-
     return Retrying(
         retry=retry_if_exception_type(faults),
-        stop=stop_after_attempt(49),
+        stop=stop_after_attempt(50),
         wait=wait_fixed(pause),
         reraise=True,
     )(action)

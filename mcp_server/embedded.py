@@ -35,7 +35,7 @@ def waiting(settings: Settings) -> Waiting:
             overview, store = source.overview(), source.mirror.store
             if not (head := source.mirror.fetch()):
                 return Waiting()
-            last = (content_of(_bookmark(settings)) or b"").decode("latin-1").strip()
+            last = (content_of(_bookmark(settings)) or b"").decode(errors="replace").strip()
             since = store.commit(last).tree if source.mirror.knows(last) else None
             changes = store.changes(since, store.commit(head).tree)
             paths = {path for path, _, blob in changes if blob and not path.startswith(".journal/")}

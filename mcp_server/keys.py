@@ -25,11 +25,10 @@ def swap_keys(home: Path, one: str, other: str) -> None:
 
 def _read(home: Path) -> dict[str, str]:
     try:
-        text = _file(home).read_text(encoding="utf-8-sig")
-        return _KEYS.validate_json(text)
+        return _KEYS.validate_json(_file(home).read_bytes())
     except FileNotFoundError:
         return {}
-    except (ValidationError, UnicodeDecodeError):
+    except ValidationError:
         raise VaultError(
             "invalid_settings",
             f"{_file(home)} is damaged. Delete it, and run `journal init NEW --from OLD` again.",

@@ -215,8 +215,8 @@ def _read_config(file: Path) -> dict[str, Any]:
         return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return {}
-    except UnicodeDecodeError as error:
-        raise VaultError("invalid_settings", not_utf8(str(file), error.object).message) from None
+    except UnicodeDecodeError:
+        raise VaultError("invalid_settings", not_utf8(str(file)).message) from None
     except tomllib.TOMLDecodeError as error:
         raise VaultError(
             "invalid_settings",

@@ -118,4 +118,4 @@ def _read(file: Path | None, limit: int, encoding: str) -> str:
     try:
         return data.decode(encoding)
     except UnicodeDecodeError:
-        raise not_utf8(name, data) from None
+        raise not_utf8(name) from None

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
 
 from mcp_server.hosts.config_file import ConfigFile
 from mcp_server.hosts.hook import find_hook, our_hooks, set_hook
@@ -74,7 +74,7 @@ def earlier() -> Earlier:
 
 
 def _choices(entry: dict[str, Any]) -> dict[str, Any]:
-    """The keys by which the user has held the server back."""
+    """The keys that the user has changed to disable the server, or to be asked before a call."""
     usual = {"enabled": True, _APPROVAL: _NEEDED[_APPROVAL]}
     return {key: entry[key] for key, value in usual.items() if entry.get(key, value) != value}
 
@@ -99,7 +99,7 @@ def unregister() -> list[ConfigFile]:
 
 
 def _file_with_our_hook() -> ConfigFile | None:
-    """One that holds only the hooks of others is not parsed, so a fault in it stops nothing."""
+    """None if hooks.json lacks our hook. Then it is not parsed, so a fault in it stops nothing."""
     path = hooks_path()
     if not path.is_file() or HOOK_WORDS.encode() not in path.read_bytes():
         return None
@@ -128,21 +128,19 @@ def _add_server(command: list[str], force: bool, reset: bool) -> list[ConfigFile
     entry = kept | wanted
     if entry == kept:
         return [file]
-    document: Any = tomlkit.parse(file.text)
-    with suppress(ValueError, TOMLKitError):
-        if kept:
-            for key, value in wanted.items():
-                if kept.get(key) != value:
-                    document["mcp_servers"][SERVER_NAME][key] = value
-        elif "mcp_servers" in document:
+    if kept or _has_inline_servers(file):
+        document: Any = tomlkit.parse(file.text)
+        if not kept:
             document["mcp_servers"][SERVER_NAME] = wanted
-    rest = _without_entry(file.text)
-    appended = rest.removesuffix("\n") + "\n\n" if rest else ""
-    appended += tomlkit.dumps({"mcp_servers": {SERVER_NAME: entry}})
-    # An existing entry is edited in place. A new one goes last, unless mcp_servers is an inline
-    # table.
-    texts = [tomlkit.dumps(document), appended] if kept else [appended, tomlkit.dumps(document)]
-    return [_checked(file, texts, servers | {SERVER_NAME: entry})]
+        for key, value in wanted.items():
+            if kept and kept.get(key) != value:
+                document["mcp_servers"][SERVER_NAME][key] = value
+        text = tomlkit.dumps(document)
+    else:
+        rest = _without_entry(file.text)
+        text = rest.removesuffix("\n") + "\n\n" if rest else ""
+        text += tomlkit.dumps({"mcp_servers": {SERVER_NAME: entry}})
+    return [_checked(file, text, servers | {SERVER_NAME: entry})]
 
 
 def _remove_server() -> list[ConfigFile]:
@@ -150,10 +148,16 @@ def _remove_server() -> list[ConfigFile]:
     servers = _servers(file)
     if not is_ours(servers.pop(SERVER_NAME, None)):
         return [file]
+    if not _has_inline_servers(file):
+        return [_checked(file, _without_entry(file.text), servers)]
     document: Any = tomlkit.parse(file.text)
-    with suppress(TOMLKitError):
-        del document["mcp_servers"][SERVER_NAME]  # For an inline table, which has no lines to drop.
-    return [_checked(file, [_without_entry(file.text), tomlkit.dumps(document)], servers)]
+    del document["mcp_servers"][SERVER_NAME]
+    return [_checked(file, tomlkit.dumps(document), servers)]
+
+
+def _has_inline_servers(file: ConfigFile) -> bool:
+    """Whether it says `mcp_servers = {...}`, in which our entry has no lines of its own."""
+    return isinstance(tomlkit.parse(file.text).get("mcp_servers"), InlineTable)
 
 
 def registration() -> Registration | None:
@@ -193,7 +197,7 @@ def _hook_warnings(config: ConfigFile) -> Iterator[str]:
 
 
 def _without_entry(text: str) -> str:
-    """By statement, because tomlkit would drop the comments that introduce the next table."""
+    """Drops our entry's lines. tomlkit would also drop the comments above the next table."""
     kept: list[str] = []
     table: list[str] = []
     for statement, key in _statements(text):
@@ -236,12 +240,11 @@ def _document(file: ConfigFile) -> dict[str, Any]:
         raise file.invalid(f"it is not valid TOML: {error}") from None
 
 
-def _checked(file: ConfigFile, texts: list[str], servers: dict[str, Any]) -> ConfigFile:
-    """Takes the first text in which a second parser finds that nothing but our entry changed."""
+def _checked(file: ConfigFile, text: str, servers: dict[str, Any]) -> ConfigFile:
+    """Gives `file` the new text, if a second parser finds that nothing but our entry changed."""
     expected = tomllib.loads(file.text) | {"mcp_servers": servers}
-    for text in texts:
-        with suppress(tomllib.TOMLDecodeError):
-            if {"mcp_servers": {}} | tomllib.loads(text) == expected:
-                file.text = text
-                return file
+    with suppress(tomllib.TOMLDecodeError):
+        if {"mcp_servers": {}} | tomllib.loads(text) == expected:
+            file.text = text
+            return file
     raise file.invalid("its mcp_servers cannot be edited safely; write them as [mcp_servers.NAME]")

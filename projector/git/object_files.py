@@ -118,7 +118,7 @@ def is_replaced(marker: str, names: Container[str]) -> bool:
     """Whether the merged pack that a .merged file names is among these file names."""
     try:
         with open(marker, "rb") as file:
-            merged = file.read().decode("latin-1")
+            merged = file.read().decode(errors="replace")
     except FileNotFoundError:
         return False
     return f"{merged}.pack" in names and f"{merged}.idx" in names

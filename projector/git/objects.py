@@ -4,7 +4,6 @@ import hashlib
 import re
 from bisect import insort
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -43,6 +42,9 @@ _LFS_POINTER = re.compile(
     rb"version https://(git-lfs|hawser)\.github\.com/spec/v1\r?\n(ext-.*\n)*"
     rb"oid sha256:[0-9a-f]{64}\r?\nsize [0-9]+\s*\Z"
 )
+# Git writes this header if i18n.commitEncoding is set. A commit in any other encoding is read as
+# UTF-8, which can garble its author and message but nothing else.
+_ENCODING = re.compile(rb"^encoding (euc-?kr|cp949|iso-8859-1|latin-?1)$", re.I | re.M)
 _ROW = re.compile(rb"(?=[0-7]+ ([^\0]*))([^\0]*\0.{20})", re.S)
 _ROWS = re.compile(rb"(?:[^\0]*\0.{20})*", re.S)
 
@@ -169,13 +171,8 @@ def read_commit(commit_id: str, data: bytes) -> Commit:
 
 
 def _commit_text(data: bytes) -> str:
-    """UTF-8, unless the commit names another encoding in which its header still reads."""
-    if named := re.search(rb"\nencoding ([!-~]+)(\n|$)", data.partition(b"\n\n")[0]):
-        with suppress(LookupError, ValueError):
-            text = data.decode(named[1].decode(), errors="replace")
-            if text.startswith(data[:45].decode()):
-                return text.encode(errors="replace").decode()
-    return data.decode(errors="replace")
+    named = _ENCODING.search(data.partition(b"\n\n")[0])
+    return data.decode(named[1].decode() if named else "utf-8", errors="replace")
 
 
 def is_lfs_pointer(content: bytes) -> bool:

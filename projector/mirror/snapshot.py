@@ -134,7 +134,7 @@ def note_text(path: str, content: bytes) -> str:
     except UnicodeDecodeError:
         text = None
     if text is None or "\0" in text:
-        raise not_utf8(quoted(path), content)
+        raise not_utf8(quoted(path))
     check_not_pointer(path, content)
     return text
 

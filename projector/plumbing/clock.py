@@ -5,6 +5,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_chain, wait_fixed
+
 _T = TypeVar("_T")
 
 LAG_PAUSES = (0.1, 0.3, 0.6)
@@ -22,17 +24,11 @@ class Clock:
 
 
 def outwait_lag(clock: Clock, fetch: Callable[[], _T], lagging: Callable[[_T], bool]) -> _T:
-    """Fetches again, for about a second, while the result looks like a replica's that lags."""
-    if not lagging(first := fetch()):
-        return first
-    # Nearly every first fetch will do, so the library is not even loaded for it.
-    from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_chain, wait_fixed
-
-    clock.sleep(LAG_PAUSES[0])
+    """Fetches again, for about a second, while the result may come from a replica that lags."""
     return Retrying(
         retry=retry_if_result(lagging),
-        stop=stop_after_attempt(len(LAG_PAUSES)),
-        wait=wait_chain(*map(wait_fixed, LAG_PAUSES[1:])),
+        stop=stop_after_attempt(len(LAG_PAUSES) + 1),
+        wait=wait_chain(*map(wait_fixed, LAG_PAUSES)),
         sleep=clock.sleep,
         retry_error_callback=lambda last: last.outcome and last.outcome.result(),
     )(fetch)

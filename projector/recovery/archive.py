@@ -90,7 +90,7 @@ def unpack(archive: Path, folder: Path) -> Manifest:
         try:
             with zipfile.ZipFile(file) as zipped:
                 with zipped.open(MANIFEST) as member:
-                    text = member.read(_MAX_MANIFEST_BYTES).decode("utf-8-sig")
+                    text = member.read(_MAX_MANIFEST_BYTES)
                 if _Versioned.model_validate_json(text).format > FORMAT:
                     raise too_new(archive)
                 manifest = Manifest.model_validate_json(text)

@@ -35,7 +35,7 @@ class Origin(Frozen):
     blob: str | None
     """None if there was no such file."""
     text: str | None = None
-    """Kept for what was checked in, since a merge leaves the vault without that very text."""
+    """The text that was checked in. If it was merged, the vault has no blob with just this text."""
 
 
 class Sending(Frozen):
@@ -49,7 +49,7 @@ class Entries(Frozen):
     format: Literal[1] = 1
     commit: str
     origins: dict[str, Origin] = Field(default_factory=dict)
-    """By composed path, for the files whose origin is not `commit`."""
+    """The origins that are not `commit`, by the file's path in NFC."""
     hide: tuple[str, ...] = ()
     """What the exporting launch hid. Those notes are absent, and were not deleted."""
     sending: Sending | None = None
@@ -126,7 +126,7 @@ class Ledger:
         return self._mirror.store.get(origin.blob).data if origin.blob else b""
 
     def update(self, **fields: object) -> None:
-        """Changes the entries in memory. `save` makes that last."""
+        """Changes the entries in memory. `save` writes them to the folder."""
         self.entries = self.entries.model_copy(update=fields)
 
     def agree(self, origins: dict[str, Origin], commit: str) -> None:
@@ -142,7 +142,7 @@ class Ledger:
 
     @cached_property
     def _exported(self) -> dict[str, Origin]:
-        """What the exporting launch hid counts here, and not what this one hides."""
+        """The files as exported: less what the export hid, whatever is hidden today."""
         commit, hide = self.entries.commit, self.entries.hide
         return {
             composed(path): Origin(commit=commit, path=path, blob=node[1])
@@ -153,8 +153,8 @@ class Ledger:
     def _read(self) -> Entries:
         if (file := self.folder / LEDGER).is_file():
             try:
-                return Entries.model_validate_json(file.read_text("utf-8-sig"))
-            except (ValidationError, UnicodeDecodeError):
+                return Entries.model_validate_json(file.read_bytes())
+            except ValidationError:
                 raise VaultError(
                     "not_an_export",
                     f"{file} is damaged, or from a later release. Upgrade, or export into a new "
@@ -180,7 +180,8 @@ class Ledger:
         return Entries(commit=max(commits, key=lambda c: sum(reaches(c, o) for o in commits)))
 
     def _count_refreshed(self, commit: str) -> None:
-        """A file that an interrupted refresh replaced or removed was not edited."""
+        """Moves the origins of the files that an interrupted refresh had already replaced or
+        removed, so that they do not look like the owner's edits."""
         files = exported_files(Snapshot(self._mirror.store, commit))
         wanted: dict[str, str | None] = {origin.path: None for origin in self.origins.values()}
         wanted |= {path: node[1] for path, node in files}

@@ -66,8 +66,8 @@ def test_a_rename_outwaits_a_scanner_but_not_for_ever(tmp_path, monkeypatch, ref
     assert (tmp_path / "b").exists() == (refusals == 3)
 
 
-def test_utf16_is_refused_by_name(vault, person, tmp_path):
+def test_utf16_is_refused_with_its_cure(vault, person, tmp_path):
     (tmp_path / "note.md").write_text("결정", "utf-16")
     assert "-Encoding UTF8" in run("write", "a.md", "--file", tmp_path / "note.md").output
     person.commit({"wide.md": "결정".encode("utf-16")})
-    assert "UTF-16" in save(vault, change("append", "wide.md", content="x")).message
+    assert "Save it as UTF-8" in save(vault, change("append", "wide.md", content="x")).message
