@@ -1,4 +1,9 @@
-"""Finds and reads objects in a repository's packs, loose files and alternates."""
+"""Finds and reads objects in a repository's packs, loose files and alternates.
+
+This stands in for dulwich's object store, because it reads through the faster `PackFile`, and
+because a lookup must not miss an object while `git gc` or another server replaces packs. It also
+skips and closes packs that were merged, which Windows cannot delete while they are open.
+"""
 
 # Every write comes through here several times, and pathlib would be most of the cost.
 # ruff: noqa: PTH113, PTH118, PTH123, PTH208

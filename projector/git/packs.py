@@ -13,15 +13,18 @@ import os
 import re
 import secrets
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from dulwich.object_format import SHA1
+from dulwich.pack import PackData, pack_header_chunks, pack_object_header, write_pack_index_v2
+
 from journal.held import rename
 from projector.git.objects import Object
-from projector.git.pack_file import Entry, encoded, index_row, make_index, pack_header, place_in
+from projector.git.pack_file import OFS_DELTA, Entry
 from projector.git.packer import Packer
 from projector.plumbing.files import sync_folder, temporary, write_atomically
 
@@ -29,6 +32,9 @@ OUR_NAME = re.compile(r"pack-[0-9a-f]{40}-[0-9a-f]{8}")
 """Unlike Git's names, which have no random part, it is never given twice."""
 
 _KEPT_BY_US = b"vault-journal: a write is under way\n"
+
+_Rows = dict[bytes, tuple[int, int]]
+"""What an index holds: for each object's ID, its place in the pack and its CRC."""
 
 
 def write_pack(
@@ -40,18 +46,18 @@ def write_pack(
     With `keep`, neither Git nor a merge deletes it before `stop_keeping`.
     """
     with _draft(folder) as (draft, file):
-        rows: dict[bytes, int] = {}
+        rows: _Rows = {}
         place = file.write(bytes(12))
         for entry in entries:
             if entry.id not in rows:
                 base = rows.get(entry.base) if entry.base else None
-                data = encoded(entry, base and place - place_in(base))
-                rows[entry.id] = index_row(place, zlib.crc32(data))
+                data = _encoded(entry, place - base[0] if base else None)
+                rows[entry.id] = place, zlib.crc32(data)
                 place += file.write(data)
         if not rows:
             return None
         file.seek(0)
-        file.write(pack_header(len(rows)))
+        file.writelines(pack_header_chunks(len(rows)))
         file.seek(0)
         checksum = hashlib.file_digest(file, "sha1").digest()
         file.write(checksum)
@@ -64,7 +70,7 @@ def stop_keeping(folder: Path) -> None:
     for name in [entry.name for entry in os.scandir(folder) if entry.name.endswith(".keep")]:
         keep = folder / name
         with suppress(OSError):  # What Windows will not delete yet goes next time.
-            # A kill can leave one empty, but then its pack never came.
+            # A kill can leave our .keep file empty, and then its pack was never written.
             if OUR_NAME.fullmatch(keep.stem) and (
                 keep.read_bytes() == _KEPT_BY_US or not keep.with_suffix(".pack").exists()
             ):
@@ -72,14 +78,14 @@ def stop_keeping(folder: Path) -> None:
 
 
 def staging(folder: Path) -> Path:
-    """For unfinished files. Beside the packs, `git gc --prune=now` would delete them."""
+    """Holds unfinished files. Beside the packs, `git gc --prune=now` would delete them."""
     return folder.parent / "info"
 
 
 def stream_pack(file: BinaryIO, count: int, objects: Iterable[Object]) -> None:
     """A pack without an index, as a bundle holds it."""
     checksum = hashlib.sha1()
-    for data in chain([pack_header(count)], map(encoded, map(Packer().entry, objects))):
+    for data in chain(pack_header_chunks(count), map(_encoded, map(Packer().entry, objects))):
         checksum.update(data)
         file.write(data)
     file.write(checksum.digest())
@@ -87,9 +93,6 @@ def stream_pack(file: BinaryIO, count: int, objects: Iterable[Object]) -> None:
 
 def receive_pack(folder: Path, download: Callable[[BinaryIO], object]) -> None:
     """Checks, indexes and installs the complete pack that `download` writes to a file."""
-    from dulwich.object_format import SHA1
-    from dulwich.pack import PackData
-
     with _draft(folder) as (draft, file):
         download(file)
         if not file.tell():
@@ -97,7 +100,7 @@ def receive_pack(folder: Path, download: Callable[[BinaryIO], object]) -> None:
         _close_durably(file)
         with closing(PackData(draft, object_format=SHA1)) as data:
             data.check()
-            rows = {bytes(i): index_row(place, crc or 0) for i, place, crc in data.iterentries()}
+            rows = {bytes(i): (place, crc or 0) for i, place, crc in data.iterentries()}
             checksum = data.get_stored_checksum()
         _install(folder, draft, rows, checksum)
 
@@ -148,6 +151,18 @@ def matches_checksum(path: Path) -> bool:
         return file.read() == checksum.digest()
 
 
+def _encoded(entry: Entry, distance: int | None = None) -> bytes:
+    """Given the `distance` back to its base, a delta names the base by that, which is shorter."""
+    kind, base = (OFS_DELTA, distance) if distance else (entry.kind, entry.base)
+    return bytes(pack_object_header(kind, base, entry.size, SHA1)) + entry.compressed
+
+
+def _index(rows: _Rows, pack_checksum: bytes) -> bytes:
+    index = io.BytesIO()
+    write_pack_index_v2(index, [(raw_id, *rows[raw_id]) for raw_id in sorted(rows)], pack_checksum)
+    return index.getvalue()
+
+
 @contextmanager
 def _draft(folder: Path) -> Iterator[tuple[Path, io.BufferedRandom]]:
     staging(folder).mkdir(exist_ok=True)
@@ -168,7 +183,7 @@ def _close_durably(file: BinaryIO) -> None:
 def _install(
     folder: Path,
     draft: Path,
-    rows: Mapping[bytes, int],
+    rows: _Rows,
     checksum: bytes,
     anew: bool = False,
     keep: bool = False,
@@ -183,7 +198,7 @@ def _install(
         if keep:
             pack.with_suffix(".keep").write_bytes(_KEPT_BY_US)
         rename(draft, pack)
-        write_atomically(pack.with_suffix(".idx"), make_index(rows, checksum), draft.parent)
+        write_atomically(pack.with_suffix(".idx"), _index(rows, checksum), draft.parent)
     sync_folder(folder)
     # Removes copies that a crash left without an index. Each writer lists the copies before it
     # adds its own, so two live writers cannot delete each other's.

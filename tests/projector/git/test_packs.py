@@ -5,12 +5,13 @@ import random
 from contextlib import closing
 
 import pytest
+from dulwich.pack import write_pack_index_v2
 from hypothesis import given
 from hypothesis import strategies as st
 
 from projector.git import merging
 from projector.git.objects import FILE, FOLDER, Tree, make_blob, make_tree
-from projector.git.pack_file import PackFile, index_row, make_index
+from projector.git.pack_file import PackFile
 from projector.git.packer import MAX_DEPTH
 from projector.git.store import Store, create_bare
 from tests.support.person import git
@@ -85,8 +86,8 @@ def test_objects_are_found_in_alternates(vaults, remote, tmp_path):
 
 def test_an_index_holds_places_past_two_gigabytes(tmp_path):
     places = {bytes([n]) * 20: place for n, place in enumerate([1 << 33, 12, 1 << 31])}
-    rows = {raw_id: index_row(place, 7) for raw_id, place in places.items()}
-    (tmp_path / "a.idx").write_bytes(make_index(rows, bytes(20)))
+    with (tmp_path / "a.idx").open("wb") as index:
+        write_pack_index_v2(index, [(i, place, 7) for i, place in places.items()], bytes(20))
     (tmp_path / "a.pack").touch()
     shown = git("show-index", input=(tmp_path / "a.idx").read_bytes()).splitlines()
     assert [int(line.split()[0]) for line in shown] == list(places.values())
