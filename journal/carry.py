@@ -26,7 +26,7 @@ class Carry(Frozen):
     )
 
     def request(self, first: Request) -> Request:
-        """An ordinary request, with an ordinary digest."""
+        """This request with the changes spelled out, so that its digest is like any other's."""
         return Request(
             request_id=self.request_id,
             base_commit=self.base_commit,

@@ -7,7 +7,7 @@ _MAX_INSERT = 0x7F
 
 
 def make_delta(base: bytes, target: bytes) -> bytes | None:
-    """None unless it is under half of `target`. The work is bounded, whatever the two hold."""
+    """None unless the delta is under half of `target`'s size. Any input takes bounded work."""
     delta = bytearray(_varint(len(base)) + _varint(len(target)))
     done = source = skip = searches = 0
     while done + skip + _NEEDLE <= len(target):

@@ -35,7 +35,7 @@ def path_fault(path: str) -> str | None:
 
 
 def place_fault(path: str) -> str | None:
-    """The same for a folder or an attachment."""
+    """Why a folder or an attachment cannot be written at `path`, or None if it can."""
     if UNPRINTABLE.search(path):
         return "it holds a control character"
     if len(path.encode()) > MAX_PATH_BYTES:

@@ -31,7 +31,7 @@ def make_folder(path: Path, exist_ok: bool = True) -> None:
 
 @contextmanager
 def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
-    """By default among the system's temporary files."""
+    """A private folder, by default among the system's temporary files."""
     folder = (parent or Path(tempfile.gettempdir())) / secrets.token_hex(5)
     make_folder(folder, exist_ok=False)
     try:
@@ -41,7 +41,7 @@ def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
 
 
 def new_file(path: Path) -> BinaryIO:
-    """For a file outside a private folder. It must not exist yet."""
+    """Creates a file that only its user can read, wherever it is. It must not exist yet."""
     return open(path, "xb", opener=partial(os.open, mode=0o600))
 
 
@@ -51,6 +51,6 @@ def write_new(path: Path, content: bytes) -> None:
 
 
 def make_private(path: Path) -> None:
-    """For what exists already."""
+    """Takes other users' access away from a file or folder that exists already."""
     if _HAS_MODES and (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
         path.chmod(mode & ~0o077)

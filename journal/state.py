@@ -67,7 +67,7 @@ class State:
     concluded: Concluded | None = None
     carries: Carries | None = None
     successors: tuple[str, ...] = ()
-    """Of an origin: the IDs of all requests that took over its changes."""
+    """If the changes were first sent in this request, the IDs of all that took them over."""
     untold: bool = False
     dismissed: bool = False
     dismissed_seq: int = 0
@@ -77,7 +77,7 @@ class State:
     contested: bool = False
     """The journal has several requests under the ID; see `by_request`."""
     borrowed: tuple[FileChange, ...] = ()
-    """Files that were planned for one of the others, and that an old release sent for this one."""
+    """Files that an old release sent for this request, but planned for another with its ID."""
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -201,7 +201,7 @@ def advance(state: State, entry: Entry) -> State:
                 observed=event,
                 first_commit=first,
                 reverted=state.reverted if gone else event.code == "reverted",
-                # A write that came back after all must be missed if it is lost again.
+                # A dismissed write that is back in history must be reported if it is lost again.
                 dismissed=state.dismissed and gone and bool(state.first_commit),
                 progress_seq=entry.seq,
             )

@@ -48,7 +48,7 @@ def earlier() -> Earlier:
 
 
 def _disabling(state: ConfigFile, document: dict[str, Any]) -> dict[str, list[Any]]:
-    """By project, the lists of disabled servers that have ours."""
+    """For each project in which our server is disabled, its list of disabled servers."""
     projects = state.member(dict(document), "projects", dict)
     lists = {f: p.get("disabledMcpServers") for f, p in projects.items() if isinstance(p, dict)}
     return {

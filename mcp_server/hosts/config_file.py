@@ -10,7 +10,10 @@ from projector.plumbing.files import write_atomically
 
 
 class ConfigFile:
-    """`text` has no BOM, and LF if every line had CRLF. Saving restores both. Empty is absent."""
+    """`text` has no BOM, and LF where the whole file has CRLF; saving restores both.
+
+    A missing file reads as empty, and saving an empty text deletes the file.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -20,7 +20,7 @@ def our_hooks(file: ConfigFile) -> list[Any]:
 
 
 def set_hook(file: ConfigFile, launch: dict[str, Any] | None) -> None:
-    """None removes it. A change keeps its place, because Codex trusts each hook by its place."""
+    """Sets our hook, or for None removes it. It keeps its position, by which Codex trusts it."""
     document = file.json()
     groups = _groups(file, document)
     places = _places(groups)

@@ -11,7 +11,7 @@ LIMITS = ("read_only", *GLOB_FLAGS)
 
 
 def to_register(settings: Settings, earlier: Earlier) -> Settings:
-    """Nothing of the config, which the server reads for itself."""
+    """The flags given now, and the earlier limits. The server reads the config for itself."""
     given = settings.given
     if "remote" in given:
         given["remote"] = address_of(settings).url

@@ -37,13 +37,13 @@ class Earlier:
     """What an earlier `install`, and the user since, have put into a client's config."""
 
     flags: dict[str, Any] = field(default_factory=dict)
-    """Of the server and the hook together, as `load_settings` takes them."""
+    """The flags of the server and of the hook together, as `load_settings` takes them."""
     choices: list[str] = field(default_factory=list)
-    """How the user has held the server back in the client itself."""
+    """Describes each limit that the user set in the client itself, such as disabling the server."""
 
 
 def flags_in(entries: Iterable[object]) -> dict[str, Any]:
-    """Those of our servers and hooks that say which vault they use and what they may do there."""
+    """The flags in our servers and hooks that say which vault to use and what is allowed there."""
     flags: dict[str, Any] = {}
     for entry in entries:
         words = iter(_arguments(entry))

@@ -32,7 +32,8 @@ def remove_instructions(folder: Path) -> list[ConfigFile]:
         if block := _BLOCK.search(file.text):
             before, after = file.text[: block.start()], file.text[block.end() :]
             file.text = (before[:-1] if before.endswith("\n\n") else before) + after
-    override.text = override.text or "\n"  # It was the user's, and hides AGENTS.md by existing.
+    # An empty text would delete the user's override file, and Codex would then read AGENTS.md.
+    override.text = override.text or "\n"
     return files
 
 
@@ -82,7 +83,7 @@ def _files(folder: Path) -> list[ConfigFile]:
 
 
 def _distinct(files: list[ConfigFile]) -> list[ConfigFile]:
-    """Of files that are links to one another, the first."""
+    """Leaves out each file that is a link to an earlier one."""
     targets = [file.path.resolve() for file in files]
     return [file for n, file in enumerate(files) if targets[n] not in targets[:n]]
 

@@ -31,7 +31,7 @@ class Inspection:
     def __init__(self, repository: Path, spares: Sequence[Source]) -> None:
         folder = repository / "objects"
         self.files = [*packs.damaged(folder / "pack"), *_damaged_loose(folder)]
-        """Those that are damaged. What they hold counts as lacking, even if it can be read."""
+        """The damaged files. What they hold counts as lacking, even if it can be read."""
         self.lacking: list[str] = []
         """The objects that `spare` can give."""
         self.lost: dict[str, str] = {}

@@ -70,7 +70,7 @@ def _merge(folder: Path, packs: list[Path]) -> None:
 
 
 def _is_small(pack: Path) -> bool:
-    """A larger one is full. It is never copied again, however many of its kind there are."""
+    """Only small packs are merged. A large one is never copied again, however many there are."""
     try:
         return pack.stat().st_size <= MAX_MERGE_BYTES // 2
     except FileNotFoundError:  # Another process has merged it meanwhile.
@@ -78,7 +78,8 @@ def _is_small(pack: Path) -> bool:
 
 
 def _mergeable(folder: Path) -> list[Path]:
-    """Newest first. One larger than all smaller ones together is left, to limit recopying."""
+    """The packs to merge, newest first. One larger than all the smaller together is left out,
+    to limit recopying."""
     suffixes: dict[str, set[str]] = {}
     for path in folder.iterdir():
         # Git may make one of its own packs again, under the same name, just as we delete it.

@@ -98,7 +98,10 @@ def _node(row: bytes) -> Node:
 
 
 def _differing_rows(old: bytes, new: bytes) -> tuple[dict[bytes, bytes], dict[bytes, bytes]]:
-    """By name. A hash can hold any byte, so only the rows before one tell where it starts."""
+    """The rows of each tree that may differ, by name.
+
+    A hash can hold any byte, so where a row starts can only be found by reading those before it.
+    """
     sides: tuple[dict[bytes, bytes], dict[bytes, bytes]] = {}, {}
     old_at = new_at = 0
     while old_at < len(old) and new_at < len(new) and len(sides[0]) + len(sides[1]) < 30:

@@ -22,7 +22,7 @@ class _Base(NamedTuple):
 
 
 class Packer:
-    """For one pack. Versions of a note or a folder are found by likeness, so no path is needed."""
+    """Makes one pack's entries. It finds versions of a note or folder by likeness, not by path."""
 
     def __init__(self) -> None:
         self._window: SizedCache[bytes, _Base] = SizedCache(_WINDOW_BYTES)

@@ -128,7 +128,7 @@ class Store:
             self._compact()
 
     def stop_keeping(self) -> None:
-        """For all that was ever added with `keep`. The caller's lock must bar other such calls."""
+        """Ends `keep` for every pack. The caller must hold a lock that all users of `keep` take."""
         packs.stop_keeping(self._packs)
         self._compact()
 

@@ -61,7 +61,7 @@ class GitHubRemote(Remote):
         may_publish: Callable[[], bool],
         pushes: bool = False,
     ) -> None:
-        """One that `pushes` writes with Git alone, and so needs no token."""
+        """With `pushes`, it writes with Git instead of the API, and so needs no token."""
         if address.repository.count("/") != 1:
             raise VaultError("invalid_settings", "A GitHub remote's path must be OWNER/REPO.")
         self.name = address.name
@@ -103,7 +103,7 @@ class GitHubRemote(Remote):
             },
         }
         try:
-            self._token(True)  # Without one, nothing need be asked.
+            self._token(True)  # Fails before any request is made if there is no token.
             if held := self.held_back(patience):
                 return held
             response = self._post(CREATE_COMMIT, {"input": commit}, True, patience)
@@ -150,7 +150,7 @@ class GitHubRemote(Remote):
         self._web.close()
 
     def held_back(self, patience: float) -> Refused | Unsent | None:
-        """All that is sent passes here. An answer speaks of this one attempt, and no earlier."""
+        """Checks visibility before anything is sent. A refusal says nothing of earlier attempts."""
         if self._clock.monotonic() < self._private_until or self._may_publish():
             return None
         try:

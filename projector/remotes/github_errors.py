@@ -61,7 +61,7 @@ class _Body(BaseModel):
 
 
 def classify(response: httpx.Response, quote: Callable[[object], str]) -> Refused | Unanswered:
-    """For a response that holds no result."""
+    """What a response without a result says about the write."""
     try:
         body = _Body.model_validate_json(response.content)
     except ValidationError:

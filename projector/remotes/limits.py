@@ -34,7 +34,7 @@ class Limits:
 
     def hold(self, access: Access, until: datetime) -> None:
         end = min(max(until, self.until(access) or until), datetime.now(UTC) + _LONGEST)
-        with suppress(OSError):  # Then the next process is told by the host itself.
+        with suppress(OSError):  # If this cannot be saved, the host tells the next process itself.
             make_folder(self._folder)
             write_atomically(self._file(access), end.isoformat().encode())
 

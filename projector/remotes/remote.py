@@ -90,7 +90,7 @@ class Cargo:
     ids: Sequence[str]
     get: Callable[[str], Object]
     store: Store | None = None
-    """Where they lie packed, if they do."""
+    """The store that has these objects in its packs, if there is one."""
 
     @classmethod
     def of(cls, objects: Sequence[Object]) -> "Cargo":

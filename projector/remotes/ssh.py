@@ -18,7 +18,7 @@ from projector.remotes.address import Address
 from projector.remotes.remote import Declined, Unreachable, sso_advice
 from projector.remotes.smart import SmartRemote
 
-# They count only before the server has sent anything, when no push can have begun.
+# These messages prove a refusal only if the server has sent nothing, so no push has begun.
 _REFUSALS = {
     "forbidden": r"permission to .* denied|marked as read.only|SAML SSO|was archived",
     "unauthorized": r"permission denied \(",
