@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from filelock import BaseFileLock, FileLock, Timeout
 
 from journal.errors import VaultError, disk_full
-from journal.private import make_folder
+from journal.folder import make_folder
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection, Engine

@@ -11,7 +11,6 @@ from typing import Annotated, ClassVar, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictBool, StrictStr, ValidationError
 from pydantic_core import from_json
 
-from journal.arguments import decoded
 from journal.errors import VaultError
 from journal.paths import LIMITS_FILE, path_fault, place_fault
 from journal.text import composed, one_line, quoted
@@ -48,7 +47,7 @@ _HEADING = Field(description="Title, ## Title or Parent#Title.")
 _Create = Annotated[StrictBool | None, Field(description="Make a missing note or heading.")]
 _Mapping = dict[StrictStr, JsonValue]
 # For these fields, false and {} mean the same as absent, and so must give the same digest.
-_OPTIONAL = ("create", "add", "remove")
+OPTIONAL_FIELDS = ("create", "add", "remove")
 
 
 class Create(Op):
@@ -214,14 +213,12 @@ def digest_of(canonical_form: bytes) -> str:
 
 
 def parse_request(arguments: object, *, attachments: bool = False) -> Request:
-    """The request that `vault_write`'s arguments spell, or a VaultError naming the fault."""
+    """The request that a mapping holds, or a VaultError naming the fault."""
     if not isinstance(arguments, Mapping):
         raise VaultError("invalid_request", "A request must be a JSON object.")
-    changes = decoded(arguments.get("changes"), list)
+    changes = arguments.get("changes")
     if isinstance(changes, list | tuple) and len(changes) > MAX_CHANGES:
         raise _too_large(f"A request holds at most {MAX_CHANGES} changes. Split it.")
-    if isinstance(changes, list | tuple):
-        arguments = {**arguments, "changes": list(map(_as_meant, changes))}
     try:
         given = (Request if attachments else _OfNotes).model_validate(arguments)
     except ValidationError as error:
@@ -232,22 +229,6 @@ def parse_request(arguments: object, *, attachments: bool = False) -> Request:
     except UnicodeEncodeError:
         raise VaultError("invalid_text", INVALID_TEXT) from None
     return request
-
-
-def _as_meant(change: object) -> object:
-    """Clients with strict schemas send every op's fields, and some send objects as JSON text."""
-    change = decoded(change, dict)
-    if not isinstance(change, Mapping):
-        return change
-    fields = {
-        name: decoded(value, dict) if name in ("properties", "add", "remove") else value
-        for name, value in change.items()
-    }
-    return {
-        name: value
-        for name, value in fields.items()
-        if value is not None and not (name in _OPTIONAL and (value is False or value == {}))
-    }
 
 
 def items_of(value: object) -> list[object]:

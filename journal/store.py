@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from journal.database import corrupt, explain, open_database, too_new, writing_alone
 from journal.errors import file_error
 from journal.events import Entry, Event, FileChange, Untold, read_event
-from journal.held import file_id
+from journal.folder import file_id
 from journal.state import State, advance, fold
 
 if TYPE_CHECKING:

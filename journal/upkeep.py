@@ -2,7 +2,7 @@
 
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -12,8 +12,7 @@ from journal import tables
 from journal.database import corrupt, unavailable, writing_alone
 from journal.errors import VaultError
 from journal.events import Adopted, Attempted, Entry, Requested
-from journal.held import rename
-from journal.private import make_folder
+from journal.folder import make_folder
 from journal.state import by_request
 from journal.store import Journal, Transaction
 
@@ -117,7 +116,7 @@ def not_empty(journal: Journal) -> VaultError:
     )
 
 
-def renew(journal: Journal) -> tuple[Path, int]:
+def renew(journal: Journal, rename: Callable[[Path, Path], None]) -> tuple[Path, int]:
     """Replaces a corrupt journal by its readable requests. Gives its kept copy and their number.
 
     The new journal is made whole before it takes the old one's place in one step. So wherever this
@@ -140,13 +139,13 @@ def renew(journal: Journal) -> tuple[Path, int]:
                 closing(journal.beside(folder / "new.db")) as new,
             ):
                 salvaged = salvage(new, old)
-            _overwrite(journal.path, new.path)
+            _overwrite(journal.path, new.path, rename)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
     return kept, salvaged
 
 
-def _overwrite(path: Path, new: Path) -> None:
+def _overwrite(path: Path, new: Path, rename: Callable[[Path, Path], None]) -> None:
     """Copies `new` over `path` in one transaction, so other processes can keep the file open."""
     try:
         with closing(sqlite3.connect(new)) as source, closing(sqlite3.connect(path)) as target:

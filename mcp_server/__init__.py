@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from journal.errors import VaultError
     from mcp_server.hosts.agent import agent_options as agent_options
     from mcp_server.vault import Vault
-    from mcp_server.wiring import open_vault
+    from mcp_server.vault.wiring import open_vault
     from projector.status.outcome import Outcome
 
 # `agent_options` is public too, but `import *` must not need its optional extra.
@@ -19,7 +19,7 @@ _HOMES = {
     "Vault": "mcp_server.vault",
     "VaultError": "journal.errors",
     "agent_options": "mcp_server.hosts.agent",
-    "open_vault": "mcp_server.wiring",
+    "open_vault": "mcp_server.vault.wiring",
 }
 
 

@@ -6,8 +6,8 @@ Two library calls stand in for the clients. The owner's commands are the real on
 import subprocess
 import sys
 
-from journal.private import temporary_folder
 from mcp_server import open_vault
+from projector.plumbing.private import temporary_folder
 
 _NOTE = "decisions/db.md"
 _KEPT = "# Database\n\nWe use SQLite.\n"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from projector.index.indexer import Indexer
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Launch:
     journal: Journal
     mirror: Mirror

@@ -15,17 +15,17 @@ from hypothesis import strategies as st
 from journal.errors import VaultError
 from journal.paths import is_note, path_fault
 from journal.request import parse_request
+from projector.diff.unified import lines_of, unified_diff
 from projector.index.stems import stem
+from projector.language.terms import indexed, indexed_parts
+from projector.markdown.document import parse
+from projector.markdown.facts import facts_of
+from projector.markdown.links import find_links
+from projector.markdown.properties import set_properties
+from projector.markdown.resolve import by_name, resolve
+from projector.markdown.sections import find_section
 from projector.mirror.receipts import read_landing, receipt_path
-from projector.notes.diff import lines_of, unified_diff
-from projector.notes.document import parse
-from projector.notes.excerpts import Finder, Lines, Mark, excerpts
-from projector.notes.facts import facts_of
-from projector.notes.links import find_links
-from projector.notes.properties import set_properties
-from projector.notes.resolve import by_name, resolve
-from projector.notes.sections import find_section
-from projector.notes.terms import indexed, indexed_parts
+from projector.search.excerpts import Finder, Lines, Mark, excerpts
 from tests.support.requests import create, request
 
 ROUNDS = int(os.environ.get("FUZZ_EXAMPLES", 100))

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from mcp_server import wiring
-from projector.git import merging
+from mcp_server.vault import wiring
+from projector.git import repack
 from projector.index import index
 from tests.support.commands import run_json
 from tests.support.person import Person, git
@@ -114,9 +114,9 @@ def test_a_kill_at_every_step_of_a_write_its_fetches_compaction_and_indexing(
 
     with vaults() as vault:
         vault.search("needle")
-        for n in range(merging.MERGE_AT - 2):
+        for n in range(repack.MERGE_AT - 2):
             save(vault, create(f"{n}.md"))
-    assert pack_counts(home) == [merging.MERGE_AT - 1] * 2
+    assert pack_counts(home) == [repack.MERGE_AT - 1] * 2
     base = Person(home / "vault.git", tmp_path / "person").commit({"by hand.md": "new"})
     sent = request(base, change("append", "0.md", content="needle\n"), request_id="a")
 
@@ -130,10 +130,10 @@ def test_a_kill_at_every_step_of_a_write_its_fetches_compaction_and_indexing(
             )
             assert vault.write(sent).status == "committed"
             assert [hit.path for hit in vault.search("needle").hits] == ["0.md"]
-            assert len(vault.search("text", limit=50).hits) == merging.MERGE_AT - 2
+            assert len(vault.search("text", limit=50).hits) == repack.MERGE_AT - 2
         assert git("rev-parse", "main~1", cwd=remote) == base
         assert git("show", "main:0.md", cwd=remote) == "text\nneedle"
-    assert max(pack_counts(tmp_path / "trial")) < merging.MERGE_AT / 2
+    assert max(pack_counts(tmp_path / "trial")) < repack.MERGE_AT / 2
 
 
 def test_a_kill_at_every_step_of_a_first_fetch_over_http(vaults, hub, home, tmp_path):

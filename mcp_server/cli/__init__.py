@@ -14,7 +14,7 @@ from typer.core import TyperGroup
 
 from mcp_server import __version__
 from mcp_server.cli.command import register
-from mcp_server.environment import restore_environment
+from mcp_server.home.environment import restore_environment
 
 # Each command's function, as MODULE:NAME in this package, under its heading in --help.
 _JOBS = {

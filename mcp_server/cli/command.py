@@ -12,8 +12,8 @@ from typer import Option
 
 from journal.errors import VaultError, explained
 from mcp_server.cli.result import Meanwhile, Result, of_error, of_hook, report
-from mcp_server.logs import start_logging
-from mcp_server.settings import Settings, load_settings
+from mcp_server.home.logs import start_logging
+from mcp_server.home.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from mcp_server.vault import Vault
@@ -107,7 +107,7 @@ def register(app: typer.Typer, name: str, command: Callable[..., Result | None])
 
 def open_vault(settings: Settings) -> "Vault":
     """Opens the vault without paging, so that replies are never cut."""
-    from mcp_server.wiring import wire
+    from mcp_server.vault.wiring import wire
 
     return wire(settings, paged=False)
 

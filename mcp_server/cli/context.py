@@ -19,7 +19,7 @@ from mcp_server.cli.show import (
     remark,
     show_text,
 )
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
 
 # Beyond this, Claude Code gives the model a file's path instead of the text.
 HOOK_CHARACTERS = 10_000

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from journal.text import counted, moment
 from mcp_server.cli.command import CLIENT, Apply, Commit, open_vault
 from mcp_server.cli.result import (
     Result,
@@ -21,7 +20,8 @@ from mcp_server.cli.show import (
     show_table,
     show_warnings,
 )
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
+from projector.plumbing.wording import counted, moment
 
 
 def review(

@@ -8,10 +8,10 @@ from typer import Option
 from mcp_server.cli.command import open_vault
 from mcp_server.cli.result import Meanwhile, Result
 from mcp_server.cli.show import say
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
 
 if TYPE_CHECKING:
-    from mcp_server.doctor import Check
+    from mcp_server.doctor.checks import Check
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
 
@@ -37,10 +37,10 @@ def doctor(
       journal doctor --isolation
       journal doctor --live github:me/scratch
     """
-    from mcp_server.doctor import examine, examine_isolation
+    from mcp_server.doctor.checks import examine, examine_isolation
 
     if live is not None:
-        from mcp_server.live import examine_live
+        from mcp_server.doctor.live import examine_live
 
         return _report(examine_live(settings, live), meanwhile)
     with open_vault(settings) as vault:

@@ -17,7 +17,7 @@ from mcp_server.cli.show import (
     show_table,
     show_text,
 )
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
 
 if TYPE_CHECKING:
     from projector.views.note import Note
@@ -65,7 +65,7 @@ def search(
     def as_text() -> None:
         for hit in found.hits:
             say((hit.path, "bold"), (f"  {hit.title}", "dim"))
-            say((f"        {hit.standing}", "yellow" if hit.superseded_by else "dim"))
+            say((f"        {hit.labels}", "yellow" if hit.superseded_by else "dim"))
             for excerpt in hit.excerpts:
                 say((f"{excerpt.line:>6}  ", "dim"), excerpt.text)
             if hit.more:
@@ -111,8 +111,8 @@ def read(
     def as_text() -> None:
         for note in reading.notes:
             remark(note.message or f"note: {note.path}")
-            if note.standing:
-                remark(note.standing)
+            if note.labels:
+                remark(note.labels)
             if not output:
                 show_text(_text(note))
             if note.outline is None and (rows := "\n".join(note.link_rows())):
@@ -141,13 +141,13 @@ def list_notes(
       journal list --depth 1
       journal list decisions --json
     """
-    from projector.views.glance import Glance
+    from projector.views.summary import Summary
 
     with open_vault(settings) as vault:
         listing = vault.list(folder, depth=depth, commit=commit)
 
     def as_text() -> None:
-        if isinstance(listing, Glance):
+        if isinstance(listing, Summary):
             say("\n".join(listing.rows()))
             return
         show_table(["folder", "notes"], ([f"{f.path}/", f.notes] for f in listing.folders))

@@ -13,8 +13,8 @@ from mcp_server.cli.command import CLIENT, AllowPublic, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.cli.result import Result
 from mcp_server.cli.show import say
-from mcp_server.credentials import variable_token
-from mcp_server.settings import Settings, load_settings
+from mcp_server.home.credentials import variable_token
+from mcp_server.home.settings import Settings, load_settings
 
 
 def init(
@@ -48,10 +48,11 @@ def init(
       journal init D:/vaults/work.git
       journal init --hide private --protect identity.md
     """
-    from mcp_server import embedded, finishing, wiring
-    from mcp_server.globs import check_globs, files_of
-    from mcp_server.renaming import follow_renaming
-    from mcp_server.wiring import (
+    from mcp_server.setup import embedded, finishing
+    from mcp_server.setup.globs import check_globs, files_of
+    from mcp_server.setup.renaming import follow_renaming
+    from mcp_server.vault import wiring
+    from mcp_server.vault.wiring import (
         address_of,
         credentials_for,
         needs_token,
@@ -160,7 +161,7 @@ def init(
 
 def _token_turned(before: Settings) -> Iterator[str]:
     """Warns if JOURNAL_TOKEN, which goes to the host of the config's remote, changes hosts."""
-    from mcp_server.token_host import token_host
+    from mcp_server.home.token_host import token_host
 
     was = token_host(before.named_remotes).site
     now = token_host(load_settings({"home": before.home}).named_remotes).site
@@ -171,7 +172,7 @@ def _token_turned(before: Settings) -> Iterator[str]:
 def _clients_elsewhere(settings: Settings) -> Iterator[str]:
     """Warns of each client that is registered with another remote, and so goes on using it."""
     from mcp_server.hosts import claude, codex
-    from mcp_server.wiring import address_of
+    from mcp_server.vault.wiring import address_of
 
     for name, host in (("claude", claude), ("codex", codex)):
         with suppress(VaultError, OSError):  # `doctor` reports a config that cannot be read.

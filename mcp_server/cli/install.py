@@ -10,7 +10,7 @@ from journal.errors import VaultError
 from mcp_server.cli.command import open_vault
 from mcp_server.cli.result import Result
 from mcp_server.cli.show import say
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
 
 if TYPE_CHECKING:
     from mcp_server.hosts.config_file import ConfigFile
@@ -102,7 +102,7 @@ def install(
 
 def _checked(settings: Settings, new: list[str]) -> list[str]:
     """Refuses a new glob that matches nothing, and gives a warning for any other."""
-    from mcp_server.globs import check_globs, files_of, unmatched
+    from mcp_server.setup.globs import check_globs, files_of, unmatched
 
     globs = [*settings.writable, *settings.protect, *settings.hide]
     if not globs:

@@ -11,8 +11,8 @@ from mcp_server.cli.command import CLIENT
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.cli.result import Result
 from mcp_server.cli.show import remark, say
-from mcp_server.credentials import Access, Credentials
-from mcp_server.settings import Settings, load_settings
+from mcp_server.home.credentials import Access, Credentials
+from mcp_server.home.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from mcp_server.vault import Vault
@@ -34,7 +34,7 @@ def login(settings: Settings) -> Result:
       journal login
       journal login --read-only
     """
-    from mcp_server.wiring import address_of, token_url, unlimited, wire
+    from mcp_server.vault.wiring import address_of, token_url, unlimited, wire
 
     credentials = _credentials(settings)
     access: Access = "read" if settings.read_only else "write"
@@ -74,7 +74,7 @@ def logout(settings: Settings) -> Result:
 
 
 def _credentials(settings: Settings) -> Credentials:
-    from mcp_server.wiring import credentials_for, needs_token
+    from mcp_server.vault.wiring import credentials_for, needs_token
 
     if not needs_token(settings):
         raise VaultError(
@@ -99,13 +99,13 @@ def _ask() -> str:
 
 
 def _is_remote_of_home(settings: Settings) -> bool:
-    from mcp_server.wiring import address_of
+    from mcp_server.vault.wiring import address_of
 
     return address_of(load_settings({"home": settings.home})).key == address_of(settings).key
 
 
 def _is_public_without_consent(vault: "Vault") -> bool:
-    from mcp_server.wiring import public_allowed
+    from mcp_server.vault.wiring import public_allowed
 
     return not public_allowed(vault.settings) and bool(
         vault.mirror.remote.is_public(vault.mirror.patience)
@@ -114,7 +114,7 @@ def _is_public_without_consent(vault: "Vault") -> bool:
 
 def _finish_init(vault: "Vault", head: str | None) -> tuple[Sequence[str], bool]:
     """What to tell the user of the work that `init` left, and whether nothing went wrong."""
-    from mcp_server.finishing import finish
+    from mcp_server.setup.finishing import finish
 
     settings = vault.settings
     if not (settings.unfinished_file.exists() and _is_remote_of_home(settings)):
@@ -130,7 +130,7 @@ def _finish_init(vault: "Vault", head: str | None) -> tuple[Sequence[str], bool]
 
 def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
     """The head, and what to tell the user. Also finishes an `init` that had no token yet."""
-    from mcp_server.wiring import address_of, public_allowed
+    from mcp_server.vault.wiring import address_of, public_allowed
     from projector.remotes.remote import Declined, Unreachable
     from projector.write.start import check_push_access
 

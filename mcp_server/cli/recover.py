@@ -8,7 +8,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from journal.errors import VaultError
-from journal.text import counted
 from mcp_server.cli.command import AllowPublic, Apply, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.cli.result import (
@@ -20,7 +19,8 @@ from mcp_server.cli.show import (
     show_lfs_pointers,
     show_table,
 )
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
+from projector.plumbing.wording import counted
 
 _OUTSIDE_SHOWN = 20
 
@@ -72,7 +72,7 @@ def restore(
       journal restore vault-2026-03.zip --remote github:me/new-vault
       journal restore vault-2026-03.zip --home D:/scratch
     """
-    from mcp_server import wiring
+    from mcp_server.vault import wiring
 
     if file.suffix.lower() == ".md" and not zipfile.is_zipfile(file):
         raise VaultError(
@@ -124,7 +124,7 @@ def replay(
       journal replay --skip unwanted --remember --apply
       journal replay --to github:me/new-vault --apply
     """
-    from mcp_server import wiring
+    from mcp_server.vault import wiring
 
     with ExitStack() as stack:
         vault = stack.enter_context(open_vault(settings))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from journal.errors import VaultError
-from journal.text import counted, one_line
+from journal.text import one_line
 from mcp_server.cli.command import Apply, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.cli.result import (
@@ -24,7 +24,8 @@ from mcp_server.cli.show import (
     show_outcome,
     show_table,
 )
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
+from projector.plumbing.wording import counted
 
 if TYPE_CHECKING:
     from journal.events import Entry, Event

@@ -2,7 +2,7 @@
 
 import gc
 
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
 
 
 def serve(settings: Settings) -> None:

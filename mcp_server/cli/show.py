@@ -9,7 +9,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from journal.text import counted, one_line
+from journal.text import one_line
+from projector.plumbing.wording import counted
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from journal.text import counted, shell_word
 from mcp_server.cli.command import CLIENT, Apply, Commit, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.cli.result import (
@@ -23,7 +22,8 @@ from mcp_server.cli.show import (
     show_table,
     show_warnings,
 )
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
+from projector.plumbing.wording import counted, shell_word
 
 if TYPE_CHECKING:
     from projector.transfer.checkin import Checkin

@@ -13,7 +13,7 @@ from journal.errors import VaultError, not_utf8
 from journal.request import MAX_NOTE_BYTES, MAX_REQUEST_BYTES
 from mcp_server.cli.command import CLIENT, open_vault
 from mcp_server.cli.result import Result, of_outcome
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
 
 _PIPED = (
     "The piped text holds ??, which Windows PowerShell 5.1 pipes in place of Korean, so nothing "

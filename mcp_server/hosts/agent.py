@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from journal.errors import VaultError
-from journal.private import make_folder
+from journal.folder import make_folder
 from mcp_server.hosts.claude import ALLOW_RULE, server_entry
 from mcp_server.hosts.launch import SERVER_NAME, command_line
 from projector.plumbing.files import write_atomically

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mcp_server.home.settings import Settings, overlaid
 from mcp_server.hosts.launch import GLOB_FLAGS, Earlier, spelled
-from mcp_server.settings import Settings, overlaid
-from mcp_server.wiring import address_of
+from mcp_server.vault.wiring import address_of
 
 LIMITS = ("read_only", *GLOB_FLAGS)
 

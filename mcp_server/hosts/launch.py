@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from journal.errors import VaultError
-from journal.text import shell_word
-from mcp_server.settings import Settings
-from mcp_server.wiring import address_of, is_embedded
+from mcp_server.home.settings import Settings
+from mcp_server.vault.wiring import address_of, is_embedded
+from projector.plumbing.wording import shell_word
 
 SERVER_NAME = "vault"
 # -P keeps the project's folder off the import path, where it could shadow our packages.

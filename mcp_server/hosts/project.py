@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from journal.errors import VaultError
-from journal.text import shell_word
 from mcp_server.hosts.config_file import ConfigFile
-from mcp_server.instructions import INSTRUCTIONS
+from mcp_server.tools.instructions import INSTRUCTIONS
+from projector.plumbing.wording import shell_word
 
 _START, _END = "<!-- vault-journal:start -->", "<!-- vault-journal:end -->"
 _BLOCK = re.compile(rf"{_START}.*?{_END}\r?\n?", re.S)

@@ -14,10 +14,11 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from journal.errors import VaultError
-from journal.private import make_folder
-from journal.text import UNPRINTABLE, counted, moment
+from journal.folder import make_folder
+from journal.text import UNPRINTABLE
 from mcp_server.review.chart import bars
 from projector.plumbing.files import write_atomically
+from projector.plumbing.wording import counted, moment
 from projector.views.review import Review, ReviewedWrite
 
 _COLOURS = 6

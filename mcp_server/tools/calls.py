@@ -11,11 +11,12 @@ from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
 from journal.errors import VaultError, explained
-from journal.text import clip, one_line, quoted
-from mcp_server.settings import Settings, content_of
+from journal.text import one_line, quoted
+from mcp_server.home.settings import Settings, content_of
 from mcp_server.tools.fit import fitted
 from mcp_server.vault import Vault
 from mcp_server.vault.declare import DECLARED
+from projector.plumbing.fitting import clip
 
 if TYPE_CHECKING:
     from mcp_server.vault.connection import Connection
@@ -60,6 +61,10 @@ class Calls:
         if current is None or current[0] != contents:
             self._current = current = contents, launch.for_client()
         return current[1]
+
+    @property
+    def vault(self) -> Vault:
+        return self._open()[0]
 
     def call(self, name: str, arguments: dict[str, Any], client: str) -> Answered[CallToolResult]:
         began = time.monotonic()
@@ -119,7 +124,7 @@ class Calls:
             settings = self.settings
             if self._opened is None or self._opened[0] != settings:
                 from mcp_server.vault.connection import Connection
-                from mcp_server.wiring import wire
+                from mcp_server.vault.wiring import wire
 
                 # An earlier vault is not closed, since a call may still be using it.
                 vault = wire(settings.for_tools, bound=True)

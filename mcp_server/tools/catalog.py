@@ -5,11 +5,11 @@ from typing import Any
 
 from mcp.types import Tool, ToolAnnotations
 
-from journal.carry import Carry
 from journal.request import OPS, RESTRUCTURING, Request
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
 from mcp_server.tools.schema import object_schema, schema_of
 from mcp_server.vault.declare import DECLARED
+from projector.write.arguments import Carry
 
 # Claude Code would otherwise show a model only the names, until it searches for the tools.
 _META = {"anthropic/alwaysLoad": True}

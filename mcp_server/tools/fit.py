@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from journal.text import clip, size_of
+from projector.plumbing.fitting import clip, size_of
 
 _Result = TypeVar("_Result", bound=BaseModel)
 

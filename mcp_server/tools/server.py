@@ -33,12 +33,12 @@ from mcp.types import (
 
 from journal.errors import VaultError, explained
 from mcp_server import __version__
-from mcp_server.instructions import INSTRUCTIONS
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
 from mcp_server.tools import resources
 from mcp_server.tools.calls import Calls
 from mcp_server.tools.catalog import catalog
 from mcp_server.tools.inbox import Inbox
+from mcp_server.tools.instructions import INSTRUCTIONS
 
 log = logging.getLogger(__name__)
 
@@ -120,7 +120,7 @@ async def _note_paths(calls: Calls) -> list[str]:
     """Empty if they take too long or cannot be read, so that the tools never depend on them."""
 
     def load() -> list[str]:
-        from mcp_server.wiring import note_paths
+        from mcp_server.vault.wiring import note_paths
 
         return note_paths(calls.settings)
 

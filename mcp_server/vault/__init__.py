@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field
 
-from journal.arguments import as_texts
 from journal.events import Entry
 from journal.request import check_request_id
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
 from mcp_server.vault.declare import MaybeText, Text, tool
 from projector.plumbing.progress import Progress, silent
+from projector.write.arguments import as_texts
 
 if TYPE_CHECKING:
     from projector.corrections.retry import Retry
@@ -110,7 +110,7 @@ class Vault:
         commit: Commit = None,
         cursor: Cursor = None,
     ) -> "Hits":
-        from projector.index.search import Search
+        from projector.search.matches import Search
         from projector.views.pin import folder_of
         from projector.views.search import search
 
@@ -159,11 +159,11 @@ class Vault:
         commit: Commit = None,
         cursor: Cursor = None,
     ) -> "Listing":
-        from projector.views.glance import glance
         from projector.views.listing import listing
+        from projector.views.summary import summary
 
         if depth is not None:
-            return glance(self.launch, folder, depth, self.settings.context.notes, commit)
+            return summary(self.launch, folder, depth, self.settings.context.notes, commit)
         return listing(self.launch, folder, commit, cursor)
 
     @tool(
@@ -218,7 +218,7 @@ class Vault:
 
         `budget` is in characters. After `wait` seconds on the remote, the last known head is used.
         """
-        from mcp_server.context import build_context, project_for
+        from mcp_server.hosts.context import build_context, project_for
 
         project = project_for(self.settings, project, folder or Path.cwd())
         view = self.launch.view(commit, wait=self.mirror.patience if wait is None else wait)
@@ -427,7 +427,7 @@ class Vault:
 
     def purge(self, *, apply: bool = False, progress: Progress = silent) -> "Purge":
         """Removes from this machine the text of commits that were rewritten out of the branch."""
-        from mcp_server.logs import clear_logs
+        from mcp_server.home.logs import clear_logs
         from projector.recovery.purge import purge
 
         if apply:

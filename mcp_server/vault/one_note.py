@@ -12,11 +12,12 @@ from journal.errors import VaultError, explained
 from journal.request import COMMIT_ID, check_request_id, parse_request
 from journal.text import quoted
 from mcp_server.vault import Vault
+from projector.markdown.sections import section_to_edit
 from projector.mirror.revisions import find_commit, is_head
 from projector.mirror.snapshot import Snapshot, readable_text
-from projector.notes.sections import section_to_edit
 from projector.status.outcome import Outcome, unchecked
 from projector.transfer.exported_file import ExportedFile
+from projector.write.arguments import as_meant
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def _request(request_id: str, base: str, reason: str, change: dict[str, Any]) ->
 
 def _digest(request: dict[str, Any]) -> str | None:
     with suppress(VaultError):  # The write itself says what is wrong with it.
-        return parse_request(request).digest
+        return parse_request(as_meant(request)).digest
     return None
 
 

@@ -10,13 +10,14 @@ from journal.events import Carries, Dismissed
 from journal.request import Frozen
 from journal.state import State
 from journal.store import Journal
-from journal.text import counted, folded, one_line
+from journal.text import folded, one_line
 from projector.corrections.pace import Pace
 from projector.corrections.proposal import Proposal, Submitter
 from projector.launch import Launch
 from projector.plumbing.progress import Progress
+from projector.plumbing.wording import counted
+from projector.status.carries import CarryGroup, carry_group
 from projector.status.checker import Checker
-from projector.status.family import Family, family_of
 from projector.status.outcome import Outcome
 from projector.status.overview import unsettled_ids
 from projector.status.reconcile import Verdict
@@ -79,7 +80,7 @@ def dismiss(launch: Launch, request_id: str) -> None:
         state = _known(transaction.state(request_id))
         if not verdict.failed:
             raise _not_unsaved(verdict, "it cannot be dismissed")
-        if not state.dismissed or family_of(transaction, state).untold:
+        if not state.dismissed or carry_group(transaction, state).untold:
             transaction.record(state, Dismissed())
 
 
@@ -91,9 +92,9 @@ def _wanted(launch: Launch, request_id: str | None) -> list[State]:
     verdicts = checker.check_all([*request_ids, *named], fetch := checker.fetch())
     checker.learn_successors(verdicts, fetch)
     if not named:
-        families = [_family(journal, verdict.state) for verdict in verdicts]
-        families.sort(key=lambda family: family.members[0].state.first_seq)
-        states = (family.untold for family in families if family.needs_watching)
+        groups = [_group(journal, verdict.state) for verdict in verdicts]
+        groups.sort(key=lambda group: group.members[0].state.first_seq)
+        states = (group.untold for group in groups if group.needs_watching)
         return list({state.request_id: state for state in states if state}.values())
     if not verdicts[-1].failed:
         raise _not_unsaved(verdicts[-1], "there is nothing to carry")
@@ -116,7 +117,7 @@ def _propose(submitter: Submitter, state: State, proposal: Proposal) -> None:
     assert state.request and state.base
     mirror = submitter.launch.mirror
     # The head was taken first, so a successor that another process has landed on it is known.
-    if live := _family(submitter.launch.journal, state).live:
+    if live := _group(submitter.launch.journal, state).live:
         proposal.earlier = live.state.request_id
         if live.settled or submitter.apply:
             return
@@ -133,9 +134,9 @@ def _propose(submitter: Submitter, state: State, proposal: Proposal) -> None:
     proposal.request_id, proposal.admit = f"retry-{uuid.uuid4()}", carrying(state.request_id)
 
 
-def _family(journal: Journal, state: State) -> Family:
+def _group(journal: Journal, state: State) -> CarryGroup:
     with journal.reading() as transaction:
-        return family_of(transaction, transaction.state(state.request_id))
+        return carry_group(transaction, transaction.state(state.request_id))
 
 
 def _not_unsaved(verdict: Verdict, so: str) -> VaultError:

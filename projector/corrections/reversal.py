@@ -8,12 +8,12 @@ from journal.errors import VaultError
 from journal.request import Delete, Move, Replace, Restore
 from journal.text import composed
 from projector.corrections.proposal import Obstacle, Proposal
+from projector.diff.merge import Overlap, bare_lines, merge
+from projector.diff.unified import lines_of
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
 from projector.mirror.snapshot import readable_text, rough_text
-from projector.notes.diff import lines_of
-from projector.notes.merge import Overlap, bare_lines, merge
 from projector.status.reverted import without_undone
 from projector.write.plan import LOCAL_FAULTS
 from projector.write.workspace import Workspace

@@ -8,7 +8,7 @@ from journal.errors import VaultError
 from journal.paths import is_content, is_note
 from journal.request import REQUEST_ID, RESTRUCTURING, Frozen
 from journal.state import State
-from journal.text import counted, one_line
+from journal.text import one_line
 from projector.corrections.proposal import Obstacle, Proposal, Submitter
 from projector.corrections.reversal import Reversal
 from projector.launch import Launch
@@ -19,9 +19,10 @@ from projector.mirror.receipts import receipt_path, undo_id
 from projector.mirror.renames import changes_of, with_sent_moves
 from projector.mirror.revisions import NamesNothing, commit_of_request, find_commit, two_meanings
 from projector.mirror.view import View
-from projector.status.family import family_of
+from projector.plumbing.wording import counted
+from projector.status.carries import carry_group
 from projector.status.outcome import Outcome
-from projector.status.reverted import standing_undo
+from projector.status.reverted import undo_in_force
 
 Action = Literal["undo", "undone", "already_undone", "hold", "undetermined"]
 
@@ -88,7 +89,7 @@ def _target(launch: Launch, view: View, name: str) -> Authorship:
     mirror = launch.mirror
     with launch.journal.reading() as transaction:
         state = transaction.state(name) if REQUEST_ID.fullmatch(name) else State("")
-        carrier = family_of(transaction, state).live
+        carrier = carry_group(transaction, state).live
     saved_in = commit_of_request(mirror, view.commit, state.request_id)
     if carrier and not saved_in:
         saved_in = commit_of_request(mirror, view.commit, carrier.state.request_id)
@@ -113,7 +114,7 @@ def _propose(launch: Launch, made: Authorship, proposal: Proposal) -> None:
     mirror, short = launch.mirror, made.commit[:10]
     if not mirror.history.reaches(proposal.head, made.commit):
         raise VaultError("commit_not_found", f"Commit {short} is not on the branch.")
-    if standing_undo(mirror, proposal.head, made.write):
+    if undo_in_force(mirror, proposal.head, made.write):
         return
     commit = mirror.store.commit(made.commit)
     sent = launch.journal.state(made.request_id).request if made.request_id else None
@@ -181,7 +182,7 @@ def _ending(
     if proposal.obstacles:
         said = "A later change overlaps it, so nothing is saved. Undo that one first "
         return "hold", None, f"{said}(`journal history PATH` lists it), or edit the note."
-    if commit := standing_undo(mirror, proposal.head, made.write):
+    if commit := undo_in_force(mirror, proposal.head, made.write):
         return "already_undone", commit, f"It was already undone, in commit {commit[:10]}."
     if not proposal.changes:
         return "already_undone", None, "The notes already read that way."

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from projector.git.object_files import ObjectFiles
 from projector.git.objects import Object
-from projector.git.pack_file import Entry, PackFile
+from projector.git.pack_file import PackEntry, PackFile
 from projector.git.packer import Packer
 
 
-def copied(source: ObjectFiles, object_ids: Iterable[str]) -> Iterator[Entry]:
+def copied(source: ObjectFiles, object_ids: Iterable[str]) -> Iterator[PackEntry]:
     """A delta is kept only if its base was asked for too, so no other text comes along."""
     wanted: dict[PackFile, dict[int, bytes]] = {}
     rest: list[str] = []
@@ -25,7 +25,9 @@ def copied(source: ObjectFiles, object_ids: Iterable[str]) -> Iterator[Entry]:
         for place in sorted(ids):
             kind, base, data, compressed = pack.read(place)
             if base is None or base in ids:
-                yield Entry(ids[place], kind, ids[base] if base else None, len(data), compressed)
+                yield PackEntry(
+                    ids[place], kind, ids[base] if base else None, len(data), compressed
+                )
             else:
                 rest.append(ids[place].hex())
     packer = Packer()

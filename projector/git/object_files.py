@@ -16,9 +16,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from journal.delta import apply_delta
-from journal.held import retried
 from projector.git.objects import TYPE_NAMES, make_object
 from projector.git.pack_file import PackFile
+from projector.plumbing.files import retried
 from projector.plumbing.sized_cache import SizedCache
 
 DAMAGE = (struct.error, LookupError, ValueError, zlib.error)

@@ -17,7 +17,7 @@ _INDEX_2 = b"\xfftOc\0\0\0\2"
 _LARGE = 1 << 31
 
 
-class Entry(NamedTuple):
+class PackEntry(NamedTuple):
     """An object as a pack holds it."""
 
     id: bytes

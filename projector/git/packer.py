@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from journal.delta import make_delta
 from projector.git.objects import BLOB, TREE, Object
-from projector.git.pack_file import REF_DELTA, Entry
+from projector.git.pack_file import REF_DELTA, PackEntry
 from projector.plumbing.sized_cache import SizedCache
 
 MAX_DEPTH = 40
@@ -28,20 +28,20 @@ class Packer:
         self._window: SizedCache[bytes, _Base] = SizedCache(_WINDOW_BYTES)
         self._alike: dict[Hashable, bytes] = {}
 
-    def entry(self, item: Object) -> Entry:
+    def entry(self, item: Object) -> PackEntry:
         """Each version is a delta on the one before it."""
         raw_id = bytes.fromhex(item.id)
         if delta := self._delta(raw_id, item.type, item.data, chained=True):
             return delta
         # Trees are mostly hashes, which do not compress, unless they are long lists of names.
         level = 0 if item.type == TREE and len(item.data) < 10_000 else 1
-        return Entry(raw_id, item.type, None, len(item.data), zlib.compress(item.data, level))
+        return PackEntry(raw_id, item.type, None, len(item.data), zlib.compress(item.data, level))
 
-    def smaller(self, whole: Entry, data: bytes) -> Entry:
+    def smaller(self, whole: PackEntry, data: bytes) -> PackEntry:
         """A delta on an object that stays whole, so that a merge adds one level at most."""
         return self._delta(whole.id, whole.kind, data, chained=False) or whole
 
-    def _delta(self, raw_id: bytes, kind: int, data: bytes, chained: bool) -> Entry | None:
+    def _delta(self, raw_id: bytes, kind: int, data: bytes, chained: bool) -> PackEntry | None:
         if not _SMALLEST.get(kind, _WINDOW_BYTES) <= len(data) < _WINDOW_BYTES // 2:
             return None
         likenesses, entry, depth = list(_likenesses(kind, data)), None, 0
@@ -50,7 +50,7 @@ class Packer:
             if not base or base_id == raw_id or base.depth >= MAX_DEPTH:
                 continue
             if delta := make_delta(base.data, data):
-                entry = Entry(raw_id, REF_DELTA, base_id, len(delta), zlib.compress(delta, 1))
+                entry = PackEntry(raw_id, REF_DELTA, base_id, len(delta), zlib.compress(delta, 1))
                 depth = base.depth + 1
                 break
         if chained or not entry:

@@ -22,11 +22,10 @@ from typing import BinaryIO
 from dulwich.object_format import SHA1
 from dulwich.pack import PackData, pack_header_chunks, pack_object_header, write_pack_index_v2
 
-from journal.held import rename
 from projector.git.objects import Object
-from projector.git.pack_file import OFS_DELTA, Entry
+from projector.git.pack_file import OFS_DELTA, PackEntry
 from projector.git.packer import Packer
-from projector.plumbing.files import sync_folder, temporary, write_atomically
+from projector.plumbing.files import rename, sync_folder, temporary, write_atomically
 
 OUR_NAME = re.compile(r"pack-[0-9a-f]{40}-[0-9a-f]{8}")
 """Unlike Git's names, which have no random part, it is never given twice."""
@@ -38,7 +37,7 @@ _Rows = dict[bytes, tuple[int, int]]
 
 
 def write_pack(
-    folder: Path, entries: Iterable[Entry], anew: bool = False, keep: bool = False
+    folder: Path, entries: Iterable[PackEntry], anew: bool = False, keep: bool = False
 ) -> Path | None:
     """Of two entries with one ID the first is kept. Every delta's base must be among them.
 
@@ -151,7 +150,7 @@ def matches_checksum(path: Path) -> bool:
         return file.read() == checksum.digest()
 
 
-def _encoded(entry: Entry, distance: int | None = None) -> bytes:
+def _encoded(entry: PackEntry, distance: int | None = None) -> bytes:
     """Given the `distance` back to its base, a delta names the base by that, which is shorter."""
     kind, base = (OFS_DELTA, distance) if distance else (entry.kind, entry.base)
     return bytes(pack_object_header(kind, base, entry.size, SHA1)) + entry.compressed

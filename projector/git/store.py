@@ -12,17 +12,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 from journal.errors import VaultError
-from journal.held import rename
+from journal.folder import make_folder
 from journal.paths import is_note
 from journal.permissions import matches
-from journal.private import make_folder
-from projector.git import merging, packs
+from projector.git import packs, repack
 from projector.git.copying import copied
 from projector.git.object_files import DAMAGE, ObjectFiles
 from projector.git.objects import Commit, Object, read_commit
 from projector.git.packer import Packer
 from projector.git.trees import blob_of, cached_trees, compare
-from projector.plumbing.files import temporary
+from projector.plumbing.files import rename, temporary
 
 log = logging.getLogger(__name__)
 
@@ -147,7 +146,7 @@ class Store:
 
     def _compact(self) -> None:
         try:
-            merging.compact(self._packs, self.close)
+            repack.compact(self._packs, self.close)
         except OSError as error:
             log.warning("Packs were left unmerged: %s", error)
 

@@ -12,11 +12,11 @@ from projector.git.objects import make_blob
 from projector.git.trees import blob_at
 from projector.index.index import Index
 from projector.index.unindexed import Unindexed, unindexed
+from projector.markdown.facts import Facts, facts_of
+from projector.markdown.frontmatter import frontmatter_end
+from projector.markdown.links import Link, searchable
+from projector.markdown.resolve import name_of, resolve, resolve_link
 from projector.mirror.snapshot import Snapshot, text_if_readable
-from projector.notes.facts import Facts, facts_of
-from projector.notes.frontmatter import frontmatter_end
-from projector.notes.links import Link, searchable
-from projector.notes.resolve import name_of, resolve, resolve_link
 from projector.plumbing.sized_cache import SizedCache
 
 _MAX_CHARACTERS = 8_000_000

@@ -19,12 +19,12 @@ from journal.paths import is_note
 from journal.text import quoted
 from projector.git.objects import BLOB, TREE
 from projector.git.store import Store
-from projector.index.entries import FORMAT, NoteRows, add_all, decoded
 from projector.index.parsers import Batch, Parsers, rows_of
+from projector.index.rows import FORMAT, NoteRows, add_all, decoded
 from projector.index.stems import TOKENIZER
+from projector.markdown.facts import Facts
 from projector.mirror.cache import Cache, Damaged, Suspect, names_object
 from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
-from projector.notes.facts import Facts
 
 # `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
 # `terms` keeps no text, so deleting a row needs the same terms again. They depend on the Unicode

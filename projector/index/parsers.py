@@ -14,7 +14,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-from projector.index.entries import NoteRows
+from projector.index.rows import NoteRows
 
 log = logging.getLogger(__name__)
 

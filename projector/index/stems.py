@@ -4,7 +4,7 @@ import sqlite3
 import threading
 from functools import cache, lru_cache
 
-from projector.notes.terms import indexed
+from projector.language.terms import indexed
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 

@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 
 from journal.paths import is_note
 from projector.git.store import Store
+from projector.markdown.resolve import name_of
 from projector.mirror.snapshot import Snapshot
-from projector.notes.resolve import name_of
 
 
 @dataclass(frozen=True)

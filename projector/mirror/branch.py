@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from journal.private import make_folder
+from journal.folder import make_folder
 from projector.plumbing.files import write_atomically
 
 

@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from journal.database import SMALL_LOG
 from journal.errors import VaultError, disk_full
-from journal.held import file_id
+from journal.folder import file_id
 from journal.request import COMMIT_ID
 from projector.git.store import Store
 

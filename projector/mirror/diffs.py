@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from journal.errors import VaultError
-from journal.text import clip, size_of
+from projector.diff.unified import unified_diff
 from projector.mirror.renames import Changed
 from projector.mirror.snapshot import UNREADABLE, note_text
-from projector.notes.diff import unified_diff
+from projector.plumbing.fitting import clip, size_of
 
 
 class Assembled(NamedTuple):

@@ -13,9 +13,9 @@ from journal.errors import VaultError
 from journal.paths import LIMITS_FILE
 from journal.permissions import Globs, Permissions
 from journal.request import Frozen, describe_faults
-from journal.text import named
 from projector.git.store import Store
 from projector.git.trees import blob_of, lookup
+from projector.plumbing.wording import named
 
 _IN_VAULT = f"The vault's {LIMITS_FILE}"
 _HEADER = b"# Limits for every vault-journal server and hook. `journal init` adds to them.\n"

@@ -13,8 +13,7 @@ from urllib.parse import quote, unquote
 from filelock import FileLock
 
 from journal.errors import VaultError
-from journal.held import rename
-from journal.private import make_folder
+from journal.folder import make_folder
 from journal.request import COMMIT_ID
 from projector.git.store import Store, create_bare
 from projector.git.trees import blob_at
@@ -33,7 +32,7 @@ from projector.mirror.receipts import (
 )
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Clock, outwait_lag
-from projector.plumbing.files import write_atomically
+from projector.plumbing.files import rename, write_atomically
 from projector.remotes.remote import Remote
 
 _REPOSITORY = "mirror.git"

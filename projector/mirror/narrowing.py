@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from journal.errors import VaultError
 from journal.text import folded, quoted
+from projector.language.periods import EXAMPLES, period
 from projector.mirror.mirror import Mirror
 from projector.mirror.revisions import NamesNothing, find_commit
-from projector.notes.periods import EXAMPLES, period
 
 
 @dataclass(frozen=True)

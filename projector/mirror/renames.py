@@ -10,9 +10,9 @@ from journal.text import composed, folded
 from projector.git.objects import Commit, make_blob
 from projector.git.store import Store
 from projector.git.trees import blob_at
+from projector.markdown.resolve import resolve
 from projector.mirror.history import touches_of
 from projector.mirror.snapshot import Snapshot
-from projector.notes.resolve import resolve
 
 # Comparing contents costs every removed note times every added one.
 _MAX_COMPARED = 2500

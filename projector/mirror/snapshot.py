@@ -7,12 +7,13 @@ from functools import cached_property
 from journal.errors import VaultError, not_utf8
 from journal.paths import is_note
 from journal.request import MAX_NOTE_BYTES
-from journal.text import composed, counted, folded, one_line, quoted
+from journal.text import composed, folded, one_line, quoted
+from projector.diff.unified import comparison
 from projector.git.objects import FOLDER, Node, is_file, is_lfs_pointer
 from projector.git.store import Store
 from projector.git.trees import blob_of
-from projector.notes.diff import comparison
-from projector.notes.resolve import by_name
+from projector.markdown.resolve import by_name
+from projector.plumbing.wording import counted
 
 UNREADABLE = ("too_large", "not_utf8", "lfs_pointer")
 

@@ -1,13 +1,35 @@
-"""Replacing a file so that a crash leaves the old one or the new one."""
+"""Replacing a file so that a crash leaves the old one or the new one, also while it is held."""
 
 import os
 import secrets
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
-from journal.held import rename
-from journal.private import new_file
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
+
+from projector.plumbing.private import new_file
+
+_T = TypeVar("_T")
+
+RENAME_PAUSE = 0.04
+
+
+def retried(action: Callable[[], _T], *faults: type[Exception], pause: float) -> _T:
+    """Tries up to 50 times, `pause` seconds apart, and then raises the last fault."""
+    return Retrying(
+        retry=retry_if_exception_type(faults),
+        stop=stop_after_attempt(50),
+        wait=wait_fixed(pause),
+        reraise=True,
+    )(action)
+
+
+def rename(source: Path, target: Path) -> None:
+    """Replaces a file at `target`. On Windows, a virus scanner or an indexer may hold either."""
+    retried(lambda: source.replace(target), PermissionError, pause=RENAME_PAUSE)
 
 
 def temporary(folder: Path) -> Path:

@@ -1,9 +1,24 @@
-"""The one way to keep a list within a size. `clip` does the same for one text."""
+"""Keeps a text or a list within a size."""
 
+import json
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 _T = TypeVar("_T")
+
+
+def size_of(text: str) -> int:
+    """The size in bytes as JSON, with the line ending. An escaped character can take six bytes."""
+    return len(json.dumps(text, ensure_ascii=False).encode())
+
+
+def clip(text: str, size: int) -> str:
+    """The start of `text` that fits in `size` bytes, ending at a line end where one is near."""
+    part = text[:size]
+    while (actual := size_of(part)) > size:
+        part = part[: len(part) * size // actual]
+    end = part.rfind("\n") + 1
+    return part[:end] if len(part) < len(text) and end > len(part) // 2 else part
 
 
 def within(

@@ -14,11 +14,11 @@ from dulwich.refs import Ref, check_ref_format
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from journal.errors import VaultError
-from journal.private import new_file
 from journal.text import one_line
 from projector.git import packs
 from projector.git.store import Store
 from projector.git.walk import new_commits, new_object_ids
+from projector.plumbing.private import new_file
 from projector.plumbing.progress import Progress, tracked
 
 FORMAT = 1

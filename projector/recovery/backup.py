@@ -8,8 +8,7 @@ from pathlib import Path
 
 from journal import upkeep
 from journal.errors import VaultError
-from journal.held import rename
-from journal.private import make_folder
+from journal.folder import make_folder
 from journal.request import Frozen
 from journal.store import Journal
 from projector.git.walk import new_commits, new_object_ids
@@ -17,6 +16,7 @@ from projector.launch import Launch
 from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import lfs_pointers
+from projector.plumbing.files import rename
 from projector.plumbing.progress import Progress, silent
 from projector.recovery import archive
 from projector.recovery.scratch import scratch

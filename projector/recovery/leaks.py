@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from journal.text import quoted
+from projector.checks.secrets import Secret, find_secrets, find_token
 from projector.launch import Launch
 from projector.mirror.receipts import Receipt
-from projector.notes.secrets import Secret, find_secrets, find_token
 from projector.write.screen import text_in
 
 _File = tuple[str, str | None]

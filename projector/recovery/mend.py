@@ -6,12 +6,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from journal.held import rename
-from journal.text import counted, one_line, shell_word
+from journal.text import one_line
 from projector.git.inspection import Inspection, Source
 from projector.git.objects import BLOB
 from projector.launch import Launch
+from projector.plumbing.files import rename
 from projector.plumbing.progress import Progress
+from projector.plumbing.wording import counted, shell_word
 from projector.remotes.local import LocalRemote
 
 SET_ASIDE = "damaged"

@@ -8,15 +8,16 @@ from journal.events import Concluded, Purged
 from journal.request import Frozen
 from journal.state import State
 from journal.store import Transaction
-from journal.text import counted, folded, one_line
+from journal.text import folded, one_line
 from projector.launch import Launch
 from projector.mirror.authors import authorship
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import RECEIPT_PATH, Receipt
 from projector.plumbing.progress import Progress, batches
+from projector.plumbing.wording import counted
+from projector.status.carries import carry_group
 from projector.status.checker import Checker, Fetch
-from projector.status.family import family_of
 from projector.status.reconcile import Case, Verdict
 
 
@@ -140,7 +141,7 @@ def _sort(
             found.kept.append(request_id)
     for state in failed:
         related = not paths.isdisjoint(_paths(state))
-        if state.untold and family_of(transaction, state).unsaved:
+        if state.untold and carry_group(transaction, state).unsaved:
             found.kept.append(state.request_id)
             found.planned += [state.request_id] * (related and bool(state.concluded))
         elif related:

@@ -5,6 +5,7 @@ from journal.request import Frozen
 from journal.upkeep import check_integrity, renew
 from projector.launch import Launch
 from projector.mirror.mirror import Mirror
+from projector.plumbing.files import rename
 from projector.plumbing.progress import Progress, silent
 from projector.recovery.intake import take_in, take_in_lost
 from projector.remotes.remote import Unreachable
@@ -34,7 +35,7 @@ def rebuild(launch: Launch, progress: Progress = silent) -> Rebuilt:
     except VaultError as error:
         if error.code != "journal_corrupt":
             raise
-        kept, salvaged = renew(journal)
+        kept, salvaged = renew(journal, rename)
     head, warning = _head(mirror)
     if head is None and not kept:
         raise VaultError("unreachable", warning or "")

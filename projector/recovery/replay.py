@@ -5,9 +5,9 @@ from collections.abc import Collection
 from journal.errors import VaultError
 from journal.events import Dismissed, Refused
 from journal.request import Frozen
-from journal.text import counted
 from projector.launch import Launch
 from projector.plumbing.progress import Progress, silent
+from projector.plumbing.wording import counted
 from projector.recovery.mend import damage_of
 from projector.recovery.replay_apply import apply_replay
 from projector.recovery.replay_plan import Replayed, plan_replay

@@ -12,9 +12,9 @@ from projector.git.walk import copy_history, new_object_ids
 from projector.launch import Launch
 from projector.plumbing.progress import Progress, batches, tracked
 from projector.recovery.intake import take_in, take_in_lost
+from projector.recovery.landed_writes import landed_unheard
 from projector.recovery.replay_plan import Replayed
 from projector.recovery.replay_survey import Survey
-from projector.recovery.saved import landed_unheard
 from projector.recovery.target import push_once
 from projector.remotes.remote import Draft
 from projector.status.checker import Checker, Fetch

@@ -7,9 +7,9 @@ from typing import Literal
 from journal.paths import LIMITS_FILE, is_note, place_fault
 from journal.request import Frozen
 from journal.text import one_line, quoted
+from projector.checks.secrets import without_secrets
 from projector.git.overlay import Overlay
 from projector.mirror.receipts import Receipt
-from projector.notes.secrets import without_secrets
 
 Action = Literal["restore", "project", "hold", "skip"]
 

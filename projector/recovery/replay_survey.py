@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from journal.errors import VaultError
 from journal.request import COMMIT_PREFIX
 from journal.text import one_line, quoted
+from projector.checks.secrets import without_secrets
 from projector.git.objects import Commit
 from projector.git.overlay import Overlay
 from projector.git.trees import compare
@@ -13,11 +14,10 @@ from projector.launch import Launch
 from projector.mirror.history import touches_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, receipt_path
-from projector.notes.secrets import without_secrets
 from projector.plumbing.progress import Progress, tracked
+from projector.recovery.landed_writes import Write, saved_writes
 from projector.recovery.leaks import Leaks
 from projector.recovery.replay_plan import Lost, Replayed
-from projector.recovery.saved import Write, saved_writes
 from projector.recovery.target import head_of
 from projector.status.checker import Checker
 from projector.status.reverted import is_reverted

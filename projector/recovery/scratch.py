@@ -7,8 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from journal.private import make_folder, temporary_folder
+from journal.folder import make_folder
 from projector.mirror.mirror import Mirror
+from projector.plumbing.private import temporary_folder
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from journal.errors import VaultError
 from journal.events import RATE_LIMITED, STALE_HEAD, Acknowledged, Refused, Unanswered
-from journal.text import moment
 from projector.git.objects import Object
 from projector.git.store import create_bare
 from projector.git.walk import new_object_ids
@@ -13,6 +12,7 @@ from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.plumbing.clock import outwait_lag
 from projector.plumbing.progress import Progress
+from projector.plumbing.wording import moment
 from projector.remotes.local import LocalRemote
 from projector.remotes.remote import Cargo, Unreachable
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from journal.text import moment
+from projector.plumbing.wording import moment
 
 NOTICE = timedelta(days=7)
 

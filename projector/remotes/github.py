@@ -64,7 +64,7 @@ class GitHubRemote(Remote):
         """With `pushes`, it writes with Git instead of the API, and so needs no token."""
         if address.repository.count("/") != 1:
             raise VaultError("invalid_settings", "A GitHub remote's path must be OWNER/REPO.")
-        self.name = address.name
+        self.name = git.name
         self.pace = PACE
         self._address = address
         self._api = api

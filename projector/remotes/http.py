@@ -11,8 +11,8 @@ import httpx
 from dulwich.client import GitClient
 
 from journal.events import RATE_LIMITED
-from journal.text import shell_word
 from projector.git.overrides import Body, http_client
+from projector.plumbing.wording import shell_word
 from projector.remotes.address import Address
 from projector.remotes.limits import retry_at
 from projector.remotes.remote import MOVED, Declined, Unreachable, sso_advice

@@ -8,7 +8,7 @@ from typing import Literal
 
 import httpx
 
-from journal.private import make_folder
+from journal.folder import make_folder
 from projector.plumbing.files import write_atomically
 
 Access = Literal["read", "write"]

@@ -13,13 +13,12 @@ from filelock import FileLock
 
 from journal.errors import VaultError, file_error
 from journal.events import STALE_HEAD, Acknowledged, Answer, Refused, Unanswered, Unsent
-from journal.held import retried
 from journal.request import COMMIT_ID
 from projector.git.objects import Object
 from projector.git.overrides import Refs
 from projector.git.store import Store
 from projector.git.walk import copy_history
-from projector.plumbing.files import sync_folder
+from projector.plumbing.files import retried, sync_folder
 from projector.remotes.layout import check_bare, check_readable, check_writable
 from projector.remotes.remote import Cargo, Declined, Remote, Unreachable, default_branch
 

@@ -62,6 +62,23 @@ class SshRemote(SmartRemote):
         """Each call has its own ssh process."""
 
 
+def host_behind(alias: str, patience: float) -> str:
+    """The host that the user's SSH config gives for a name. `ssh -G` opens no connection."""
+    with suppress(OSError, subprocess.TimeoutExpired):  # Connecting will then say what is wrong.
+        command = [*_program(), "-G", "--", alias]
+        told = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=patience, check=False
+        )
+        if host := re.search(rb"(?m)^hostname ([\w.-]+)", told.stdout):
+            return host[1].decode().lower()
+    return alias
+
+
+def _program() -> list[str]:
+    # As in Git, the variable is split by the rules of a POSIX shell on Windows too.
+    return shlex.split(os.environ.get("GIT_SSH_COMMAND") or "ssh")
+
+
 class _Ssh(SSHVendor):
     """Runs ssh without prompts and ends it after `patience` seconds of silence."""
 
@@ -80,8 +97,7 @@ class _Ssh(SSHVendor):
         *_: object,
         **__: object,
     ) -> SubprocessWrapper:
-        # As in Git, the variable is split by the rules of a POSIX shell on Windows too.
-        program = shlex.split(os.environ.get("GIT_SSH_COMMAND") or "ssh")
+        program = _program()
         options = ["-x", "-o", "BatchMode=yes", *(["-p", str(port)] if port else [])]
         target = f"{username}@{host}" if username else host
         try:

@@ -8,7 +8,7 @@ from journal.state import State, advance
 from journal.store import Transaction
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt
-from projector.status.family import join
+from projector.status.carries import join
 
 
 def adopt(transaction: Transaction, mirror: Mirror, receipt: Receipt, commit: str) -> Entry:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from journal.errors import VaultError, explained
 from journal.state import State, advance
 from journal.store import Transaction
-from journal.text import shell_word
 from projector.launch import Launch
 from projector.plumbing.clock import outwait_lag
+from projector.plumbing.wording import shell_word
 from projector.status.adoption import adopt, successors_in_history
 from projector.status.evidence import gather, holds_blobs
 from projector.status.reconcile import Case, Evidence, Verdict, consequence, reconcile

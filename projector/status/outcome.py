@@ -10,11 +10,12 @@ from journal.errors import VaultError, explained
 from journal.events import BLIND, RATE_LIMITED, STALE_HEAD, Status
 from journal.request import REQUEST_ID, Frozen
 from journal.state import State
-from journal.text import UNPRINTABLE, counted, folded, one_line, quoted, size_of
+from journal.text import UNPRINTABLE, folded, one_line, quoted
 from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed, changed_notes
-from projector.plumbing.fitting import within
+from projector.plumbing.fitting import size_of, within
+from projector.plumbing.wording import counted
 from projector.status.reconcile import Case, Verdict
 from projector.status.their_diff import TheirDiff, their_diff
 

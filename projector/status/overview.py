@@ -7,12 +7,13 @@ from journal.errors import VaultError
 from journal.events import Entry
 from journal.request import Frozen
 from journal.store import Journal
-from journal.text import counted, one_line
+from journal.text import one_line
 from projector.launch import Launch
 from projector.mirror.mirror import Mirror
+from projector.plumbing.wording import counted
 from projector.remotes.expiry import expiry_warning
+from projector.status.carries import carry_group
 from projector.status.checker import Checker, Fetch
-from projector.status.family import family_of
 from projector.status.reconcile import Verdict, last_known
 from projector.status.unsettled import needing_check
 
@@ -66,7 +67,7 @@ def overview(launch: Launch, limit: int | None) -> Overview:
         [v for v in verdicts if v.state.untold and not v.state.successors], fetch
     )
     with journal.reading() as transaction:
-        states = (family_of(transaction, v.state).unsaved for v in verdicts if v.state.untold)
+        states = (carry_group(transaction, v.state).unsaved for v in verdicts if v.state.untold)
         unsaved = {state.request_id for state in states if state}
     verdicts.sort(key=lambda v: (not v.settled, v.state.request_id in unsaved, v.state.first_seq))
     shown = verdicts[::-1][:limit]

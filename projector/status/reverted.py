@@ -5,24 +5,24 @@ from io import BytesIO
 
 from journal.errors import VaultError
 from journal.events import FileChange
+from projector.diff.merge import bare_lines, merge
+from projector.diff.twins import without_earlier
 from projector.mirror.authors import authorship
 from projector.mirror.lineage import paths_since, present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, undone_key, write_key
 from projector.mirror.renames import changed_notes, changes_of
 from projector.mirror.snapshot import readable_text
-from projector.notes.merge import bare_lines, merge
-from projector.notes.twins import without_earlier
 
 
 def is_reverted(mirror: Mirror, head: str, receipt: Receipt) -> bool:
     """True if an undo or a revert took the change out, or each of its notes is as it was before."""
-    if standing_undo(mirror, head, receipt.request_id):
+    if undo_in_force(mirror, head, receipt.request_id):
         return True
     return bool(receipt.files) and all(_undone(mirror, head, receipt, f) for f in receipt.files)
 
 
-def standing_undo(mirror: Mirror, head: str, write: str) -> str | None:
+def undo_in_force(mirror: Mirror, head: str, write: str) -> str | None:
     """The commit in which `journal undo` took the write back, unless that was taken back in turn.
 
     Another write that makes the same change again does not take the undo back.
@@ -41,7 +41,7 @@ def _standing_undo(mirror: Mirror, head: str, key: str) -> str | None:
     if not undos or not (receipt := undos[-1].own_receipt):
         return None
     if mirror.blob(head, receipt.path):
-        taken_back = standing_undo(mirror, head, receipt.request_id) is not None
+        taken_back = undo_in_force(mirror, head, receipt.request_id) is not None
     else:  # `git revert` deletes the receipt along with the change.
         taken_back = is_reverted(mirror, head, receipt)
     return None if taken_back else undos[-1].commit
@@ -60,7 +60,7 @@ def without_undone(
     keys = {key for undo, key in undos if not history.reaches(commit, undo)}
     undone = set(filter(None, (history.commit_of(head, key) for key in keys))) - {commit}
     for earlier in sorted(undone, key=history.age, reverse=True):
-        if history.reaches(commit, earlier) and standing_undo(
+        if history.reaches(commit, earlier) and undo_in_force(
             mirror, head, authorship(mirror, earlier).write
         ):
             for change in changes_of(mirror.store, mirror.store.commit(earlier)):

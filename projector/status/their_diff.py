@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from journal.text import clip, counted, size_of
 from projector.mirror.authors import authorship
 from projector.mirror.diffs import assemble_diff
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
+from projector.plumbing.fitting import clip, size_of
+from projector.plumbing.wording import counted
 
 _COMMITS_SHOWN = 6
 

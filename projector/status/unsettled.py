@@ -17,7 +17,7 @@ from journal.state import State
 from journal.store import Journal, Transaction
 from projector.mirror.mirror import Mirror
 from projector.plumbing.files import write_atomically
-from projector.status.family import family_of
+from projector.status.carries import carry_group
 from projector.status.reconcile import last_known
 
 
@@ -48,7 +48,7 @@ def needing_check(journal: Journal, mirror: Mirror, head: str | None) -> list[st
             and (
                 state.request_id in dropped
                 or not _holds(mirror, head, state)
-                or (state.untold and family_of(transaction, state).needs_watching)
+                or (state.untold and carry_group(transaction, state).needs_watching)
             )
         )
         seq, request_ids = transaction.last_seq(), tuple(row[1] for row in found)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from journal.paths import is_note
 from journal.text import folded
+from projector.diff.merge import bare_lines, respelled
 from projector.git.objects import FILE, make_blob
 from projector.git.store import Store
 from projector.git.trees import lookup
 from projector.mirror.renames import Changed, paired
-from projector.notes.merge import bare_lines, respelled
 from projector.transfer.exporting import name_fault
 from projector.transfer.ledger import MARKER, Ledger, Origin, blob_of_file
 from projector.transfer.survey import walk

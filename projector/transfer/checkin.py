@@ -6,10 +6,10 @@ from pathlib import Path
 from journal.errors import VaultError
 from journal.request import Frozen
 from journal.text import composed, quoted
+from projector.checks.findings import Revision
+from projector.checks.warnings import foreseen
 from projector.corrections.proposal import Obstacle, Submitter
-from projector.notes.checks import Revision
 from projector.status.outcome import NoteWarning, Outcome
-from projector.status.review import foreseen
 from projector.transfer.changed_files import changed_files
 from projector.transfer.checkin_plan import CheckedNote, Planner
 from projector.transfer.exporting import LeftOut

@@ -7,15 +7,16 @@ from typing import Literal
 from journal.errors import VaultError, explained
 from journal.paths import is_note
 from journal.request import MAX_NOTE_BYTES, Change, Create, Delete, Frozen, Replace, Request
-from journal.text import composed, counted, one_line
+from journal.text import composed, one_line
+from projector.checks.findings import Revision
 from projector.corrections.proposal import Obstacle, Proposal
+from projector.diff.merge import merge, respelled
+from projector.diff.unified import unified_diff
 from projector.git.objects import make_blob
 from projector.git.trees import blob_of
 from projector.launch import Launch
 from projector.mirror.snapshot import note_text, rough_text
-from projector.notes.checks import Revision
-from projector.notes.diff import unified_diff
-from projector.notes.merge import merge, respelled
+from projector.plumbing.wording import counted
 from projector.transfer.changed_files import ChangedFile, same_lines
 from projector.transfer.exporting import LeftOut
 from projector.transfer.ledger import Ledger, Origin, Sending, blob_of_file

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from journal.errors import VaultError
-from journal.text import composed, quoted, shell_word
+from journal.text import composed, quoted
 from projector.git.objects import make_blob
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
+from projector.plumbing.wording import shell_word
 from projector.status.outcome import Outcome
 from projector.transfer.changed_files import same_lines
 from projector.transfer.ledger import Ledger, Origin, is_export

@@ -7,14 +7,14 @@ import unicodedata
 from pathlib import Path
 
 from journal.errors import VaultError
-from journal.held import rename
+from journal.folder import make_folder
 from journal.paths import is_note, windows_fault
-from journal.private import make_folder, write_new
 from journal.request import Frozen
 from journal.text import composed, folded, one_line
 from projector.git.objects import Node, is_file
 from projector.mirror.snapshot import Snapshot
-from projector.plumbing.files import write_atomically
+from projector.plumbing.files import rename, write_atomically
+from projector.plumbing.private import write_new
 from projector.plumbing.progress import Progress, silent, tracked
 from projector.transfer.ledger import (
     LEDGER,

@@ -7,11 +7,11 @@ from pathlib import Path
 from journal.errors import VaultError
 from journal.paths import is_note
 from journal.request import Attach, Create, Frozen
-from journal.text import counted
 from projector.corrections.proposal import Proposal, Submitter
 from projector.git.trees import blob_of
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import silent
+from projector.plumbing.wording import counted
 from projector.status.outcome import NoteWarning, Outcome
 from projector.transfer.exporting import LeftOut
 from projector.transfer.ledger import is_export

@@ -5,13 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from journal.errors import VaultError
-from journal.held import rename
+from journal.folder import make_folder
 from journal.paths import is_note
-from journal.private import make_folder, write_new
 from journal.text import composed, one_line, quoted
 from projector.git.objects import FILE, Node
 from projector.mirror.snapshot import Snapshot, lfs_pointers
-from projector.plumbing.files import temporary, write_atomically
+from projector.plumbing.files import rename, temporary, write_atomically
+from projector.plumbing.private import write_new
 from projector.plumbing.progress import Progress, tracked
 from projector.status.outcome import Outcome
 from projector.transfer.changed_files import ChangedFile, changed_files, is_unchanged

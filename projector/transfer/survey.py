@@ -13,13 +13,13 @@ from journal.paths import path_fault, place_fault
 from journal.permissions import Permissions, matches
 from journal.request import MAX_ATTACHMENT_BYTES, MAX_NOTE_BYTES
 from journal.text import composed, one_line
+from projector.checks.secrets import find_secrets, find_token
 from projector.git.objects import make_blob
 from projector.git.overlay import Overlay
 from projector.git.trees import blob_of
 from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, note_text
-from projector.notes.secrets import find_secrets, find_token
 from projector.plumbing.progress import Progress, tracked
 from projector.status.outcome import NoteWarning
 from projector.transfer.exporting import LeftOut

@@ -4,19 +4,20 @@ from datetime import datetime
 from functools import cache
 
 from journal.request import Frozen
-from journal.text import moment, quoted
+from journal.text import quoted
+from projector.diff.alignment import aligned
+from projector.diff.merge import bare_lines
 from projector.launch import Launch
+from projector.markdown.suggest import suggestion
 from projector.mirror.authors import authorship
 from projector.mirror.lineage import moved_from
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import full_path
 from projector.mirror.snapshot import note_text, readable_text
-from projector.notes.alignment import aligned
-from projector.notes.merge import bare_lines
-from projector.notes.near import suggestion
+from projector.plumbing.wording import moment
+from projector.views.missing_note import missing_note
 from projector.views.pin import path_of, pin
 from projector.views.reply import Reply, framed
-from projector.views.whereabouts import whereabouts
 
 
 class Blamed(Frozen):
@@ -43,7 +44,7 @@ def blame(launch: Launch, path: str, commit: str | None) -> Blame:
     at = pin(launch, commit, None, "blame", path)
     snapshot, mirror, wanted = at.view.snapshot, launch.mirror, path_of(path)
     if not (found := snapshot.note(full_path(snapshot, wanted))):
-        gone = whereabouts(at.view, wanted)
+        gone = missing_note(at.view, wanted)
         hint = f" {gone.message}" if gone else suggestion(wanted, snapshot.notes)
         note = f"There is no note {quoted(wanted)}.{hint}"
         return Blame(**at.heading, result="not_found", path=wanted, note=note)

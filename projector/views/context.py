@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from journal.errors import VaultError
 from journal.permissions import matches
 from journal.request import Frozen
-from journal.text import named
 from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_remark, note_text
 from projector.plumbing.fitting import within
+from projector.plumbing.wording import named
 from projector.views.reply import framed
 
 MIN_BUDGET = 1000

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from journal.text import counted, quoted
+from journal.text import quoted
 from projector.launch import Launch
+from projector.markdown.suggest import suggestion
 from projector.mirror.diffs import assemble_diff
 from projector.mirror.narrowing import narrowing
 from projector.mirror.renames import changed_notes, concerns, full_path
@@ -13,7 +14,7 @@ from projector.mirror.snapshot import (
     misnamed_changes,
     misnamed_remark,
 )
-from projector.notes.near import suggestion
+from projector.plumbing.wording import counted
 from projector.views.listing import under
 from projector.views.pin import Pin, path_of, pin
 from projector.views.reply import Reply, framed

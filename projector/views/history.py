@@ -8,6 +8,7 @@ from journal.request import Frozen
 from journal.text import folded, quoted
 from projector.git.store import Store
 from projector.launch import Launch
+from projector.markdown.suggest import suggestion
 from projector.mirror.authors import authorship
 from projector.mirror.lineage import moved_from
 from projector.mirror.mirror import Mirror
@@ -24,7 +25,6 @@ from projector.mirror.snapshot import (
     misnamed_remark,
 )
 from projector.mirror.view import View
-from projector.notes.near import suggestion
 from projector.status.outcome import AtMost
 from projector.views.pin import Pin, path_of, pin
 from projector.views.reply import Reply, framed, paged

@@ -3,8 +3,8 @@
 from journal.request import Frozen
 from journal.text import one_line
 from projector.index.graph import Graph
-from projector.notes.links import Link
-from projector.notes.resolve import is_attachment
+from projector.markdown.links import Link
+from projector.markdown.resolve import is_attachment
 
 
 class Resolved(Frozen):

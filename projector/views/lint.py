@@ -8,13 +8,14 @@ from threading import TIMEOUT_MAX
 from journal.errors import VaultError
 from journal.paths import windows_fault
 from journal.request import Frozen
-from journal.text import folded, named
+from journal.text import folded
+from projector.checks.findings import Finding, invalid_frontmatter
+from projector.checks.link_checks import ambiguous_links, broken_links
+from projector.checks.secrets import find_secrets
 from projector.index.graph import Graph
 from projector.launch import Launch
 from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_remark, note_text
-from projector.notes.checks import Finding, invalid_frontmatter
-from projector.notes.link_checks import ambiguous_links, broken_links
-from projector.notes.secrets import find_secrets
+from projector.plumbing.wording import named
 from projector.views.listing import no_folder, under
 from projector.views.pin import folder_of, pin
 from projector.views.reply import Reply, framed

@@ -4,15 +4,16 @@ from collections import Counter
 from functools import partial
 
 from journal.request import Frozen
-from journal.text import counted, folded, quoted
+from journal.text import folded, quoted
 from projector.index.graph import Graph
 from projector.launch import Launch
+from projector.markdown.facts import Facts
+from projector.markdown.suggest import suggestion
 from projector.mirror.snapshot import Snapshot, misnamed_remark
-from projector.notes.facts import Facts
-from projector.notes.near import suggestion
+from projector.plumbing.wording import counted
+from projector.views.note_status import index_remark, superseded_by
 from projector.views.pin import Pin, folder_of, pin
 from projector.views.reply import Reply, framed, paged, remarks
-from projector.views.standing import index_remark, superseded_by
 
 
 class Folder(Frozen):

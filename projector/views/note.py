@@ -6,19 +6,20 @@ from pydantic import Field
 
 from journal.errors import VaultError
 from journal.request import Frozen
-from journal.text import clip, named, one_line, quoted, size_of
+from journal.text import one_line, quoted
+from projector.diff.unified import lines_of
 from projector.index.graph import Graph, IndexedGraph
+from projector.markdown.links import target_in
+from projector.markdown.parts import outline_of, part_of
+from projector.markdown.suggest import suggestion
 from projector.mirror.snapshot import UNREADABLE, misnamed_remark, note_text
 from projector.mirror.view import View
-from projector.notes.diff import lines_of
-from projector.notes.links import target_in
-from projector.notes.near import suggestion
-from projector.notes.parts import outline_of, part_of
-from projector.plumbing.fitting import within
+from projector.plumbing.fitting import clip, size_of, within
+from projector.plumbing.wording import named
 from projector.views.links import Resolved, links_of
+from projector.views.missing_note import missing_note
+from projector.views.note_status import NoteStatus, status_of
 from projector.views.reply import framed
-from projector.views.standing import Standing, standing_of
-from projector.views.whereabouts import whereabouts
 
 NOT_FOUND = ("note_not_found", "heading_not_found", "block_not_found", "line_not_found")
 _REPORTED = (*NOT_FOUND, *UNREADABLE, "ambiguous_note", "ambiguous_heading")
@@ -36,7 +37,7 @@ class OutlineRow(Frozen):
         return f"L{self.line}-L{self.last_line} {'#' * self.level} {self.title} ({self.size:,} B)"
 
 
-class Note(Standing):
+class Note(NoteStatus):
     path: str
     anchor: str | None = None
     content: str | None = None
@@ -81,8 +82,8 @@ class Note(Standing):
             lines += [f"outline, of {self.lines:,} lines and {self.size:,} B:", framed(rows)]
         elif self.content or not self.length:
             lines.append(framed(self.content))
-        if standing := self.standing:
-            lines.append(framed(standing, "about"))
+        if labels := self.labels:
+            lines.append(framed(labels, "about"))
         if rows and self.content is not None:
             lines += ["links:", framed(rows)]
         if self.unlisted:
@@ -134,7 +135,7 @@ def note_of(graph: Graph, view: View, wanted: str, start: int, outline: bool) ->
     about = {
         "path": path,
         "anchor": anchor or None,
-        **standing_of(graph, view.mirror.history, path),
+        **status_of(graph, view.mirror.history, path),
     }
     if outline:
         rows = tuple(OutlineRow(**row._asdict()) for row in outline_of(text, span))
@@ -177,7 +178,7 @@ def _missing(graph: Graph, view: View, wanted: str) -> Note:
     name = target.partition(".md#")[0].replace("\\", "/")
     said = f"There is no note {quoted(target)}."
     for spelling in dict.fromkeys([name, name.partition("#")[0], unquote(name)]):
-        if spelling and (gone := whereabouts(view, spelling)):
+        if spelling and (gone := missing_note(view, spelling)):
             return Note(
                 path=wanted,
                 code="note_not_found",

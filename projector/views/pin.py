@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from journal.errors import VaultError
 from journal.request import INVALID_TEXT
-from journal.text import size_of
 from projector.launch import Launch
 from projector.mirror.revisions import is_head
 from projector.mirror.view import Heading, View
+from projector.plumbing.fitting import size_of
 from projector.views.reply import Cursor, Reply
 
 _Reply = TypeVar("_Reply", bound=Reply)

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 
 from journal.errors import VaultError
-from journal.text import clip, counted, one_line, size_of
+from journal.text import one_line
 from projector.index.graph import Graph
 from projector.launch import Launch
+from projector.plumbing.fitting import clip, size_of
+from projector.plumbing.wording import counted
 from projector.views.links import links_of
 from projector.views.note import NOT_FOUND, Note, note_of
+from projector.views.note_status import index_remark
 from projector.views.pin import Pin, pin
 from projector.views.reply import Reply, Result, framed
-from projector.views.standing import index_remark
 
 _NAMES_BYTES = 1_500
 # Once less than this is left, no followed note is opened to see whether it fits.

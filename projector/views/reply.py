@@ -10,8 +10,7 @@ from typing import Literal, Protocol, TypeVar
 
 from journal.errors import VaultError
 from journal.request import Frozen
-from journal.text import size_of
-from projector.plumbing.fitting import within
+from projector.plumbing.fitting import size_of, within
 
 Result = Literal["complete", "partial", "cut", "no_hits", "not_found"]
 

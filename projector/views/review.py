@@ -8,6 +8,9 @@ from itertools import islice
 from journal.request import Frozen
 from journal.store import Journal
 from journal.text import folded
+from projector.checks.findings import removes_much
+from projector.diff.unified import comparison
+from projector.diff.words import Line, word_diff
 from projector.launch import Launch
 from projector.mirror.authors import authorship
 from projector.mirror.mirror import Mirror
@@ -15,9 +18,6 @@ from projector.mirror.narrowing import Narrowing, narrowing
 from projector.mirror.renames import Changed, changes_of, concerns, names, with_sent_moves
 from projector.mirror.snapshot import readable_text
 from projector.mirror.view import View
-from projector.notes.checks import removes_much
-from projector.notes.diff import comparison
-from projector.notes.word_diff import Line, word_diff
 from projector.status.outcome import AtMost
 from projector.status.overview import Summary, overview
 from projector.views.pin import folder_of

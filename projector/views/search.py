@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from journal.request import Frozen
-from journal.text import counted, one_line, size_of
+from journal.text import one_line
 from projector.index.graph import IndexedGraph
-from projector.index.search import Matches, Search
 from projector.launch import Launch
+from projector.markdown.document import LONE_CR
 from projector.mirror.snapshot import misnamed_remark
-from projector.notes.document import LONE_CR
-from projector.notes.excerpts import excerpts
+from projector.plumbing.fitting import size_of, within
+from projector.plumbing.wording import counted
+from projector.search.excerpts import excerpts
+from projector.search.matches import Matches, Search
 from projector.views.listing import no_folder, title_of, under
+from projector.views.note_status import NoteStatus, status_of
 from projector.views.pin import Pin, pin
 from projector.views.reply import Reply, Result, framed, paged, remarks
-from projector.views.standing import Standing, standing_of
 
 _EXCERPTS, _EXCERPTS_OF_ONE_NOTE, _TASKS = 2, 50, 20
 # Bytes kept for what a hit says of its note, and for the reply's remarks.
@@ -28,8 +30,13 @@ class Excerpt(Frozen):
     heading: str | None
     text: str
 
+    @property
+    def row(self) -> str:
+        section = f", under {self.heading}" if self.heading else ""
+        return f"  line {self.line}{section}: {self.text}"
 
-class Hit(Standing):
+
+class Hit(NoteStatus):
     path: str
     title: str
     description: str
@@ -39,10 +46,8 @@ class Hit(Standing):
 
     @property
     def text(self) -> str:
-        lines = [f"{self.path} | {self.title} | {self.standing}"]
-        for excerpt in self.excerpts:
-            section = f", under {excerpt.heading}" if excerpt.heading else ""
-            lines.append(f"  line {excerpt.line}{section}: {excerpt.text}")
+        lines = [f"{self.path} | {self.title} | {self.labels}"]
+        lines += [excerpt.row for excerpt in self.excerpts]
         if self.more:
             lines.append(f"  and {self.more:,} more")
         return "\n".join(lines if self.excerpts else [*lines, f"  {self.description}"]).rstrip()
@@ -84,6 +89,14 @@ def _page(at: Pin, graph: IndexedGraph, wanted: Search, page: int) -> Hits:
     unreadable = index.unreadable()
     has_lone_cr = cache(lambda path: bool(LONE_CR.search(index.text_at(path))))
 
+    def heading_at(path: str, line: int) -> str | None:
+        headings = graph.facts(path).headings
+        above = bisect(headings, line, key=lambda heading: heading[0])
+        # Lone CRs can put several sections on one line, which is then under none of them.
+        if not above or (headings[above - 1][0] == line and has_lone_cr(path)):
+            return None
+        return one_line(headings[above - 1][1], 100)
+
     def hit(path: str) -> Hit:
         facts, tasks = graph.facts(path), selection.tasks(path)
         alone = wanted.filter is not None and (total == 1 or selection.names(path))
@@ -92,23 +105,15 @@ def _page(at: Pin, graph: IndexedGraph, wanted: Search, page: int) -> Hits:
         if ranking and not tasks:
             lines = ranking.lines(path)
             found = excerpts(lines, len(lines.hits) if alone else most)
-        shown, room = [], page - _AROUND_EXCERPTS
-        for line, words in found[:most]:
-            above = bisect(facts.headings, line, key=lambda heading: heading[0])
-            heading = one_line(facts.headings[above - 1][1], 100) if above else None
-            # Lone CRs can put several sections on one line, which is then under none of them.
-            if above and facts.headings[above - 1][0] == line and has_lone_cr(path):
-                heading = None
-            if (room := room - size_of(f"  line {line}, under {heading}: {words}")) < 0:
-                break
-            shown.append(Excerpt(line=line, heading=heading, text=words))
+        located = (Excerpt(line=n, heading=heading_at(path, n), text=t) for n, t in found[:most])
+        shown = within(located, page - _AROUND_EXCERPTS, lambda excerpt: size_of(excerpt.row))
         return Hit(
             path=path,
             title=title_of(path, facts),
             description=_UNSEARCHED if path in unreadable else facts.description,
             excerpts=tuple(shown),
             more=len(found) - len(shown),
-            **standing_of(graph, history, path),
+            **status_of(graph, history, path),
         )
 
     rows = paths[start:]

@@ -1,15 +1,15 @@
 """Turns a request with `changes_from` into an ordinary one, and admits it at most once."""
 
-from journal.carry import Carry
 from journal.errors import VaultError
 from journal.events import BLIND, Concluded
 from journal.request import Request
 from journal.state import State
 from journal.store import Transaction
 from projector.launch import Launch
+from projector.status.carries import carry_group, join
 from projector.status.checker import Checker
-from projector.status.family import family_of, join
 from projector.status.reconcile import Case
+from projector.write.arguments import Carry
 from projector.write.writer import Admit, Inadmissible
 
 
@@ -51,7 +51,7 @@ def expand(launch: Launch, carry: Carry) -> tuple[Request, Admit]:
             "changes themselves.",
         )
     with journal.reading() as transaction:
-        members = [member.state.request_id for member in family_of(transaction, first).members]
+        members = [member.state.request_id for member in carry_group(transaction, first).members]
     verdicts = checker.check_all(members or [first.request_id], fetch)
     checker.learn_successors(verdicts, fetch)
     status = next((v.status for v in verdicts if v.state.request_id == first.request_id), None)
@@ -66,8 +66,8 @@ def expand(launch: Launch, carry: Carry) -> tuple[Request, Admit]:
 def carrying(first_id: str) -> Admit:
     def admit(transaction: Transaction, successor: State) -> State:
         first = transaction.state(first_id)
-        family = family_of(transaction, first)
-        if live := family.live:
+        group = carry_group(transaction, first)
+        if live := group.live:
             raise Inadmissible(
                 "already_carried",
                 f"These changes are already in request {live.state.request_id}, which is "
@@ -75,7 +75,7 @@ def carrying(first_id: str) -> Admit:
             )
         if refusal := blind_refusal(first):
             raise refusal
-        for member in family.members:
+        for member in group.members:
             # A refused request could otherwise be sent again, and land beside its successor.
             if member.case is Case.REFUSED and member.code and member.state.refusal:
                 detail = member.state.refusal.detail

@@ -5,10 +5,10 @@ from contextlib import suppress
 from journal.errors import VaultError
 from journal.request import Change, Delete, Properties, Replace, Restore, Section
 from journal.text import composed, quoted
-from projector.notes.document import Span
-from projector.notes.frontmatter import find_frontmatter
-from projector.notes.properties import set_properties
-from projector.notes.sections import section_to_edit
+from projector.markdown.document import Span
+from projector.markdown.frontmatter import find_frontmatter
+from projector.markdown.properties import set_properties
+from projector.markdown.sections import section_to_edit
 
 ERASING = (Replace, Restore, Delete, Section, Properties)
 

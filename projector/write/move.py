@@ -5,11 +5,12 @@ from functools import cached_property
 from journal.errors import VaultError
 from journal.paths import path_fault
 from journal.request import MAX_CHANGES, Move, Request
-from journal.text import counted, quoted
+from journal.text import quoted
 from projector.index.graph import Graph, rough_text
-from projector.notes import relink
-from projector.notes.near import suggestion
-from projector.notes.resolve import name_of
+from projector.markdown import relink
+from projector.markdown.resolve import name_of
+from projector.markdown.suggest import suggestion
+from projector.plumbing.wording import counted
 from projector.write.workspace import Workspace
 
 

@@ -19,12 +19,13 @@ from journal.request import (
     Restore,
     Section,
 )
-from journal.text import named, quoted
+from journal.text import quoted
+from projector.markdown import edits
+from projector.markdown.properties import change_items, set_properties
+from projector.markdown.suggest import suggestion
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, check_not_pointer
-from projector.notes import edits
-from projector.notes.near import suggestion
-from projector.notes.properties import change_items, set_properties
+from projector.plumbing.wording import named
 from projector.write.move import Mover
 from projector.write.workspace import Workspace
 

@@ -9,12 +9,12 @@ from typing import Literal
 from journal.errors import VaultError
 from journal.request import Change, Move, Request
 from journal.text import composed
+from projector.diff.alignment import aligned
+from projector.diff.unified import lines_of
+from projector.markdown.document import Span
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
 from projector.mirror.snapshot import Snapshot, rough_text
-from projector.notes.alignment import aligned
-from projector.notes.diff import lines_of
-from projector.notes.document import Span
 from projector.write.erasing import ERASING, erased_spans
 from projector.write.plan import LOCAL_FAULTS, Editor
 from projector.write.workspace import Workspace

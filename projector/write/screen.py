@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from journal.errors import VaultError
 from journal.request import Attach, Edit, Request, Restore
 from journal.text import quoted
+from projector.checks.secrets import Secret, find_secrets, find_token
 from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, readable_text, rough_text
-from projector.notes.secrets import Secret, find_secrets, find_token
 from projector.write.plan import make_plan
 
 CODE = "secret_detected"

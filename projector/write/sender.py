@@ -3,17 +3,17 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from journal.carry import Carry, parse_write
 from journal.errors import VaultError
 from journal.events import BLIND, Concluded
 from journal.request import Request
 from journal.state import State
 from journal.store import Transaction
-from journal.text import size_of
 from projector.mirror.renames import Changed
 from projector.plumbing.clock import outwait_lag
+from projector.plumbing.fitting import size_of
 from projector.status.outcome import Outcome, unchecked
 from projector.status.their_diff import TheirDiff, their_diff
+from projector.write.arguments import Carry, parse_write
 from projector.write.carry import SavedElsewhere, expand
 from projector.write.erasing import ERASING, erased_part
 from projector.write.read_guard import ReadGuard, Unread

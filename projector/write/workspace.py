@@ -8,10 +8,10 @@ from journal.text import composed, quoted
 from projector.git.objects import FOLDER, is_file, make_blob
 from projector.git.overlay import Overlay
 from projector.git.trees import blob_at
+from projector.markdown.suggest import suggestion
 from projector.mirror.diffs import assemble_diff
 from projector.mirror.renames import Changed
 from projector.mirror.snapshot import Snapshot, note_text
-from projector.notes.near import suggestion
 
 
 class Workspace:

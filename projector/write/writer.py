@@ -12,18 +12,18 @@ from journal.request import Request
 from journal.state import State, advance
 from journal.store import Transaction
 from journal.text import one_line
+from projector.checks.warnings import reviewed
 from projector.launch import Launch
 from projector.mirror.receipts import Receipt, receipt_of, receipt_path
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Budget
 from projector.remotes.remote import Draft
+from projector.status.carries import carry_group
 from projector.status.checker import Checker
 from projector.status.evidence import displaced_commit
-from projector.status.family import family_of
 from projector.status.outcome import Outcome, describe, turned_away, unchecked
 from projector.status.reconcile import Verdict
 from projector.status.reverted import check_not_undone
-from projector.status.review import reviewed
 from projector.write.overwrite import apply_carried
 from projector.write.plan import LOCAL_FAULTS, Plan, make_plan
 from projector.write.screen import Screen
@@ -109,7 +109,7 @@ class Writer:
         live = None
         if verdict.failed and (verdict.state.successors or verdict.state.carries):
             with self._journal.reading() as transaction:
-                live = family_of(transaction, verdict.state).live
+                live = carry_group(transaction, verdict.state).live
         outcome = describe(self.launch, verdict, live.state.request_id if live else None)
         return reviewed(self._mirror, outcome, verdict.state.request)
 

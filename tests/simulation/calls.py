@@ -1,6 +1,5 @@
 """What a process can be asked to do. Each runs in a task, so it can be overtaken or killed."""
 
-
 from tests.simulation.oracle import READ
 
 EXPECTED_ERRORS = ("unreachable", "in_doubt", "stale_base", "not_empty")

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing, contextmanager
 
 from journal.store import Journal
-from mcp_server.settings import Settings
+from mcp_server.home.settings import Settings
 from mcp_server.vault import Vault
 from projector.launch import Launch
 from projector.mirror.branch import Branch

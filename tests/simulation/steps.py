@@ -6,7 +6,7 @@ or `DISTURBANCES`. A new kind of call also needs a line in `calls.py`.
 
 from unittest.mock import patch
 
-from projector.git import merging
+from projector.git import repack
 from tests.simulation.machine import LAUNCHES
 from tests.simulation.requests import make_request
 from tests.simulation.scheduler import Task
@@ -169,18 +169,18 @@ def force_push_and_purge(world, machine):
 def upkeep(world, machine):
     """From now on, contents become deltas and packs are merged, as in an old and large vault."""
 
-    def sweep(*arguments, sweep=merging._sweep):
+    def sweep(*arguments, sweep=repack._sweep):
         world.note("packs merged")
         Task.pause()
         sweep(*arguments)
 
-    def write_pack(*arguments, write=merging.write_pack, **options):
+    def write_pack(*arguments, write=repack.write_pack, **options):
         write(*arguments, **options)
         Task.pause()
 
-    if merging.MERGE_AT > 2:
+    if repack.MERGE_AT > 2:
         for patcher in (
-            patch.multiple(merging, MERGE_AT=2, _sweep=sweep, write_pack=write_pack),
+            patch.multiple(repack, MERGE_AT=2, _sweep=sweep, write_pack=write_pack),
             patch.dict("projector.git.packer._SMALLEST", {2: 0, 3: 0}),
             patch("journal.contents._SMALLEST", 0),
         ):

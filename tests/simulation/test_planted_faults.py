@@ -12,11 +12,11 @@ from journal.request import Replace
 from journal.state import State, advance
 from projector.corrections import retry
 from projector.corrections.proposal import Proposal
+from projector.markdown import edits
 from projector.mirror.history import History
-from projector.notes import edits
+from projector.status import carries, evidence, overview
 from projector.status import checker as status
-from projector.status import evidence, family, overview
-from projector.status.family import Family
+from projector.status.carries import CarryGroup
 from projector.status.reconcile import Case, last_known
 from projector.write import writer
 from tests.simulation import host, oracle, remote, run, steps, world
@@ -53,7 +53,7 @@ def land_duplicates(patch):
 
 def forget_earlier_successors(patch):
     check_only(patch, "carried changes")
-    patch.setattr(Family, "live", None)
+    patch.setattr(CarryGroup, "live", None)
 
 
 def carry_in_turn(world, machine):
@@ -165,7 +165,7 @@ def purge_in_name_only(patch):
 def doubt_what_was_concluded(patch):
     """As the second release did: to the journal alone, an unanswered attempt may always land."""
     patch.setattr(
-        family,
+        carries,
         "last_known",
         lambda state: last_known(replace(state, concluded=None) if state.in_doubt else state),
     )

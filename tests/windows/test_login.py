@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from mcp_server.credentials import SERVICE
+from mcp_server.home.credentials import SERVICE
 from projector.remotes.address import parse_address
 from tests.support.client import Server, journal
 from tests.support.requests import create, request

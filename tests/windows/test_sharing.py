@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from projector.git.merging import MERGE_AT
+from projector.git.repack import MERGE_AT
 from tests.support.client import Server
 from tests.support.requests import create, request, save
 from tests.windows.witness import commits, notes, succeed

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from journal.held import rename
+from projector.plumbing.files import rename
 from tests.support.commands import run
 from tests.support.person import git
 from tests.support.requests import change, create, said, save

@@ -9,7 +9,7 @@ from dulwich.pack import write_pack_index_v2
 from hypothesis import given
 from hypothesis import strategies as st
 
-from projector.git import merging
+from projector.git import repack
 from projector.git.objects import FILE, FOLDER, Tree, make_blob, make_tree
 from projector.git.pack_file import PackFile
 from projector.git.packer import MAX_DEPTH
@@ -40,7 +40,7 @@ def depth(repository):
 def test_appends_do_not_store_the_note_again(vault, remote):
     save(vault, create("long.md", LONG))
     whole = size(remote)
-    for number in range(2 * merging.MERGE_AT - 2):
+    for number in range(2 * repack.MERGE_AT - 2):
         save(vault, change("append", "long.md", content=f"Line {number}"))
     for repository in (remote, vault.mirror.store.repository):
         assert size(repository) < 5 * whole
@@ -49,7 +49,7 @@ def test_appends_do_not_store_the_note_again(vault, remote):
 
 @pytest.mark.parametrize("at_once", [True, False])
 def test_chains_of_deltas_are_bounded(store, monkeypatch, at_once):
-    monkeypatch.setattr(merging, "MERGE_AT", 4)
+    monkeypatch.setattr(repack, "MERGE_AT", 4)
     monkeypatch.setattr(os, "fsync", lambda _: None)
     blobs = [make_blob(LONG[: 9000 + n].encode()) for n in range(200)]
     for batch in [blobs] if at_once else zip(blobs):
@@ -104,19 +104,16 @@ def test_what_a_crash_left_long_ago_is_removed(store):
         orphan.touch()
     for orphan in (old, gits):
         os.utime(orphan, (0, 0))
-    for number in range(merging.MERGE_AT):
+    for number in range(repack.MERGE_AT):
         store.add([make_blob(b"%d" % number)])
     assert [orphan.exists() for orphan in (old, recent, gits)] == [False, True, True]
 
 
-def test_an_index_that_no_release_uses_any_more_is_removed(vault):
+def test_an_earlier_releases_index_is_removed(vault):
     vault.mirror.folder.mkdir(parents=True)
-    old, used = (vault.mirror.folder / f"history-{name}.db" for name in ("0", "1"))
-    for index in (old, used):
-        index.touch()
-    os.utime(old, (0, 0))
+    (old := vault.mirror.folder / "history-0.db").touch()
     vault.history()
-    assert (old.exists(), used.exists()) == (False, True)
+    assert not old.exists() and list(vault.mirror.folder.glob("history-*.db"))
 
 
 # Hashes that look like the start or the end of an entry.
@@ -136,14 +133,14 @@ def test_trees_differ_exactly_where_their_entries_do(shared, only_old, only_new)
 
 
 def test_full_packs_are_never_copied_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(merging, "MAX_MERGE_BYTES", 100_000)
+    monkeypatch.setattr(repack, "MAX_MERGE_BYTES", 100_000)
     create_bare(tmp_path / "a.git")
     folder, draw = tmp_path / "a.git" / "objects" / "pack", random.Random(0)
     with closing(Store(tmp_path / "a.git", "")) as store:
-        for _ in range(merging.MERGE_AT - 2):
+        for _ in range(repack.MERGE_AT - 2):
             store.add([make_blob(draw.randbytes(60_000))])
         full = set(folder.glob("*.pack"))
-        for number in range(2 * merging.MERGE_AT):
+        for number in range(2 * repack.MERGE_AT):
             store.add([make_blob(b"%d" % number)])
     assert full < set(folder.glob("*.pack"))
-    assert len(list(folder.glob("*.pack"))) < len(full) + merging.MERGE_AT
+    assert len(list(folder.glob("*.pack"))) < len(full) + repack.MERGE_AT

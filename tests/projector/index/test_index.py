@@ -7,13 +7,12 @@ from contextlib import closing
 import pytest
 
 from journal.errors import VaultError
-from projector.index import entries, graph, index, ranking
+from projector.index import graph, index, rows
 from projector.index.index import Index
-from projector.index.search import Search
+from projector.language.terms import phrase
 from projector.mirror.snapshot import Snapshot
-from projector.notes.query import parse_query
-from projector.notes.terms import phrase
-from projector.views.reader import Reader
+from projector.search import ranking
+from projector.search.query import parse_query
 from tests.support.requests import create, replace, save
 
 WORDS = ["fox", "foxes", "red", "충돌을", "충돌은", "合約", "#tag", "#tag/sub", "[[a]]", "\n# "]
@@ -24,8 +23,8 @@ TEN = [create(f"{n}.md", f"fox {n} [[0]]\n") for n in range(10)]
 @pytest.fixture
 def parsed(monkeypatch):
     """The texts that have been parsed for the index."""
-    texts, parse, facts_of = [], entries.parse, graph.facts_of
-    monkeypatch.setattr(entries, "parse", lambda text: texts.append(text) or parse(text))
+    texts, parse, facts_of = [], rows.parse, graph.facts_of
+    monkeypatch.setattr(rows, "parse", lambda text: texts.append(text) or parse(text))
     monkeypatch.setattr(graph, "facts_of", lambda text: texts.append(text) or facts_of(text))
     return texts
 
@@ -46,16 +45,20 @@ def snapshot_of(vault, commit=None):
 def contents(built, snapshot):
     built.build(snapshot)
     queries = list(filter(None, map(parse_query, [*WORDS, " ".join(WORDS)])))
-    rows = built.rows
     rankings = [ranking.Ranking(built, query) for query in queries]
     scores = (
         "SELECT path, bm25(terms) FROM terms JOIN notes ON id = terms.rowid WHERE terms MATCH ?"
     )
     return (
         [each.best(None, 50) for each in rankings],
-        [dict(rows(scores, [phrase(word)])) for word in ("fox", "red", "충돌", "合約", "tag")],
-        rows("SELECT kind, label, path FROM labels LEFT JOIN notes ON id = note ORDER BY 1, 2, 3"),
-        rows("SELECT path, json FROM facts LEFT JOIN notes ON id = note ORDER BY 1"),
+        [
+            dict(built.rows(scores, [phrase(word)]))
+            for word in ("fox", "red", "충돌", "合約", "tag")
+        ],
+        built.rows(
+            "SELECT kind, label, path FROM labels LEFT JOIN notes ON id = note ORDER BY 1, 2, 3"
+        ),
+        built.rows("SELECT path, json FROM facts LEFT JOIN notes ON id = note ORDER BY 1"),
         sorted(built.unreadable()),
     )
 
@@ -134,7 +137,7 @@ def test_a_batch_that_cannot_be_saved_ends_the_build(vault, monkeypatch, small_b
     def add_all(db, added):
         if next(batches) == failing:
             db.execute("INSERT INTO missing VALUES (1)")
-        entries.add_all(db, added)
+        rows.add_all(db, added)
 
     monkeypatch.setattr(index, "add_all", add_all)
     with closing(Index(vault.mirror.folder, vault.mirror.store)) as building:
@@ -144,7 +147,8 @@ def test_a_batch_that_cannot_be_saved_ends_the_build(vault, monkeypatch, small_b
     assert len(paths(vault, "fox")) == 10
 
 
-def test_during_a_build_search_says_so_and_reads_answer(vault, monkeypatch, small_batches):
+def test_during_a_build_search_says_so_and_reads_answer(vaults, remote, monkeypatch, small_batches):
+    vault, hasty = vaults(remote=remote), vaults(remote=remote, timeout=0.01)
     save(vault, *TEN)
     snapshot, batches = snapshot_of(vault), itertools.count()
     paused, resume = threading.Event(), threading.Event()
@@ -153,24 +157,22 @@ def test_during_a_build_search_says_so_and_reads_answer(vault, monkeypatch, smal
         if next(batches) == 2:
             paused.set()
             resume.wait()
-        entries.add_all(db, added)
+        rows.add_all(db, added)
 
     monkeypatch.setattr(index, "add_all", add_all)
     with (
         closing(Index(vault.mirror.folder, vault.mirror.store)) as building,
-        closing(Reader(vault.mirror, timeout=0, limit=32_000)) as reader,
         ThreadPoolExecutor() as pool,
     ):
         build = pool.submit(building.build, snapshot)
         build.add_done_callback(lambda _: paused.set())
         try:
             paused.wait()
-            fox = Search.of("fox", "", "", None, None, None, vault.mirror.clock.now())
             with pytest.raises(VaultError, match="4 of 11 notes") as refusal:
-                reader.search(fox, "fox", snapshot.commit)
+                hasty.search("fox", commit=snapshot.commit)
             assert refusal.value.code == "index_building"
-            assert "fox 7" in reader.read(["7.md"], snapshot.commit).text
-            assert "7.md" in reader.list(commit=snapshot.commit).text
+            assert "fox 7" in hasty.read(["7.md"], commit=snapshot.commit).text
+            assert "7.md" in hasty.list(commit=snapshot.commit).text
         finally:
             resume.set()
         build.result()

@@ -8,7 +8,7 @@ from unittest.mock import DEFAULT, patch
 
 import pytest
 
-from projector.git import merging, object_files, packs
+from projector.git import object_files, packs, repack
 from projector.git.objects import make_blob, make_object, make_tree
 from projector.git.pack_file import PackFile
 from projector.git.store import Store, create_bare
@@ -65,7 +65,7 @@ def test_compaction_keeps_deltas_and_duplicates_readable(store, person, remote):
     blobs = [make_blob(random.Random(n).randbytes(4000)) for n in range(40)]
     for blob in blobs:
         store.add([blob])
-    assert pack_count(store) < merging.MERGE_AT
+    assert pack_count(store) < repack.MERGE_AT
     assert [store.get(blob.id) for blob in blobs] == blobs
     git("fsck", "--strict", "--full", head, cwd=store.repository)
     assert git("show", f"{head}~5:long.md", cwd=store.repository).endswith("line 499")
@@ -81,11 +81,11 @@ def test_packs_that_windows_will_not_delete_are_not_merged_again(store, monkeypa
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "unlink", held_open)
-        for n in range(merging.MERGE_AT + 2):
+        for n in range(repack.MERGE_AT + 2):
             store.add([make_blob(b"%d" % n)])
-        assert pack_count(store) == merging.MERGE_AT + 3
+        assert pack_count(store) == repack.MERGE_AT + 3
     store.add([make_blob(b"last")])
-    assert pack_count(store) < merging.MERGE_AT
+    assert pack_count(store) < repack.MERGE_AT
 
 
 def test_a_pack_that_arrives_twice_is_kept_once_and_replaces_no_file(store):
@@ -108,7 +108,7 @@ def test_a_pack_left_without_its_index_goes_when_it_arrives_again(store):
 
 
 def test_a_merge_that_equals_one_of_its_packs_loses_nothing(store, monkeypatch):
-    monkeypatch.setattr(merging, "MERGE_AT", 2)
+    monkeypatch.setattr(repack, "MERGE_AT", 2)
     blob = make_blob(b"alone")
     store.add([blob])
     store.add([make_blob(random.Random(0).randbytes(4000))])

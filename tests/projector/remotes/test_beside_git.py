@@ -16,7 +16,7 @@ import pytest
 from dulwich import refs
 
 from journal.events import Acknowledged
-from projector.git import merging
+from projector.git import repack
 from projector.git.store import Store, create_bare
 from projector.remotes.local import LocalRemote
 from projector.remotes.remote import Draft
@@ -84,7 +84,7 @@ def at_steps(actions):
 @pytest.fixture
 def copies(remote, tmp_path, monkeypatch):
     """Copies of a remote whose next write merges its packs."""
-    monkeypatch.setattr(merging, "MERGE_AT", 4)
+    monkeypatch.setattr(repack, "MERGE_AT", 4)
     monkeypatch.setattr(os, "fsync", lambda _: None)
     for name in "123":
         write(remote, name)
@@ -212,7 +212,7 @@ def test_a_pack_that_git_made_is_never_deleted(copies):
 
 
 def test_a_merged_pack_counts_again_if_git_has_dropped_its_replacement(copies):
-    with patch.object(merging, "_sweep"):
+    with patch.object(repack, "_sweep"):
         head = write(remote := next(copies), "second").commit
     [merged] = [pack for pack in packs(remote) if not pack.with_suffix(".merged").exists()]
     for suffix in (".idx", ".pack"):
@@ -234,7 +234,7 @@ def test_no_pack_is_taken_from_under_a_running_gc(copies, sign):
 
 
 def test_a_multi_pack_index_begun_before_a_merge_ends_still_finds_every_object(copies, tmp_path):
-    remote, sweep = next(copies), merging._sweep
+    remote, sweep = next(copies), repack._sweep
     index = remote / "objects/pack/multi-pack-index"
 
     def indexed_meanwhile(*arguments):
@@ -242,7 +242,7 @@ def test_a_multi_pack_index_begun_before_a_merge_ends_still_finds_every_object(c
         index.rename(tmp_path / "index")
         sweep(*arguments)
 
-    with patch.object(merging, "_sweep", indexed_meanwhile):
+    with patch.object(repack, "_sweep", indexed_meanwhile):
         head = write(remote, "second").commit
     (tmp_path / "index").rename(index)
     git("multi-pack-index", "expire", cwd=remote)
@@ -267,7 +267,7 @@ def test_a_write_survives_pack_refs_removing_its_branchs_folder(tmp_path):
 @slow
 @pytest.mark.parametrize("chore", [*CHORES[:3], "repack -d --geometric=2"])
 def test_writes_beside_an_endless_chore_all_stay(vault, remote, tmp_path, monkeypatch, chore):
-    monkeypatch.setattr(merging, "MERGE_AT", 4)
+    monkeypatch.setattr(repack, "MERGE_AT", 4)
     done = threading.Event()
 
     def repeat():

@@ -104,7 +104,7 @@ def host(empty_host, tmp_path, monkeypatch):
 @pytest.fixture
 def vault(host, vaults):
     opened = vaults(**host.settings)
-    start(opened.journal, opened.mirror, 30)
+    start(opened.launch)
     return opened
 
 
@@ -212,11 +212,10 @@ def test_racing_writers_have_one_winner(vault, person, elsewhere):
 @on(but="embedded")
 def test_an_empty_remote_is_started_once(host, vaults, elsewhere, request):
     opened = vaults(**host.settings)
-    journal, mirror = opened.journal, opened.mirror
-    assert mirror.fetch(30) is None
-    head, started = start(journal, mirror, 30)
+    assert opened.mirror.fetch(30) is None
+    head, started = start(opened.launch)
     assert started
-    assert start(journal, elsewhere().mirror, 30) == (head, False)
+    assert start(elsewhere().launch) == (head, False)
     assert request.getfixturevalue("person").commits() == [head]
 
 

@@ -54,7 +54,7 @@ def test_an_organisations_policy_is_named(vaults, hub, pauses, api, policy, word
 def test_ssh_names_single_sign_on(vaults, monkeypatch):
     play(monkeypatch, "raise SystemExit('ERROR: The organization has enforced SAML SSO.')")
     with pytest.raises(VaultError, match="Authorise") as raised:
-        vaults(remote=URL).fetch()
+        vaults(remote=URL).head()
     assert raised.value.code == "forbidden"
 
 

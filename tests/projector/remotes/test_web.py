@@ -50,7 +50,9 @@ def test_a_token_is_not_sent_to_a_git_host_in_the_clear(vaults, monkeypatch, hos
 @pytest.fixture
 def kept(hub, monkeypatch):
     """The token is in the keyring too, since JOURNAL_TOKEN goes to no API on another host."""
-    monkeypatch.setattr("mcp_server.credentials.Credentials.stored", lambda *_: hub.write_token)
+    monkeypatch.setattr(
+        "mcp_server.home.credentials.Credentials.stored", lambda *_: hub.write_token
+    )
 
 
 def test_a_token_is_not_sent_to_an_api_in_the_clear(vaults, hub, kept, monkeypatch):

@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from projector.notes.fences import swallowed_headings
-from projector.notes.frontmatter import find_frontmatter
+from projector.markdown.fences import swallowed_headings
+from projector.markdown.frontmatter import find_frontmatter
 
 BREAKS = ["\r", "\r\r", "\f", "\v", "\x1c", "\x85", "\u2028", "\u2029"]
 
@@ -55,5 +55,5 @@ def test_a_unicode_separator_ends_no_line_of_frontmatter(odd):
 
 @pytest.mark.parametrize("escape", [r"\ud800", r"\UFFFFFFFF"])
 def test_an_escape_for_no_character_is_invalid_without_libyaml_too(monkeypatch, escape):
-    monkeypatch.setattr("projector.notes.frontmatter._LOADER", yaml.BaseLoader)
+    monkeypatch.setattr("projector.markdown.frontmatter._LOADER", yaml.BaseLoader)
     assert find_frontmatter(f'---\na: "{escape}"\n---\n').fault

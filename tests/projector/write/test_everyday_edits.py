@@ -3,9 +3,9 @@ import json
 import pytest
 
 from journal.errors import VaultError
-from journal.request import parse_request
-from projector.notes.edits import append, replace_passage, replace_section, with_heading
-from projector.notes.properties import change_items, set_properties
+from projector.markdown.edits import append, replace_passage, replace_section, with_heading
+from projector.markdown.properties import change_items, set_properties
+from projector.write.arguments import parse_write
 from tests.support.requests import change, request, save
 
 TABLE = "| a |\n|---|\n| 1 |\n"
@@ -102,9 +102,9 @@ def test_other_spellings_of_a_request_are_stored_as_the_plain_one():
     plain = change("properties", "a.md", properties={"a": None})
     loose = plain | {"properties": '{"a": null}', "to": None, "create": False, "add": {}}
     arguments = request("a" * 40, plain)
-    parsed = parse_request(arguments | {"changes": json.dumps([loose])})
-    assert parsed.digest == parse_request(arguments).digest
-    assert parsed == parse_request(arguments)
+    parsed = parse_write(arguments | {"changes": json.dumps([loose])})
+    assert parsed.digest == parse_write(arguments).digest
+    assert parsed == parse_write(arguments)
 
 
 def test_a_daily_note_is_made_only_when_asked(vaults, remote):

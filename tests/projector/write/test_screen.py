@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from projector.notes.secrets import find_secrets
+from projector.checks.secrets import find_secrets
 from tests.support.requests import change, create, replace, request, said, save
 
 

@@ -1,0 +1,1 @@
+"""What a machine keeps beside its journals: settings, tokens, keys and logs."""

@@ -1,0 +1,1 @@
+"""What may be wrong with notes or a change to them: warnings, lint and credentials."""

@@ -1,0 +1,144 @@
+"""What may be wrong with a note, or with a change to it. It depends on the texts alone."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from journal.text import folded, one_line, quoted
+from projector.checks.secrets import find_secrets
+from projector.diff.alignment import Alignment, LineEdit, aligned
+from projector.diff.unified import lines_of
+from projector.markdown.document import Heading, parse
+from projector.markdown.frontmatter import find_frontmatter
+from projector.plumbing.wording import counted
+
+SHRANK_LINES = 20
+
+_MARKS = re.compile(r"[#^]|^[ \t>]*(?:-+|=+)\s*$", re.M)
+_FENCES = re.compile(r"```|~~~|%%|\$\$|<")
+
+
+class Finding(NamedTuple):
+    code: str
+    path: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Revision:
+    """One note before and after a write. A path is None on the side that lacks the note."""
+
+    old_path: str | None
+    old: str
+    new_path: str | None
+    new: str
+
+    @property
+    def path(self) -> str:
+        return self.new_path or self.old_path or ""
+
+    @cached_property
+    def old_lines(self) -> list[str]:
+        return lines_of(self.old)
+
+    @cached_property
+    def new_lines(self) -> list[str]:
+        return lines_of(self.new)
+
+    @cached_property
+    def alignment(self) -> Alignment:
+        return aligned(self.old_lines, self.new_lines)
+
+    @property
+    def edits(self) -> list[LineEdit]:
+        return self.alignment.edits
+
+    @cached_property
+    def added(self) -> list[str]:
+        return [line for _, _, start, end in self.edits for line in self.new_lines[start:end]]
+
+    @cached_property
+    def removed(self) -> list[str]:
+        return [line for start, end, _, _ in self.edits for line in self.old_lines[start:end]]
+
+    @cached_property
+    def may_lose_anchors(self) -> bool:
+        """A quick test. If it is False, no heading or block ID has gone, and nothing is parsed."""
+        # The line after a removed one may be its underline.
+        around = "".join("".join(self.old_lines[i : j + 1]) for i, j, _, _ in self.edits if j > i)
+        fenced = _FENCES.search("".join([*self.removed, *self.added]))
+        return bool(self.old and (fenced or _MARKS.search(around)))
+
+
+def invalid_frontmatter(path: str, text: str) -> Iterator[Finding]:
+    if (frontmatter := find_frontmatter(text)) and frontmatter.fault:
+        yield Finding(
+            "invalid_frontmatter",
+            path,
+            f"Its frontmatter is not valid YAML ({one_line(frontmatter.fault, 100)}), so search "
+            "misses its tags and aliases. Put a value that holds ': ' in quotes.",
+        )
+
+
+def removes_much(lost: int, total: int) -> bool:
+    """Whether losing `lost` of its `total` lines is much for a note."""
+    return lost >= SHRANK_LINES and lost * 2 > total
+
+
+def shrank(revision: Revision) -> Iterator[Finding]:
+    if not revision.new_path or not revision.removed:
+        return
+    undo = "If that was not meant, op restore, or the owner's `journal undo`, brings it back."
+    total = len(revision.old_lines)
+    lost = total - len(revision.new_lines)
+    if removes_much(lost, total):
+        message = f"It went from {total:,} lines to {total - lost:,}. {undo}"
+        yield Finding("shrank", revision.path, message)
+    elif revision.may_lose_anchors and (gone := _lost_subsections(revision)):
+        names = ", ".join(quoted(title, 60) for title in gone[:3])
+        message = f"It lost {counted(len(gone), 'subsection')}, such as {names}. {undo}"
+        yield Finding("shrank", revision.path, message)
+
+
+def added_secrets(revisions: Sequence[Revision]) -> Iterator[Finding]:
+    """A credential that one of these notes held before is not added."""
+    suspect = [r for r in revisions if find_secrets("".join(r.added))]
+    held = {secret.value for r in revisions for secret in find_secrets(r.old)} if suspect else ()
+    for revision in suspect:
+        if added := [s for s in find_secrets(revision.new) if s.value not in held]:
+            message = f"It adds {added[0]!r}, which history now keeps. Tell the user to revoke it."
+            yield Finding("secret_detected", revision.path, message)
+
+
+def _lost_subsections(revision: Revision) -> list[str]:
+    """Headings under another one that are gone. A renamed one keeps some of its text."""
+    old, new = _parts(revision.old), _parts(revision.new)
+    kept = Counter(folded(heading.title) for heading, _ in new)
+    fresh = kept - Counter(folded(heading.title) for heading, _ in old)
+    under_fresh = {line for heading, lines in new if fresh[folded(heading.title)] for line in lines}
+    gone, top, renames = [], 7, fresh.total()
+    for heading, lines in old:
+        top = min(top, heading.level)
+        if kept[folded(heading.title)]:
+            kept[folded(heading.title)] -= 1
+        elif renames and (not lines or lines & under_fresh):
+            renames -= 1
+        elif heading.level > top:
+            gone.append(heading.title)
+    return gone
+
+
+def _parts(text: str) -> list[tuple[Heading, set[str]]]:
+    """Each heading, with the lines of text from there to the next."""
+    headings = [heading for heading in parse(text).headings if not heading.nested]
+    ends = [*(heading.start for heading in headings[1:]), len(text)]
+    return [
+        (
+            heading,
+            {folded(line.strip()) for line in text[heading.body_start : end].split("\n")} - {""},
+        )
+        for heading, end in zip(headings, ends, strict=False)
+    ]

@@ -1,0 +1,1 @@
+"""Comparing and merging texts, by lines and by words. Pure."""

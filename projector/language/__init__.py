@@ -1,0 +1,1 @@
+"""English and Korean: their words as terms, and their dates. Pure."""

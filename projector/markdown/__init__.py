@@ -1,0 +1,1 @@
+"""Parsing and editing notes. Pure: text in, text out."""

@@ -1,0 +1,133 @@
+"""What listing, search and links need to know of a note. It depends on the text alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from journal.text import composed, folded, one_line
+from projector.markdown.document import Document, Span, outer_starts, parse
+from projector.markdown.links import Link, find_links, without_code, without_targets
+from projector.markdown.sections import slug
+from projector.markdown.succession import succession_of
+from projector.markdown.tags import inline_tags
+
+TITLE_CHARACTERS = 100
+DESCRIPTION_CHARACTERS = 140
+
+_BLOCK_ID = re.compile(
+    r"(?:(?<!\S)|(?<=\]\])|(?<=(?<![^\r\n])>))\^([A-Za-z0-9-]{1,100})[ \t]*(?![^\r\n])"
+)
+_DECORATION = re.compile(
+    r"<[^<>]*>|\[!\w+\]|[\[\]`]|\*\*|^[ \t]*(?:>|[-*+] (?:\[.\] )?|[0-9]+\. )+", re.M
+)
+
+
+class Facts(NamedTuple):
+    title: str = ""
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    headings: tuple[tuple[int, str], ...] = ()
+    """The line and title of each heading that starts a section."""
+    anchors: tuple[str, ...] = ()
+    """Every heading's slug, and every block ID with its ^."""
+    links: tuple[Link, ...] = ()
+    status: str = ""
+    date: str = ""
+    succession: tuple[Link, ...] = ()
+    """What `supersedes` and `superseded_by` name."""
+
+    @property
+    def references(self) -> tuple[Link, ...]:
+        """All that names a note: the links, and the plain names in `succession`."""
+        return (*self.links, *(link for link in self.succession if link.plain))
+
+    def in_role(self, role: str) -> list[Link]:
+        return [link for link in self.succession if link.role == role]
+
+    def has_anchor(self, anchor: str) -> bool:
+        if anchor.startswith("^"):
+            return anchor.lower() in self.anchors
+        slugs = set(self.anchors)
+        # GitHub numbers repeated headings: a, a-1, a-2.
+        whole = slug(anchor) in slugs or slug(re.sub(r"-[0-9]+$", "", anchor)) in slugs
+        return whole or all(slug(part) in slugs for part in anchor.split("#"))
+
+
+def facts_of(text: str) -> Facts:
+    return facts_in(parse(text))
+
+
+def facts_in(document: Document) -> Facts:
+    text = document.text
+
+    def values(*keys: str) -> list[str]:
+        return document.frontmatter.values(*keys) if document.frontmatter else []
+
+    prose = [text[start:end] for start, end in document.paragraphs]
+    titles = {t: one_line(t, 300) for t in dict.fromkeys(h.title for h in document.headings)}
+    titled = [*prose, *titles]
+    marked = composed("\n".join(without_code(p) for p in titled if "#" in p or "^" in p))
+    listed = (tag for value in values("tags", "tag") for tag in re.split(r"[,\s]+", value))
+    blocks = (f"^{block.lower()}" for block in _BLOCK_ID.findall(marked))
+    links = find_links(document)
+    return Facts(
+        title=_first(
+            [*values("title"), *_plain(h.title for h in document.headings[:3])], TITLE_CHARACTERS
+        ),
+        description=_first(
+            values("description", "summary") or _plain(prose[:10]), DESCRIPTION_CHARACTERS
+        ),
+        aliases=_unique(one_line(alias) for alias in values("aliases", "alias")),
+        tags=_unique(tag_key(tag) for tag in (*listed, *inline_tags(marked))),
+        headings=tuple((h.line, titles[h.title]) for h in document.headings if not h.nested),
+        anchors=_unique([*map(slug, titles), *blocks]),
+        links=tuple(link for link in links if link.at >= 0),
+        status=_first([", ".join(values("status"))], 40),
+        date=_first(values("date"), 40),
+        succession=tuple(succession_of(document, links)),
+    )
+
+
+def tag_key(tag: str) -> str:
+    return one_line(folded(tag)).strip("#/ ")
+
+
+def block_span(document: Document, block: str) -> Span | None:
+    """The block marked `^block`, with its marker."""
+    previous = None
+    for start, end in document.prose:
+        for found in _BLOCK_ID.finditer(without_code(document.text[start:end])):
+            if found[1].lower() == block.lower():
+                return _marked(document, (start, end), start + found.start(), previous)
+        previous = start
+    return None
+
+
+def _marked(document: Document, paragraph: Span, marker: int, previous: int | None) -> Span:
+    """A marker on its own line marks the whole list, quote, table or code that it follows."""
+    text, (start, end) = document.text, paragraph
+    line = max(start, *(text.rfind(ending, start, marker) + 1 for ending in "\r\n"))
+    margin = text[line:marker]
+    if margin.strip("> \t"):
+        return paragraph
+    outer = [at for at in outer_starts(document) if at <= marker]
+    if outer[-1:] == [line]:
+        outer.pop()
+    elif margin[:1] in (" ", "\t"):  # It is part of a list's item.
+        return previous if line == start and previous is not None else start, end
+    first = outer[-1] if outer else start
+    # Maths with a blank line in it is one paragraph, though two blocks to CommonMark.
+    return next((a for a, b in document.paragraphs if a <= first < b), first), end
+
+
+def _plain(texts: Iterable[str]) -> Iterator[str]:
+    return (_DECORATION.sub("", without_targets(text[:600])) for text in texts)
+
+
+def _first(texts: Iterable[str], limit: int) -> str:
+    return next(filter(None, (one_line(composed(text[:1000]), limit) for text in texts)), "")
+
+
+def _unique(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(None, dict.fromkeys(items)))

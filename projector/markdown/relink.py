@@ -1,0 +1,150 @@
+"""Rewrites the links and names that moving notes would break or redirect, each in its own form."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from journal.errors import VaultError
+from journal.text import folded, quoted
+from projector.markdown.document import parse
+from projector.markdown.html_links import html_links, written_in_html
+from projector.markdown.links import Link, find_links, in_single_quotes
+from projector.markdown.resolve import Lookup, resolve, resolve_link
+from projector.markdown.succession import reads_as_name, renamed_in, succession_of
+
+
+@dataclass(frozen=True)
+class Move:
+    places: Mapping[str, str]
+    """The new path of each note that moves, by its old one."""
+    before: Lookup
+    after: Lookup
+    exists: Callable[[str], bool]
+    """Says whether a file that is not a note exists."""
+    aliased: Lookup
+    """Gives paths from before the move."""
+
+    def of(self, path: str) -> str:
+        return self.places.get(path, path)
+
+    def meant(self, source: str, link: Link) -> list[str]:
+        """Where the link leads before the move. Aliases count only in `supersedes` and
+        `superseded_by`, since no move may change which note is superseded."""
+        return resolve_link(source, link, self.before, self.aliased if link.role else _none)
+
+    def found(self, source: str, link: Link) -> list[str]:
+        """As `meant`, after the move."""
+
+        def aliased(alias: str) -> list[str]:
+            return list(map(self.of, self.aliased(alias)))
+
+        return resolve_link(source, link, self.after, aliased if link.role else _none)
+
+
+def _none(_: str) -> list[str]:
+    return []
+
+
+def relink(text: str, source: str, move: Move) -> str:
+    """`source` is the note's path before the move."""
+    document = parse(text)
+    links, in_html = find_links(document), set(html_links(document))
+    succession = succession_of(document, links)
+    parts, at, targets = [], 0, {}
+    # A link in `supersedes` is in two of these lists. The entry that has its scalar comes first.
+    for link in sorted([*succession, *links, *in_html], key=lambda link: link.start):
+        if link.target and link.start >= at and (target := _new_target(link, source, move)):
+            start, end, written = link.start, link.end, _written(target, link, text)
+            if link in in_html:
+                written = written_in_html(target, text[start:end])
+            elif scalar := succession.get(link):
+                start, end, written = renamed_in(text, link, scalar, written)
+            elif in_single_quotes(document, link):
+                written = written.replace("'", "''")
+            parts += [text[at:start], written]
+            at, targets[link] = end, target
+    rewritten = "".join([*parts, text[at:]])
+    if targets and succession:
+        _check_succession(rewritten, source, [targets.get(k, k.target) for k in succession])
+    return rewritten
+
+
+def _check_succession(text: str, source: str, targets: list[str]) -> None:
+    """Refuses a new name, such as `@x`, that makes an unquoted link invalid YAML."""
+    document = parse(text)
+    if [link.target for link in succession_of(document, find_links(document))] != targets:
+        raise VaultError(
+            "unlinkable_path",
+            f"The new name would spoil the frontmatter of {quoted(source)}. Put the links there "
+            "in quotation marks first, or choose another name.",
+        )
+
+
+def _new_target(link: Link, source: str, move: Move) -> str | None:
+    """Returns None if the link needs no change."""
+    meant = move.meant(source, link)
+    if not meant:
+        return _attachment(link, source, move)
+    wanted, new_source = move.of(meant[0]), move.of(source)
+    now = move.found(new_source, link)
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))
+    relative = link.target.startswith(("./", "../")) or (
+        not link.wiki and folded(meant[0]) in (folded(beside), folded(f"{beside}.md"))
+    )
+    # Obsidian would find a stale relative link by its name, but GitHub would not.
+    stale = relative and _relative(wanted, new_source) != _relative(meant[0], source)
+    if now[:1] == [wanted] and len(now) <= len(meant) and not stale:
+        return None
+    for form in _forms(link, wanted, new_source, relative):
+        short = form if link.target.lower().endswith(".md") else form.removesuffix(".md")
+        for target in filter(reads_as_name, [short, form]) if link.plain else [short]:
+            if link.wiki and not link.plain and re.search(r"#|\[\[|\]\]|^\s|\s$", target):
+                continue
+            # The new target must lead to the note by the ordinary rules, even in `supersedes`.
+            if resolve(new_source, target, link.wiki, move.after)[:2] == [wanted]:
+                return target
+    raise VaultError(
+        "unlinkable_path",
+        f"{quoted(source)} links to the note, and a link cannot spell {quoted(wanted)}. "
+        "Choose a name without # or double brackets.",
+    )
+
+
+def _forms(link: Link, wanted: str, source: str, relative: bool) -> Iterator[str]:
+    if link.target.startswith("/"):
+        yield f"/{wanted}"
+    elif relative:
+        path = _relative(wanted, source)
+        dotted = link.wiki or link.target.startswith("./")
+        yield f"./{path}" if dotted and not path.startswith("../") else path
+    elif "/" not in link.target:
+        yield posixpath.basename(wanted)
+    yield wanted
+    yield f"/{wanted}"
+
+
+def _attachment(link: Link, source: str, move: Move) -> str | None:
+    """The moved note's relative link to an image or the like, from its new folder."""
+    if source not in move.places or link.target.startswith("/"):
+        return None
+    if link.wiki and not link.target.startswith(("./", "../")):
+        return None
+    file = posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))
+    if not move.exists(file) or _relative(file, move.of(source)) == _relative(file, source):
+        return None
+    return next(_forms(link, file, move.of(source), relative=True))
+
+
+def _relative(path: str, source: str) -> str:
+    return posixpath.relpath(f"/{path}", posixpath.dirname(f"/{source}"))
+
+
+def _written(target: str, link: Link, text: str) -> str:
+    if link.wiki:
+        return target
+    if re.search(r"%[89A-Fa-f][0-9A-Fa-f]", text[link.start : link.end]):
+        return quote(target)
+    unsafe = r"[%#]" if text.endswith("<", 0, link.start) else r"[%#()\s]"
+    return re.sub(unsafe, lambda found: quote(found[0]), target)

@@ -1,1 +1,0 @@
-"""Markdown parsing and editing. Pure: text in, text out."""

@@ -1,0 +1,215 @@
+"""The notes that a filter keeps. The user's values reach SQL only as parameters."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from journal.text import folded, one_line, quoted
+from projector.index.graph import IndexedGraph
+from projector.index.index import Index
+from projector.markdown.facts import tag_key
+from projector.markdown.resolve import name_of, resolve
+from projector.markdown.structure import Task
+from projector.markdown.suggest import letters_of, suggestion
+from projector.mirror.history import History, Stamp
+from projector.search.filters import AllOf, AnyOf, ChangedIn, Filter, HasProperty, Not, Term
+
+_DONE = {"task": (0, 1), "task-todo": (0, 0), "task-done": (1, 1)}
+_TASKS = "FROM tasks WHERE done IN (?, ?) AND instr(key, ?)"
+_TAGGED = (
+    "SELECT note FROM labels WHERE kind = 'tag' AND label = ? UNION ALL "
+    "SELECT note FROM labels WHERE kind = 'tag' AND label > ? AND label < ?"
+)
+
+
+class Selection:
+    def __init__(
+        self, graph: IndexedGraph, history: History, among: set[int] | None = None
+    ) -> None:
+        """With `among`, `keep` is right only about those notes, which saves looking at others."""
+        self._among = among
+        self._index = graph.index
+        self._graph = graph
+        self._history = history
+        self._task_terms: list[Term] = []
+        self._paths: set[str] = set()
+        self.remarks: dict[str, None] = {}
+        """A sentence for each name in the filter that no note has, in order."""
+
+    def keep(self, wanted: Filter) -> set[int]:
+        match wanted:
+            case AllOf(parts):
+                # `by:` and `changed:` side by side must be true of one and the same commit.
+                timed = [part for part in parts if _says_who(part) or _says_when(part)]
+                sets = [self.keep(p) for p in parts if p not in timed and not isinstance(p, Not)]
+                sets += [self._changed(timed)] if timed else []
+                kept = set.intersection(*sets) if sets else self._all()
+                return kept.difference(*(self._dropped(p) for p in parts if isinstance(p, Not)))
+            case AnyOf(parts):
+                return set().union(*map(self.keep, parts))
+            case Not():
+                return self.keep(AllOf((wanted,)))
+            case HasProperty():
+                return self._with_property(wanted)
+            case Term() if wanted.operator != "by":
+                return self._with_term(wanted)
+        return self._changed([wanted])
+
+    def under(self, folder: str) -> set[int]:
+        prefix = folded(folder)
+        return self._ids(
+            "SELECT id FROM notes WHERE key > ? AND key < ?", f"{prefix}/", f"{prefix}0"
+        )
+
+    def paths(self, ids: Iterable[int]) -> list[str]:
+        query = "SELECT path FROM notes WHERE id IN (SELECT value FROM json_each(?)) ORDER BY key"
+        return [path for (path,) in self._index.rows(query, [json.dumps(list(ids))])]
+
+    def names(self, path: str) -> bool:
+        """Whether a `path:` term gives this note's whole path."""
+        return folded(path).removesuffix(".md") in self._paths
+
+    def tasks(self, path: str) -> list[Task]:
+        """Those of the note's tasks that the filter asked for."""
+        query = (
+            f"SELECT at, line, done, text {_TASKS} AND note = (SELECT id FROM notes WHERE path = ?)"
+        )
+        rows = (self._index.rows(query, [*_of_task(term), path]) for term in self._task_terms)
+        return sorted({Task(*row) for found in rows for row in found})
+
+    def _all(self) -> set[int]:
+        return self._ids("SELECT id FROM notes") if self._among is None else self._among
+
+    def _containing(self, columns: str, part: str) -> tuple[str, ...]:
+        """A query and its parameters, for the notes with `part` in their paths."""
+        query = f"SELECT {columns} FROM notes WHERE instr('/' || key, ?)"
+        # Looking a note up costs about twice as much as passing it in a scan.
+        if self._among is None or 2 * len(self._among) > self._index.size():
+            return query, part
+        among = json.dumps(sorted(self._among))
+        return f"{query} AND id IN (SELECT value FROM json_each(?))", part, among
+
+    def _dropped(self, unwanted: Not) -> set[int]:
+        shown = len(self._task_terms)
+        dropped = self.keep(unwanted.part)
+        del self._task_terms[shown:]
+        return dropped
+
+    def _with_term(self, term: Term) -> set[int]:
+        value = folded(term.value).replace("\\", "/")
+        match term.operator:
+            case "tag":
+                tag = tag_key(term.value)
+                found = self._ids(_TAGGED, tag, f"{tag}/", f"{tag}0")
+                if not found:
+                    self._unknown(
+                        "the tag", tag, "SELECT DISTINCT label FROM labels WHERE kind = 'tag'"
+                    )
+                return found
+            case "path":
+                value = value.removeprefix(".") if value.startswith("./") else value
+                self._paths.add(value.lstrip("/").removesuffix(".md"))
+                return self._ids(*self._containing("id", value))
+            case "file":
+                query, *parameters = self._containing("id, key", value)
+                rows = self._index.rows(query, parameters)
+                return {note for note, key in rows if value in key.rpartition("/")[2]}
+            case "links-to":
+                return self._linking(term.value)
+        self._task_terms.append(term)
+        return self._ids(f"SELECT note {_TASKS}", *_of_task(term))
+
+    def _with_property(self, wanted: HasProperty) -> set[int]:
+        query = "SELECT note FROM properties WHERE key = ?"
+        if not wanted.comparison:
+            found = self._ids(query, wanted.key)
+        else:
+            by_order = "day" if isinstance(wanted.value, str) else "number"
+            column = "value" if wanted.comparison == "=" else by_order
+            # The parser lets through only the five comparisons.
+            found = self._ids(
+                f"{query} AND {column} {wanted.comparison} ?", wanted.key, wanted.value
+            )
+        if not found and not self._index.rows(f"{query} LIMIT 1", [wanted.key]):
+            self._unknown("the property", wanted.key, "SELECT DISTINCT key FROM properties")
+        elif not found and wanted.comparison == "=":
+            query = "SELECT value FROM properties WHERE key = ? GROUP BY 1 ORDER BY count(*) DESC"
+            values = ", ".join(quoted(v, 40) for (v,) in self._index.rows(query, [wanted.key])[:6])
+            self.remarks[f"The commonest values of {quoted(wanted.key, 60)}: {values}."] = None
+        return found
+
+    def _linking(self, target: str) -> set[int]:
+        graph, name = self._graph, target.partition("#")[0].strip() or target
+        if paths := graph.resolve("", target) or graph.resolve("", name):
+            return self._at(source for path in paths for source in graph.backlinks(path))
+        near = suggestion(name, graph.snapshot.notes)
+        self.remarks[f"There is no note {quoted(name)}.{near}"] = None
+        # Links to a note that is gone, or not written yet, are still links.
+        missing = [name.removeprefix("./").lstrip("/").removesuffix(".md") + ".md"]
+        return self._at(
+            source
+            for source, link in graph.links_naming(name_of(name))
+            if not link.plain
+            and not graph.targets(source, link)
+            and ("/" not in name or resolve(source, link.target, link.wiki, lambda _: missing))
+        )
+
+    def _changed(self, parts: Sequence[Filter]) -> set[int]:
+        """The notes that every `by:` changed, each in a commit that fits every `changed:`."""
+        periods = [part.period for part in parts if isinstance(part, ChangedIn)]
+        starts, ends = zip((0, float("inf")), *periods, strict=True)
+        stamps = self._history.stamps(self._graph.snapshot.commit, max(starts), min(ends))
+        for part in filter(_says_when, parts):
+            stamps = _fitting(stamps, part)
+        groups = [_fitting(stamps, part) for part in parts if _says_who(part)] or [stamps]
+        return set.intersection(*(self._at(self._history.changed_in(group)) for group in groups))
+
+    def _at(self, paths: Iterable[str]) -> set[int]:
+        query = "SELECT id FROM notes WHERE path IN (SELECT value FROM json_each(?))"
+        return self._ids(query, json.dumps(list(paths)))
+
+    def _ids(self, query: str, *parameters: object) -> set[int]:
+        return self._index.ids(query, parameters)
+
+    def _unknown(self, kind: str, name: str, query: str) -> None:
+        names = {letters_of(other): other for (other,) in self._index.rows(query)}
+        near = [names[close] for close in get_close_matches(letters_of(name), names, 3)]
+        near = near or [n for n in names.values() if name in n or n in name][:3]
+        listed = f" Near names: {', '.join(quoted(other, 60) for other in near)}." if near else ""
+        self.remarks[f"No note has {kind} {quoted(name, 60)}.{listed}"] = None
+
+
+def _alternatives(part: Filter) -> list[Filter]:
+    if isinstance(part, AnyOf):
+        return [each for inner in part.parts for each in _alternatives(inner)]
+    return [part]
+
+
+def _says_who(part: Filter) -> bool:
+    return all(isinstance(each, Term) and each.operator == "by" for each in _alternatives(part))
+
+
+def _says_when(part: Filter) -> bool:
+    return all(isinstance(each, ChangedIn) for each in _alternatives(part))
+
+
+def _fitting(stamps: list[Stamp], part: Filter) -> list[Stamp]:
+    names = [folded(each.value) for each in _alternatives(part) if isinstance(each, Term)]
+    periods = [each.period for each in _alternatives(part) if isinstance(each, ChangedIn)]
+    named = {who for who in {s.who for s in stamps} if any(n in folded(who) for n in names)}
+    return [s for s in stamps if s.who in named or any(a <= s.time < b for a, b in periods)]
+
+
+def _of_task(term: Term) -> tuple[int, int, str]:
+    return *_DONE[term.operator], re.sub(r"\s+", " ", folded(term.value))
+
+
+def commonest(index: Index, kind: str, folder: str) -> list[tuple[str, int]]:
+    """The "tags" or "properties" that most notes in the folder have, with their counts."""
+    tags = "(SELECT label AS name, note FROM labels WHERE kind = 'tag')"
+    names = tags if kind == "tags" else "(SELECT DISTINCT key AS name, note FROM properties)"
+    inside = " JOIN notes ON id = note WHERE key > ? AND key < ?" if folder else ""
+    bounds = [f"{folded(folder)}/", f"{folded(folder)}0"] if folder else []
+    query = f"SELECT name, count(*) FROM {names}{inside} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20"
+    return [(one_line(name, 60), count) for name, count in index.rows(query, bounds)]

@@ -1,0 +1,59 @@
+"""A request together with all that carried its changes. At most one of them is ever saved."""
+
+from dataclasses import dataclass
+
+from journal.events import Carried, Carries
+from journal.state import State
+from journal.store import Transaction
+from projector.status.reconcile import Case, Verdict, last_known
+
+
+@dataclass(frozen=True)
+class CarryGroup:
+    members: tuple[Verdict, ...]
+    """As the journal last knew them; the origin first."""
+
+    @property
+    def live(self) -> Verdict | None:
+        """The member that is saved, or may be."""
+        return next((member for member in self.members if not member.failed), None)
+
+    @property
+    def untold(self) -> State | None:
+        """The first member that failed without its sender's knowing.
+
+        Dismissing a member gives up all that had come by then. Purging the saved one gives up all.
+        """
+        if any(member.case is Case.PURGED for member in self.members):
+            return None
+        dismissed = max((member.state.dismissed_seq for member in self.members), default=0)
+        failed = (member.state for member in self.members if member.failed and member.state.request)
+        return next(
+            (state for state in failed if state.untold and state.first_seq > dismissed), None
+        )
+
+    @property
+    def unsaved(self) -> State | None:
+        return None if self.live else self.untold
+
+    @property
+    def needs_watching(self) -> bool:
+        """Whether it is unsaved, or will be if the member under way fails."""
+        return self.untold is not None and (self.live is None or not self.live.settled)
+
+
+def carry_group(transaction: Transaction, state: State) -> CarryGroup:
+    origin = transaction.state(state.carries.origin) if state.carries else state
+    members = [origin, *map(transaction.state, origin.successors)]
+    return CarryGroup(tuple(last_known(member) for member in members if member.seq))
+
+
+def join(transaction: Transaction, successor: State, first: State) -> State:
+    """Records that `successor` carries the changes of `first`."""
+    assert first.base
+    origin = first.carries.origin if first.carries else first.request_id
+    since = first.carries.since if first.carries else first.base
+    transaction.record(transaction.state(origin), Carried(by=successor.request_id))
+    return transaction.record(
+        successor, Carries(first=first.request_id, origin=origin, since=since)
+    )

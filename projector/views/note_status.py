@@ -1,0 +1,61 @@
+"""Whether a note still holds: its status, its last change, and what has replaced it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from journal.request import Frozen
+from projector.index.graph import Graph
+from projector.mirror.history import History, Stamp
+from projector.plumbing.wording import moment
+
+
+class NoteStatus(Frozen):
+    """The fields that every hit and every note that is read has."""
+
+    changed: datetime | None = None
+    by: str | None = None
+    status: str | None = None
+    date: str | None = None
+    superseded_by: str | None = None
+
+    @property
+    def labels(self) -> str:
+        parts = [
+            self.superseded_by and f"superseded by {self.superseded_by}",
+            self.status and f"status {self.status}",
+            self.date and f"date {self.date}",
+            f"changed {moment(self.changed)} by {self.by}" if self.changed else None,
+        ]
+        return "; ".join(filter(None, parts))
+
+
+def status_of(graph: Graph, history: History, path: str) -> dict[str, Any]:
+    facts, stamp = graph.facts(path), history.last_change(graph.snapshot.commit, path)
+    return {
+        "changed": time_of(stamp) if stamp else None,
+        "by": stamp.who if stamp else None,
+        "status": facts.status or None,
+        "date": facts.date or None,
+        "superseded_by": superseded_by(graph, path),
+    }
+
+
+def index_remark(graph: Graph) -> str | None:
+    """What a reply must say if it was given without the index."""
+    if graph.complete:
+        return graph.index_fault
+    if graph.index_fault:
+        return f"Which notes are superseded is not known. {graph.index_fault}"
+    return "Which notes are superseded is not known yet: the index is being built."
+
+
+def superseded_by(graph: Graph, path: str) -> str | None:
+    found = graph.replacements(path)
+    names = (each.path if each.exists else f"{each.path} (no such note)" for each in found[:3])
+    more = [f"{len(found) - 3:,} more"] if len(found) > 3 else []
+    return " and ".join([*names, *more]) or None
+
+
+def time_of(stamp: Stamp) -> datetime:
+    # Windows cannot give the local time of the first day of 1970.
+    return datetime.fromtimestamp(max(stamp.time, 86_400), UTC)
