@@ -136,6 +136,8 @@ def read_landing(commit: str, path: str, content: bytes) -> Landing:
         stored = _Stored.model_validate_json(content, extra="ignore")
     except ValidationError:
         return Landing(commit, path, None)
-    fields = {**dict(stored), "files": stored.files + stored.attachments}
-    receipt = Receipt.model_construct(**fields)
+    files = stored.files
+    if stored.attachments:  # A plan has all its files in one list, by path.
+        files = tuple(sorted(files + stored.attachments, key=lambda file: file.path))
+    receipt = Receipt.model_construct(**{**dict(stored), "files": files})
     return Landing(commit, path, receipt if receipt.path == path else None)
