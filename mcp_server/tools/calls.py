@@ -103,10 +103,11 @@ class Calls:
     def _dispatch(
         self, name: str, arguments: dict[str, Any], client: str
     ) -> Answered[CallToolResult]:
-        limit = self.settings.reply_limit
         if name == "vault_write":
-            reply = self._open()[1].write(arguments, client)
-            return Answered(_structured(fitted(reply.outcome, limit)), reply.delivered)
+            vault, connection = self._open()
+            reply = connection.write(arguments, client)
+            outcome = fitted(reply.outcome, vault.settings.reply_limit)
+            return Answered(_structured(outcome), reply.delivered)
         if name not in DECLARED:
             raise VaultError("unknown_tool", f"There is no tool {quoted(name)}.")
         parsed = DECLARED[name].parse(arguments)
@@ -115,7 +116,7 @@ class Calls:
         worded = (
             _text(result.text)
             if hasattr(type(result), "text")
-            else _structured(fitted(result, limit))
+            else _structured(fitted(result, vault.settings.reply_limit))
         )
         return Answered(worded, lambda: connection.delivered(result))
 

@@ -5,6 +5,7 @@ differs, and the answers are the same.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from journal.text import composed, folded, one_line
@@ -229,6 +230,13 @@ class IndexedGraph(Graph):
     def __init__(self, snapshot: Snapshot, index: Index) -> None:
         super().__init__(snapshot, index)
         self.index = index
+
+    def replacements(self, path: str) -> list[Replacement]:
+        return super().replacements(path) if path in self._maybe_superseded else []
+
+    @cached_property
+    def _maybe_superseded(self) -> set[str]:
+        return self.index.maybe_superseded()
 
     def _stored_facts(self, path: str) -> str:
         if path not in self._stored:

@@ -13,7 +13,7 @@ from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from journal.paths import is_note
 from journal.text import quoted
@@ -23,7 +23,7 @@ from projector.index.parsers import Batch, Parsers, rows_of
 from projector.index.rows import FORMAT, NoteRows, add_all, decoded
 from projector.index.stems import TOKENIZER
 from projector.markdown.facts import Facts
-from projector.mirror.cache import Cache, Damaged, Suspect, names_object
+from projector.mirror.cache import Cache, Damaged, Suspect, lock_at, names_object
 from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
 
 # `state` holds the indexed tree and its misnamed notes, and has no row while a build is unfinished.
@@ -86,7 +86,7 @@ class Index:
         self.rows = self._cache.rows
         """The other modules of this room use it only within `at`."""
         # Held from moving the index until the last query, so that one reply sees one commit.
-        self._lock = FileLock(folder / "search.lock", poll_interval=0.002)
+        self._lock = lock_at(folder / "search.lock")
 
     @contextmanager
     def at(self, snapshot: Snapshot) -> Iterator[bool]:

@@ -9,10 +9,11 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from journal.database import SMALL_LOG
 from journal.errors import VaultError, disk_full
@@ -65,6 +66,12 @@ def names_object(store: Store, value: object, kind: int) -> bool:
     return store.has(value) and store.get(value).type == kind
 
 
+@lru_cache(64)
+def lock_at(path: Path) -> BaseFileLock:
+    """Kept, since making one takes longer than a query, and each write opens the index anew."""
+    return FileLock(path, poll_interval=0.002)
+
+
 class Cache:
     """Shared by threads and processes, and opened at first use. A new schema takes a new name."""
 
@@ -76,10 +83,10 @@ class Cache:
         self._inode: int | None = None
         self._lock = threading.RLock()
         # SQLite does not wait for a busy file when it switches to WAL, so openers take turns.
-        self._opening = FileLock(path.with_suffix(".lock"))
+        self._opening = lock_at(path.with_suffix(".lock"))
         # Before SQLite 3.51.3, a checkpoint that races another connection's commit can lose pages.
         # Checkpoints run inside COMMIT, so this lock is held until that has returned.
-        self._writing = FileLock(path.with_suffix(".write-lock"), poll_interval=0.002)
+        self._writing = lock_at(path.with_suffix(".write-lock"))
 
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._lock:

@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from pydantic import Field, StrictBool, ValidationError
@@ -89,6 +90,7 @@ class Limits(Frozen):
         return "; ".join(f"{key} {', '.join(globs)}" for key, globs in lists.items() if globs)
 
 
+@lru_cache(4)
 def read_limits(store: Store, commit: str) -> Limits:
     """Raises `invalid_limits` if the file does not parse."""
     content = limits_content(store, commit)

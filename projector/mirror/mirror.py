@@ -101,7 +101,8 @@ class Mirror:
         self.open()
         with self._reading_refs():
             head = self._read_head()
-        self._update_hiding()
+        if head != self._limited_at:
+            self._update_hiding()
         return head
 
     def limits(self) -> Limits:
@@ -350,7 +351,7 @@ def _ref(repository: Path, kind: str, branch: str | None) -> Path:
 
 def _read_ref(file: Path) -> str | None:
     try:
-        head = file.read_text("ascii", "replace").strip()
+        head = file.read_bytes().decode("ascii", "replace").strip()
     except FileNotFoundError:
         return None
     # One that a power cut has torn is replaced by the next fetch.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_chain, wait_fixed
+from tenacity import Retrying, retry_if_result, stop_after_attempt
 
 _T = TypeVar("_T")
 
@@ -28,7 +28,7 @@ def outwait_lag(clock: Clock, fetch: Callable[[], _T], lagging: Callable[[_T], b
     return Retrying(
         retry=retry_if_result(lagging),
         stop=stop_after_attempt(len(LAG_PAUSES) + 1),
-        wait=wait_chain(*map(wait_fixed, LAG_PAUSES)),
+        wait=lambda tried: (*LAG_PAUSES, 0)[tried.attempt_number - 1],
         sleep=clock.sleep,
         retry_error_callback=lambda last: last.outcome and last.outcome.result(),
     )(fetch)

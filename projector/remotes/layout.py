@@ -1,6 +1,7 @@
 """Which repositories on this machine can be read or written without harming them."""
 
 import io
+import os
 from functools import lru_cache
 from pathlib import Path
 
@@ -32,9 +33,10 @@ _HARMLESS = {
 
 def check_bare(path: Path) -> None:
     """Moving a branch under a working tree would make its files look like a pending undo."""
-    if (path / ".git").is_file() or (path / "commondir").exists():
+    names = _names_in(path)
+    if "commondir" in names or (".git" in names and (path / ".git").is_file()):
         kind = "a linked worktree"
-    elif (path / ".git").exists() or (path / "index").exists() or path.name == ".git":
+    elif ".git" in names or "index" in names or path.name == ".git":
         kind = "a repository with a working tree"
     else:
         return
@@ -48,7 +50,7 @@ def check_bare(path: Path) -> None:
 
 def check_readable(path: Path) -> None:
     """A repository must hold its whole history, since any commit of it may have a receipt."""
-    if (path / "shallow").exists():
+    if "shallow" in _names_in(path):
         raise _unsupported(path, "it is shallow. Run `git fetch --unshallow` in it")
     if fault := _format_fault(_config(path)):
         raise _unsupported(path, fault)
@@ -66,6 +68,14 @@ def check_writable(path: Path, branch: str) -> None:
                 "gone, `git worktree prune`.",
                 "not_bare",
             )
+
+
+def _names_in(path: Path) -> list[str]:
+    """One listing costs less than a look for each name, and every read of a local vault pays it."""
+    try:
+        return os.listdir(path)  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 def _format_fault(config: dict[str, str]) -> str | None:

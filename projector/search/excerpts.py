@@ -37,6 +37,7 @@ class Finder:
         words = re.split(r"[-_./:, ]", form.removesuffix("*"))
         self._is_prefix = form.endswith("*")
         self._stem = stem
+        self._judged: dict[tuple[str, ...], bool] = {}
         self._stems = [stem(w) if re.fullmatch("[a-z0-9]*[a-z]", w) else None for w in words]
         self._roots = list(map(_root, words, self._stems))
         first, *others = map(re.escape, self._roots)
@@ -49,11 +50,18 @@ class Finder:
 
     def places(self, plain: str, anywhere: bool) -> Iterator[int]:
         """With `anywhere`, also within longer words."""
-        any_ending = anywhere or self._is_prefix
-        for found in re.finditer(self._anywhere if anywhere else self._whole, plain):
-            words = zip(self._roots, found.groups(), self._stems, strict=True)
-            if any_ending or all(not s or self._stem(root + end) == s for root, end, s in words):
-                yield found.start()
+        if self._roots[0] not in plain:  # Several times as fast as the search below.
+            return iter(())
+        found = re.finditer(self._anywhere if anywhere else self._whole, plain)
+        if not anywhere and not self._is_prefix and any(self._stems):
+            found = (each for each in found if self._keeps_stems(each.groups()))
+        return map(re.Match.start, found)
+
+    def _keeps_stems(self, endings: tuple[str, ...]) -> bool:
+        if endings not in self._judged:
+            words = zip(self._roots, endings, self._stems, strict=True)
+            self._judged[endings] = all(not s or self._stem(r + end) == s for r, end, s in words)
+        return self._judged[endings]
 
 
 def _root(word: str, stem: str | None) -> str:

@@ -119,11 +119,10 @@ class Matches:
     def _with_replacements(self, paths: list[str]) -> list[str]:
         """Puts a superseded note directly below its replacement, at the better rank of the two."""
         rows: dict[str, None] = {}
-        suspects = self._graph.index.maybe_superseded()
         for start in range(0, len(paths), _BLOCK):
             groups: dict[tuple[str, ...], list[str]] = {}
             for path in paths[start : start + _BLOCK]:
-                found = self._graph.replacements(path) if path in suspects else []
+                found = self._graph.replacements(path)
                 ends = [each.path for each in found if each.exists]
                 groups.setdefault(tuple(ends or [path]), []).append(path)
             for current, members in groups.items():

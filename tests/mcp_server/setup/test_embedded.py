@@ -38,7 +38,7 @@ def test_notes_attachments_and_limits_come_along_once(remote, person, tmp_path):
     run("init", "--hide", "private")
     code, result = run_json("init", remote, "--protect", "결정")
     assert (code, set(result["brought"]), files(remote)) == (0, set(FILES), FILES)
-    first = git("ls-tree", "--name-only", "main~2", cwd=remote).split()
+    first = git("ls-tree", "--name-only", "main~1", cwd=remote).split()
     assert LIMITS_FILE in first and "private" not in first
     assert "private" in git("show", f"main:{LIMITS_FILE}", cwd=remote)
     head = person.commit({"a.png": None, "private/p.md": "edited", LIMITS_FILE: None})
@@ -57,7 +57,7 @@ def test_another_note_stays_and_the_one_left_can_be_had(remote, person, tmp_path
     assert (tmp_path / "DIR/private/p.md").read_bytes() == b"canary"
 
 
-@pytest.mark.parametrize("landed", [0, 1, 2, 3])
+@pytest.mark.parametrize("landed", [0, 1, 2])
 def test_an_interrupted_init_is_finished_by_the_next(remote, person, landed):
     write, before = Writer.write, len(person.commits())
 
@@ -70,7 +70,7 @@ def test_an_interrupted_init_is_finished_by_the_next(remote, person, landed):
     with patch.object(Writer, "write", dying):
         assert run("init", remote, "--hide", "private").exit_code == 9
     assert run("init").exit_code == 0
-    assert (files(remote), len(person.commits()) - before) == (FILES, 3)
+    assert (files(remote), len(person.commits()) - before) == (FILES, 2)
     assert "private" in git("show", f"main:{LIMITS_FILE}", cwd=remote)
 
 
