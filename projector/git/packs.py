@@ -12,15 +12,16 @@ import io
 import os
 import re
 import secrets
+import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import BinaryIO
 
 from dulwich.object_format import SHA1
-from dulwich.pack import PackData, pack_header_chunks, pack_object_header, write_pack_index_v2
+from dulwich.pack import PackData, pack_header_chunks, pack_object_header
 
 from projector.git.objects import Object
 from projector.git.pack_file import OFS_DELTA, PackEntry
@@ -31,6 +32,9 @@ OUR_NAME = re.compile(r"pack-[0-9a-f]{40}-[0-9a-f]{8}")
 """Unlike Git's names, which have no random part, it is never given twice."""
 
 _KEPT_BY_US = b"vault-journal: a write is under way\n"
+
+_LARGE = 1 << 31
+"""A place from here on stands in the index's table of 64-bit places."""
 
 _Rows = dict[bytes, tuple[int, int]]
 """What an index holds: for each object's ID, its place in the pack and its CRC."""
@@ -156,10 +160,26 @@ def _encoded(entry: PackEntry, distance: int | None = None) -> bytes:
     return bytes(pack_object_header(kind, base, entry.size, SHA1)) + entry.compressed
 
 
-def _index(rows: _Rows, pack_checksum: bytes) -> bytes:
-    index = io.BytesIO()
-    write_pack_index_v2(index, [(raw_id, *rows[raw_id]) for raw_id in sorted(rows)], pack_checksum)
-    return index.getvalue()
+def index_of(rows: _Rows, pack_checksum: bytes) -> bytes:
+    """Version 2 of Git's pack index. dulwich's writer makes a write a twentieth slower, since it
+    writes and hashes each of the 256 counts on its own."""
+    ids, counts, places, large = sorted(rows), [0] * 256, [], list[int]()
+    for raw_id in ids:
+        counts[raw_id[0]] += 1
+        if (place := rows[raw_id][0]) >= _LARGE:
+            large.append(place)
+            place = _LARGE + len(large) - 1
+        places.append(place)
+    body = b"".join(
+        [
+            struct.pack(">4s257L", b"\xfftOc", 2, *accumulate(counts)),
+            *ids,
+            struct.pack(f">{2 * len(ids)}L", *(rows[raw_id][1] for raw_id in ids), *places),
+            struct.pack(f">{len(large)}Q", *large),
+            pack_checksum,
+        ]
+    )
+    return body + hashlib.sha1(body, usedforsecurity=False).digest()
 
 
 @contextmanager
@@ -197,7 +217,7 @@ def _install(
         if keep:
             pack.with_suffix(".keep").write_bytes(_KEPT_BY_US)
         rename(draft, pack)
-        write_atomically(pack.with_suffix(".idx"), _index(rows, checksum), draft.parent)
+        write_atomically(pack.with_suffix(".idx"), index_of(rows, checksum), draft.parent)
     sync_folder(folder)
     # Removes copies that a crash left without an index. Each writer lists the copies before it
     # adds its own, so two live writers cannot delete each other's.

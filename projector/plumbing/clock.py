@@ -5,8 +5,6 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from tenacity import Retrying, retry_if_result, stop_after_attempt
-
 _T = TypeVar("_T")
 
 LAG_PAUSES = (0.1, 0.3, 0.6)
@@ -25,13 +23,11 @@ class Clock:
 
 def outwait_lag(clock: Clock, fetch: Callable[[], _T], lagging: Callable[[_T], bool]) -> _T:
     """Fetches again, for about a second, while the result may come from a replica that lags."""
-    return Retrying(
-        retry=retry_if_result(lagging),
-        stop=stop_after_attempt(len(LAG_PAUSES) + 1),
-        wait=lambda tried: (*LAG_PAUSES, 0)[tried.attempt_number - 1],
-        sleep=clock.sleep,
-        retry_error_callback=lambda last: last.outcome and last.outcome.result(),
-    )(fetch)
+    for pause in LAG_PAUSES:
+        if not lagging(result := fetch()):
+            return result
+        clock.sleep(pause)
+    return fetch()
 
 
 class Budget:

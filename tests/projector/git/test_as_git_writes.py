@@ -1,9 +1,12 @@
 """Repositories and files as Git, Git LFS and Windows really leave them."""
 
+import io
 from pathlib import Path
 
 import pytest
+from dulwich.pack import write_pack_index_v2
 
+from projector.git.packs import index_of
 from projector.plumbing.files import rename
 from tests.support.commands import run
 from tests.support.person import git
@@ -71,3 +74,10 @@ def test_utf16_is_refused_with_its_cure(vault, person, tmp_path):
     assert "-Encoding UTF8" in run("write", "a.md", "--file", tmp_path / "note.md").output
     person.commit({"wide.md": "결정".encode("utf-16")})
     assert "Save it as UTF-8" in save(vault, change("append", "wide.md", content="x")).message
+
+
+def test_a_pack_index_is_as_dulwich_writes_it_also_past_two_gigabytes():
+    places = [12, (1 << 31) - 1, 1 << 31, 1 << 40]
+    rows = {bytes([250 - 80 * n]) * 20: (place, n) for n, place in enumerate(places)}
+    write_pack_index_v2(theirs := io.BytesIO(), sorted((i, *rows[i]) for i in rows), bytes(20))
+    assert index_of(rows, bytes(20)) == theirs.getvalue()
