@@ -137,7 +137,7 @@ class Calls:
 def _limited(vault: Vault, read: Callable[[], _Result]) -> _Result:
     """The read's own fetch may bring limits that do not parse, or their correction."""
     result = read()
-    vault.mirror.limits()
+    vault.mirror.limits(just_fetched=True)
     return result
 
 

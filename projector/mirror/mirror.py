@@ -105,9 +105,12 @@ class Mirror:
             self._update_hiding()
         return head
 
-    def limits(self) -> Limits:
-        """Those of the vault that bind this launch. Raises `invalid_limits`."""
-        head = self.head() if self._bound else None
+    def limits(self, just_fetched: bool = False) -> Limits:
+        """Those of the vault that bind this launch. Raises `invalid_limits`.
+
+        Unless it has `just_fetched`, it looks whether another process has moved the head.
+        """
+        head = ((just_fetched and self._limited_at) or self.head()) if self._bound else None
         return read_limits(self.store, head) if head else Limits()
 
     def hiding(self, head: str, globs: Sequence[str]) -> Store:
