@@ -30,7 +30,7 @@ _MIGRATING = threading.Lock()
 
 def open_database(path: Path) -> "Engine":
     """An engine in autocommit mode on a journal at the newest revision."""
-    # Imported here, because reading notes never opens the journal.
+    # Imported here, because reading notes seldom opens the journal.
     from sqlalchemy import URL, create_engine, event
 
     make_folder(path.parent)

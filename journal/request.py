@@ -113,7 +113,7 @@ class Delete(Op):
 
 
 class Move(Op):
-    does = "a note, or a folder's notes; also rewrites links"
+    does = "a note or a whole folder; also rewrites links"
     op: Literal["move"] = "move"
     path: StrictStr
     to: StrictStr
@@ -134,7 +134,7 @@ class Move(Op):
 
 
 class Attach(Op):
-    """A file that is no note: a new one from an import, or the vault's limits from `init`.
+    """Adds or replaces a file that is no note: an attachment, or the vault's limits.
 
     No tool takes one.
     """
@@ -180,8 +180,9 @@ class Request(Frozen):
         return [change for change in self.changes if isinstance(change, Move)]
 
     @property
-    def attaches(self) -> bool:
-        return any(isinstance(change, Attach) for change in self.changes)
+    def names_attachments(self) -> bool:
+        """Only an owner's command makes such a request."""
+        return not all(c.path.endswith(".md") or _moves_folder(c) for c in self.changes)
 
     @cached_property
     def size(self) -> int:
@@ -212,20 +213,23 @@ def digest_of(canonical_form: bytes) -> str:
     return hashlib.sha256(canonical_form).hexdigest()
 
 
-def parse_request(arguments: object, *, attachments: bool = False) -> Request:
-    """The request that a mapping holds, or a VaultError naming the fault."""
+def parse_request(arguments: object, *, proposed: bool = False) -> Request:
+    """The request that a mapping holds, or a VaultError naming the fault.
+
+    One that an owner's command has `proposed` may name attachments, and only its size is limited.
+    """
     if not isinstance(arguments, Mapping):
         raise VaultError("invalid_request", "A request must be a JSON object.")
     changes = arguments.get("changes")
-    if isinstance(changes, list | tuple) and len(changes) > MAX_CHANGES:
+    if isinstance(changes, list | tuple) and len(changes) > MAX_CHANGES and not proposed:
         raise _too_large(f"A request holds at most {MAX_CHANGES} changes. Split it.")
     try:
-        given = (Request if attachments else _OfNotes).model_validate(arguments)
+        given = (Request if proposed else _OfNotes).model_validate(arguments)
     except ValidationError as error:
         raise VaultError("invalid_request", describe_faults(error)) from None
     request = Request.model_construct(**{**dict(given), "base_commit": given.base_commit.lower()})
     try:
-        _check(request)
+        _check(request, proposed)
     except UnicodeEncodeError:
         raise VaultError("invalid_text", INVALID_TEXT) from None
     return request
@@ -258,7 +262,7 @@ def describe_faults(error: ValidationError) -> str:
     return "; ".join(one_line(fault, 300) for fault in faults) + "."
 
 
-def _check(request: Request) -> None:
+def _check(request: Request, proposed: bool) -> None:
     check_request_id(request.request_id)
     if not COMMIT_ID.fullmatch(request.base_commit):
         raise VaultError(
@@ -272,7 +276,7 @@ def _check(request: Request) -> None:
         raise VaultError("invalid_request", "changes is empty. Give at least one change.")
     for change in request.changes:
         for path in (change.path, change.to) if isinstance(change, Move) else (change.path,):
-            if fault := _path_fault(change, path):
+            if fault := _path_fault(change, path, proposed):
                 raise VaultError("invalid_path", f"{quoted(path)} cannot be written: {fault}.")
     if request.size > MAX_REQUEST_BYTES:
         raise _too_large("The request is over 8 MiB. Split it.")
@@ -283,11 +287,13 @@ def _moves_folder(change: Change) -> bool:
     return isinstance(change, Move) and change.of_folder
 
 
-def _path_fault(change: Change, path: str) -> str | None:
+def _path_fault(change: Change, path: str, proposed: bool) -> str | None:
     if isinstance(change, Attach):
         if path == LIMITS_FILE:
             return None
         return "it is a note" if path.endswith(".md") else place_fault(path)
+    if proposed and isinstance(change, Delete | Restore):
+        return place_fault(path)
     if path.endswith("/") and not _moves_folder(change):
         return "it is a folder, and a note needs its full path, ending in .md"
     return place_fault(path.removesuffix("/")) if _moves_folder(change) else path_fault(path)

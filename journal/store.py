@@ -1,9 +1,10 @@
 """The journal: appends events durably and reads them back."""
 
 import json
+import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
@@ -39,7 +40,7 @@ class Journal:
     ) -> None:
         self.path = path
         self.now = now
-        self._branches = branches
+        self.branches = branches
         self._engine: Engine | None = None
         self._inode: int | None = None
         self._opening = threading.Lock()
@@ -71,9 +72,21 @@ class Journal:
         with self.reading() as transaction:
             return transaction.entries(request_id)
 
+    def last_mark(self) -> tuple[int, str | None]:
+        """The last event's `seq` and `stamp`, without loading SQLAlchemy: every read asks this."""
+        query = "SELECT seq, request_id || ' ' || time FROM events ORDER BY seq DESC LIMIT 1"
+        address = f"{self.path.absolute().as_uri()}?mode=ro"
+        try:
+            with closing(sqlite3.connect(address, uri=True)) as db:
+                return db.execute(query).fetchone() or (0, None)
+        except sqlite3.Error:
+            # Opening it in the ordinary way waits for a lock, migrates, or names the fault.
+            with self.reading() as transaction:
+                return (seq := transaction.last_seq()), transaction.stamp(seq)
+
     def beside(self, path: Path) -> "Journal":
         """The journal in another file, seen from the same branch."""
-        return Journal(path, self._branches, self.now)
+        return Journal(path, self.branches, self.now)
 
     def has_landed(self) -> bool:
         """Whether any request ever reached the remote."""
@@ -104,7 +117,7 @@ class Journal:
     def _begin(self, connection: "Connection", statement: str) -> Iterator["Transaction"]:
         connection.exec_driver_sql(statement)
         try:
-            yield Transaction(self, connection, self._branches())
+            yield Transaction(self, connection, self.branches())
             connection.exec_driver_sql("COMMIT")
         finally:
             connection.rollback()

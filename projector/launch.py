@@ -1,6 +1,7 @@
 """What every operation works with: one journal, one mirror, and the launch's settings."""
 
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from journal.store import Journal
 from projector.mirror.mirror import Mirror
 from projector.mirror.view import View, view_of
 from projector.plumbing.clock import Budget
+from projector.plumbing.turns import turn
 
 if TYPE_CHECKING:
     from projector.index.indexer import Indexer
@@ -54,6 +56,10 @@ class Launch:
 
     def budget(self) -> Budget:
         return Budget(self.mirror.clock, self.timeout)
+
+    def turn(self) -> AbstractContextManager[bool]:
+        """Writers of one home send in the order in which they came. Gives whether it waited."""
+        return turn(self.mirror.folder / "turns", self.mirror.patience)
 
     def view(
         self, commit: str | None = None, *, fresh: bool = False, wait: float | None = None

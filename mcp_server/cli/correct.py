@@ -10,7 +10,6 @@ from mcp_server.cli.command import CLIENT, Apply, Commit, open_vault
 from mcp_server.cli.result import (
     Result,
     of_reply,
-    partly_done,
 )
 from mcp_server.cli.show import (
     remark,
@@ -84,15 +83,14 @@ def undo(
         show_diff(result.diff)
         show_obstacles(result.overlaps, ("before", "written", "now"))
         show_warnings(result.outcome.warnings if result.outcome else None)
-        for path in result.left_out:
-            say(("left out ", "yellow"), f"{path}: it is an attachment, so take it back with Git.")
+        show_table(["attachment taken back"], ([path] for path in result.attachments))
         say(result.message)
 
     if result.action == "hold":
         return Result(result, as_text, "conflict")
     if result.action == "undetermined":
         return Result(result, as_text, "undetermined")
-    return Result(result, as_text, partly_done(missing=apply and result.left_out))
+    return Result(result, as_text)
 
 
 def history(

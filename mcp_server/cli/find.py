@@ -117,11 +117,15 @@ def read(
                 show_text(_text(note))
             if note.outline is None and (rows := "\n".join(note.link_rows())):
                 remark(f"\n{rows}")
+        for each in reading.unsaved:
+            remark(f"\nNot saved yet. Request {each.request_id} would:\n{each.changes}")
         if output:
             remark(f"{output} was not written." if codes else f"Saved in {output}.")
 
     if codes.intersection(NOT_FOUND):
         return of_reply(reading, as_text, "not_found")
+    if codes == {"not_saved"}:
+        return of_reply(reading, as_text, "undetermined")
     return of_reply(reading, as_text, "failed" if codes else "fine")
 
 

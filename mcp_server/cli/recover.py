@@ -215,7 +215,7 @@ def verify(settings: Settings) -> Result:
             writes = counted(result.not_in_journal, "write")
             say(f"This journal lacks {writes} that history has. `journal rebuild` takes them in.")
         for request in result.unsettled:
-            say(("unsettled ", "yellow"), f"({request.code}): journal resume {request.request_id}")
+            say(("unsettled ", "yellow"), f"{request.request_id} ({request.code}): journal sync")
         for fault in result.faults:
             say(("fault ", "red"), f"({fault.code}) {fault.subject}: {fault.cure}")
         if result.unreachable:

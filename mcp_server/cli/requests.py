@@ -111,7 +111,7 @@ def resume(
 
     def as_text() -> None:
         if unsaved:
-            say(f"{counted(unsaved, 'request')} unsaved. Next: journal retry")
+            say(f"{counted(unsaved, 'request')} unsaved. Next: journal sync")
         elif not outcomes:
             say("Nothing is unsettled.")
 

@@ -89,6 +89,8 @@ def of_reply(reply: "Reply", show_body: Callable[[], object], status: Status = "
             remark("No hits.")
         if reply.note:
             remark(reply.note)
+        if waiting := reply.waiting:
+            remark(waiting.summary + " Next: journal sync" * (not waiting.fault))
 
     return Result(reply, as_text, "not_found" if reply.result == "not_found" else status)
 

@@ -87,9 +87,15 @@ def show_outcome(outcome: "Outcome") -> None:
     if outcome.code != "reverted" and any(row.removed for row in outcome.stats or ()):
         say((f"{'undo':<8}", "dim"), f"journal undo {(outcome.commit or '')[:10]}")
     if outcome.code in ("pending", "in_doubt"):
-        say((f"{'next':<8}", "dim"), f"journal resume {outcome.request_id}")
+        say((f"{'next':<8}", "dim"), "journal sync")
     elif outcome.code == "stale_base" and not outcome.carried_by:
-        say((f"{'next':<8}", "dim"), f"journal retry {outcome.request_id}")
+        say((f"{'next':<8}", "dim"), f"journal sync --request {outcome.request_id}")
+    for each in outcome.requests or ():
+        say((f"{each.status:<8} ", "dim"), each.request_id, " ", each.message or "")
+    if outcome.would_write:
+        say(("\nNot saved. It would:", "yellow"))
+        for line in outcome.would_write.splitlines():
+            say("  ", line)
     if diff := outcome.diff or outcome.their_diff:
         say()
         show_diff(diff)

@@ -177,7 +177,7 @@ def _unsettled(vault: Vault) -> tuple[Result, str]:
     if count := vault.overview().unsettled:
         return (
             "warning",
-            f"{counted(count, 'request')} unsettled. See `journal status`, then `journal resume`.",
+            f"{counted(count, 'request')} unsettled. See `journal status`, then `journal sync`.",
         )
     return "ok", "No request is unsettled."
 

@@ -9,17 +9,19 @@ from journal.request import OPS, RESTRUCTURING, Request
 from mcp_server.home.settings import Settings
 from mcp_server.tools.schema import object_schema, schema_of
 from mcp_server.vault.declare import DECLARED
-from projector.write.arguments import Carry
+from projector.write.arguments import Settle
 
 # Claude Code would otherwise show a model only the names, until it searches for the tools.
 _META = {"anthropic/alwaysLoad": True}
+_TEXT = {"type": "string"}
 
-_WRITE = """Save changes to notes as one commit, at most once. Read first, omitting commit. \
+_WRITE = """Save changes to notes as one commit, at most once. Give request_id, base_commit, \
+reason and changes. Read first, omitting commit. \
 Changes apply in order; prefer partial ops to replace. \
 To erase text, vault_read it first, even your own.
 Limits: 1 MiB a note; 100 changes and 8 MiB a request. Paths are relative, end in .md, are legal \
 on Windows and have no part starting with a dot.
-Act on status. committed: saved. conflict: not saved; see message, then use a NEW request_id. \
+Act on status. committed: saved. conflict: not saved; see message. \
 undetermined: maybe saved; resend unchanged or call vault_status, NEVER with a new request_id. \
 rejected: not saved; see message."""
 
@@ -44,13 +46,14 @@ def _writer(settings: Settings) -> Tool:
         description.append(f"Writable only: {', '.join(settings.writable)}.")
     if settings.protect:
         description.append(f"Never write or create: {', '.join(settings.protect)}.")
-    fields = Carry.model_fields | Request.model_fields
-    required = ["request_id", "base_commit"]
+    fields = Request.model_fields | Settle.model_fields
+    described = Settle.model_fields["changes_from"].description
+    ids = {"anyOf": [{"type": "array", "items": _TEXT}, _TEXT], "description": described}
     changes = {"type": "array", "items": _change_schema(settings.allow_restructure)}
     return Tool(
         name="vault_write",
         description="\n".join(description),
-        input_schema=object_schema(fields, changes=changes) | {"required": required},
+        input_schema=object_schema(fields, changes=changes, changes_from=ids) | {"required": []},
         _meta=_META,
         # It can overwrite a note, although history keeps the old text.
         annotations=ToolAnnotations(

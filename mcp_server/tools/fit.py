@@ -10,7 +10,15 @@ _Result = TypeVar("_Result", bound=BaseModel)
 
 # What gives way, first to last. `their_diff` never does: what it shows counts as read, and it is
 # made to fit the smallest limit.
-_OPTIONAL = ("diff", "stats", "changed_since_base", "overlap", "requests", "warnings")
+_OPTIONAL = (
+    "diff",
+    "would_write",
+    "stats",
+    "changed_since_base",
+    "overlap",
+    "requests",
+    "warnings",
+)
 _REMARK_BYTES = 200
 
 

@@ -21,8 +21,8 @@ sources their origin, version and time. Record decisions and where things are, n
 and never a credential.
 - Never push around the server. Never assume a save: only `committed` is one. Mend or report its \
 warnings.
-- conflict: see message and their_diff. If your changes still fit, send a new request_id, head as \
-base_commit and the old ID as changes_from; else new changes. undetermined, or no reply: call \
-vault_status or resend unchanged, never with a new request_id. rejected: fix the cause or tell the \
-user. not_found: safe to send. Tell the user of unsaved requests.
+- conflict: see message and their_diff. If your changes still fit, call vault_write with only \
+changes_from: [the ID]; else send new changes under a new ID. Save requests that a reply lists as \
+waiting the same way. undetermined, or no reply: call vault_status or resend unchanged, never with \
+a new request_id. rejected: fix the cause or tell the user. not_found: safe to send.
 """

@@ -258,9 +258,10 @@ class Vault:
 
     def write(self, request: Mapping[str, Any], *, client: str = "library") -> "Outcome":
         """Saves `vault_write`'s arguments at most once. Sending them again is always safe."""
+        from projector.corrections.settling import settle_named
         from projector.write.sender import Sender
 
-        answer = Sender(self.writer).write(request, client)
+        answer = Sender(self.writer, settle_named).write(request, client)
         answer.delivered()
         return answer.outcome
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from mcp_server.vault import Vault
+from projector.corrections.settling import settle_named
 from projector.status.outcome import Outcome
 from projector.views.read import Reading
 from projector.write.read_guard import ReadGuard
@@ -12,7 +13,7 @@ from projector.write.sender import Sender, Sent
 class Connection:
     def __init__(self, vault: Vault, earlier: "Connection | None" = None) -> None:
         self._guard: ReadGuard = ReadGuard(vault.mirror, earlier._guard if earlier else None)
-        self._sender = Sender(vault.writer, self._guard)
+        self._sender = Sender(vault.writer, settle_named, self._guard)
 
     def write(self, arguments: dict[str, Any], client: str) -> Sent:
         return self._sender.write(arguments, client)

@@ -10,7 +10,7 @@ from itertools import islice, tee
 from typing import TypeVar
 
 from journal.errors import VaultError
-from journal.paths import path_fault
+from journal.paths import place_fault
 from journal.request import Frozen, Request
 from journal.text import one_line
 from projector.checks.canvas import broken_canvas
@@ -143,11 +143,11 @@ def _findings(
 def _left_behind(after: Snapshot, request: Request | None) -> Iterator[Finding]:
     for move in (move for move in (request.moves if request else ()) if move.of_folder):
         files = (*after.notes, *(path for path, _ in after.attachments()))
-        if left := sorted(p for p in files if (to := move.destination(p)) and path_fault(to)):
+        if left := sorted(p for p in files if (to := move.destination(p)) and place_fault(to)):
             some = ", ".join(named(one_line(path, 200)) for path in left[:5])
             more = f" and {len(left) - 5:,} more" if len(left) > 5 else ""
             message = (
-                f"It keeps {counted(len(left), 'file')}, since only notes with writable names "
+                f"It keeps {counted(len(left), 'file')}, since only those with writable names "
                 f"move: {some}{more}. The user can move them with Git."
             )
             yield Finding("left_behind", move.path, message)

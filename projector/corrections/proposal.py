@@ -1,8 +1,10 @@
 """What an owner's command would save in one commit, and the one way to submit it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from random import Random
 from typing import NamedTuple
 
 from journal.errors import VaultError
@@ -18,6 +20,7 @@ from projector.write.writer import Admit, Writer
 
 # How often one proposal is made again because another commit came first.
 ROUNDS = 30
+_LONGEST_PAUSE = 2.0
 # These say that another process got there first, which the next proposal will see.
 _OVERTAKEN = ("id_reused", "already_carried")
 
@@ -93,7 +96,7 @@ class Proposal:
 
     def _request(self, changes: Sequence[Change]) -> Request:
         fields = {"request_id": self.command, "base_commit": self.head, "reason": self.reason}
-        return parse_request({**fields, "changes": changes}, attachments=True)
+        return parse_request({**fields, "changes": changes}, proposed=True)
 
 
 class Submitted(NamedTuple):
@@ -112,8 +115,15 @@ class Submitter:
     """One run of a command. Each proposal stands on the one before it, in a preview too."""
 
     def __init__(
-        self, launch: Launch, *, apply: bool, client: str, progress: Progress = silent
+        self,
+        launch: Launch,
+        *,
+        apply: bool,
+        client: str,
+        progress: Progress = silent,
+        paced: bool = True,
     ) -> None:
+        """A tool's call is not `paced`, since its client would not wait for the host's limits."""
         if apply:
             launch.permissions.check_paths([])
         self.launch = launch
@@ -121,7 +131,7 @@ class Submitter:
         self.progress = progress
         self._client = client
         self._writer = Writer(launch)
-        self._pace = Pace(launch, progress)
+        self._pace = Pace(launch, progress) if paced else None
         self._previewed: Workspace | None = None
         self._head: str | None = None
 
@@ -134,7 +144,15 @@ class Submitter:
 
         Raises VaultError for changes that this launch may not make.
         """
-        for _ in range(ROUNDS):
+        with self.launch.turn() if self.apply else nullcontext(False):
+            if self.apply and self._head != self.launch.mirror.head():
+                self._head = None  # Another writer of this home has moved the branch.
+            return self._rounds(command, propose)
+
+    def _rounds(self, command: str, propose: Callable[[Proposal], object]) -> Submitted:
+        clock = self.launch.mirror.clock
+        for number in range(ROUNDS):
+            began = clock.monotonic()
             self._head = self._head or self.launch.view(fresh=True).commit
             start = self._previewed or Workspace(self.launch.mirror.snapshot(self._head))
             propose(proposal := Proposal(self.launch, start, command))
@@ -152,6 +170,13 @@ class Submitter:
             overtaken = outcome.status == "conflict" or outcome.code in _OVERTAKEN
             if not overtaken and not (proposal.earlier and outcome.status == "rejected"):
                 break
+            if number and outcome.status == "conflict":
+                # Another home keeps writing. A pause of random length takes the two out of step.
+                share = Random(outcome.request_id).random()
+                clock.sleep(
+                    share * min((clock.monotonic() - began) * min(number, 3), _LONGEST_PAUSE)
+                )
+                self._head = None
         return Submitted(proposal, outcome)
 
     def settle(self, request_id: str) -> Outcome:
@@ -164,7 +189,12 @@ class Submitter:
         return outcome
 
     def resend(self, request_id: str) -> Outcome:
+        """For a request of this command's own."""
         return self._sent(partial(self._writer.resume, request_id), request_id, None)
+
+    def resume(self, request_id: str) -> Outcome:
+        """For another sender's request. If it fails, it stays on the list of the unsaved."""
+        return self._paced(partial(self._writer.resume, request_id))
 
     def _send(self, proposal: Proposal) -> Outcome:
         proposal.before_sending(request := proposal.request())
@@ -173,7 +203,11 @@ class Submitter:
         return self._sent(write, request.request_id, request.digest)
 
     def _sent(self, send: Callable[[], Outcome], request_id: str, digest: str | None) -> Outcome:
-        outcome = self._pace.sent(send)
+        outcome = self._paced(send)
         self._writer.delivered(request_id, digest, outcome)
+        return outcome
+
+    def _paced(self, send: Callable[[], Outcome]) -> Outcome:
+        outcome = self._pace.sent(send) if self._pace else send()
         self._head = outcome.head
         return outcome

@@ -1,9 +1,11 @@
 """Settles requests for the owner: sends them again, carries them onto the head, or dismisses."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal
+
+from pydantic import Field
 
 from journal.errors import VaultError
 from journal.events import Carries, Dismissed
@@ -23,6 +25,7 @@ from projector.status.overview import unsettled_ids
 from projector.status.reconcile import Verdict
 from projector.status.reverted import check_not_undone
 from projector.status.unsettled import needing_check
+from projector.status.waiting import waiting_among
 from projector.write.carry import blind_refusal, carrying
 from projector.write.overwrite import apply_carried
 from projector.write.plan import LOCAL_FAULTS
@@ -31,8 +34,8 @@ from projector.write.writer import Writer
 
 class Retried(Frozen):
     request_id: str
-    action: Literal["carry", "carried", "hold", "undetermined"]
-    """`carry` in a preview, `carried` once a successor is committed."""
+    action: Literal["send", "sent", "carry", "carried", "hold", "undetermined"]
+    """`send` and `carry` in a preview. `sent` if it is committed, `carried` if a successor is."""
     reason: str
     paths: tuple[str, ...]
     code: str | None = None
@@ -40,6 +43,8 @@ class Retried(Frozen):
     carried_by: str | None = None
     commit: str | None = None
     diff: str | None = None
+    outcome: Outcome | None = Field(None, exclude=True)
+    """Of the last request that was sent for it."""
 
 
 class Retry(Frozen):
@@ -57,21 +62,73 @@ def resume_all(launch: Launch, progress: Progress) -> Iterator[Outcome]:
 
 def retry(launch: Launch, request_id: str | None, apply: bool, progress: Progress) -> Retry:
     submitter = Submitter(launch, apply=apply, client="", progress=progress)
-    rows: list[Retried] = []
+    rows = list(_in_order(submitter, _wanted(launch, request_id), _carried))
+    return Retry(vault=launch.name, applied=apply, requests=tuple(rows), message=_message(rows))
+
+
+def settle_requests(submitter: Submitter, also: Sequence[str] = ()) -> tuple[Retried, ...]:
+    """Sends all waiting requests and carries all unsaved ones, in the order of their making.
+
+    `also` names conflicts whose senders were told, and which are therefore not listed as unsaved.
+    """
+    launch, journal = submitter.launch, submitter.launch.journal
+    verdicts = checked(launch, [*needing_check(journal, launch.mirror, _fresh_head(launch)), *also])
+    named = [_known(journal.state(request_id)) for request_id in also]
+    with journal.reading() as transaction:
+        states = {state.request_id: state for state in waiting_among(transaction, verdicts)}
+    more = [state for state in named if state.request_id not in states]
+    in_order = sorted([*states.values(), *more], key=lambda s: s.first_seq) if more else None
+    return tuple(settle(submitter, in_order or states.values()))
+
+
+def settle(submitter: Submitter, states: Iterable[State]) -> Iterator[Retried]:
+    """Raises VaultError, perhaps after some rows, if the remote cannot be reached."""
+    return _in_order(submitter, states, _sent_or_carried)
+
+
+def checked(launch: Launch, request_ids: Sequence[str]) -> list[Verdict]:
+    """From one fetch, which also shows what a copy of this journal has carried."""
+    checker = Checker(launch)
+    if (fetch := checker.fetch()).failure:
+        raise fetch.failure
+    checker.learn_successors(verdicts := checker.check_all(request_ids, fetch), fetch)
+    return verdicts
+
+
+def _fresh_head(launch: Launch) -> str:
+    return launch.view(fresh=True).commit
+
+
+def _in_order(
+    submitter: Submitter, states: Iterable[State], save: Callable[[Submitter, State], Retried]
+) -> Iterator[Retried]:
+    """A request waits for an earlier one to the same note."""
     held: dict[str, str] = {}
-    for state in filter(launch.shows, _wanted(launch, request_id)):
+    for state in filter(submitter.launch.shows, states):
         paths = [folded(path) for path in _paths(state)]
         try:
             if earlier := next((held[path] for path in paths if path in held), None):
                 raise VaultError("held", f"It comes after {earlier}, in the same note.")
-            rows.append(_carried(submitter, state))
+            row = save(submitter, state)
         except VaultError as error:
             if error.code in LOCAL_FAULTS or not error.lasting:
                 raise
-            rows.append(_row(state, "hold", code=error.code, why=error.message))
-        if rows[-1].action in ("hold", "undetermined"):
+            row = _row(state, "hold", code=error.code, why=error.message)
+        if row.action in ("hold", "undetermined"):
             held = dict.fromkeys(paths, state.request_id) | held
-    return Retry(vault=launch.name, applied=apply, requests=tuple(rows), message=_message(rows))
+        yield row
+
+
+def _sent_or_carried(submitter: Submitter, state: State) -> Retried:
+    if not (live := _group(submitter.launch.journal, state).live):
+        return _carried(submitter, state)
+    if not submitter.apply:
+        row = _carried(submitter, state)
+        return row.model_copy(update={"action": "send"}) if row.action == "carry" else row
+    outcome = submitter.resume(live.state.request_id)
+    if outcome.status == "rejected":
+        raise VaultError(outcome.code or "rejected", outcome.message)
+    return _carried(submitter, state) if outcome.status == "conflict" else _sent(state, outcome)
 
 
 def dismiss(launch: Launch, request_id: str) -> None:
@@ -86,11 +143,10 @@ def dismiss(launch: Launch, request_id: str) -> None:
 
 def _wanted(launch: Launch, request_id: str | None) -> list[State]:
     """The request that is named, else all unsaved ones in the order in which they were made."""
-    checker, journal = Checker(launch), launch.journal
-    request_ids = needing_check(journal, launch.mirror, launch.view(fresh=True).commit)
+    journal = launch.journal
+    request_ids = needing_check(journal, launch.mirror, _fresh_head(launch))
     named = [_known(journal.state(request_id)).request_id] if request_id else []
-    verdicts = checker.check_all([*request_ids, *named], fetch := checker.fetch())
-    checker.learn_successors(verdicts, fetch)
+    verdicts = checked(launch, [*request_ids, *named])
     if not named:
         groups = [_group(journal, verdict.state) for verdict in verdicts]
         groups.sort(key=lambda group: group.members[0].state.first_seq)
@@ -159,19 +215,20 @@ def _paths(state: State) -> tuple[str, ...]:
     return tuple(dict.fromkeys(state.request.paths if state.request else ()))
 
 
-def _row(state: State, action: str, **fields: str | None) -> Retried:
+def _row(state: State, action: str, **fields: object) -> Retried:
     own = {"request_id": state.request_id, "reason": one_line(state.reason, 120)}
     return Retried.model_validate({**own, "paths": _paths(state), "action": action, **fields})
 
 
 def _sent(state: State, outcome: Outcome) -> Retried:
-    saved = outcome.status == "committed"
+    saved, own = outcome.status == "committed", outcome.request_id == state.request_id
     return _row(
         state,
-        "carried" if saved else "undetermined",
+        "undetermined" if not saved else "sent" if own else "carried",
         code=outcome.code,
         why=None if saved else outcome.message,
-        carried_by=outcome.request_id,
+        carried_by=None if own else outcome.request_id,
+        outcome=outcome,
         commit=outcome.commit,
     )
 

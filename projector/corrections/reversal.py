@@ -1,10 +1,12 @@
 """The changes that take one commit back at the head, keeping all that came later."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from journal.errors import VaultError
+from journal.paths import is_content
 from journal.request import Delete, Move, Replace, Restore
 from journal.text import composed
 from projector.corrections.proposal import Obstacle, Proposal
@@ -30,12 +32,16 @@ class Reversal:
     def workspace(self) -> Workspace:
         return self.proposal.workspace
 
-    def take_back(self, changes: list[Changed], moves: Sequence[Move] = ()) -> None:
+    def take_back(
+        self, changes: list[Changed], attachments: list[Changed], moves: Sequence[Move]
+    ) -> None:
         """`moves` are those of the write's request, if it is known."""
         places = {change: self._place(change) for change in changes}
-        for move in reversed(moves):
+        places |= {change: change.path for change in attachments}
+        for move in reversed(moves or _folder_moves(places)):
             if move.of_folder:
                 self._move_folder_back(move.back, places)
+        self._put_back(attachments)
         # New notes go first, to free their names. Moves rewrite links, so edits come last.
         for change in sorted(
             changes, key=lambda change: (bool(change.before), not change.old_path)
@@ -59,6 +65,28 @@ class Reversal:
     def _place(self, change: Changed) -> str:
         return present_path(self.mirror, self.proposal.head, self.commit, change.path)
 
+    def _put_back(self, attachments: list[Changed]) -> None:
+        """An attachment has no lines to merge, so any later change to one is an obstacle."""
+        ends = [
+            end
+            for c in attachments
+            for end in (
+                [(c.path, None, c.after), (c.old_path, c.before, None)]
+                if c.old_path
+                else [(c.path, c.before, c.after)]
+            )
+        ]
+        # New files go first, to free their names.
+        for path, before, after in sorted(ends, key=lambda end: bool(end[1])):
+            try:
+                if (now := self.workspace.blob(path)) not in (before, after):
+                    raise VaultError("overlap", "It was changed, moved or deleted later.")
+                if now != before:
+                    back = Restore(path=path, commit=self._parent) if before else Delete(path=path)
+                    self.proposal.add(back)
+            except VaultError as error:
+                self._blocked(path, error)
+
     def _remove(self, change: Changed, path: str) -> None:
         if self.workspace.find(path):
             if bare_lines(self._now(path)) != bare_lines(self._text(change.after)):
@@ -72,7 +100,8 @@ class Reversal:
             for c in places
             if c.old_path and back.destination(c.path) == composed(c.old_path)
         }
-        if {c.path for c in came} == set(filter(back.destination, self.workspace.paths())):
+        held = (*self.workspace.paths(), *filter(is_content, self.workspace.attachments()))
+        if {c.path for c in came} == set(filter(back.destination, held)):
             with suppress(VaultError):  # It is met again, and reported, for the note in question.
                 self.proposal.add(back)
                 places |= {c: self.workspace.existing(old) for c, old in came.items()}
@@ -145,6 +174,18 @@ class Reversal:
 
     def _text(self, blob: str | None) -> str:
         return rough_text(self.mirror.store.get(blob or "").data)
+
+
+def _folder_moves(changes: Iterable[Changed]) -> list[Move]:
+    """The folders that several files may have moved with, by what their two paths end in."""
+    found = Counter[tuple[str, str]]()
+    for change in changes:
+        old, new = (change.old_path or change.path).split("/"), change.path.split("/")
+        if old != new and old[-1] == new[-1]:
+            while len(old) > 1 and len(new) > 1 and old[-1] == new[-1]:
+                del old[-1], new[-1]
+            found["/".join(old), "/".join(new)] += 1
+    return [Move(path=old, to=new) for (old, new), files in found.items() if files > 1]
 
 
 def _obstacle(path: str, overlap: Overlap) -> Obstacle:

@@ -1,11 +1,11 @@
 """Takes one write back in a new commit, as an ordinary request."""
 
 from dataclasses import replace
-from itertools import count
+from itertools import count, filterfalse
 from typing import Literal
 
 from journal.errors import VaultError
-from journal.paths import is_content, is_note
+from journal.paths import is_note
 from journal.request import REQUEST_ID, RESTRUCTURING, Frozen
 from journal.state import State
 from journal.text import one_line
@@ -13,13 +13,12 @@ from projector.corrections.proposal import Obstacle, Proposal, Submitter
 from projector.corrections.reversal import Reversal
 from projector.launch import Launch
 from projector.mirror.authors import Authorship, authorship
-from projector.mirror.history import hides_part_of, touches_of
+from projector.mirror.history import hides_part_of
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import receipt_path, undo_id
-from projector.mirror.renames import changes_of, with_sent_moves
+from projector.mirror.renames import attachments_of, changes_of, with_sent_moves
 from projector.mirror.revisions import NamesNothing, commit_of_request, find_commit, two_meanings
 from projector.mirror.view import View
-from projector.plumbing.wording import counted
 from projector.status.carries import carry_group
 from projector.status.outcome import Outcome
 from projector.status.reverted import undo_in_force
@@ -41,8 +40,8 @@ class Undo(Frozen):
     diff: str = ""
     overlaps: tuple[Obstacle, ...] = ()
     needs_restructure: bool = False
-    left_out: tuple[str, ...] = ()
-    """The commit's attachments, which stay as it left them."""
+    attachments: tuple[str, ...] = ()
+    """Those that it adds, changes or removes. `diff` has only the notes."""
     outcome: Outcome | None = None
     message: str
 
@@ -79,7 +78,7 @@ def undo(launch: Launch, name: str, apply: bool, client: str) -> Undo:
         diff=proposal.diff if proposal.changes else "",
         overlaps=tuple(proposal.obstacles),
         needs_restructure=_restructures(proposal),
-        left_out=_attachments(view, made.commit) if proposal.changes else (),
+        attachments=tuple(filterfalse(is_note, proposal.paths)) if proposal.changes else (),
         outcome=outcome,
         message=message,
     )
@@ -119,9 +118,10 @@ def _propose(launch: Launch, made: Authorship, proposal: Proposal) -> None:
     commit = mirror.store.commit(made.commit)
     sent = launch.journal.state(made.request_id).request if made.request_id else None
     changes = with_sent_moves(changes_of(mirror.store, commit), sent)
-    if changes and hides_part_of(mirror.store, commit):
+    attachments = with_sent_moves(attachments_of(mirror.store, commit), sent)
+    if (changes or attachments) and hides_part_of(mirror.store, commit):
         raise VaultError("not_writable", "It changes a path that this launch may not write.")
-    if len(commit.parents) > 1 or not changes:
+    if len(commit.parents) > 1 or not (changes or attachments):
         why = "is a merge" if len(commit.parents) > 1 else "changes no note"
         raise VaultError("nothing_to_undo", f"Commit {short} {why}. Name another.")
     proposal.reason = f"Undo {short}: {made.reason}".removesuffix(": ")
@@ -129,15 +129,11 @@ def _propose(launch: Launch, made: Authorship, proposal: Proposal) -> None:
     # An earlier run may have been cut off. Its request is settled before another is made.
     if launch.journal.state(proposal.request_id).request:
         proposal.earlier = proposal.request_id
-    Reversal(mirror, commit.id, proposal).take_back(changes, sent.moves if sent else ())
+    Reversal(mirror, commit.id, proposal).take_back(
+        changes, attachments, sent.moves if sent else ()
+    )
     if proposal.obstacles or not proposal.paths:
         proposal.changes.clear()
-    if not proposal.has_room(0, 0):
-        raise VaultError(
-            "too_large",
-            f"Undoing it takes {counted(len(proposal.changes), 'change')}, which is more than one "
-            f"request holds. Use `git revert {short}`.",
-        )
 
 
 def _open_id(launch: Launch, head: str, write: str) -> str:
@@ -154,18 +150,6 @@ def _open_id(launch: Launch, head: str, write: str) -> str:
 
 def _restructures(proposal: Proposal) -> bool:
     return any(isinstance(change, RESTRUCTURING) for change in proposal.changes)
-
-
-def _attachments(view: View, commit: str) -> tuple[str, ...]:
-    """Those that the commit changed, and that are still as it left them."""
-    store = view.snapshot.store
-    return tuple(
-        touch.path
-        for touch in touches_of(store, store.commit(commit), attachments=True)
-        if is_content(touch.path)
-        and not is_note(touch.path)
-        and view.mirror.blob(view.commit, touch.path) == touch.after
-    )
 
 
 def _ending(

@@ -21,6 +21,8 @@ from projector.mirror.snapshot import Snapshot, text_if_readable
 from projector.plumbing.sized_cache import SizedCache
 
 _MAX_CHARACTERS = 8_000_000
+# Looking for more names than this in a note costs more than parsing it.
+_MAX_NAMES = 100
 
 # Both are keyed by content, so no entry goes stale: by a blob's ID, or by facts as stored.
 _facts: SizedCache[str, Facts] = SizedCache(4_000_000)
@@ -116,6 +118,8 @@ class Graph:
 
         The index has no such links, so this reads every note.
         """
+        if len(names) > _MAX_NAMES:
+            return self.paths()
         texts = ((path, self._searchable(blob, True)) for path, blob in self._unindexed_notes(None))
         return [path for path, text in texts if any(name in text for name in names)]
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import quote
 
 from journal.errors import VaultError
@@ -18,16 +19,22 @@ from projector.markdown.succession import reads_as_name, renamed_in, succession_
 @dataclass(frozen=True)
 class Move:
     places: Mapping[str, str]
-    """The new path of each note that moves, by its old one."""
+    """The new path of each file that moves, by its old one."""
     before: Lookup
     after: Lookup
     exists: Callable[[str], bool]
-    """Says whether a file that is not a note exists."""
+    """Says whether a file that is not a note existed before the move."""
     aliased: Lookup
     """Gives paths from before the move."""
 
     def of(self, path: str) -> str:
         return self.places.get(path, path)
+
+    @cached_property
+    def by_ending(self) -> dict[str, str]:
+        """The old paths of the attachments that move, by each folded ending that has a folder."""
+        parts = {old: folded(f"/{old}").split("/") for old in self.places if old[-3:] != ".md"}
+        return {"/".join(p[n:]): old for old, p in parts.items() for n in range(len(p) - 1)}
 
     def meant(self, source: str, link: Link) -> list[str]:
         """Where the link leads before the move. Aliases count only in `supersedes` and
@@ -126,15 +133,20 @@ def _forms(link: Link, wanted: str, source: str, relative: bool) -> Iterator[str
 
 
 def _attachment(link: Link, source: str, move: Move) -> str | None:
-    """The moved note's relative link to an image or the like, from its new folder."""
-    if source not in move.places or link.target.startswith("/"):
+    """A link to an image or the like. One by its name alone finds it wherever it is."""
+    new_source, target = move.of(source), link.target
+    if not target.startswith("/") and (not link.wiki or target.startswith(("./", "../"))):
+        file = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
+        if (moved := move.by_ending.get(folded(f"/{file}"))) or move.exists(file):
+            wanted = move.of(moved or file)
+            if _relative(wanted, new_source) == _relative(moved or file, source):
+                return None
+            return next(_forms(link, wanted, new_source, relative=True))
+    whole = move.by_ending.get(folded(f"/{target.lstrip('/')}")) if "/" in target else None
+    moved = whole or (None if move.exists(target) else move.by_ending.get(folded(target)))
+    if not moved or folded(f"/{move.of(moved)}").endswith(folded(f"/{target}")):
         return None
-    if link.wiki and not link.target.startswith(("./", "../")):
-        return None
-    file = posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))
-    if not move.exists(file) or _relative(file, move.of(source)) == _relative(file, source):
-        return None
-    return next(_forms(link, file, move.of(source), relative=True))
+    return "/" * target.startswith("/") + move.of(moved)
 
 
 def _relative(path: str, source: str) -> str:

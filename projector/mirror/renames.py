@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from journal.paths import is_note
+from journal.paths import is_content, is_note
 from journal.request import Request
 from journal.text import composed, folded
 from projector.git.objects import Commit, make_blob
@@ -103,15 +103,22 @@ def paired(changes: list[Changed], content: Callable[[str], bytes]) -> list[Chan
 def with_sent_moves(changes: list[Changed], request: Request | None) -> list[Changed]:
     """Pairs what the request moved. With its links rewritten, a note may not be recognised."""
     spelled = {composed(change.path): change for change in changes}
-    result = list(changes)
+    result: dict[str, Changed] = {change.path: change for change in changes}
     for move in request.moves if request else ():
         for path, to in [(path, to) for path in spelled if (to := move.destination(path))]:
             old, new = spelled.get(path), spelled.get(to)
             if old and new and not old.after and not new.before:
-                del spelled[path], spelled[to]
-                result[result.index(new)] = Changed(new.path, old.before, new.after, old.path)
-                result.remove(old)
-    return result
+                del spelled[path], spelled[to], result[old.path]
+                result[new.path] = Changed(new.path, old.before, new.after, old.path)
+    return list(result.values())
+
+
+def attachments_of(store: Store, commit: Commit) -> list[Changed]:
+    """The attachments that the commit itself changes. Only an unchanged one counts as moved."""
+    touches = touches_of(store, commit, attachments=True)
+    own = (t for t in touches if is_content(t.path) and not is_note(t.path))
+    changes = [Changed(t.path, t.before, t.after) for t in own if not t.is_hidden(store)]
+    return paired(changes, lambda blob: b"")
 
 
 def full_path(snapshot: Snapshot, path: str) -> str:

@@ -1,5 +1,6 @@
 """A request together with all that carried its changes. At most one of them is ever saved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from journal.events import Carried, Carries
@@ -42,10 +43,15 @@ class CarryGroup:
         return self.untold is not None and (self.live is None or not self.live.settled)
 
 
-def carry_group(transaction: Transaction, state: State) -> CarryGroup:
+def carry_group(
+    transaction: Transaction, state: State, fresh: Mapping[str, Verdict] | None = None
+) -> CarryGroup:
+    """`fresh` has verdicts, by ID, that are newer than what the journal has recorded."""
     origin = transaction.state(state.carries.origin) if state.carries else state
     members = [origin, *map(transaction.state, origin.successors)]
-    return CarryGroup(tuple(last_known(member) for member in members if member.seq))
+    return CarryGroup(
+        tuple((fresh or {}).get(m.request_id) or last_known(m) for m in members if m.seq)
+    )
 
 
 def join(transaction: Transaction, successor: State, first: State) -> State:

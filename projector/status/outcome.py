@@ -17,12 +17,14 @@ from projector.mirror.renames import Changed, changed_notes
 from projector.plumbing.fitting import size_of, within
 from projector.plumbing.wording import counted
 from projector.status.reconcile import Case, Verdict
+from projector.status.spelled_out import spelled_out
 from projector.status.their_diff import TheirDiff, their_diff
 
 MAX_DIFF_BYTES = 10_000
 MAX_PATHS_BYTES = 4_000
 # Codex cuts the middle out of a longer reply for some models.
 MAX_CONFLICT_BYTES = 9_600
+_WOULD_WRITE_BYTES = 3_000
 
 _SAME_ID = (
     "Send the same request again with the same ID, or ask for its status. Never use a new ID."
@@ -43,8 +45,8 @@ _NEXT_STEPS = {
     "its receipt. Ask again later.",
     "id_reused": "This ID belongs to a different request. Nothing was saved; use a new ID.",
     "stale_base": "Nothing was saved: the vault has changed since base_commit; see their_diff. If "
-    "your changes still fit, send a new request_id with head as base_commit and this ID as "
-    "changes_from. Otherwise send new changes under a new request_id.",
+    "your changes still fit, call vault_write with only changes_from: this ID. Otherwise send new "
+    "changes under a new request_id.",
     "base_not_in_history": "Nothing was saved: base_commit is not in the branch's history. Read "
     "the notes again, and send a new request with a new ID and the head as base_commit.",
 }
@@ -67,6 +69,16 @@ class LineStats(Frozen):
     at_most: AtMost = False
 
 
+class Settled(Frozen):
+    request_id: str
+    status: Status
+    """`committed` also if another request saved its changes. That one is `carried_by`."""
+    code: str | None = None
+    commit: str | None = None
+    carried_by: str | None = None
+    message: str | None = None
+
+
 class Outcome(Frozen):
     status: Status
     code: str | None = None
@@ -84,6 +96,10 @@ class Outcome(Frozen):
     """For a conflict: who changed what that the sender did not know of, and why."""
     carried_by: str | None = None
     """The request that took over this one's changes."""
+    would_write: str | None = None
+    """In the status of a request that is not saved: its changes, spelled out."""
+    requests: tuple[Settled, ...] | None = None
+    """For `changes_from` without a base: what became of each ID."""
     warnings: tuple[NoteWarning, ...] | None = None
     stats: tuple[LineStats, ...] | None = None
     vault: str
@@ -140,7 +156,9 @@ def unchecked(error: VaultError | OSError, request_id: str, vault: str) -> Outco
     )
 
 
-def describe(launch: Launch, verdict: Verdict, carried_by: str | None = None) -> Outcome:
+def describe(
+    launch: Launch, verdict: Verdict, carried_by: str | None = None, with_text: bool = False
+) -> Outcome:
     mirror = launch.mirror
     state, head, commit = verdict.state, verdict.evidence.head, verdict.commit
     message = [_next_step(verdict), *_remarks(verdict)]
@@ -159,7 +177,12 @@ def describe(launch: Launch, verdict: Verdict, carried_by: str | None = None) ->
     retry_at = state.refusal.retry_at if state.refusal and verdict.case.may_resend else None
     if verdict.case.may_resend and not retry_at and (retry_at := mirror.remote.limited_until()):
         message.append(_limited(retry_at))
+    unsaved = (verdict.failed or verdict.case.may_resend) and not carried_by
+    text = None
+    if with_text and unsaved and state.request and launch.shows(state):
+        text = spelled_out(state.request_id, state.request.changes, _WOULD_WRITE_BYTES)
     outcome = Outcome(
+        would_write=text,
         status=verdict.status,
         code=verdict.code,
         request_id=state.request_id,

@@ -77,7 +77,7 @@ def overview(launch: Launch, limit: int | None) -> Overview:
     if unsettled:
         message.append(
             f"{counted(unsettled, 'request')} unsettled. Ask for each one's status to get the "
-            "next step; `journal resume` sends those that can be sent."
+            "next step; `journal sync` sends those that can be sent."
         )
     if unsaved:
         message.append(unsaved_remark(len(unsaved)))
@@ -132,8 +132,8 @@ def _needing_check(journal: Journal, mirror: Mirror, fetch: Fetch) -> list[str]:
 def unsaved_remark(count: int) -> str:
     return (
         f"{counted(count, 'request')} unsaved: ended without being saved, and the sender was never "
-        "told. Carry a conflict with vault_write's changes_from, or have the user run "
-        "`journal retry` or `journal dismiss ID`."
+        "told. Give their IDs to vault_write as changes_from, or have the user run "
+        "`journal sync` or `journal dismiss ID`."
     )
 
 

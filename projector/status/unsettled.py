@@ -34,7 +34,7 @@ def needing_check(journal: Journal, mirror: Mirror, head: str | None) -> list[st
     mirror.open()
     displaced = tuple(mirror.displaced())
     with journal.reading() as transaction:
-        file = _file(mirror, transaction)
+        file = _file(mirror, transaction.branches)
         old = _read(file, transaction, mirror)
         # The old head counts even if it was displaced before: it had come back since.
         newly_displaced = [h for h in displaced if h not in old.displaced]
@@ -60,6 +60,14 @@ def needing_check(journal: Journal, mirror: Mirror, head: str | None) -> list[st
     return list(request_ids)
 
 
+def is_all_settled(journal: Journal, mirror: Mirror) -> bool:
+    """True if nothing needed a check last time, and no event has come since. A quick look."""
+    if not journal.path.exists():
+        return True
+    bookmark = _stored(_file(mirror, journal.branches()))
+    return not bookmark.request_ids and (bookmark.seq, bookmark.stamp) == journal.last_mark()
+
+
 def _holds(mirror: Mirror, head: str | None, state: State) -> bool:
     """Whether the request was settled when last checked, and history still has its commit."""
     verdict = last_known(state)
@@ -75,15 +83,19 @@ def _dropped(mirror: Mirror, old_heads: list[str], head: str | None) -> Iterator
         yield from (receipt.request_id for receipt in receipts if receipt)
 
 
-def _file(mirror: Mirror, transaction: Transaction) -> Path:
-    spellings = ascii(sorted(set(transaction.branches))).encode()
+def _file(mirror: Mirror, branches: tuple[str, str]) -> Path:
+    spellings = ascii(sorted(set(branches))).encode()
     return mirror.folder / f"unsettled-1-{hashlib.sha256(spellings).hexdigest()[:12]}.json"
 
 
 def _read(file: Path, transaction: Transaction, mirror: Mirror) -> _Bookmark:
+    bookmark = _stored(file)
+    same_journal = transaction.stamp(bookmark.seq) == bookmark.stamp
+    known = bookmark.head is None or mirror.knows(bookmark.head)
+    return bookmark if same_journal and known else _Bookmark()
+
+
+def _stored(file: Path) -> _Bookmark:
     with suppress(OSError, ValidationError):
-        bookmark = _Bookmark.model_validate_json(file.read_bytes())
-        same_journal = transaction.stamp(bookmark.seq) == bookmark.stamp
-        if same_journal and (bookmark.head is None or mirror.knows(bookmark.head)):
-            return bookmark
+        return _Bookmark.model_validate_json(file.read_bytes())
     return _Bookmark()

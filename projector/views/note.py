@@ -1,4 +1,4 @@
-"""One note of a read: its text, a part or its outline, with its standing and its links."""
+"""One note of a read: its text, a part or its outline, with its status and its links."""
 
 from urllib.parse import unquote
 
@@ -123,7 +123,7 @@ class Note(NoteStatus):
 def note_of(graph: Graph, view: View, wanted: str, start: int, outline: bool) -> Note:
     path = wanted
     try:
-        if not (found := _find(graph, target_in(wanted))):
+        if not (found := find_note(graph, target_in(wanted))):
             return _missing(graph, view, wanted)
         path, blob, anchor = found
         text = note_text(path, graph.snapshot.store.get(blob).data)
@@ -155,7 +155,7 @@ def note_of(graph: Graph, view: View, wanted: str, start: int, outline: bool) ->
     )
 
 
-def _find(graph: Graph, wanted: str) -> tuple[str, str, str] | None:
+def find_note(graph: Graph, wanted: str) -> tuple[str, str, str] | None:
     """The path, blob and anchor that a path or a link's target names."""
     # A file name may hold a # itself, as in "C#.md", so the longest name is tried first.
     marks = [len(wanted), *(i for i in range(len(wanted) - 1, 0, -1) if wanted[i] == "#")]

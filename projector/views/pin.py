@@ -13,9 +13,14 @@ from projector.mirror.revisions import is_head
 from projector.mirror.view import Heading, View
 from projector.plumbing.fitting import size_of
 from projector.views.reply import Cursor, Reply
+from projector.views.waiting import Backlog, Waiting, backlog
 
 _Reply = TypeVar("_Reply", bound=Reply)
 _SMALLEST_PAGE = 2_000
+
+
+class _Heading(Heading):
+    waiting: Waiting | None
 
 
 @dataclass(frozen=True)
@@ -25,14 +30,15 @@ class Pin:
     view: View
     place: Cursor
     limit: int | None
+    backlog: Backlog
 
     @property
     def commit(self) -> str:
         return self.view.commit
 
     @property
-    def heading(self) -> Heading:
-        return self.view.heading
+    def heading(self) -> _Heading:
+        return {**self.view.heading, "waiting": self.backlog.line}
 
     def fitted(self, make: Callable[[int], _Reply]) -> _Reply:
         """The reply that `make` gives for a page of so many bytes, within the limit as a whole.
@@ -60,11 +66,11 @@ def pin(launch: Launch, commit: str | None, cursor: str | None = None, *call: st
     tag = f"{zlib.crc32(ascii(call).encode()):08x}"
     if not cursor:
         view = launch.view(commit)
-        return Pin(view, Cursor(view.commit, tag), launch.reply_limit)
+        return Pin(view, Cursor(view.commit, tag), launch.reply_limit, backlog(launch))
     place = Cursor.parse(cursor, tag)
     if commit and not is_head(commit) and launch.view(commit).commit != place.commit:
         raise VaultError("invalid_request", "cursor belongs to another commit. Leave one out.")
-    return Pin(launch.view(place.commit), place, launch.reply_limit)
+    return Pin(launch.view(place.commit), place, launch.reply_limit, backlog(launch))
 
 
 def path_of(path: str | None) -> str:

@@ -1,6 +1,7 @@
 """Fits the notes that were asked for, and those that they lead to, into one reply."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,13 +9,16 @@ from journal.errors import VaultError
 from journal.text import one_line
 from projector.index.graph import Graph
 from projector.launch import Launch
+from projector.markdown.links import target_in
+from projector.markdown.resolve import by_name, resolve
 from projector.plumbing.fitting import clip, size_of
-from projector.plumbing.wording import counted
+from projector.plumbing.wording import counted, named
 from projector.views.links import links_of
-from projector.views.note import NOT_FOUND, Note, note_of
+from projector.views.note import NOT_FOUND, Note, find_note, note_of
 from projector.views.note_status import index_remark
 from projector.views.pin import Pin, pin
 from projector.views.reply import Reply, Result, framed
+from projector.views.waiting import UnsavedText
 
 _NAMES_BYTES = 1_500
 # Once less than this is left, no followed note is opened to see whether it fits.
@@ -34,9 +38,13 @@ class Reading(Reply):
     """What was asked for and comes after the cursor."""
     left_out: tuple[str, ...] = ()
     """Followed notes that did not fit, nearest first."""
+    unsaved: tuple[UnsavedText, ...] = ()
 
     def body(self) -> list[str]:
         lines = [note.text for note in self.notes]
+        for each in self.unsaved:
+            said = f"NOT SAVED, so not in {named(each.path)} yet; request {each.request_id} would:"
+            lines += [said, framed(each.changes, "unsaved")]
         for paths, label in ((self.following, "still to come"), (self.left_out, "left out")):
             if paths:
                 names = clip("".join(f"{one_line(path, 300)}\n" for path in paths), _NAMES_BYTES)
@@ -59,7 +67,15 @@ def read(launch: Launch, wanted: Read, commit: str | None, cursor: str | None) -
 
 
 def _page(at: Pin, graph: Graph, wanted: Read, page: int) -> Reading:
+    # Unsaved text comes with a note's first part, and takes up to half of the page.
+    names = wanted.paths[at.place.item + bool(at.place.offset) :] if at.backlog.states else ()
+    meant = {name: _meant(at, graph, name) for name in names}
+    unsaved = list(at.backlog.texts([*filter(None, meant.values())], page // 2))
+    page -= sum(size_of(each.changes) + size_of(each.path) + 200 for each in unsaved)
     notes, cursor = _asked(at, graph, wanted, page)
+    shown = {meant.get(name) for name in wanted.paths[: at.place.item + len(notes)]}
+    unsaved = [each for each in unsaved if each.path in shown]
+    notes = [_if_waiting(note, meant.get(note.path), unsaved) for note in notes]
     left_out: list[str] = []
     following = wanted.paths[at.place.item + len(notes) :]
     if wanted.follow and not cursor:
@@ -83,7 +99,27 @@ def _page(at: Pin, graph: Graph, wanted: Read, page: int) -> Reading:
         notes=tuple(notes),
         following=tuple(following),
         left_out=tuple(left_out),
+        unsaved=tuple(unsaved),
     )
+
+
+def _meant(at: Pin, graph: Graph, name: str) -> str | None:
+    """The saved note that a name stands for, else the one that a waiting request would make."""
+    with suppress(VaultError):  # The note's own row says that the name is ambiguous.
+        if found := find_note(graph, target_in(name)):
+            return found[0]
+    waiting, target = by_name(at.backlog.paths()), target_in(name).replace("\\", "/")
+    for written in (target, target.partition("#")[0]):
+        if paths := resolve("", written, True, lambda key: waiting.get(key, ())):
+            return paths[0]
+    return None
+
+
+def _if_waiting(note: Note, path: str | None, unsaved: list[UnsavedText]) -> Note:
+    if note.code != "note_not_found" or all(each.path != path for each in unsaved):
+        return note
+    said = "It is not in the vault yet. The text that waits to be saved follows."
+    return Note(path=path or note.path, code="not_saved", message=said)
 
 
 def _asked(at: Pin, graph: Graph, wanted: Read, page: int) -> tuple[list[Note], str | None]:

@@ -11,6 +11,7 @@ from typing import Literal, Protocol, TypeVar
 from journal.errors import VaultError
 from journal.request import Frozen
 from projector.plumbing.fitting import size_of, within
+from projector.views.waiting import Waiting
 
 Result = Literal["complete", "partial", "cut", "no_hits", "not_found"]
 
@@ -26,6 +27,7 @@ class Reply(Frozen):
     """Continues a cut reply at the same commit."""
     note: str | None = None
     """Further remarks about the result."""
+    waiting: Waiting | None = None
 
     @cached_property
     def text(self) -> str:
@@ -37,8 +39,9 @@ class Reply(Frozen):
         more = f'For the rest, {go_on} with cursor="{self.cursor}".' if self.cursor else None
         if said := remarks(more, self.note):
             ending += f". {said}"
-        lines = [f"commit: {self.commit}", f"vault: {self.vault}; {self.freshness}", *self.body()]
-        return "\n".join([*lines, f"result: {ending}"])
+        lines = [f"commit: {self.commit}", f"vault: {self.vault}; {self.freshness}"]
+        lines += [self.waiting.text] if self.waiting else []
+        return "\n".join([*lines, *self.body(), f"result: {ending}"])
 
     def body(self) -> list[str]:
         raise NotImplementedError

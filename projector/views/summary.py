@@ -104,7 +104,9 @@ def _answer(
         for end in range(level + 1, min(level + depth + 1, len(parts)))
     )
     largest = (Folder(path=path, notes=count) for path, count in counts.most_common())
-    folders = sorted(_within(largest, _FOLDERS), key=lambda row: row.path)
+    # The line on waiting requests takes its room from the two longest parts.
+    less = size_of(at.backlog.line.text) // 2 if at.backlog.line else 0
+    folders = sorted(_within(largest, _FOLDERS - less), key=lambda row: row.path)
     here = [path for path in paths if path.count("/") == level]
     notes = _within(map(_brief, (listed(graph, path) for path in here)), _NOTES)
     index = graph.index if isinstance(graph, IndexedGraph) else None
@@ -130,7 +132,7 @@ def _answer(
         rules=tuple(row.path for row in _within(_rules(graph, paths, standing_notes), _RULE_NOTES)),
         tags=tags,
         properties=properties,
-        latest=_within(islice(_latest(history, at.commit, set(paths)), 6), _LATEST),
+        latest=_within(islice(_latest(history, at.commit, set(paths)), 6), _LATEST - less),
     )
 
 

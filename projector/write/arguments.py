@@ -27,9 +27,7 @@ class Carry(Frozen):
     request_id: StrictStr
     base_commit: StrictStr
     reason: StrictStr | None = None
-    changes_from: StrictStr = Field(
-        description="A conflict's request_id, to send its changes and reason again."
-    )
+    changes_from: StrictStr
 
     def request(self, first: Request) -> Request:
         """This request with the changes spelled out, so that its digest is like any other's."""
@@ -41,16 +39,33 @@ class Carry(Frozen):
         )
 
 
-def parse_write(arguments: object) -> Request | Carry:
+class Settle(Frozen):
+    """Earlier requests, to be saved on whatever the head is."""
+
+    changes_from: tuple[StrictStr, ...] = Field(
+        min_length=1,
+        max_length=MAX_CHANGES,
+        description="Alone: request_ids that conflicted or wait. Saves them on the head, never "
+        "twice, never overwriting.",
+    )
+
+
+def parse_write(arguments: object) -> Request | Carry | Settle:
     """What `vault_write`'s arguments spell, or a VaultError naming the fault. Null is absent."""
     if not isinstance(arguments, Mapping):
         return parse_request(arguments)
-    if arguments.get("changes_from") in (None, ""):
+    if arguments.get("changes_from") in (None, "", [], "[]"):
         return parse_request(as_meant({k: v for k, v in arguments.items() if k != "changes_from"}))
     if arguments.get("changes"):
         raise VaultError("invalid_request", "Give either changes or changes_from, not both.")
+    given = {k: v for k, v in arguments.items() if k != "changes" and v not in (None, "")}
     try:
-        carry = Carry.model_validate({k: v for k, v in arguments.items() if k != "changes"})
+        asked = Settle.model_validate({"changes_from": as_texts(given["changes_from"])})
+        if len(asked.changes_from) > 1 or not {"request_id", "base_commit"} <= given.keys():
+            # Each carried request gets an ID and a base of its own, and keeps its reason.
+            rest = {k: v for k, v in given.items() if k not in Carry.model_fields}
+            return _with_valid_ids(Settle.model_validate({**rest, **dict(asked)}))
+        carry = Carry.model_validate({**given, "changes_from": asked.changes_from[0]})
     except ValidationError as error:
         raise VaultError("invalid_request", describe_faults(error)) from None
     if not REQUEST_ID.fullmatch(carry.changes_from) or carry.changes_from == carry.request_id:
@@ -58,9 +73,15 @@ def parse_write(arguments: object) -> Request | Carry:
             "invalid_request", "changes_from is the conflict's request_id; request_id must be new."
         )
     # The other fields obey the rules of any request.
-    given = carry.model_dump(exclude={"changes_from"}, exclude_none=True)
-    checked = parse_request({"reason": "Carried", **given, "changes": [_STAND_IN]})
+    own = carry.model_dump(exclude={"changes_from"}, exclude_none=True)
+    checked = parse_request({"reason": "Carried", **own, "changes": [_STAND_IN]})
     return carry.model_copy(update={"base_commit": checked.base_commit})
+
+
+def _with_valid_ids(asked: Settle) -> Settle:
+    if not all(map(REQUEST_ID.fullmatch, asked.changes_from)):
+        raise VaultError("invalid_request", "changes_from takes the request_ids of earlier writes.")
+    return asked
 
 
 def as_texts(value: object) -> object:

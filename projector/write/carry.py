@@ -22,9 +22,9 @@ def expand(launch: Launch, carry: Carry) -> tuple[Request, Admit]:
     journal, mirror = launch.journal, launch.mirror
     first, own = journal.state(carry.changes_from), journal.state(carry.request_id)
     admit = carrying(carry.changes_from)
-    if first.request and first.request.attaches:
+    if first.request and first.request.names_attachments:
         raise Inadmissible(
-            "invalid_request", "That request holds attachments. Only `journal import` saves those."
+            "invalid_request", "That request holds attachments. `journal sync` saves those."
         )
     if first.request and own.seq:
         return carry.request(first.request), admit  # A resend, or a reused ID: nothing is admitted.

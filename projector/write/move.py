@@ -1,16 +1,15 @@
-"""Moves a note or a folder's notes in a workspace, together with the links to them."""
+"""Moves a note or a folder's files in a workspace, together with the links to them."""
 
 from functools import cached_property
 
 from journal.errors import VaultError
-from journal.paths import path_fault
-from journal.request import MAX_CHANGES, Move, Request
+from journal.paths import place_fault
+from journal.request import Move, Request
 from journal.text import quoted
 from projector.index.graph import Graph, rough_text
 from projector.markdown import relink
 from projector.markdown.resolve import name_of
 from projector.markdown.suggest import suggestion
-from projector.plumbing.wording import counted
 from projector.write.workspace import Workspace
 
 
@@ -20,10 +19,9 @@ class Mover:
     def __init__(self, workspace: Workspace, request: Request) -> None:
         self._workspace = workspace
         self._request = request
-        self._changes = len(request.changes)
 
     def move(self, change: Move) -> None:
-        """A folder's notes move at once, so that the links among them stay as they are."""
+        """A folder's files move at once, so that the links among them stay as they are."""
         workspace = self._workspace
         wanted = (
             self._inside(change)
@@ -48,24 +46,17 @@ class Mover:
         return Graph(self._workspace.base, unsaved=self._workspace.unsaved_notes)
 
     def _inside(self, change: Move) -> dict[str, str]:
-        """Where each of the folder's notes goes. One whose name cannot be written stays."""
-        paths = self._workspace.paths()
-        wanted = {p: to for p in paths if (to := change.destination(p)) and not path_fault(to)}
+        """Where each of the folder's files goes. One whose name cannot be written stays."""
+        notes = self._workspace.paths()
+        paths = (*notes, *self._workspace.attachments())
+        wanted = {p: to for p in paths if (to := change.destination(p)) and not place_fault(to)}
         if not wanted:
-            folders = {path.rpartition("/")[0] for path in paths} - {""}
+            folders = {path.rpartition("/")[0] for path in notes} - {""}
             raise VaultError(
                 "note_not_found",
-                f"There is no folder {quoted(change.path)} with notes to move."
-                f"{suggestion(change.path.removesuffix('/'), [*sorted(folders), *paths])} "
-                "A note's path ends in .md, and other files cannot be moved.",
-            )
-        self._changes += len(wanted) - 1
-        if self._changes > MAX_CHANGES:
-            raise VaultError(
-                "too_large",
-                f"{quoted(change.path)} has {counted(len(wanted), 'note')}. Each counts as a "
-                f"change, and a request holds {MAX_CHANGES}. First move its subfolders, or up to "
-                f"{MAX_CHANGES} of its notes, in requests of their own.",
+                f"There is no folder {quoted(change.path)} with files to move."
+                f"{suggestion(change.path.removesuffix('/'), [*sorted(folders), *notes])} "
+                "A note's path ends in .md, and other files move only with their folder.",
             )
         return wanted
 
@@ -88,7 +79,8 @@ class Mover:
             name_of(path) for move in moves if not move.of_folder for path in (move.path, move.to)
         }
         for move in (move for move in moves if move.of_folder):
-            names |= {name_of(path) for path in (*base.notes, *named) if move.destination(path)}
+            paths = (*base.notes, *(path for path, _ in base.attachments()), *named)
+            names |= {name_of(path) for path in paths if move.destination(path)}
         return Graph(base).mentioning(names)
 
     def _exists(self, path: str) -> bool:

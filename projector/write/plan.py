@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from journal.errors import VaultError
 from journal.events import FileChange
-from journal.paths import LIMITS_FILE
 from journal.request import (
     Append,
     Attach,
@@ -20,6 +19,7 @@ from journal.request import (
     Section,
 )
 from journal.text import quoted
+from projector.git.trees import blob_of
 from projector.markdown import edits
 from projector.markdown.properties import change_items, set_properties
 from projector.markdown.suggest import suggestion
@@ -53,7 +53,7 @@ def make_plan(mirror: Mirror, request: Request) -> Plan:
         raise VaultError("no_change", "At base_commit the notes already read that way.")
     if sum(map(len, plan.contents.values())) > MAX_COMMIT_BYTES:
         step = _smaller_step(request, plan)
-        raise VaultError("too_large", f"The changed notes would total over 24 MiB. {step}")
+        raise VaultError("too_large", f"The changed files would total over 24 MiB. {step}")
     return plan
 
 
@@ -98,8 +98,8 @@ class Editor:
                 path = workspace.find(change.path) or workspace.vacant(change.path)
                 workspace.put(path, _as_it_was(self._mirror, workspace.base.commit, change))
             case Attach():
-                replaced = change.path == LIMITS_FILE and workspace.find(change.path)
-                workspace.attach(replaced or workspace.vacant(change.path), change.decoded)
+                path = workspace.find(change.path) or workspace.vacant(change.path)
+                workspace.put(path, change.decoded)
             case Delete():
                 workspace.remove(workspace.existing(change.path))
             case Move():
@@ -153,8 +153,8 @@ def _as_it_was(mirror: Mirror, base: str, change: Restore) -> bytes:
             f"{change.commit} names no single commit of the branch. Take one from the history.",
         )
     then = Snapshot(mirror.store, commits[0])
-    if found := then.note(change.path):
-        return mirror.store.get(found[1]).data
+    if (found := then.locate(change.path)) and (blob := blob_of(found[1])):
+        return mirror.store.get(blob).data
     raise VaultError(
         "note_not_found",
         f"Commit {change.commit} has no note {quoted(change.path)}."

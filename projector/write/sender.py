@@ -1,6 +1,6 @@
 """Takes `vault_write`'s arguments from one sender: a connection, a command or a program."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from journal.errors import VaultError
@@ -8,12 +8,13 @@ from journal.events import BLIND, Concluded
 from journal.request import Request
 from journal.state import State
 from journal.store import Transaction
+from projector.launch import Launch
 from projector.mirror.renames import Changed
 from projector.plumbing.clock import outwait_lag
 from projector.plumbing.fitting import size_of
 from projector.status.outcome import Outcome, unchecked
 from projector.status.their_diff import TheirDiff, their_diff
-from projector.write.arguments import Carry, parse_write
+from projector.write.arguments import Carry, Settle, parse_write
 from projector.write.carry import SavedElsewhere, expand
 from projector.write.erasing import ERASING, erased_part
 from projector.write.read_guard import ReadGuard, Unread
@@ -32,7 +33,14 @@ class Sent:
 class Sender:
     """Only a connection has a `guard`. Commands and programs answer for the base that they name."""
 
-    def __init__(self, writer: Writer, guard: ReadGuard | None = None) -> None:
+    def __init__(
+        self,
+        writer: Writer,
+        settle: Callable[[Launch, Sequence[str]], Outcome],
+        guard: ReadGuard | None = None,
+    ) -> None:
+        """`settle` saves earlier requests. That is a correction, so a room above provides it."""
+        self._settle = settle
         self._journal = writer.launch.journal
         self._mirror = writer.launch.mirror
         self._writer = writer
@@ -47,6 +55,9 @@ class Sender:
         except VaultError as error:
             request_id = arguments.get("request_id") if isinstance(arguments, Mapping) else None
             return Sent(self._writer.turn_away(error, request_id))
+        if isinstance(asked, Settle):
+            settled = self._settle(self._writer.launch, asked.changes_from)
+            return Sent(settled, lambda: self._heard_of_each(settled))
         try:
             request, admit = (
                 expand(self._writer.launch, asked) if isinstance(asked, Carry) else (asked, None)
@@ -67,6 +78,12 @@ class Sender:
         """Call with the outcome of a status query. It matters if this sender sent the request."""
         if digest := self._open.get(outcome.request_id or ""):
             self._delivered(outcome, digest)
+
+    def _heard_of_each(self, settled: Outcome) -> None:
+        for row in settled.requests or ():
+            if row.status != "undetermined" and (digest := self._open.pop(row.request_id, None)):
+                own = settled.model_copy(update={"status": row.status})
+                self._writer.delivered(row.request_id, digest, own)
 
     def _unread(self, request: Request) -> list[Unread] | None:
         """None if that cannot be told, because the branch does not have the base."""

@@ -18,11 +18,13 @@ class Workspace:
     def __init__(self, base: Snapshot) -> None:
         self.base = base
         self._changed: dict[str, bytes | None] = {}
+        self._by_composed: dict[str, str] = {}
         self._files = Overlay(base.store.tree, base.tree)
 
     @property
     def changed(self) -> list[str]:
-        return [path for path, content in self._changed.items() if content is not None]
+        """The notes that were made or changed here."""
+        return [path for path, content in self.unsaved_notes.items() if content is not None]
 
     @property
     def unsaved_notes(self) -> dict[str, bytes | None]:
@@ -33,20 +35,29 @@ class Workspace:
         for path, content in self._changed.items():
             other._changed[path] = content
             other._files.put(path, self._files.blob(path))
+        other._by_composed = dict(self._by_composed)
         return other
 
     def paths(self) -> list[str]:
         return [*(path for path in self.base.notes if path not in self._changed), *self.changed]
 
+    def attachments(self) -> list[str]:
+        saved = (path for path, _ in self.base.attachments() if path not in self._changed)
+        unsaved = (p for p, content in self._changed.items() if content is not None)
+        return [*saved, *(path for path in unsaved if not is_note(path))]
+
+    def blob(self, path: str) -> str | None:
+        return self._files.blob(path)
+
     def find(self, path: str) -> str | None:
-        """The existing note that `path` names, as Git spells it."""
+        """The existing file that `path` names, as Git spells it."""
         if found := self.base.locate(path):
             if not is_file(found[1]):
                 raise _in_the_way(path, found[0], found[1][0])
             if self._changed.get(found[0], b"") is not None:
                 return found[0]
-        wanted = composed(path)
-        return next((other for other in self.changed if composed(other) == wanted), None)
+        other = self._by_composed.get(composed(path))
+        return other if other and self._changed[other] is not None else None
 
     def existing(self, path: str) -> str:
         if found := self.find(path):
@@ -84,12 +95,10 @@ class Workspace:
         return note_text(path, self.content(path))
 
     def put(self, path: str, content: bytes) -> None:
-        check_note_size(path, len(content))
-        self.attach(path, content)
-
-    def attach(self, path: str, content: bytes) -> None:
-        """Like `put`, without a note's limit."""
+        if path.endswith(".md"):
+            check_note_size(path, len(content))
         self._changed[path] = content
+        self._by_composed[composed(path)] = path
         self._files.put(path, make_blob(content).id)
 
     def remove(self, path: str) -> None:
@@ -111,9 +120,9 @@ class Workspace:
         return [p for p in sorted(self._changed) if self._files.blob(p) != earlier._files.blob(p)]
 
     def diff_from(self, earlier: "Workspace") -> str:
-        """A unified diff of what has been changed here since it was copied from `earlier`."""
+        """A unified diff of the notes that were changed here since it was copied from `earlier`."""
         changes, contents = [], dict[str, bytes]()
-        for path in self.paths_changed_from(earlier):
+        for path in filter(is_note, self.paths_changed_from(earlier)):
             sides = [(side._files.blob(path), side) for side in (earlier, self)]
             contents |= {blob: side.content(path) for blob, side in sides if blob}
             changes.append(Changed(path, sides[0][0], sides[1][0]))

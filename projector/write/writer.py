@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -64,7 +64,7 @@ class Writer:
 
     def status(self, request_id: str) -> Outcome:
         try:
-            return self._describe(self._checker.check(request_id))
+            return self._describe(self._checker.check(request_id), with_text=True)
         except (VaultError, OSError) as error:
             return unchecked(error, request_id, self._mirror.remote.name)
 
@@ -105,12 +105,12 @@ class Writer:
         call = Call(state.seq, self.launch.timeout, self._mirror_at_base(request, state))
         return self._describe(self._run(request, call, budget))
 
-    def _describe(self, verdict: Verdict) -> Outcome:
+    def _describe(self, verdict: Verdict, with_text: bool = False) -> Outcome:
         live = None
         if verdict.failed and (verdict.state.successors or verdict.state.carries):
             with self._journal.reading() as transaction:
                 live = carry_group(transaction, verdict.state).live
-        outcome = describe(self.launch, verdict, live.state.request_id if live else None)
+        outcome = describe(self.launch, verdict, live.state.request_id if live else None, with_text)
         return reviewed(self._mirror, outcome, verdict.state.request)
 
     def _screened(self, request: Request, budget: Budget) -> Outcome | None:
@@ -128,23 +128,31 @@ class Writer:
         return self.turn_away(refusal, request_id)
 
     def _run(self, request: Request, call: Call, budget: Budget) -> Verdict:
-        clock = self._mirror.clock
-        while True:
-            call = replace(call, limit=self._mirror.remote.limited_until())
-            match step := next_step(call, budget.left, clock.now()):
-                case Step.ATTEMPT:
-                    if answer := self._attempt(request, call, budget):
-                        call = replace(call, answers=(*call.answers, answer))
-                case Step.FETCH:
-                    call = replace(call, verdicts=(*call.verdicts, self._check(request, budget)))
-                case Wait(seconds):
-                    ends = clock.now() + timedelta(seconds=seconds)
-                    clock.sleep(seconds)
-                    if call.limit and call.limit <= ends:
-                        call = replace(call, limit_waited_out=call.limit)
-                case Step.REPLY:
-                    return call.verdicts[-1]
-            call = replace(call, last=step)
+        clock, has_turn = self._mirror.clock, False
+        with ExitStack() as turn:
+            while True:
+                call = replace(call, limit=self._mirror.remote.limited_until())
+                step = next_step(call, budget.left, clock.now())
+                if step is Step.ATTEMPT and not has_turn:
+                    has_turn = True
+                    if turn.enter_context(self.launch.turn()):
+                        step = Step.FETCH  # Those ahead have most likely moved the branch.
+                match step:
+                    case Step.ATTEMPT:
+                        if answer := self._attempt(request, call, budget):
+                            call = replace(call, answers=(*call.answers, answer))
+                    case Step.FETCH:
+                        verdict = self._check(request, budget)
+                        call = replace(call, verdicts=(*call.verdicts, verdict))
+                    case Wait(seconds):
+                        turn.close()  # Later attempts of this call do not queue again.
+                        ends = clock.now() + timedelta(seconds=seconds)
+                        clock.sleep(seconds)
+                        if call.limit and call.limit <= ends:
+                            call = replace(call, limit_waited_out=call.limit)
+                    case Step.REPLY:
+                        return call.verdicts[-1]
+                call = replace(call, last=step)
 
     def _check(self, request: Request, budget: Budget) -> Verdict:
         return self._checker.check(request.request_id, request.digest, budget.patience)

@@ -2,7 +2,7 @@
 
 import shutil
 import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 from journal.store import Journal
 from mcp_server.home.settings import Settings
@@ -28,6 +28,13 @@ class PausingJournal(Journal):
             yield transaction
 
 
+class UnqueuedLaunch(Launch):
+    """Turns give fairness alone, and a writer may go on without one. They would hide races."""
+
+    def turn(self):
+        return nullcontext(False)
+
+
 class Machine:
     def __init__(self, world, home, empty_journal):
         self.world, self.home, self.empty_journal = world, home, empty_journal
@@ -47,7 +54,7 @@ class Machine:
         settings = Settings(home=self.home, allow_restructure=True, **LAUNCHES[launch])
         return Vault(
             settings,
-            Launch(
+            UnqueuedLaunch(
                 *self._parts[spelling],
                 settings.permissions,
                 settings.timeout,

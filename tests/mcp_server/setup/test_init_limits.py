@@ -152,7 +152,7 @@ def test_a_limit_that_the_vault_cannot_hold_is_refused(remote):
 def test_no_other_dot_file_can_be_attached(vault):
     for path in (".gitattributes", f"a/{FILE}", FILE.upper()):
         with pytest.raises(VaultError, match="dot"):
-            parse_request(request(vault.head(), Attach.of(path, b"")), attachments=True)
+            parse_request(request(vault.head(), Attach.of(path, b"")), proposed=True)
 
 
 def test_they_survive_recovery_and_the_owners_commands(home, remote, person, tmp_path):
@@ -181,7 +181,7 @@ def test_they_survive_recovery_and_the_owners_commands(home, remote, person, tmp
 def test_carrying_an_old_request_lifts_no_newer_limit(vault, person):
     old = vault.head()
     person.commit({FILE: 'hide = "private"'})
-    stale = parse_request(request(old, Attach.of(FILE, b"")), attachments=True)
+    stale = parse_request(request(old, Attach.of(FILE, b"")), proposed=True)
     assert vault.writer.write(stale, "test").status == "conflict"
     assert vault.retry(stale.request_id, apply=True).requests[0].code == "would_overwrite"
     carry = {"request_id": "c", "base_commit": vault.head(), "changes_from": stale.request_id}
