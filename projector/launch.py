@@ -73,8 +73,9 @@ class Launch:
 
     def shows(self, state: State) -> bool:
         """False for another launch's request that concerns a note which this one hides."""
-        mirror, store = self.mirror, self.mirror.store
-        if not store.hide:
+        mirror = self.mirror
+        mirror.head()  # What is hidden follows from the head.
+        if not (store := mirror.store).hide:
             return True
         base = state.base if state.base and mirror.knows(state.base) else None
         versions = [(path, base and mirror.blob(base, path)) for path in state.paths]

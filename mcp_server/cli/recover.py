@@ -155,7 +155,7 @@ def replay(
 
 
 def _notes(paths: tuple[str, ...]) -> str:
-    return paths[0] if len(paths) == 1 else counted(len(paths), "note")
+    return paths[0] if len(paths) == 1 else counted(len(paths), "file")
 
 
 def rebuild(settings: Settings) -> Result:

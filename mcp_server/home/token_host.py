@@ -26,7 +26,7 @@ class TokenHost(NamedTuple):
 
 
 def token_host(remotes: Iterable[Named]) -> TokenHost:
-    """That of the first remote which has a host. A folder has none."""
+    """The token belongs to the host of the first remote that has one. A folder has none."""
     for source, remote, api in remotes:
         try:
             address = parse_address(remote, api)

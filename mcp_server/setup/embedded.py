@@ -87,8 +87,8 @@ def command_on_embedded(settings: Settings, command: str) -> str:
 def requests_remark(settings: Settings, count: int) -> str:
     return (
         f"The embedded vault has {counted(count, 'request')} unsettled or unsaved. "
-        f"{command_on_embedded(settings, 'status')} lists them. With the same --remote, `resume`, "
-        "`retry` or `dismiss` them, then run `journal init` again."
+        f"{command_on_embedded(settings, 'status')} lists them. With the same --remote, `sync` "
+        "or `dismiss` them, then run `journal init` again."
     )
 
 

@@ -35,7 +35,7 @@ class Finished(Frozen):
 
 
 def limits_of(settings: Settings) -> Limits:
-    """Those of a launch that a vault can hold."""
+    """The launch's limits that can be saved in the vault."""
     return Limits(
         hide=settings.hide,
         protect=settings.protect,

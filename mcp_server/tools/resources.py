@@ -14,7 +14,7 @@ from projector.plumbing.fitting import within
 _PREFIX = "note:///"
 _COMPLETIONS = 100  # The protocol's limit.
 _AROUND_ROWS = 500
-_CURSOR_BYTES = 3 * MAX_PATH_BYTES  # It repeats the last address.
+_CURSOR_BYTES = 3 * MAX_PATH_BYTES  # A cursor holds its page's last address.
 
 TEMPLATE = ResourceTemplate(
     uri_template=_PREFIX + "{+path}", name="note", description="A note in the vault, by its path."

@@ -172,11 +172,11 @@ def _remote(address: Address, settings: Settings, tokens: Tokens | None, clock: 
     # Imported here, so that a local vault never pays for the network libraries.
     from projector.remotes.github import GitHubRemote
     from projector.remotes.http import HttpRemote
-    from projector.remotes.limits import Limits
+    from projector.remotes.rate_limits import RateLimits
     from projector.remotes.ssh import SshRemote, host_behind
     from projector.remotes.web import Web
 
-    limits = Limits(settings.home / "limits", address.host)
+    limits = RateLimits(settings.home / "limits", address.host)
     credentials = credentials_for(settings)
     web = Web(
         tokens or credentials.token, limits, lambda url: "" if tokens else credentials.withheld(url)

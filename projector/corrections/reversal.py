@@ -102,7 +102,8 @@ class Reversal:
         }
         held = (*self.workspace.paths(), *filter(is_content, self.workspace.attachments()))
         if {c.path for c in came} == set(filter(back.destination, held)):
-            with suppress(VaultError):  # It is met again, and reported, for the note in question.
+            # If this fails, each file is moved back alone, and the one at fault is reported.
+            with suppress(VaultError):
                 self.proposal.add(back)
                 places |= {c: self.workspace.existing(old) for c, old in came.items()}
 

@@ -9,6 +9,7 @@ from journal.paths import is_note
 from journal.request import REQUEST_ID, RESTRUCTURING, Frozen
 from journal.state import State
 from journal.text import one_line
+from projector.checks.secrets import without_secrets
 from projector.corrections.proposal import Obstacle, Proposal, Submitter
 from projector.corrections.reversal import Reversal
 from projector.launch import Launch
@@ -124,7 +125,7 @@ def _propose(launch: Launch, made: Authorship, proposal: Proposal) -> None:
     if len(commit.parents) > 1 or not (changes or attachments):
         why = "is a merge" if len(commit.parents) > 1 else "changes no note"
         raise VaultError("nothing_to_undo", f"Commit {short} {why}. Name another.")
-    proposal.reason = f"Undo {short}: {made.reason}".removesuffix(": ")
+    proposal.reason = f"Undo {short}: {without_secrets(made.reason)}".removesuffix(": ")
     proposal.request_id = _open_id(launch, proposal.head, made.write)
     # An earlier run may have been cut off. Its request is settled before another is made.
     if launch.journal.state(proposal.request_id).request:

@@ -17,7 +17,7 @@ from projector.markdown.facts import Facts, facts_of
 from projector.markdown.frontmatter import frontmatter_end
 from projector.markdown.links import Link, searchable
 from projector.markdown.resolve import name_of, resolve, resolve_link
-from projector.mirror.snapshot import Snapshot, text_if_readable
+from projector.mirror.snapshot import Snapshot, rough_text, text_if_readable
 from projector.plumbing.sized_cache import SizedCache
 
 _MAX_CHARACTERS = 8_000_000
@@ -246,8 +246,3 @@ class IndexedGraph(Graph):
         if path not in self._stored:
             self._stored[path] = self.index.stored_facts(path)
         return self._stored[path]
-
-
-def rough_text(content: bytes) -> str:
-    """Only for finding links, which a note that is not UTF-8 has too. Never shown or saved."""
-    return content.decode(errors="replace")

@@ -103,7 +103,7 @@ class Frontmatter:
     body_start: int
     properties: tuple[Property, ...] = ()
     fault: str | None = None
-    braces: int | None = None
+    opening_brace: int | None = None
     """Where the `{` stands, if the properties are JSON or one YAML mapping in braces."""
 
     @cached_property
@@ -133,7 +133,7 @@ def find_frontmatter(text: str) -> Frontmatter | None:
         source, braces = _as_yaml(source), start + found.end() - 1
     try:
         properties = tuple(_properties(source, start, braces is not None))
-        return Frontmatter(start, end, closing.end(), properties, braces=braces)
+        return Frontmatter(start, end, closing.end(), properties, opening_brace=braces)
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         fault = getattr(error, "problem", None) or str(error)
         return Frontmatter(start, end, closing.end(), fault=fault)

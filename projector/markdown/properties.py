@@ -66,7 +66,7 @@ def _set(text: str, frontmatter: Frontmatter | None, key: str, value: object) ->
     margin = text[_line_start(text, first) : first]
     indent = margin[: len(margin) - len(margin.lstrip(" "))]
     match [p for p in frontmatter.properties if composed(p.key) == composed(key)]:
-        case [] | [_] as found if frontmatter.braces is not None:
+        case [] | [_] as found if frontmatter.opening_brace is not None:
             return _set_in_braces(text, frontmatter, next(iter(found), None), key, value)
         case []:
             start = end = frontmatter.end
@@ -169,7 +169,7 @@ def _set_in_braces(
     text: str, frontmatter: Frontmatter, old: Property | None, key: str, value: object
 ) -> str:
     """For frontmatter in braces; JSON stays JSON. A new key is laid out like the one before it."""
-    assert frontmatter.braces is not None
+    assert frontmatter.opening_brace is not None
     properties = frontmatter.properties
     if value is None:
         return _without_key(text, properties, old) if old else text
@@ -177,7 +177,7 @@ def _set_in_braces(
         return _with_value(text, old, value)
     pair = f"{as_json(key)}: {as_json(value)}"
     if not properties:
-        return text[: frontmatter.braces + 1] + pair + text[frontmatter.braces + 1 :]
+        return text[: frontmatter.opening_brace + 1] + pair + text[frontmatter.opening_brace + 1 :]
     last = properties[-1]
     return f"{text[: last.end]},{_margin(text, last) or ' '}{pair}{text[last.end :]}"
 
@@ -226,7 +226,7 @@ def _change_item(text: str, key: str, item: object, adding: bool) -> str:
     old = next((p for p in properties if composed(p.key) == composed(key)), None)
     if old is None:
         return fresh if adding else text
-    if frontmatter and frontmatter.braces is not None:
+    if frontmatter and frontmatter.opening_brace is not None:
         return _change_item_in_braces(text, old, item, adding)
     start, end = text.rfind("\n", 0, old.start) + 1, text.index("\n", old.end) + 1
     source = text[start:end]

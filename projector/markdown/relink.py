@@ -42,7 +42,7 @@ class Move:
         return resolve_link(source, link, self.before, self.aliased if link.role else _none)
 
     def found(self, source: str, link: Link) -> list[str]:
-        """As `meant`, after the move."""
+        """Where the link would lead after the move, if it were left as it is."""
 
         def aliased(alias: str) -> list[str]:
             return list(map(self.of, self.aliased(alias)))

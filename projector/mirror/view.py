@@ -10,7 +10,7 @@ from projector.mirror.revisions import find_commit, find_head, is_head, unambigu
 from projector.mirror.snapshot import Snapshot
 
 
-class Heading(TypedDict):
+class Opening(TypedDict):
     commit: str
     vault: str
     freshness: str
@@ -30,7 +30,7 @@ class View:
         return self.snapshot.commit
 
     @property
-    def heading(self) -> Heading:
+    def opening(self) -> Opening:
         """What every reply starts with."""
         name = self.mirror.remote.name
         return {"commit": self.commit, "vault": name, "freshness": self.freshness}

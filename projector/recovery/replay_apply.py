@@ -14,7 +14,7 @@ from projector.plumbing.progress import Progress, batches, tracked
 from projector.recovery.intake import take_in, take_in_lost
 from projector.recovery.landed_writes import landed_unheard
 from projector.recovery.replay_plan import Replayed
-from projector.recovery.replay_survey import Survey
+from projector.recovery.replay_survey import Losses
 from projector.recovery.target import push_once
 from projector.remotes.remote import Draft
 from projector.status.checker import Checker, Fetch
@@ -60,7 +60,7 @@ class _CommitBuilder:
 
 
 def apply_replay(
-    source: Launch, target: Launch, found: Survey, steps: list[Replayed], progress: Progress
+    source: Launch, target: Launch, found: Losses, steps: list[Replayed], progress: Progress
 ) -> str | None:
     """Returns the target's head. `steps` has one step for each of `found.lost`."""
     journal, mirror, head = source.journal, target.mirror, found.head
@@ -91,7 +91,7 @@ def apply_replay(
 def _build(
     journal: Journal,
     builder: _CommitBuilder,
-    found: Survey,
+    found: Losses,
     steps: list[Replayed],
     progress: Progress,
 ) -> tuple[str | None, list[str], dict[str, str]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from journal.paths import LIMITS_FILE, is_note, place_fault
+from journal.paths import LIMITS_FILE, is_content, place_fault
 from journal.request import Frozen
 from journal.text import one_line, quoted
 from projector.checks.secrets import without_secrets
@@ -111,10 +111,10 @@ def _obstacle(
     removed = {file.path for file in receipt.files if file.after is None}
     for file in receipt.files:
         # An adopted receipt is only as trustworthy as whoever pushed it.
-        # It may change a note whatever its name, and add an attachment but never change one.
-        misplaced = not is_note(file.path) if file.before else place_fault(file.path)
+        # It may change a note or an attachment whatever its name, and nothing in a dot-folder.
+        misplaced = not is_content(file.path) if file.before else place_fault(file.path)
         if misplaced and not (file.path == LIMITS_FILE and file.after):
-            return f"{quoted(file.path)} is not a note's path."
+            return f"{quoted(file.path)} is not the path of a note or an attachment."
         if file.path in left_out:
             return f"It builds on {left_out[file.path]}, in {quoted(file.path)}."
         current = files.blob(file.path)

@@ -26,7 +26,7 @@ _REVOKE = "Revoke that, and run `journal purge`."
 
 
 @dataclass(frozen=True)
-class Survey:
+class Losses:
     head: str | None
     """The target's."""
     original: str | None
@@ -45,7 +45,7 @@ def survey(
     only: Collection[str],
     skip: Collection[str],
     progress: Progress,
-) -> Survey:
+) -> Losses:
     mirror = source.mirror
     mirror.recall_branch()
     # The source of a replay to another remote may be alive. What it dropped is then left behind.
@@ -106,7 +106,7 @@ def survey(
     ]
     edits = [_own_step(*edit) for edit in (own_edits(mirror, original, head) if original else ())]
     files = Overlay(holder.store.tree, holder.store.commit(base).tree if base else None)
-    return Survey(
+    return Losses(
         head, original, [*edits, *held], lost, files, not original and _holds_no_work(holder, base)
     )
 

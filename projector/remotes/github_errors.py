@@ -7,7 +7,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from journal.events import RATE_LIMITED, STALE_HEAD, Refused, Unanswered
-from projector.remotes.limits import retry_at
+from projector.remotes.rate_limits import retry_at
 from projector.remotes.remote import sso_advice
 from projector.remotes.web import LOGIN_ADVICE, sso_link
 

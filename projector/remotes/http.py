@@ -14,7 +14,7 @@ from journal.events import RATE_LIMITED
 from projector.git.overrides import Body, http_client
 from projector.plumbing.wording import shell_word
 from projector.remotes.address import Address
-from projector.remotes.limits import retry_at
+from projector.remotes.rate_limits import retry_at
 from projector.remotes.remote import MOVED, Declined, Unreachable, sso_advice
 from projector.remotes.smart import SmartRemote
 from projector.remotes.web import HTTP_ERRORS, LOGIN_ADVICE, Web, sso_link

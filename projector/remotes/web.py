@@ -12,7 +12,7 @@ import httpx
 import truststore
 from socksio import SOCKSError
 
-from projector.remotes.limits import Limits
+from projector.remotes.rate_limits import RateLimits
 from projector.remotes.remote import Declined, Tokens, Unreachable, quote
 
 LOGIN_ADVICE = (
@@ -33,7 +33,7 @@ HTTP_ERRORS = (httpx.HTTPError, SOCKSError)
 class Web:
     """Keeps connections open between calls. Trusts the system's certificates and proxies."""
 
-    def __init__(self, tokens: Tokens, limits: Limits, withheld: Callable[[str], str]) -> None:
+    def __init__(self, tokens: Tokens, limits: RateLimits, withheld: Callable[[str], str]) -> None:
         """`withheld` says why a token that the user gave does not go to a URL, if that is so."""
         self._withheld = withheld
         self.limits = limits

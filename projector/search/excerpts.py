@@ -19,7 +19,7 @@ _ENDING, _GAP = "([a-z]{0,20})", r"[^\w\n]*+_*+"
 
 MAX_EXCERPTS = 2
 EXCERPT_CHARACTERS = 240
-_REPEATED, _NOT_PROSE = 0.7, 0.5
+_REPEATED, _NOT_PROSE, _OTHER_FORM = 0.7, 0.5, 0.85
 _BELOW_HEADING = 8
 
 # After a lone CR, a heading's line goes on with other text.
@@ -35,6 +35,7 @@ class Finder:
 
     def __init__(self, form: str, stem: Callable[[str], str]) -> None:
         words = re.split(r"[-_./:, ]", form.removesuffix("*"))
+        self.form = form
         self._is_prefix = form.endswith("*")
         self._stem = stem
         self._judged: dict[tuple[str, ...], bool] = {}
@@ -88,7 +89,8 @@ class Lines:
     def __init__(self, text: str, marks: Sequence[Mark]) -> None:
         self.text = text = text.removeprefix("\ufeff")
         plain = normalised(text.replace("\r\n", "\n"))
-        self._sizes = list(map(len, plain.split("\n")))
+        self._plain = plain.split("\n")
+        self._sizes = list(map(len, self._plain))
         self._scores: dict[int, dict[int, float]] = {}
         self.hits = self._find(plain, marks, False)
         self.anywhere = not self.hits
@@ -111,6 +113,11 @@ class Lines:
         if line not in self._scores:
             self._scores[line] = _scores(self.hits[line], self._sizes[line] / _USUAL_LINE)
         return self._scores[line]
+
+    def shown_scores(self, line: int) -> dict[int, float]:
+        """As `scores`, but a word that only shares its stem with the query's counts for less."""
+        typed = {mark.term for mark in self.hits[line] if mark.finder.form in self._plain[line]}
+        return {t: s if t in typed else s * _OTHER_FORM for t, s in self.scores(line).items()}
 
     def best(self) -> float:
         """Half the score of the best line, and half that of the best three in a row."""
@@ -157,7 +164,7 @@ def excerpts(found: Lines, most: int = MAX_EXCERPTS) -> list[tuple[int, str]]:
     for number in sorted(found.hits):
         # A heading is reported beside its excerpt, so its hits go to the first line below it.
         if (target := _prose_from(lines, number)) is not None:
-            own = found.scores(number)
+            own = found.shown_scores(number)
             if target != number or number < body:
                 own = {term: score * _NOT_PROSE for term, score in own.items()}
             scores[target] = scores.get(target, {}) | own

@@ -23,7 +23,7 @@ _OR = re.compile(r"OR(?=[\s(\[\"-]|$)")
 
 
 @dataclass(frozen=True)
-class Term:
+class Condition:
     operator: str
     value: str
 
@@ -56,7 +56,7 @@ class AnyOf:
     parts: tuple["Filter", ...]
 
 
-Filter = Term | ChangedIn | HasProperty | Not | AllOf | AnyOf
+Filter = Condition | ChangedIn | HasProperty | Not | AllOf | AnyOf
 
 
 def parse_filter(text: str, now: datetime) -> Filter | None:
@@ -155,7 +155,7 @@ class _Parser:
         if not value.strip("# ") and not operator.startswith("task"):
             self.at = start
             self.fail(f"{operator}: needs a value")
-        return Term(operator, value)
+        return Condition(operator, value)
 
     def _property(self) -> Filter:
         key = folded(self._text(r"[^:\[\]\"]+").strip())

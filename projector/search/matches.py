@@ -12,7 +12,7 @@ from projector.markdown.facts import tag_key
 from projector.mirror.history import History
 from projector.plumbing.wording import named
 from projector.search.absent_words import absent_remark
-from projector.search.filters import AllOf, Filter, Term, parse_filter
+from projector.search.filters import AllOf, Condition, Filter, parse_filter
 from projector.search.query import Query, asks_nothing, parse_query
 from projector.search.ranking import Ranking
 from projector.search.selection import Selection
@@ -54,7 +54,9 @@ class Search:
             raise VaultError("invalid_request", "tag has no name. Give one, or leave it out.")
         if sort and sort not in get_args(Sort):
             raise VaultError("invalid_request", "sort is relevance, changed or path.")
-        parts = [part for part in (parse_filter(filter, now), tag and Term("tag", tag)) if part]
+        parts = [
+            part for part in (parse_filter(filter, now), tag and Condition("tag", tag)) if part
+        ]
         parsed, folder = parse_query(query, also), UNPRINTABLE.sub(" ", folder)
         blank = all(map(asks_nothing, (query, *also)))
         wordless = parsed is None and not (blank and (parts or sort))

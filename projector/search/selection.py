@@ -13,7 +13,7 @@ from projector.markdown.resolve import name_of, resolve
 from projector.markdown.structure import Task
 from projector.markdown.suggest import letters_of, suggestion
 from projector.mirror.history import History, Stamp
-from projector.search.filters import AllOf, AnyOf, ChangedIn, Filter, HasProperty, Not, Term
+from projector.search.filters import AllOf, AnyOf, ChangedIn, Condition, Filter, HasProperty, Not
 
 _DONE = {"task": (0, 1), "task-todo": (0, 0), "task-done": (1, 1)}
 _TASKS = "FROM tasks WHERE done IN (?, ?) AND instr(key, ?)"
@@ -32,7 +32,7 @@ class Selection:
         self._index = graph.index
         self._graph = graph
         self._history = history
-        self._task_terms: list[Term] = []
+        self._task_terms: list[Condition] = []
         self._paths: set[str] = set()
         self.remarks: dict[str, None] = {}
         """A sentence for each name in the filter that no note has, in order."""
@@ -52,7 +52,7 @@ class Selection:
                 return self.keep(AllOf((wanted,)))
             case HasProperty():
                 return self._with_property(wanted)
-            case Term() if wanted.operator != "by":
+            case Condition() if wanted.operator != "by":
                 return self._with_term(wanted)
         return self._changed([wanted])
 
@@ -96,7 +96,7 @@ class Selection:
         del self._task_terms[shown:]
         return dropped
 
-    def _with_term(self, term: Term) -> set[int]:
+    def _with_term(self, term: Condition) -> set[int]:
         value = folded(term.value).replace("\\", "/")
         match term.operator:
             case "tag":
@@ -117,6 +117,7 @@ class Selection:
                 return {note for note, key in rows if value in key.rpartition("/")[2]}
             case "links-to":
                 return self._linking(term.value)
+        assert term.operator in _DONE, f"{term.operator}: has no case above"
         self._task_terms.append(term)
         return self._ids(f"SELECT note {_TASKS}", *_of_task(term))
 
@@ -187,7 +188,9 @@ def _alternatives(part: Filter) -> list[Filter]:
 
 
 def _says_who(part: Filter) -> bool:
-    return all(isinstance(each, Term) and each.operator == "by" for each in _alternatives(part))
+    return all(
+        isinstance(each, Condition) and each.operator == "by" for each in _alternatives(part)
+    )
 
 
 def _says_when(part: Filter) -> bool:
@@ -195,13 +198,13 @@ def _says_when(part: Filter) -> bool:
 
 
 def _fitting(stamps: list[Stamp], part: Filter) -> list[Stamp]:
-    names = [folded(each.value) for each in _alternatives(part) if isinstance(each, Term)]
+    names = [folded(each.value) for each in _alternatives(part) if isinstance(each, Condition)]
     periods = [each.period for each in _alternatives(part) if isinstance(each, ChangedIn)]
     named = {who for who in {s.who for s in stamps} if any(n in folded(who) for n in names)}
     return [s for s in stamps if s.who in named or any(a <= s.time < b for a, b in periods)]
 
 
-def _of_task(term: Term) -> tuple[int, int, str]:
+def _of_task(term: Condition) -> tuple[int, int, str]:
     return *_DONE[term.operator], re.sub(r"\s+", " ", folded(term.value))
 
 

@@ -47,7 +47,7 @@ def blame(launch: Launch, path: str, commit: str | None) -> Blame:
         gone = missing_note(at.view, wanted)
         hint = f" {gone.message}" if gone else suggestion(wanted, snapshot.notes)
         note = f"There is no note {quoted(wanted)}.{hint}"
-        return Blame(**at.heading, result="not_found", path=wanted, note=note)
+        return Blame(**at.opening, result="not_found", path=wanted, note=note)
     path, blob = found
     lines = bare_lines(note_text(path, mirror.store.get(blob).data))
     commits, unsure = _origins(mirror, at.commit, path, len(lines))
@@ -69,7 +69,7 @@ def blame(launch: Launch, path: str, commit: str | None) -> Blame:
     doubt = None
     if blamed := ", ".join(sorted(commit[:10] for commit in unsure & made.keys())):
         doubt = f"Lines given to {blamed} may be older: the change is too large to compare."
-    return Blame(**at.heading, result="complete", path=path, lines=tuple(rows), note=doubt)
+    return Blame(**at.opening, result="complete", path=path, lines=tuple(rows), note=doubt)
 
 
 def _origins(mirror: Mirror, head: str, path: str, count: int) -> tuple[dict[int, str], set[str]]:

@@ -53,7 +53,7 @@ def _page(at: Pin, since: str | None, path: str, page: int) -> Diff:
     if path and not changes and not left_out and not _exists(snapshot, path):
         note = f"Neither commit has {quoted(path)}.{suggestion(path, snapshot.notes)}"
         note = attachment_remark(snapshot, path) or note
-        return Diff(**at.heading, result="not_found", since=since, changed=0, diff="", note=note)
+        return Diff(**at.opening, result="not_found", since=since, changed=0, diff="", note=note)
 
     first = at.place.item
     text, whole, offset = assemble_diff(store.content, changes[first:], page, at.place.offset)
@@ -61,7 +61,7 @@ def _page(at: Pin, since: str | None, path: str, page: int) -> Diff:
         text, offset = text[:-offset], 0
     cursor = at.place.to(first + whole, offset) if first + whole < len(changes) else None
     return Diff(
-        **at.heading,
+        **at.opening,
         result="cut" if cursor else "complete",
         cursor=cursor,
         note=left_out,

@@ -117,13 +117,13 @@ def _page(at: Pin, path: str, wanted: Narrowing, limit: int, page: int) -> Commi
     if len(steps) > len(rows):
         cursor = at.place.to(start + len(rows))
     if not rows and kept is not None and touching:
-        return Commits(**at.heading, result="no_hits", commits=())
+        return Commits(**at.opening, result="no_hits", commits=())
     if not rows:
         note = f"No commit touches {quoted(path)}.{suggestion(path, snapshot.notes)}"
         note = attachment_remark(snapshot, path) or note
-        return Commits(**at.heading, result="not_found", commits=(), note=note)
+        return Commits(**at.opening, result="not_found", commits=(), note=note)
     return Commits(
-        **at.heading,
+        **at.opening,
         result="cut" if cursor else "complete",
         cursor=cursor,
         commits=tuple(rows),

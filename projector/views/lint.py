@@ -40,7 +40,7 @@ def lint(launch: Launch, within: str | None, commit: str | None) -> Lint:
     snapshot, indexer = at.view.snapshot, launch.indexer
     paths = set(under(snapshot, folder))
     if folder and not paths:
-        return Lint(**at.heading, result="not_found", note=no_folder(snapshot, folder))
+        return Lint(**at.opening, result="not_found", note=no_folder(snapshot, folder))
     findings = [finding for path in paths for finding in _in_text(snapshot, path)]
     findings += indexer.with_index(snapshot, lambda graph: [*_in_links(graph, paths)], TIMEOUT_MAX)
     findings += _names(snapshot.notes)
@@ -48,7 +48,7 @@ def lint(launch: Launch, within: str | None, commit: str | None) -> Lint:
     if left_out := misnamed_remark(snapshot.misnamed, folder):
         problems.append(Problem(code="windows_name", path="", message=left_out))
     problems.sort(key=lambda problem: problem.path)
-    return Lint(**at.heading, result="complete", checked=len(paths), problems=tuple(problems))
+    return Lint(**at.opening, result="complete", checked=len(paths), problems=tuple(problems))
 
 
 def _in_text(snapshot: Snapshot, path: str) -> Iterator[Finding]:

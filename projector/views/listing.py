@@ -64,10 +64,10 @@ def listing_page(at: Pin, graph: Graph, folder: str, page: int) -> Listing:
     paths = under(snapshot, folder)
     left_out = misnamed_remark(snapshot.misnamed, folder)
     if not paths and folder and not left_out:
-        return Listing(**at.heading, result="not_found", total=0, note=no_folder(snapshot, folder))
+        return Listing(**at.opening, result="not_found", total=0, note=no_folder(snapshot, folder))
     if not paths:
         note = left_out or "The vault has no notes yet."
-        return Listing(**at.heading, result="complete", total=0, note=note)
+        return Listing(**at.opening, result="complete", total=0, note=note)
     depth = folder.count("/") + 1 if folder else 0
     counts = Counter("/".join(p.split("/")[: depth + 1]) for p in paths if p.count("/") > depth)
     paths.sort(key=lambda path: path.count("/") > depth)
@@ -80,7 +80,7 @@ def listing_page(at: Pin, graph: Graph, folder: str, page: int) -> Listing:
     items = [*(f"{name}/" for name in counts), *paths]
     rows, cursor = paged(at.place, map(row, items[at.place.item :]), page)
     return Listing(
-        **at.heading,
+        **at.opening,
         result="cut" if cursor else "complete",
         cursor=cursor,
         note=remarks(left_out, index_remark(graph)),

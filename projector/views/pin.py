@@ -10,7 +10,7 @@ from journal.errors import VaultError
 from journal.request import INVALID_TEXT
 from projector.launch import Launch
 from projector.mirror.revisions import is_head
-from projector.mirror.view import Heading, View
+from projector.mirror.view import Opening, View
 from projector.plumbing.fitting import size_of
 from projector.views.reply import Cursor, Reply
 from projector.views.waiting import Backlog, Waiting, backlog
@@ -19,7 +19,7 @@ _Reply = TypeVar("_Reply", bound=Reply)
 _SMALLEST_PAGE = 2_000
 
 
-class _Heading(Heading):
+class _Opening(Opening):
     waiting: Waiting | None
 
 
@@ -37,8 +37,8 @@ class Pin:
         return self.view.commit
 
     @property
-    def heading(self) -> _Heading:
-        return {**self.view.heading, "waiting": self.backlog.line}
+    def opening(self) -> _Opening:
+        return {**self.view.opening, "waiting": self.backlog.line}
 
     def fitted(self, make: Callable[[int], _Reply]) -> _Reply:
         """The reply that `make` gives for a page of so many bytes, within the limit as a whole.

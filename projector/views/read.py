@@ -92,7 +92,7 @@ def _page(at: Pin, graph: Graph, wanted: Read, page: int) -> Reading:
                     continue
             left_out.append(path)
     return Reading(
-        **at.heading,
+        **at.opening,
         result="partial" if left_out else _result(notes, cursor),
         cursor=cursor,
         note=index_remark(graph),
@@ -147,7 +147,7 @@ def _asked(at: Pin, graph: Graph, wanted: Read, page: int) -> tuple[list[Note], 
 
 def _linked(graph: Graph, origins: list[Note], steps: int) -> Iterator[tuple[str, str]]:
     """Each note within `steps` links once, with the note that leads to it. Replacements lead."""
-    # Of a section, only its own links are followed.
+    # If only a section of a note was read, only the links in that section are followed.
     spans = {
         note.path: (note.offset, note.offset + note.length) if note.anchor and note.blob else None
         for note in origins

@@ -93,7 +93,7 @@ def review(launch: Launch, within: str | None, since: str, by: str | None) -> Re
         writes.append(_write(mirror, commit, changes, share))
         room += share.left
     return Review(
-        **view.heading,
+        **view.opening,
         made=mirror.clock.now(),
         since=since,
         by=wanted.by or None,

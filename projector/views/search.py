@@ -77,7 +77,7 @@ def _page(at: Pin, graph: IndexedGraph, wanted: Search, page: int) -> Hits:
     history = at.view.mirror.history
     if wanted.wordless:
         note = "The query has no words, and symbols are not indexed. Give words, or only a filter."
-        return Hits(**at.heading, result="no_hits", hits=(), note=note)
+        return Hits(**at.opening, result="no_hits", hits=(), note=note)
     snapshot, index, start = graph.snapshot, graph.index, at.place.item
     matches = Matches(graph, history, wanted)
     ranking, selection = matches.ranking, matches.selection
@@ -85,7 +85,7 @@ def _page(at: Pin, graph: IndexedGraph, wanted: Search, page: int) -> Hits:
     left_out = misnamed_remark(index.misnamed(), wanted.folder)
     if not paths and not left_out and wanted.folder and not under(snapshot, wanted.folder):
         note = no_folder(snapshot, wanted.folder)
-        return Hits(**at.heading, result="not_found", hits=(), note=note)
+        return Hits(**at.opening, result="not_found", hits=(), note=note)
     unreadable = index.unreadable()
     has_lone_cr = cache(lambda path: bool(LONE_CR.search(index.text_at(path))))
 
@@ -130,5 +130,5 @@ def _page(at: Pin, graph: IndexedGraph, wanted: Search, page: int) -> Hits:
         )
     note_text = remarks(*notes, left_out)
     return Hits(
-        **at.heading, result=result, cursor=cursor, hits=tuple(hits), total=total, note=note_text
+        **at.opening, result=result, cursor=cursor, hits=tuple(hits), total=total, note=note_text
     )

@@ -121,7 +121,7 @@ def _answer(
     )
     unknown = None if index else "Tags and properties come once the index is built."
     return Summary(
-        **at.heading,
+        **at.opening,
         result="complete" if index else "partial",
         note=remarks(unknown, graph.index_fault, misnamed_remark(snapshot.misnamed, folder)),
         total=len(paths),

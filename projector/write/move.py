@@ -6,10 +6,11 @@ from journal.errors import VaultError
 from journal.paths import place_fault
 from journal.request import Move, Request
 from journal.text import quoted
-from projector.index.graph import Graph, rough_text
+from projector.index.graph import Graph
 from projector.markdown import relink
 from projector.markdown.resolve import name_of
 from projector.markdown.suggest import suggestion
+from projector.mirror.snapshot import rough_text
 from projector.write.workspace import Workspace
 
 

@@ -50,6 +50,9 @@ def breaches(released, current):
 
 
 def schema_facts(subject, schema):
+    if "anyOf" in schema:
+        forms = [schema_facts(subject, form) for form in schema["anyOf"]]
+        return {key: [fact for f in forms for fact in f.get(key, ())] for k in forms for key in k}
     kinds = schema.get("type", [])
     facts = [f"takes {kind}" for kind in ([kinds] if isinstance(kinds, str) else kinds)]
     facts += [f"needs {name}" for name in schema.get("required", ())]

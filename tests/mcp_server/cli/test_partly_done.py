@@ -97,12 +97,6 @@ def test_a_checkin_fails_until_every_change_is_saved(folder):
     assert run("export", copy, "--refresh").exit_code == 0
 
 
-def test_an_undo_that_leaves_an_attachment_fails(person):
-    commit = person.commit({"README.md": "![[a.png]]", "a.png": "picture"})
-    code, result = run_json("undo", commit, "--apply")
-    assert (code, result["action"], result.get("left_out")) == (1, "undone", ["a.png"])
-
-
 def leave_pending(remote, base, path):
     away = remote.rename(remote.with_name("away"))
     sent = json.dumps(request(base, create(path), request_id="late"))

@@ -8,6 +8,7 @@ from unittest.mock import patch
 import pytest
 
 from journal.paths import LIMITS_FILE
+from projector.corrections.settling import settle_named
 from projector.write.sender import Sender
 from projector.write.writer import Writer
 from tests.mcp_server.doctor.test_doctor import doctor
@@ -78,7 +79,7 @@ def test_unsaved_requests_and_late_notes_are_named(remote, vaults):
     old = vaults()
     base = old.head()
     old.save("first.md", "x")
-    Sender(old.writer).write(request(base, create("unsaved.md")), "test")
+    Sender(old.writer, settle_named).write(request(base, create("unsaved.md")), "test")
     assert "1 request unsettled or unsaved" in run("init", remote).stdout
     assert "1 request" in doctor()["embedded"]
     old.retry(apply=True)

@@ -281,3 +281,9 @@ def test_an_undo_among_alternating_lines_takes_its_own(vault):
     for write in (second, last):
         assert vault.undo(write.commit, apply=True).action == "undone"
     assert text(vault, "a.md").split()[3:] == ["x", "y"]
+
+
+def test_a_subject_with_a_credential_is_not_repeated(vault, person, remote):
+    person.commit({"README.md": "changed\n"}, message="use ghp_" + "aB3" * 12)
+    assert vault.undo("HEAD", apply=True).action == "undone"
+    assert "aB3aB3" not in vault.history().commits[0].reason

@@ -30,7 +30,7 @@ def test_an_unsettled_request_is_listed_with_how_to_resume(plain):
         vault.mirror.remote.write = die
         vault.write(request(vault.head(), create(), request_id="cut"))
     assert plain.json("verify")["unsettled"] == [{"request_id": "cut", "code": "in_doubt"}]
-    assert "journal resume cut" in plain.run("verify").output
+    assert "cut (in_doubt): journal sync" in plain.run("verify").output
 
 
 def test_a_lost_write_is_cured_by_replay(plain):

@@ -193,3 +193,9 @@ def test_a_note_that_is_found_by_a_stem_shows_that_line(vault, person):
     person.commit({"n.md": f"A user of hops.\n{lines}"})
     shown = {q: [e.text for e in vault.search(q).hits[0].excerpts] for q, _ in STEMMED_ALIKE}
     assert shown == {query: [f"It is {written} here."] for query, written in STEMMED_ALIKE}
+
+
+def test_the_line_with_the_typed_form_is_shown(vault, person):
+    lines = ["We connected the printer.", "Bob connected it.", "The connectivity test has failed."]
+    person.commit({"a.md": "\n\n".join(lines)})
+    assert lines[2] in vault.search("connectivity").text

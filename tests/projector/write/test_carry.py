@@ -6,6 +6,7 @@ from unicodedata import normalize
 import pytest
 
 from journal.events import Refused
+from projector.corrections.settling import settle_named
 from projector.write.sender import Sender
 from tests.support.commands import run, run_json
 from tests.support.requests import change, create, offline, replace, request, said, save
@@ -191,7 +192,9 @@ def test_a_reply_that_never_left_leaves_the_request_unsaved(vault, person):
     base = vault.head()
     person.commit({"more.md": "x"})
     assert (
-        Sender(vault.writer).write(request(base, create(), request_id="a"), "x").outcome.status
+        Sender(vault.writer, settle_named)
+        .write(request(base, create(), request_id="a"), "x")
+        .outcome.status
         == "conflict"
     )
     assert unsaved(vault) == ["a"]

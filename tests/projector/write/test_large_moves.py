@@ -2,7 +2,7 @@
 
 import pytest
 
-from journal.request import Attach, Delete
+from journal.request import Attach, Create, Delete
 from projector.corrections.proposal import Submitter
 from tests.support.person import git, git_bytes, tree_paths
 from tests.support.requests import change, create, request, save
@@ -108,3 +108,15 @@ def test_an_attachment_that_changed_later_holds_the_undo(vault, person):
     head = person.commit({"a.png": b"later"})
     held = vault.undo(outcome.request_id, apply=True)
     assert (held.action, held.overlaps[0].path, person.head()) == ("hold", "a.png", head)
+
+
+def test_replay_projects_changed_and_undone_attachments_onto_newer_work(vault, person, remote):
+    start = person.commit({"changed.png": b"1", "gone.pdf": b"2"})
+    submit(vault, Attach.of("changed.png", PNG), Delete(path="gone.pdf"))
+    mixed = submit(vault, Attach.of("undone.png", PNG), Create(path="undone.md", content="x"))
+    vault.undo(mixed.request_id, apply=True)
+    wanted = files(remote)
+    git("update-ref", "refs/heads/main", start, cwd=remote)
+    save(vault, create("newer.md"))
+    assert {row.action for row in vault.replay(apply=True).steps} == {"project"}
+    assert {p: blob for p, blob in files(remote).items() if p != "newer.md"} == wanted

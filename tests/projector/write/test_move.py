@@ -30,18 +30,17 @@ def notes(vault):
 
 
 @pytest.mark.parametrize("slash", ["", "/"])
-def test_a_folder_moves_in_one_commit_and_says_what_stays(vault, person, home, remote, slash):
+def test_a_folder_moves_in_one_commit(vault, person, home, remote, slash):
     person.commit(FILES)
     before = notes(vault)
     outcome = save(vault, move(f"옛{slash}", f"x/새{slash}"))
     assert notes(vault) == {
-        "x/새/a.md": "[b](sub/b.md) [[b]] [t](../../top.md) ![i](../../옛/i.png) [[x/새/sub/b]]\n",
+        "x/새/a.md": "[b](sub/b.md) [[b]] [t](../../top.md) ![i](i.png) [[x/새/sub/b]]\n",
         "x/새/sub/b.md": FILES["옛/sub/b.md"],
         "옛것/c.md": "Not in it.\n",
         "top.md": "[[x/새/a]] [[a]] [b](x/새/sub/b.md)\n",
     }
-    [warning] = outcome.warnings
-    assert (warning.code, '"옛/i.png"' in warning.message) == ("left_behind", True)
+    assert outcome.warnings == ()
     assert "rename from 옛/a.md" in outcome.diff
     undone = vault.undo(outcome.commit, apply=True)
     assert notes(vault) == before
@@ -91,15 +90,6 @@ def test_permissions_apply_to_each_note_of_a_folder(vaults, remote, person):
     outcome = save(vaults(**launch, hide=["*canary*"], writable=["*.md"]), move("a", "b"))
     assert (outcome.status, outcome.warnings) == ("committed", ())
     assert set(notes(vaults(**launch))) == {"b/n.md", "b/rules.md", "a/canary.md"}
-
-
-def test_each_note_of_a_folder_counts_as_a_change(vault, monkeypatch):
-    monkeypatch.setattr("projector.write.move.MAX_CHANGES", 2)
-    save(vault, create("a/1.md"), create("a/2.md"), create("a/sub/3.md"))
-    refused = save(vault, move("a", "b"))
-    assert (refused.code, "First move its subfolders" in refused.message) == ("too_large", True)
-    for part in ("/sub", ""):
-        assert save(vault, move(f"a{part}", f"b{part}")).status == "committed"
 
 
 @pytest.mark.parametrize("to", ["b", "a"])

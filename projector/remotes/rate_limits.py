@@ -17,7 +17,7 @@ Access = Literal["read", "write"]
 _LONGEST = timedelta(hours=1, minutes=1)
 
 
-class Limits:
+class RateLimits:
     """By host, since GitHub counts a user's requests across tokens and repositories."""
 
     def __init__(self, folder: Path, host: str) -> None:
