@@ -83,7 +83,8 @@ def verify(launch: Launch, progress: Progress = silent) -> Verification:
     checker = Checker(launch)
     fetch = checker.fetch()
     if fetch.failure:
-        lost = fetch.failure.code in ("vault_lost", "repository_not_found")
+        # A repository that has lost all its objects looks like none, and has its fault already.
+        lost = fetch.failure.code in ("vault_lost", "repository_not_found") and not damage
         cure = "It cannot be found. If it is gone, `journal replay` brings it back."
         faults = [Fault(code=fetch.failure.code, subject=vault, cure=cure)] if lost else []
         return Verification(

@@ -81,6 +81,10 @@ class Bench:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def command(self, env, *arguments):
+        """Runs `journal`, which must exit 0."""
+        return self.python(ROOT, env, "-m", "mcp_server", *arguments)
+
     @contextlib.contextmanager
     def indexed(self, count):
         """Our server on a new vault, with its first clone and index behind it."""

@@ -15,7 +15,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import ageing, cases, mishaps, strain
+from tests.benchmarks import ageing, cases, fairness, mishaps, strain
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.chart import chart
 from tests.benchmarks.corpus import Corpus
@@ -33,6 +33,8 @@ CASES = {
     "index": cases.index,
     "while-indexing": cases.while_indexing,
     "memory": cases.memory,
+    "one-home": fairness.one_home,
+    "two-homes": fairness.two_homes,
     "lost-update": mishaps.lost_update,
     "resent-append": mishaps.resent_append,
     "commands": cases.commands,

@@ -227,7 +227,10 @@ class Oracle:
             require(commit in own, 5, "committed names no commit of this request")
             checked = self.fetched[call.machine] if code == "not_rechecked" else seen
             require(commit in checked, 5, "committed was said of a commit that was not fetched")
-            self._on_committed(call, request or self.landings[commit].call.request, code, commit)
+            # A carried request's notes may have moved, which only its landing shows.
+            as_landed = request is None or request_id in self.origins
+            request = self.landings[commit].call.request if as_landed else request
+            self._on_committed(call, request, code, commit)
         if status in ("conflict", "rejected") and request:
             self._on_denial(call, request, status, code, own)
 

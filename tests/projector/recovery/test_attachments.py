@@ -67,7 +67,7 @@ def test_attachments_come_back(vault, home, remote, folder, tmp_path, source):
     if source == "rebuilt journal":
         home = tmp_path / "other"
         assert run("rebuild", *flags, home).exit_code == 0
-    git("update-ref", "refs/heads/main", "main~2", cwd=remote)
+    git("update-ref", "refs/heads/main", "main~1", cwd=remote)
     (home / "cache").rename(tmp_path / "lost cache")
     assert run("replay", "--apply", *flags, home).exit_code == 0
     assert (held(remote), run("verify", *flags, home).exit_code) == (FILES, 0)

@@ -212,7 +212,8 @@ from projector.recovery import replay_apply
 
 moment, push_once = sys.argv.pop(1), replay_apply.push_once
 
-def stalled(mirror, *arguments):
+def stalled(launch, *arguments):
+    mirror = launch.mirror
     push = mirror.remote.push
     def push_and_stall(*arguments):
         if moment == "after":
@@ -220,7 +221,7 @@ def stalled(mirror, *arguments):
         os.write(1, b"stalled")
         os.read(0, 1)
     mirror.remote.push = push_and_stall
-    return push_once(mirror, *arguments)
+    return push_once(launch, *arguments)
 
 replay_apply.push_once = stalled
 main()
