@@ -19,6 +19,7 @@ from mcp_server.home.environment import restore_environment
 # Each command's function, as MODULE:NAME in this package, under its heading in --help.
 _JOBS = {
     "Find and save": {
+        "sync": "sync:sync",
         "search": "find:search",
         "read": "find:read",
         "list": "find:list_notes",

@@ -63,7 +63,7 @@ def export(
         say(f"Copied {counted(result.files, 'file')} to {result.folder}.{removed}")
         show_lfs_pointers(result.lfs_pointers)
         if result.kept:
-            say("Your changes were kept, and so was .obsidian. `journal checkin` saves notes.")
+            say("Your changes were kept, and so was .obsidian. `journal sync` saves them.")
         say(f"commit: {result.commit} ({result.freshness})")
 
     missing = result.lfs_pointers or any(item.failed for item in result.left_out)
@@ -79,7 +79,7 @@ def checkin(
     ] = None,
     apply: Apply = False,
 ) -> Result:
-    """Save what you changed in an export. Previews unless --apply is given.
+    """Save what you changed in an export: one step of `sync`. Previews unless --apply is given.
 
     A note that the vault changed too is merged by lines. If the changes overlap, that note is held,
     the others are saved, and the exit code is 3. Renames and deletions need --allow-restructure.
@@ -116,7 +116,7 @@ def _show_checkin(result: "Checkin", apply: bool) -> None:
     show_table(["left out", "why"], ([item.path, item.why] for item in result.left_out))
     show_table(["refused", "why"], ([item.path, item.why] for item in result.refused))
     show_obstacles(result.held, ("exported", "copy", "vault"))
-    notes = counted(len(result.notes), "note")
+    notes = counted(len(result.notes), "file")
     if result.commits:
         say(f"Saved {notes}, in commit {', '.join(c[:10] for c in result.commits)}.")
     elif result.notes:
@@ -124,24 +124,24 @@ def _show_checkin(result: "Checkin", apply: bool) -> None:
     elif not (result.stopped_by or result.needs_restructure or result.held or result.refused):
         say("Nothing to save.")
     if result.refused:
-        say(f"{counted(len(result.refused), 'note')} refused, for the reasons above.")
+        say(f"{counted(len(result.refused), 'file')} refused, for the reasons above.")
     folder = shell_word(result.folder)
     if held := list(dict.fromkeys(obstacle.path for obstacle in result.held)):
         path = shell_word(held[0])
-        say(f"{counted(len(held), 'note')} held; both versions are as they were. For each,")
+        say(f"{counted(len(held), 'file')} held; both versions are as they were. For each,")
         say("  make the copy say what should stand. Your version wins only on the lines")
         say("  shown, and the vault's other changes stay. With no lines shown, it wins whole,")
         say("  unless the reason above rules that out:")
-        say(f"    journal checkin {folder} --apply --mine {path}")
+        say(f"    journal sync {folder} --apply --mine {path}")
         say("  or give up your changes to it, and take the vault's version:")
-        say(f"    journal export {folder} --refresh --discard {path}")
+        say(f"    journal sync {folder} --apply --discard {path}")
     if result.needs_restructure:
         left = counted(len(result.needs_restructure), "change")
         say((f"{left} not saved", "yellow"), ": renames and deletions need your permission.")
-        say(f"    journal checkin {folder} --allow-restructure{' --apply' * apply}")
+        say(f"    journal sync {folder} --allow-restructure {'--apply' if apply else '--dry-run'}")
     if result.stopped_by:
         show_outcome(result.stopped_by)
-        say("Run the check-in with --apply again to go on.")
+        say(f"To go on: journal sync {folder} --apply")
     if not apply or result.stopped_by:
         remark(f"commit: {result.head} ({result.freshness})")
 

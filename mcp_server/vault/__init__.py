@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from projector.transfer.checkin import Checkin
     from projector.transfer.exporting import Export
     from projector.transfer.importing import Import
+    from projector.transfer.sync import Sync
     from projector.views.blame import Blame
     from projector.views.context import Context
     from projector.views.diff import Diff
@@ -355,6 +356,29 @@ class Vault:
         return undo(self.launch, write, apply, client)
 
     # The owner's folder
+
+    def sync(
+        self,
+        folder: Path | None = None,
+        *,
+        mine: Sequence[str] = (),
+        discard: Sequence[str] = (),
+        apply: bool = False,
+        dry_run: bool = False,
+        confirm: Callable[[Sequence[str]], bool] = lambda paths: False,
+        client: str = "library",
+        progress: Progress = silent,
+    ) -> "Sync":
+        """Sends what waits, saves what changed in the folder, and brings that to the head.
+
+        A folder that is new to this home is only previewed, unless `apply` is given. Without
+        `allow_restructure`, `confirm` is asked before deletions are saved.
+        """
+        from projector.transfer.sync import Wishes, sync
+
+        ours = [self.settings.home, *map(Path, filter(None, [self.settings.remote]))]
+        wishes = Wishes(folder and Path(folder), mine, discard, apply, dry_run, confirm, ours)
+        return sync(self.launch, wishes, client, progress)
 
     def import_folder(
         self,

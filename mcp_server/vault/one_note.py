@@ -58,8 +58,7 @@ def save_note(
     before_sending(request_id)
     outcome = vault.write(request, client=client)
     if exported and outcome.status == "committed" and outcome.commit and save.heading is None:
-        with suppress(OSError):  # The folder may be read-only. A check-in would then merge.
-            exported.saved(outcome.commit, path, save.content)
+        exported.saved(vault.launch, outcome.commit, path, save.content)
     return outcome
 
 

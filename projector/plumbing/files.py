@@ -1,5 +1,6 @@
 """Replacing a file so that a crash leaves the old one or the new one, also while it is held."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -30,6 +31,24 @@ def retried(action: Callable[[], _T], *faults: type[Exception], pause: float) ->
 def rename(source: Path, target: Path) -> None:
     """Replaces a file at `target`. On Windows, a virus scanner or an indexer may hold either."""
     retried(lambda: source.replace(target), PermissionError, pause=RENAME_PAUSE)
+
+
+def rename_to_free(source: Path, target: Path) -> None:
+    """Raises FileExistsError where `rename` would replace a file."""
+    if os.name == "nt":
+        retried(lambda: source.rename(target), PermissionError, pause=RENAME_PAUSE)
+        return
+    try:
+        os.link(source, target)
+    except OSError as error:
+        if error.errno not in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
+            raise
+        # FAT and some network drives have no hard links, which leaves an instant unguarded.
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target)) from None
+        source.rename(target)
+    else:
+        source.unlink()
 
 
 def temporary(folder: Path) -> Path:

@@ -1,1 +1,1 @@
-"""Notes in and out of the vault as ordinary files."""
+"""The owner's folder: the vault's notes and attachments as ordinary files."""

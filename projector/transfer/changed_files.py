@@ -1,96 +1,107 @@
-"""What was changed in an export since its files last agreed with the vault."""
+"""What was changed in a folder since its files last agreed with the vault."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import PurePosixPath
 
-from journal.paths import is_note
+from journal.paths import is_content, is_note
+from journal.request import MAX_NOTE_BYTES
 from journal.text import folded
-from projector.diff.merge import bare_lines, respelled
-from projector.git.objects import FILE, make_blob
-from projector.git.store import Store
-from projector.git.trees import lookup
+from projector.git.objects import FILE
 from projector.mirror.renames import Changed, paired
+from projector.plumbing.progress import Progress, silent, tracked
 from projector.transfer.exporting import name_fault
-from projector.transfer.ledger import MARKER, Ledger, Origin, blob_of_file
-from projector.transfer.survey import walk
+from projector.transfer.folder import Folder
+from projector.transfer.ledger import Origin
+from projector.transfer.listing import is_private
 
 
 @dataclass(frozen=True)
 class ChangedFile:
     path: str
     origin: Origin
-    file: Path | None
-    """None if it was deleted."""
+    deleted: bool = False
     old_path: str | None = None
-    fault: str | None = None
-    """Why it cannot be a note, if its name decides that."""
 
     @property
     def kind(self) -> str:
         if self.old_path:
             return "renamed"
-        return "deleted" if not self.file else "edited" if self.origin.blob else "new"
+        return "deleted" if self.deleted else "edited" if self.origin.blob else "new"
 
 
-def changed_files(ledger: Ledger, store: Store) -> list[ChangedFile]:
-    """Files whose names start with a dot, such as Obsidian's own, are not looked at."""
-    changed, seen, unseen = [], set(), []
-    for path, file, fault in walk(ledger.folder, []):
-        if _is_private(path):
-            continue
-        seen.add(path)
-        if file.is_symlink() or not file.is_file():
-            unseen.append(f"{path.rstrip('/')}/")
-            changed.append(ChangedFile(path, ledger.origin(path), file, fault=fault))
-        elif not is_unchanged(ledger, origin := ledger.origin(path), file):
-            changed.append(ChangedFile(path, origin, file, fault=fault))
-    origins = ledger.origins
+def changed_files(folder: Folder, progress: Progress = silent) -> list[ChangedFile]:
+    """Dot-files, such as Obsidian's own, are not looked at, and what is unseen has not changed."""
+    ledger, scan, store = folder.ledger, folder.scan, folder.launch.mirror.store
+    blobs, changed = ledger.blobs(), []
+    for path in tracked(progress, "Reading files", list(scan.files)):
+        if path not in blobs or scan.blob(path) != blobs[path]:
+            origin = ledger.origin(path)
+            if not folder.has(path, origin) and path in scan.files:
+                changed.append(ChangedFile(path, origin))
+    missing = [
+        path
+        for path in blobs.keys() - scan.files.keys()
+        if is_content(path)
+        and not (is_private(path) or store.hides(path) or name_fault(path, (FILE, "")))
+        and not scan.blocked(path)
+    ]
     # Of two names that differ by case alone, Windows holds one.
-    twins = {folded(path) for path in seen if ledger.origin(path).blob}
-    for path, origin in origins.items():
-        gone = origin.blob and path not in seen and not path.startswith(tuple(unseen))
-        if gone and folded(path) not in twins and _was_written(store, path, origin):
-            changed.append(ChangedFile(path, origin, None))
-    return sorted(_with_renames(ledger, changed), key=lambda change: change.path)
+    twins = {folded(path) for path in scan.files if path in blobs} if missing else ()
+    changed += [ChangedFile(p, ledger.origin(p), True) for p in missing if folded(p) not in twins]
+    return sorted(_with_renames(folder, changed), key=lambda change: change.path)
 
 
-def is_unchanged(ledger: Ledger, origin: Origin, file: Path) -> bool:
-    if origin.blob is None or blob_of_file(file) == origin.blob:
-        return origin.blob is not None
-    return is_note(origin.path) and same_lines(ledger.content(origin), file.read_bytes())
-
-
-def same_lines(one: bytes, other: bytes) -> bool:
-    """Line endings, a BOM and the normalisation of Unicode make no edit."""
-    old, new = (content.decode(errors="surrogateescape") for content in (one, other))
-    return bare_lines(old) == bare_lines(respelled(new, old))
-
-
-def _is_private(path: str) -> bool:
-    return "/." in f"/{path}" or bool(MARKER.fullmatch(path))
-
-
-def _was_written(store: Store, path: str, origin: Origin) -> bool:
-    node = lookup(store.tree, store.commit(origin.commit).tree, origin.path) or (FILE, "")
-    return not (_is_private(path) or store.hides(path) or name_fault(path, node))
-
-
-def _with_renames(ledger: Ledger, changed: list[ChangedFile]) -> list[ChangedFile]:
-    notes = {c.path: c for c in changed if is_note(c.path) and c.kind in ("new", "deleted")}
-    contents: dict[str, bytes] = {}
-    ends = []
-    for path, change in notes.items():
-        if change.file and not change.file.is_file():
-            continue
-        content = change.file.read_bytes() if change.file else ledger.content(change.origin)
-        contents[blob := make_blob(content).id] = content
-        ends.append(Changed(path, None, blob) if change.file else Changed(path, blob, None))
-    renames = {c.path: c.old_path for c in paired(ends, contents.__getitem__) if c.old_path}
+def _with_renames(folder: Folder, changed: list[ChangedFile]) -> list[ChangedFile]:
+    origins = {c.path: c.origin for c in changed if c.deleted}
+    new = [c.path for c in changed if c.kind == "new"]
+    renames: dict[str, str] = {}
+    for are_notes in (True, False):
+        gone = sorted(path for path in origins if is_note(path) == are_notes)
+        come = [path for path in new if is_note(path) == are_notes] if gone else []
+        blobs = {path: blob for path in come if (blob := folder.scan.blob(path))}
+        renames |= _renames(folder, {path: origins[path] for path in gone}, blobs)
     sources = set(renames.values())
     return [
-        ChangedFile(c.path, notes[renames[c.path]].origin, c.file, renames[c.path], c.fault)
+        ChangedFile(c.path, origins[renames[c.path]], old_path=renames[c.path])
         if c.path in renames
         else c
         for c in changed
         if c.path not in sources
     ]
+
+
+def _renames(folder: Folder, gone: dict[str, Origin], come: dict[str, str]) -> dict[str, str]:
+    """Old paths by new ones, the surest first. `come` has the new files' blobs."""
+    renames: dict[str, str] = {}
+    blobs = {path: origin.blob for path, origin in gone.items()} | come
+    holders = {blob: path for path, blob in blobs.items()}
+
+    def content(blob: str) -> bytes:
+        """Nothing of a binary file, whose lines say nothing of what it is."""
+        if (path := holders[blob]) in gone:
+            found = folder.ledger.content(gone[path])
+        else:
+            found = folder.scan.read(path, MAX_NOTE_BYTES) or b""
+        return b"" if b"\0" in found else found
+
+    def pair(key: Callable[[str], object], by_likeness: bool = False) -> None:
+        groups: dict[object, tuple[list[str], list[str]]] = {}
+        taken = {*renames, *renames.values()}
+        for path in (path for path in blobs if path not in taken):
+            groups.setdefault(key(path), ([], []))[path in come].append(path)
+        for olds, news in groups.values():
+            if not by_likeness:
+                renames.update(zip(news, olds, strict=False))
+            elif olds and news:
+                ends = [Changed(path, blobs[path], None) for path in olds]
+                ends += [Changed(path, None, blobs[path]) for path in news]
+                renames.update({c.path: c.old_path for c in paired(ends, content) if c.old_path})
+
+    pair(folded)
+    pair(lambda path: (PurePosixPath(path).name, blobs[path]))
+    pair(blobs.get)
+    # When a folder moves, Obsidian rewrites links in more notes than could all be compared.
+    pair(lambda path: PurePosixPath(path).name, by_likeness=True)
+    pair(lambda path: PurePosixPath(path).suffix, by_likeness=True)
+    return renames

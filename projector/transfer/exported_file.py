@@ -1,16 +1,19 @@
 """Keeps a write of one exported file from erasing what the vault has gained since."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from journal.errors import VaultError
 from journal.text import composed, quoted
 from projector.git.objects import make_blob
+from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.wording import shell_word
 from projector.status.outcome import Outcome
-from projector.transfer.changed_files import same_lines
+from projector.transfer.folder import same_lines
+from projector.transfer.home_record import HomeRecord
 from projector.transfer.ledger import Ledger, Origin, is_export
 
 
@@ -54,13 +57,19 @@ class ExportedFile:
             overlap=(path,),
             vault=self.mirror.remote.name,
             message=f"Nothing was saved: {quoted(path)} has changed in the vault since this file "
-            "was exported. To keep both changes, run: journal checkin "
+            "was exported. To keep both changes, run: journal sync "
             + shell_word(str(self.ledger.folder)),
         )
 
-    def saved(self, commit: str, path: str, text: str) -> None:
+    def saved(self, launch: Launch, commit: str, path: str, text: str) -> None:
         """Makes the saved text the origin of the file's next edits."""
-        if composed(path) == self.own_path and not self.ledger.entries.sending:
-            origin = Origin(commit=commit, path=path, blob=make_blob(text.encode()).id, text=text)
-            self.ledger.agree({self.own_path: origin}, commit)
-            self.ledger.save()
+        if composed(path) != self.own_path:
+            return
+        # If the folder is busy or read-only, the next check-in merges instead.
+        with suppress(OSError, VaultError), HomeRecord(launch).alone():
+            ledger = Ledger(self.ledger.folder, self.mirror)  # A sync may have written it since.
+            if not (ledger.entries.sending or ledger.entries.refreshing):
+                blob = make_blob(text.encode()).id
+                origin = Origin(commit=commit, path=path, blob=blob, text=text)
+                ledger.agree({self.own_path: origin}, commit)
+                ledger.save()

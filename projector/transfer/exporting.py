@@ -8,15 +8,16 @@ from pathlib import Path
 
 from journal.errors import VaultError
 from journal.folder import make_folder
-from journal.paths import is_note, windows_fault
+from journal.paths import is_content, windows_fault
 from journal.request import Frozen
-from journal.text import composed, folded, one_line
+from journal.text import UNPRINTABLE, composed, folded, one_line
 from projector.git.objects import Node, is_file
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.files import rename, write_atomically
 from projector.plumbing.private import write_new
 from projector.plumbing.progress import Progress, silent, tracked
 from projector.transfer.ledger import (
+    DRAFTS,
     LEDGER,
     Entries,
     Origin,
@@ -27,6 +28,7 @@ from projector.transfer.ledger import (
 )
 
 _STAGING = ".unfinished-export"
+TAKEN = "this file system takes it for another file's name"
 
 
 class LeftOut(Frozen):
@@ -34,6 +36,12 @@ class LeftOut(Frozen):
     why: str
     failed: bool = True
     """False if nothing is missing for it: it was not asked for, or is saved already."""
+
+    @staticmethod
+    def of(path: str, why: str, failed: bool = True) -> "LeftOut":
+        """A path that can be printed stays exact, so that a command can name it."""
+        shown = one_line(path) if UNPRINTABLE.search(path) else path
+        return LeftOut(path=shown, why=why, failed=failed)
 
 
 class Export(Frozen):
@@ -61,7 +69,9 @@ def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = si
     # The marker is written last and moved last. If it is still in staging, the files in the folder
     # came from an interrupted export, which this one finishes.
     if moved and not (staging / marker).is_file():
-        advice = "Add --refresh to update it" if is_export(folder) else "Name a new or empty folder"
+        advice = "Name a new or empty folder, or take this one as it is with `journal sync`"
+        if is_export(folder):
+            advice = "Update it with `journal sync`, or add --refresh"
         raise VaultError("not_empty", f"{folder} is not empty. {advice}.")
     if staging.exists() and not moved:
         shutil.rmtree(staging)
@@ -77,13 +87,13 @@ def export(snapshot: Snapshot, vault: str, folder: Path, progress: Progress = si
     for path, node in tracked(progress, "Writing files", files):
         if why := name_fault(path, node) or vacancy_fault(staging / path):
             left_out.append(LeftOut(path=one_line(path), why=why))
-            if not name_fault(path, node) and is_note(path):
+            if not name_fault(path, node) and is_content(path):
                 absent[composed(path)] = Origin(commit=commit, path=path, blob=None)
         else:
             write_new(staging / path, snapshot.store.get(node[1]).data)
     if absent or snapshot.store.hide:
-        # A check-in would take these notes for deleted.
-        entries = Entries(commit=commit, origins=absent, hide=snapshot.store.hide)
+        # A check-in would take these files for deleted.
+        entries = Entries(format=2, commit=commit, origins=absent, hide=snapshot.store.hide)
         write_new(staging / LEDGER, entries.model_dump_json(indent=1).encode())
     write_atomically(staging / marker, marker_text(commit, vault), private=True)
     for entry in sorted(staging.iterdir(), key=lambda entry: entry.name == marker):
@@ -108,7 +118,7 @@ def name_fault(path: str, node: Node) -> str | None:
     for name in path.split("/"):
         # macOS ignores format characters, so they could disguise ".git".
         visible = "".join(c for c in name if unicodedata.category(c) != "Cf")
-        if folded(visible) in ("", ".", "..", ".git", _STAGING, LEDGER) or "\\" in name:
+        if folded(visible) in ("", ".", "..", ".git", _STAGING, DRAFTS, LEDGER) or "\\" in name:
             return "its path could lead outside the folder, or into Git's own"
         if os.name == "nt" and (fault := windows_fault(name)):
             return fault
@@ -117,19 +127,25 @@ def name_fault(path: str, node: Node) -> str | None:
 
 def vacancy_fault(file: Path) -> str | None:
     """Why no new file can be put there, if the name is at fault. Makes its folder."""
-    taken = "this file system takes it for another file's name"
     try:
         make_folder(file.parent)
         if os.path.lexists(file):
-            return taken
+            return TAKEN
         # Windows shows that a path is too long only when it is created. The probe starts with a
         # dot, so that one left by a crash is never taken for a note.
         (probe := file.with_name(f".{file.name[2:]}~")).touch()
         probe.unlink()
-    except (FileExistsError, NotADirectoryError):
-        return taken
     except OSError as error:
-        if error.errno not in (errno.ENAMETOOLONG, errno.ENOENT, errno.EILSEQ):
+        if not (fault := placing_fault(error)):
             raise
+        return fault
+    return None
+
+
+def placing_fault(error: OSError) -> str | None:
+    """What the failure to make a file says of its name, if anything."""
+    if isinstance(error, FileExistsError | NotADirectoryError):
+        return TAKEN
+    if error.errno in (errno.ENAMETOOLONG, errno.ENOENT, errno.EILSEQ):
         return "its path is too long or not legal for this file system"
     return None

@@ -24,8 +24,8 @@ from projector.transfer.survey import (
 )
 
 _EXPORT_HINT = (
-    "This folder is an export, and an import never replaces a note. To save what you changed in "
-    "it, run `journal checkin` on it."
+    "This folder is a copy of the vault, and an import never replaces a note. To save what you "
+    "changed in it, run `journal sync` on it."
 )
 _ATTACHMENTS_HINT = "Add --attachments to bring images and other files of up to 8 MiB too."
 

@@ -1,30 +1,36 @@
-"""What an export's files were when they last agreed with the vault.
+"""What a folder's files were when they last agreed with the vault.
 
 A new export needs only its marker, whose name gives the commit. The ledger file appears when some
-file has another origin: after a check-in, a refresh, or when files were left out.
+file has another origin: after a check-in, a refresh, or when files were left out. A folder that is
+synced has the ledger file and no marker.
 """
 
-import re
-from functools import cached_property
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, ValidationError
 
 from journal.errors import VaultError
-from journal.permissions import matches
+from journal.folder import make_folder
 from journal.request import Frozen
-from journal.text import composed
-from projector.git.objects import Node, make_blob
-from projector.git.trees import compare
+from journal.text import UNPRINTABLE, composed
+from projector.git.objects import FOLDER, Node
+from projector.git.trees import blob_of, compare
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.revisions import find_commit
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.files import write_atomically
+from projector.transfer.listing import MARKER
 
-MARKER = re.compile(r"Exported from commit ([0-9a-f]{12})\.md")
 LEDGER = ".journal-export.json"
+DRAFTS = ".unfinished-refresh"
+"""The folder for our temporary files, where no editor shows them and no import takes them."""
+_ANEW = (
+    f'delete the folder\'s {LEDGER} and any note "Exported from commit ...", and run '
+    "`journal sync` on it, which previews."
+)
 
 
 class Origin(Frozen):
@@ -36,6 +42,8 @@ class Origin(Frozen):
     """None if there was no such file."""
     text: str | None = None
     """The text that was checked in. If it was merged, the vault has no blob with just this text."""
+    unmatched: bool = Field(default=False, exclude_if=lambda value: not value)
+    """A file here may be any version of the vault's, or none. History is asked which."""
 
 
 class Sending(Frozen):
@@ -46,8 +54,10 @@ class Sending(Frozen):
 
 
 class Entries(Frozen):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """In format 1, a refresh kept no origins of attachments."""
     commit: str
+    """The latest that the folder was refreshed to or checked in at."""
     origins: dict[str, Origin] = Field(default_factory=dict)
     """The origins that are not `commit`, by the file's path in NFC."""
     hide: tuple[str, ...] = ()
@@ -55,6 +65,10 @@ class Entries(Frozen):
     sending: Sending | None = None
     refreshing: str | None = None
     """The commit of a refresh that has begun to replace files."""
+    keeper: str | None = None
+    """Once it is synced: the home, and the place, in which its files were last seen."""
+    told: tuple[str, ...] = ()
+    """Hashes of the refusals that the last sync reported."""
 
 
 def marker_name(commit: str) -> str:
@@ -64,8 +78,8 @@ def marker_name(commit: str) -> str:
 def marker_text(commit: str, vault: str) -> bytes:
     return (
         f"# Exported copy\n\nThis folder is a copy of commit `{commit}` of {vault}.\n"
-        "Changes made here reach the vault with `journal checkin`, and `journal export --refresh` "
-        "brings it up to date. Both need this note.\n"
+        "`journal sync` saves the changes made here and brings it up to date. Leave this note "
+        "until then: it says where your changes started from.\n"
     ).encode()
 
 
@@ -78,43 +92,57 @@ def is_export(folder: Path) -> bool:
 
 
 def exported_files(snapshot: Snapshot) -> list[tuple[str, Node]]:
-    return [
-        (path, node) for path, node in _files(snapshot) if not snapshot.store.hides(path, node[1])
-    ]
-
-
-def _files(snapshot: Snapshot) -> list[tuple[str, Node]]:
     entries = compare(snapshot.store.tree, None, snapshot.tree)
-    return [
+    return sorted(
         (path, node)
-        for path, _, node in sorted(entries)
-        if node and not path.startswith(".journal/")
-    ]
+        for path, _, node in entries
+        if node and not path.startswith(".journal/") and not snapshot.store.hides(path, node[1])
+    )
 
 
-def blob_of_file(file: Path) -> str | None:
-    return make_blob(file.read_bytes()).id if file.is_file() else None
+def write_in(folder: Path, name: str, content: bytes) -> None:
+    make_folder(drafts := folder / DRAFTS)
+    write_atomically(folder / name, content, staging=drafts, private=True)
+    with suppress(OSError):  # A refresh that is under way has files there.
+        drafts.rmdir()
 
 
 class Ledger:
-    def __init__(self, folder: Path, mirror: Mirror) -> None:
-        """The mirror must have been fetched."""
+    def __init__(self, folder: Path, mirror: Mirror, entries: Entries | None = None) -> None:
+        """The mirror must have been fetched. `entries` are for a folder that has none yet."""
         self.folder, self._mirror = folder, mirror
-        self.entries = self._read()
-        for commit in (self.entries.commit, *(o.commit for o in self.entries.origins.values())):
+        self.entries = entries or self._read()
+        self._saved = None if entries else self.entries
+        self._listed: dict[str, tuple[str, Node]] | None = None
+        for commit in {self.entries.commit, *(o.commit for o in self.entries.origins.values())}:
             if not mirror.knows(commit):
                 raise self._foreign(commit)
-        if self.entries.refreshing:
-            self._count_refreshed(self.entries.refreshing)
 
     @property
-    def origins(self) -> dict[str, Origin]:
-        return self._exported | self.entries.origins
+    def listed(self) -> dict[str, tuple[str, Node]]:
+        """The files of the ledger's commit, less what was hidden then, whatever is hidden today."""
+        if self._listed is None:
+            self._listed = self.files_at(self.entries.commit, self.entries.hide)
+        return self._listed
+
+    def files_at(self, commit: str, hide: tuple[str, ...]) -> dict[str, tuple[str, Node]]:
+        """Git's spellings and nodes, by path in NFC."""
+        if self._listed is not None and (commit, hide) == (self.entries.commit, self.entries.hide):
+            return self._listed
+        found: dict[str, tuple[str, Node]] = {}
+        for path, node in exported_files(Snapshot(self._mirror.store.hiding(hide), commit)):
+            if (key := composed(path)) == path or key not in found:
+                found[key] = path, node
+        return found
+
+    def blobs(self) -> dict[str, str]:
+        """Of every file that has an origin."""
+        blobs = {path: blob_of(node) for path, (_, node) in self.listed.items()}
+        blobs |= {path: origin.blob for path, origin in self.entries.origins.items()}
+        return {path: blob for path, blob in blobs.items() if blob}
 
     def origin(self, path: str) -> Origin:
-        path = composed(path)
-        known = self.entries.origins.get(path) or self._exported.get(path)
-        return known or Origin(commit=self.entries.commit, path=path, blob=None)
+        return self.entries.origins.get(path := composed(path)) or self._listed_origin(path)
 
     def place(self, origin: Origin, head: str) -> str:
         """Where `head` has the note that a file stands for."""
@@ -127,28 +155,60 @@ class Ledger:
 
     def update(self, **fields: object) -> None:
         """Changes the entries in memory. `save` writes them to the folder."""
+        if fields.get("commit", self.entries.commit) != self.entries.commit or (
+            fields.get("hide", self.entries.hide) != self.entries.hide
+        ):
+            self._listed = None
         self.entries = self.entries.model_copy(update=fields)
+
+    def set_origins(self, origins: dict[str, Origin]) -> None:
+        """Stores only those that the ledger's commit does not imply."""
+        stored = dict(self.entries.origins)
+        for path, origin in origins.items():
+            implied = self._listed_origin(path)
+            is_same = origin.blob == implied.blob and (
+                not origin.blob or origin.path == implied.path
+            )
+            if (is_same and not origin.unmatched) or UNPRINTABLE.search(path):
+                stored.pop(path, None)
+            else:
+                stored[path] = origin
+        self.update(origins=stored)
 
     def agree(self, origins: dict[str, Origin], commit: str) -> None:
         """Notes that the vault at `commit` has taken in these versions."""
         at = {
             path: origin.model_copy(update={"commit": commit}) for path, origin in origins.items()
         }
-        self.update(origins=self.entries.origins | at, sending=None)
+        # Moving along keeps the ledger short through a check-in of thousands of files.
+        is_later = self._mirror.history.reaches(commit, self.entries.commit)
+        self.set_origins((self._move_to(commit) if is_later else {}) | at)
+        self.update(sending=None)
 
     def save(self) -> None:
-        content = self.entries.model_dump_json(indent=1).encode()
-        write_atomically(self.folder / LEDGER, content, private=True)
+        if self.entries != self._saved:
+            content = self.entries.model_dump_json(indent=1).encode()
+            write_in(self.folder, LEDGER, content)
+            self._saved = self.entries
 
-    @cached_property
-    def _exported(self) -> dict[str, Origin]:
-        """The files as exported: less what the export hid, whatever is hidden today."""
-        commit, hide = self.entries.commit, self.entries.hide
-        return {
-            composed(path): Origin(commit=commit, path=path, blob=node[1])
-            for path, node in _files(Snapshot(self._mirror.store, commit))
-            if not any(matches(path, glob) for glob in hide)
-        }
+    def _listed_origin(self, path: str) -> Origin:
+        spelled, node = self.listed.get(path, (path, None))
+        return Origin.model_construct(commit=self.entries.commit, path=spelled, blob=blob_of(node))
+
+    def _move_to(self, commit: str) -> dict[str, Origin]:
+        """Changes the ledger's commit. Returns the origins that it no longer implies."""
+        store = self._mirror.store.hiding(self.entries.hide)
+        old, new = (Snapshot(store, each) for each in (self.entries.commit, commit))
+        changes = compare(store.tree, old.tree, new.tree)
+        paths = {composed(path) for path, _, _ in changes if not path.startswith(".journal/")}
+        before = {path: self.origin(path) for path in paths}
+        for path in paths:
+            if (found := new.locate(path)) and found[1][0] != FOLDER:
+                self.listed[path] = found
+            else:
+                self.listed.pop(path, None)
+        self.entries = self.entries.model_copy(update={"commit": commit})
+        return before
 
     def _read(self) -> Entries:
         if (file := self.folder / LEDGER).is_file():
@@ -157,14 +217,13 @@ class Ledger:
             except ValidationError:
                 raise VaultError(
                     "not_an_export",
-                    f"{file} is damaged, or from a later release. Upgrade, or export into a new "
-                    "folder and copy your edits there.",
+                    f"{file} is damaged, or from a later release. Upgrade, or {_ANEW}",
                 ) from None
         if not (named := [found.name[-15:-3] for found in markers(self.folder)]):
             raise VaultError(
                 "not_an_export",
                 f'{self.folder} has no note "Exported from commit ...". Name the folder that '
-                "`journal export` made, or bring other notes in with `journal import`.",
+                "`journal export` made, or take any other folder with `journal sync`.",
             )
         commits = []
         for prefix in named:
@@ -177,25 +236,13 @@ class Ledger:
             raise self._foreign(named[0])
         # An earlier export's marker may have been committed to the vault like any note.
         reaches = self._mirror.history.reaches
-        return Entries(commit=max(commits, key=lambda c: sum(reaches(c, o) for o in commits)))
-
-    def _count_refreshed(self, commit: str) -> None:
-        """Moves the origins of the files that an interrupted refresh had already replaced or
-        removed, so that they do not look like the owner's edits."""
-        files = exported_files(Snapshot(self._mirror.store, commit))
-        wanted: dict[str, str | None] = {origin.path: None for origin in self.origins.values()}
-        wanted |= {path: node[1] for path, node in files}
-        done = {
-            composed(path): Origin(commit=commit, path=path, blob=blob)
-            for path, blob in wanted.items()
-            if self.origin(path).blob != blob and blob_of_file(self.folder / path) == blob
-        }
-        self.update(origins=self.entries.origins | done, refreshing=None)
+        latest = max(commits, key=lambda c: sum(reaches(c, o) for o in commits))
+        return Entries(format=2, commit=latest)
 
     def _foreign(self, commit: str) -> VaultError:
         return VaultError(
             "commit_not_found",
             f"{self.folder} is a copy of commit {commit[:12]}, which {self._mirror.remote.name} "
-            "does not have. Name its vault with --remote. If that commit was purged, export into a "
-            "new folder and copy your edits there.",
+            "does not have. Name its vault with --remote. If that commit was purged, or the folder "
+            f"is to join this vault, {_ANEW}",
         )

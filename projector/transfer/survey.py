@@ -1,8 +1,5 @@
 """Sorts the files of a folder into those that an import takes and those that it leaves out."""
 
-import os
-import re
-import stat
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,9 +7,9 @@ from pathlib import Path
 
 from journal.errors import VaultError
 from journal.paths import path_fault, place_fault
-from journal.permissions import Permissions, matches
+from journal.permissions import Permissions
 from journal.request import MAX_ATTACHMENT_BYTES, MAX_NOTE_BYTES
-from journal.text import composed, one_line
+from journal.text import one_line
 from projector.checks.secrets import find_secrets, find_token
 from projector.git.objects import make_blob
 from projector.git.overlay import Overlay
@@ -23,17 +20,14 @@ from projector.mirror.snapshot import Snapshot, note_text
 from projector.plumbing.progress import Progress, tracked
 from projector.status.outcome import NoteWarning
 from projector.transfer.exporting import LeftOut
-from projector.transfer.ledger import MARKER
+from projector.transfer.listing import DOTTED, EXCLUDED, MARKER, is_litter, listing
 from projector.write.screen import CODE, text_in
 
 ATTACHMENT = "it is an attachment: only .md files are notes"
-_EXCLUDED = "it is excluded"
-_DOTTED = "its name starts with a dot"
-_LITTERED = "Windows or Office made it for its own use"
+_LITTERED = "Windows or an editor made it for its own use"
 _EXPORTED = "it is the note that an export adds"
 _HIDDEN = "this launch hides that path"
-_NOT_ASKED_FOR = (ATTACHMENT, _EXCLUDED, _DOTTED, _LITTERED, _EXPORTED, _HIDDEN)
-_LITTER = re.compile(r"(eh)?thumbs\.db|desktop\.ini|~\$.*", re.I)
+_NOT_ASKED_FOR = (ATTACHMENT, EXCLUDED, DOTTED, _LITTERED, _EXPORTED, _HIDDEN)
 
 
 @dataclass
@@ -63,10 +57,6 @@ def survey(
     return sort_files(files, mirror, head, permissions, progress)
 
 
-def is_litter(path: str) -> bool:
-    return bool(_LITTER.fullmatch(path.rpartition("/")[2]))
-
-
 def _attachment_fault(path: str) -> str | None:
     return _LITTERED if is_litter(path) else place_fault(path)
 
@@ -90,7 +80,9 @@ def sort_files(
                 blob, there = make_blob(read_file(path, file)).id, snapshot.locate(path)
                 kind = "note" if path.endswith(".md") else "file"
                 past = [
-                    t for form in _forms(path, file) for t in mirror.history.touches(head, form)
+                    t
+                    for form in spellings_of(path, file)
+                    for t in mirror.history.touches(head, form)
                 ]
                 was_saved = any(touch.after == blob for touch in past)
                 if existing := there and blob_of(there[1]):
@@ -129,53 +121,42 @@ def screen_notes(found: Survey, launch: Launch) -> None:
                 found.left_out.append(LeftOut(path=one_line(path), why=why))
 
 
-def read_note(path: str, file: Path) -> str:
-    with file.open("rb") as source:
-        return note_text(path, source.read(MAX_NOTE_BYTES + 1))
-
-
 def read_file(path: str, file: Path) -> bytes:
-    """A note or an attachment, within the limit for its kind."""
-    if path.endswith(".md"):
-        return read_note(path, file).encode()
     with file.open("rb") as source:
-        content = source.read(MAX_ATTACHMENT_BYTES + 1)
-    if len(content) > MAX_ATTACHMENT_BYTES:
-        raise VaultError(
-            "too_large", "it is over 8 MiB, the limit for an attachment: add it with Git"
-        )
+        return checked(path, source.read(limit_for(path) + 1))
+
+
+def limit_for(path: str) -> int:
+    return MAX_NOTE_BYTES if path.endswith(".md") else MAX_ATTACHMENT_BYTES
+
+
+def checked(path: str, content: bytes) -> bytes:
+    """Raises VaultError unless it can be saved as the note or attachment that `path` names."""
+    if path.endswith(".md"):
+        note_text(path, content)
+    else:
+        check_attachment_size(len(content))
     return content
 
 
-def _forms(path: str, file: Path) -> set[str]:
+def check_attachment_size(size: int) -> None:
+    if size > MAX_ATTACHMENT_BYTES:
+        raise VaultError(
+            "too_large", "it is over 8 MiB, the limit for an attachment: add it with Git"
+        )
+
+
+def spellings_of(path: str, file: Path) -> set[str]:
     """How Git may have spelled the path: composed, decomposed, or as the folder does."""
     return {path, unicodedata.normalize("NFD", path), "/".join(file.parts[-path.count("/") - 1 :])}
 
 
 def walk(root: Path, exclude: list[str]) -> Iterator[tuple[str, Path, str | None]]:
     """Paths in the vault, files, and why each is left out if its name alone decides that."""
-    pending = [(root, "")]
-    while pending:
-        folder, prefix = pending.pop()
-        for file in sorted(folder.iterdir()):
-            path, status = composed(prefix + file.name), file.lstat()
-            is_folder = stat.S_ISDIR(status.st_mode)
-            shown = f"{path}/" if is_folder else path
-            # A Windows junction looks like a folder. OneDrive's files have other tags.
-            junction = getattr(status, "st_reparse_tag", 0) == 0xA0000003
-            if any(matches(path, glob) for glob in exclude):
-                yield shown, file, _EXCLUDED
-            elif file.name.startswith("."):
-                yield shown, file, _DOTTED
-            elif junction or not (is_folder or stat.S_ISREG(status.st_mode)):
-                yield shown, file, "it is a link or a special file"
-            elif is_folder and os.access(file, os.R_OK | os.X_OK):
-                pending.append((file, shown))
-            elif is_folder:
-                yield shown, file, "it cannot be read"
-            elif not path.endswith(".md"):
-                yield path, file, ATTACHMENT
-            elif MARKER.fullmatch(path):
-                yield path, file, _EXPORTED
-            else:
-                yield path, file, path_fault(path)
+    for path, entry, why in listing(root, exclude):
+        if why:
+            yield path, Path(entry), why
+        elif MARKER.fullmatch(path):
+            yield path, Path(entry), _EXPORTED
+        elif not path.endswith("/"):
+            yield path, Path(entry), path_fault(path) if path.endswith(".md") else ATTACHMENT

@@ -137,14 +137,14 @@ def test_an_old_export_brings_a_new_attachment_and_none_that_was_deleted(
     assert elsewhere["attachments"] == ["kept.png", "new.png", "old.png"]
 
 
-def test_a_check_in_says_how_an_attachment_is_saved(home, remote, person, tmp_path):
+def test_a_check_in_saves_attachments(home, remote, person, tmp_path):
     flags, copy = ("--remote", remote, "--home", home), tmp_path / "copy"
     person.commit({"old.png": "old"})
     run("export", copy, *flags)
     for name in ("old.png", "new.png"):
         (copy / name).write_bytes(b"new")
-    why = {item["path"]: item["why"] for item in run_json("checkin", copy, *flags)[1]["left_out"]}
-    assert ("--attachments" in why["new.png"], "Git" in why["old.png"]) == (True, True)
+    assert run("checkin", copy, "--apply", *flags).exit_code == 0
+    assert person.read("new.png") == person.read("old.png") == b"new"
 
 
 def test_history_and_diff_say_that_they_cover_notes_only(vault, person):

@@ -33,6 +33,12 @@ class Copy:
     def refresh(self, *flags):
         return run_json("export", self.folder, "--refresh", *flags, *self.flags)
 
+    def sync(self, *flags):
+        return run_json("sync", *flags, *self.flags)
+
+    def visible(self):
+        return {path: data for path, data in self.files().items() if "/." not in f"/{path}"}
+
     def run(self, *arguments):
         return run(*arguments, *self.flags)
 
@@ -42,3 +48,19 @@ def copy(vault, home, remote, tmp_path):
     save(vault, create("plan.md", PLAN), create("a/other.md", "See [[plan]].\n"))
     vault.export(tmp_path / "my copy")
     return Copy(tmp_path / "my copy", ["--home", home, "--remote", remote])
+
+
+@pytest.fixture
+def own(home, remote, tmp_path):
+    """A folder that the owner had before the vault."""
+    (tmp_path / "내 노트").mkdir()
+    return Copy(tmp_path / "내 노트", ["--home", home, "--remote", remote])
+
+
+@pytest.fixture
+def synced(own):
+    own.put("plan.md", PLAN)
+    own.put("a/other.md", "See [[plan]].\n")
+    own.put("a/그림.png", b"\0picture")
+    assert own.sync(own.folder, "--apply")[0] == 0
+    return own

@@ -117,9 +117,8 @@ def test_a_note_that_cannot_be_saved_does_not_stop_the_others(copy, vault, conte
     copy.put("fine.md", "fine\n")
     copy.put("picture.png", b"\x89PNG")
     code, result = copy.checkin("--apply", *flags)
-    assert (code, actions(result), text(vault)) == (1, {"fine.md": "create"}, PLAN)
+    assert (code, [*actions(result)], text(vault)) == (1, ["fine.md", "picture.png"], PLAN)
     assert why in result["refused"][0]["why"]
-    assert [item["path"] for item in result["left_out"]] == ["picture.png"]
 
 
 def test_conflict_markers_are_held(copy, vault):
@@ -241,8 +240,8 @@ def test_writing_an_exported_file_does_not_erase_a_correction(copy, vault):
     assert copy.run(*write, "--id", "two").exit_code == 0
     copy.change("plan.md", "three", "3")
     refused = copy.run(*write)
-    assert (refused.exit_code, "journal checkin" in refused.stdout) == (3, True)
-    assert "journal checkin" in copy.run("import", copy.folder).stdout
+    assert (refused.exit_code, "journal sync" in refused.stdout) == (3, True)
+    assert "journal sync" in copy.run("import", copy.folder).stdout
     assert copy.checkin("--apply")[0] == 0
     assert text(vault) == copy.get("plan.md") + "correction\n"
 

@@ -1,0 +1,305 @@
+"""An ordinary day's one command: settles requests, checks the folder in, and refreshes it."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from journal.errors import VaultError, explained
+from journal.folder import make_folder
+from journal.request import Frozen
+from journal.text import one_line, quoted
+from projector.corrections.proposal import Obstacle, Submitter
+from projector.corrections.retry import Retried, settle_requests
+from projector.launch import Launch
+from projector.mirror.view import View
+from projector.plumbing.progress import Progress
+from projector.remotes.remote import Unreachable
+from projector.status.outcome import NoteWarning, Outcome
+from projector.status.waiting import waiting
+from projector.transfer.adoption import Doubt, check_folder, doubt_about, is_ahead
+from projector.transfer.checkin import Checkin, named_paths, save_changes, settle
+from projector.transfer.checkin_plan import Action, Choices
+from projector.transfer.exporting import LeftOut
+from projector.transfer.folder import Folder
+from projector.transfer.folder_case import take_vault_spellings
+from projector.transfer.home_record import HomeRecord
+from projector.transfer.ledger import LEDGER, Entries, Ledger, is_export
+from projector.transfer.listing import is_within
+from projector.transfer.matching import match
+from projector.transfer.refresh import Refreshed, refresh
+from projector.transfer.scan import IN_MOTION
+from projector.write.plan import LOCAL_FAULTS
+
+
+@dataclass(frozen=True)
+class Wishes:
+    folder: Path | None
+    mine: Sequence[str]
+    discard: Sequence[str]
+    apply: bool
+    dry_run: bool
+    confirm: Callable[[Sequence[str]], bool]
+    ours: Sequence[Path]
+    """Places that no synced folder may overlap."""
+
+
+class SavedFile(Frozen):
+    path: str
+    action: Action
+    old_path: str | None = None
+
+
+class Sync(Frozen):
+    vault: str
+    head: str | None = None
+    folder: str | None = None
+    applied: bool = False
+    """If not, `saved`, `received` and `removed` say what would be."""
+    needs_apply: Doubt | None = None
+    requests: tuple[Retried, ...] = ()
+    saved: tuple[SavedFile, ...] = ()
+    commits: tuple[str, ...] = ()
+    received: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    held: tuple[Obstacle, ...] = ()
+    unconfirmed: tuple[str, ...] = ()
+    """Deleted in the folder, and still in the vault."""
+    left_out: tuple[LeftOut, ...] = ()
+    blocked: tuple[str, ...] = ()
+    """Those of `left_out` that the vault has too, so that discarding the change settles them."""
+    still_left_out: tuple[LeftOut, ...] = ()
+    """Files that only one side has and the other cannot take, as an earlier sync has said."""
+    hidden: int = 0
+    """Changed files that this launch hides, and so leaves alone."""
+    warnings: tuple[NoteWarning, ...] = ()
+    stopped_by: Outcome | None = None
+    unreachable: str | None = None
+    """Why the remote could not be used."""
+    folder_fault: str | None = None
+    """Why the remembered folder could not be."""
+
+
+def sync(launch: Launch, wishes: Wishes, client: str, progress: Progress) -> Sync:
+    if wishes.apply and wishes.dry_run:
+        raise VaultError("usage", "Give --apply or --dry-run, not both.")
+    if not wishes.dry_run:
+        launch.permissions.check_paths([])
+    run = _Run(launch, wishes, client, progress)
+    try:
+        with HomeRecord(launch).alone():
+            run.run()
+    except Unreachable as error:
+        run.note(unreachable=error.message)
+        if not run.result.requests and launch.mirror.head():
+            run.note(requests=_waiting(launch))
+    return run.result
+
+
+class _Run:
+    def __init__(self, launch: Launch, wishes: Wishes, client: str, progress: Progress) -> None:
+        self._launch, self._wishes, self._progress = launch, wishes, progress
+        self._client, self._record = client, HomeRecord(launch)
+        # A rename deletes a name. Which deletions are saved is up to `Choices`.
+        self._renaming = replace(launch, granted=replace(launch.granted, allow_restructure=True))
+        self.result = Sync(vault=launch.name)
+
+    def note(self, **fields: Any) -> None:
+        self.result = self.result.model_copy(update=fields)
+
+    def run(self) -> None:
+        view, wishes = self._launch.view(), self._wishes
+        self._may_write = not (wishes.dry_run or view.stale)
+        self.note(head=view.commit, unreachable=view.freshness if view.stale else None)
+        root = wishes.folder.expanduser().resolve() if wishes.folder else self._record.folder
+        if root is None and (wishes.mine or wishes.discard):
+            raise VaultError("usage", "No folder is synced yet. Run `journal sync DIR` first.")
+        self.note(folder=root and str(root))
+        try:
+            folder = root and self._open(root, view)
+        except (VaultError, OSError) as error:
+            if explained(error).code in LOCAL_FAULTS or (wishes.folder and not view.stale):
+                raise
+            folder = None
+            self.note(folder_fault=explained(error).message)
+        if folder:
+            self._sync(folder, view)
+            folder.close()
+        else:
+            self._send_requests(view)
+            self.note(applied=self._may_write, head=self._launch.mirror.head())
+
+    def _open(self, root: Path, view: View) -> Folder:
+        launch, is_remembered = self._launch, root == self._record.folder
+        check_folder(root, self._wishes.ours, is_remembered)
+        # A synced folder has no marker, so one that is found there is a note like any other.
+        self._is_adopting = not ((root / LEDGER).is_file() if is_remembered else is_export(root))
+        entries = Entries(format=2, commit=view.commit, hide=view.snapshot.store.hide)
+        ledger = Ledger(root, launch.mirror, entries if self._is_adopting else None)
+        doubt: Doubt | None = "ledger_lost" if self._is_adopting else None
+        if not is_remembered and ledger.entries.keeper != self._record.keeper(root, create=False):
+            doubt = "new"
+            self._may_write &= self._wishes.apply
+        writable = self._may_write and (self._wishes.apply or not doubt)
+        if writable:
+            make_folder(root)
+        folder = Folder(launch, ledger, writable)
+        if (doubt := doubt or doubt_about(folder, view)) and not self._wishes.apply:
+            folder.writable = False
+            self.note(needs_apply=doubt)
+        return folder
+
+    def _sync(self, folder: Folder, view: View) -> None:
+        ledger, wishes = folder.ledger, self._wishes
+        own = ledger.entries.sending.request_id if ledger.entries.sending else None
+        # This comes first, or the request would be carried, and its files be planned again.
+        if own and not view.stale:
+            unsettled = settle(ledger, self._submitter(self._renaming, self._may_write).settle)
+            if unsettled and self._may_write:
+                self.note(stopped_by=unsettled, requests=_waiting(self._launch))
+                return
+        ledger.update(sending=None, keeper=ledger.entries.keeper or folder.keeper)
+        view = self._latest(view)
+        match(folder, view, self._progress, self._is_adopting)
+        mine = named_paths(folder, wishes.mine, "--mine")
+        discarded = named_paths(folder, wishes.discard, "--discard")
+        for path in mine & discarded:
+            raise VaultError("usage", f"Give --mine or --discard for {quoted(path)}, not both.")
+        if folder.writable:
+            ledger.save()
+            self._record.remember(folder.root)
+
+        self._send_requests(view, without=own)
+        view = self._latest(view)
+        take_vault_spellings(folder, view.snapshot)
+        checked_in = self._check_in(folder, view, mine, discarded)
+        refreshed = Refreshed()
+        if not checked_in.stopped_by:
+            head = self._launch.mirror.head() if folder.writable else view.commit
+            assert head
+            if folder.writable and is_ahead(folder, head) and not wishes.apply:
+                self.note(needs_apply="rewritten")
+            else:
+                snapshot = self._launch.mirror.snapshot(head)
+                refreshed = refresh(folder, snapshot, discarded, self._progress)
+            self.note(head=head)
+        self._report(folder, checked_in, refreshed)
+
+    def _send_requests(self, view: View, without: str | None = None) -> None:
+        if view.stale:
+            rows = _waiting(self._launch)
+        else:
+            rows = settle_requests(self._submitter(self._launch, self._may_write))
+        self.note(requests=tuple(row for row in rows if row.request_id != without))
+
+    def _check_in(self, folder: Folder, view: View, mine: set[str], discarded: set[str]) -> Checkin:
+        confirmed, allowed = set(mine), self._launch.permissions.allow_restructure
+        choices = Choices(
+            mine,
+            may_rename=True,
+            may_delete=lambda path: allowed or path in confirmed,
+            discarded=discarded,
+            foresees=self._wishes.dry_run and not self._is_adopting,
+        )
+        submitter = self._submitter(self._renaming, folder.writable)
+        first = save_changes(submitter, folder, view, choices)
+        may_ask = folder.writable and first.needs_restructure and not first.stopped_by
+        if not (may_ask and self._wishes.confirm(first.needs_restructure)):
+            return first
+        confirmed.update(first.needs_restructure)
+        second = save_changes(submitter, folder, self._latest(view), choices)
+        both = ("notes", "commits", "warnings")
+        return second.model_copy(update={k: getattr(first, k) + getattr(second, k) for k in both})
+
+    def _report(self, folder: Folder, checked_in: Checkin, refreshed: Refreshed) -> None:
+        hides, saved = self._launch.mirror.store.hides, checked_in.notes
+        received, removed = refreshed.written, refreshed.removed
+        if not folder.writable:
+            # The preview's refresh was to a head that lacks what would be saved.
+            moved = [p[:-1] for n in saved for p in (n.path, n.old_path) if p and p[-1] == "/"]
+            received, removed = (
+                [path for path in paths if not any(is_within(path, each) for each in moved)]
+                for paths in (received, removed)
+            )
+            received += [note.path for note in saved if note.action == "merge"]
+        unconfirmed = set(checked_in.needs_restructure)
+        items = {
+            item.path: item
+            for item in (*refreshed.left_out, *checked_in.left_out, *checked_in.refused)
+            if item.path not in unconfirmed
+        }
+        named = {*items, *unconfirmed, *(obstacle.path for obstacle in checked_in.held)}
+        for change in refreshed.kept if folder.writable else ():
+            if change.path not in named and not hides(change.path):
+                items[change.path] = LeftOut.of(change.path, *IN_MOTION)
+        shown = [items[path] for path in sorted(items) if not hides(path)]
+        told = _told_before(folder, shown, is_complete=not checked_in.stopped_by)
+        self.note(
+            applied=folder.writable,
+            saved=tuple(
+                SavedFile(path=n.path, action=n.action, old_path=n.old_path) for n in saved
+            ),
+            commits=checked_in.commits,
+            received=tuple(map(_printable, received)),
+            removed=tuple(map(_printable, removed)),
+            held=checked_in.held,
+            unconfirmed=checked_in.needs_restructure,
+            left_out=tuple(item for item in shown if item.path not in told),
+            blocked=tuple(
+                item.path
+                for item in checked_in.refused
+                if folder.ledger.origin(item.path).blob and not hides(item.path)
+            ),
+            still_left_out=tuple(LeftOut.of(i.path, i.why, False) for i in shown if i.path in told),
+            hidden=len(items) - len(shown),
+            warnings=checked_in.warnings,
+            stopped_by=checked_in.stopped_by,
+        )
+
+    def _latest(self, view: View) -> View:
+        """At the head that the last exchange with the remote showed."""
+        mirror = self._launch.mirror
+        return replace(view, snapshot=mirror.snapshot(mirror.head() or view.commit))
+
+    def _submitter(self, launch: Launch, apply: bool) -> Submitter:
+        return Submitter(launch, apply=apply, client=self._client, progress=self._progress)
+
+
+def _told_before(folder: Folder, items: Iterable[LeftOut], is_complete: bool) -> set[str]:
+    """A file that only one side has, and that the other cannot take, fails only one sync.
+
+    A change to a file that both have is unsaved work, and is reported until it is settled.
+    """
+    ledger = folder.ledger
+    marks = {
+        item.path: hashlib.sha256(f"{item.path}\0{item.why}".encode()).hexdigest()[:16]
+        for item in items
+        if item.why != IN_MOTION.why
+    }
+    for path in ledger.blobs() if marks else ():
+        while path:
+            marks.pop(path, None)
+            path = path.rpartition("/")[0]
+    before = set(ledger.entries.told)
+    if is_complete:
+        ledger.update(told=tuple(marks.values()))
+        folder.save()
+    return {path for path, mark in marks.items() if mark in before}
+
+
+def _waiting(launch: Launch) -> tuple[Retried, ...]:
+    return tuple(
+        Retried(
+            request_id=state.request_id,
+            action="undetermined",
+            reason=one_line(state.reason, 120),
+            paths=tuple(dict.fromkeys(state.request.paths if state.request else ())),
+            outcome=None,
+        )
+        for state in waiting(launch)
+    )
+
+
+def _printable(path: str) -> str:
+    return LeftOut.of(path, "").path
