@@ -59,6 +59,10 @@ def sync(
         list[str] | None,
         Option(metavar="PATH", help="Give up your changes to this file. Repeatable."),
     ] = None,
+    request: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="Also carry this conflict onto the head. Repeatable."),
+    ] = None,
     apply: Annotated[bool, Option("--apply", help="Adopt a folder that was previewed.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be done.")] = False,
 ) -> Result:
@@ -87,13 +91,17 @@ def sync(
             folder,
             mine=mine or (),
             discard=discard or (),
+            requests=request or (),
             apply=apply,
             dry_run=dry_run,
             confirm=confirm,
             client=CLIENT,
             progress=ProgressLine(),
         )
-    lines = _Lines(result, _flags(settings), dry_run, is_named=folder is not None)
+    flags = _flags(settings)
+    if not result.applied:
+        flags += "".join(f" --request {shell_word(each)}" for each in request or ())
+    lines = _Lines(result, flags, dry_run, is_named=folder is not None)
     return Result(result, lines.show, _status(result))
 
 

@@ -363,6 +363,7 @@ class Vault:
         *,
         mine: Sequence[str] = (),
         discard: Sequence[str] = (),
+        requests: Sequence[str] = (),
         apply: bool = False,
         dry_run: bool = False,
         confirm: Callable[[Sequence[str]], bool] = lambda paths: False,
@@ -377,7 +378,8 @@ class Vault:
         from projector.transfer.sync import Wishes, sync
 
         ours = [self.settings.home, *map(Path, filter(None, [self.settings.remote]))]
-        wishes = Wishes(folder and Path(folder), mine, discard, apply, dry_run, confirm, ours)
+        root = Path(folder) if folder else None
+        wishes = Wishes(root, mine, discard, requests, apply, dry_run, confirm, ours)
         return sync(self.launch, wishes, client, progress)
 
     def import_folder(

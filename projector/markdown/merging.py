@@ -129,7 +129,7 @@ def _entries(front: str) -> dict[_Name, _Entry] | None:
     """None unless it is valid, and each key stands once, at the start of a line."""
     if not (found := find_frontmatter(front)):
         return {}
-    if _faults(front) or found.braces is not None or re.search("\r(?!\n)", front):
+    if _faults(front) or found.opening_brace is not None or re.search("\r(?!\n)", front):
         return None
     lines, spans, line, at = bare_lines(front), {}, 0, 0
     for each in found.properties:

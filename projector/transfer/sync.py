@@ -8,7 +8,7 @@ from typing import Any
 
 from journal.errors import VaultError, explained
 from journal.folder import make_folder
-from journal.request import Frozen
+from journal.request import Frozen, check_request_id
 from journal.text import one_line, quoted
 from projector.corrections.proposal import Obstacle, Submitter
 from projector.corrections.retry import Retried, settle_requests
@@ -38,6 +38,8 @@ class Wishes:
     folder: Path | None
     mine: Sequence[str]
     discard: Sequence[str]
+    requests: Sequence[str]
+    """Conflicts to carry although their senders know of them."""
     apply: bool
     dry_run: bool
     confirm: Callable[[Sequence[str]], bool]
@@ -84,6 +86,8 @@ class Sync(Frozen):
 def sync(launch: Launch, wishes: Wishes, client: str, progress: Progress) -> Sync:
     if wishes.apply and wishes.dry_run:
         raise VaultError("usage", "Give --apply or --dry-run, not both.")
+    for request_id in wishes.requests:
+        check_request_id(request_id)
     if not wishes.dry_run:
         launch.permissions.check_paths([])
     run = _Run(launch, wishes, client, progress)
@@ -190,7 +194,8 @@ class _Run:
         if view.stale:
             rows = _waiting(self._launch)
         else:
-            rows = settle_requests(self._submitter(self._launch, self._may_write))
+            submitter = self._submitter(self._launch, self._may_write)
+            rows = settle_requests(submitter, self._wishes.requests)
         self.note(requests=tuple(row for row in rows if row.request_id != without))
 
     def _check_in(self, folder: Folder, view: View, mine: set[str], discarded: set[str]) -> Checkin:

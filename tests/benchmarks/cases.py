@@ -1,6 +1,7 @@
 """The timed cases. Each yields its rows."""
 
 import contextlib
+import os
 import statistics
 import subprocess
 import time
@@ -159,6 +160,26 @@ def commands(bench):
     for command in (["status"], ["search", "database"]):
         mine, theirs = by_turns(sides, [command] * 12, warm=2)
         yield Row(f"The command journal {command[0]}", mine, RELEASE, theirs, "ms", 0.6)
+
+
+def sync(bench):
+    """With nothing to do, from start to exit. The scan runs in a process that is already up."""
+    count = bench.scaled(LARGE)
+    folder, env = bench.folder(), bench.env(JOURNAL_REMOTE=str(bench.remote(count)))
+    journal = partial(bench.python, ROOT, env, "-m", "mcp_server")
+    journal("sync", folder, "--apply")
+
+    def status_and_scan():
+        journal("status")
+        found = [os.lstat(f"{at}/{name}") for at, _, names in os.walk(folder) for name in names]
+        assert len(found) > count
+
+    def idle_sync():
+        assert len(journal("sync").splitlines()) == 1
+
+    mine, theirs = by_turns([idle_sync, status_and_scan], [()] * 12, warm=2)
+    work = f"The command journal sync, {count:,} unchanged notes"
+    yield Row(work, mine, "journal status and one scan", theirs, "ms", 1.25)
 
 
 def memory(bench):

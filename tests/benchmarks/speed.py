@@ -38,6 +38,7 @@ CASES = {
     "lost-update": mishaps.lost_update,
     "resent-append": mishaps.resent_append,
     "commands": cases.commands,
+    "sync": cases.sync,
     "appends": ageing.appends,
     "flat": ageing.flat,
     "new-machine": ageing.new_machine,

@@ -2,11 +2,12 @@
 
 from tests.simulation.oracle import READ
 
-EXPECTED_ERRORS = ("unreachable", "in_doubt", "stale_base", "not_empty")
+EXPECTED_ERRORS = ("unreachable", "in_doubt", "stale_base", "not_empty", "folder_busy")
 """What the network and other writers can cause. Any other error fails the history."""
 ALSO_EXPECTED = {
     "undo": ("commit_not_found", "request_not_found", "nothing_to_undo", "unauthorized"),
     "checkin": ("commit_not_found",),
+    "sync": ("commit_not_found",),
 }
 
 
@@ -32,6 +33,11 @@ def _replay(world, vault, call):
     return vault.replay(apply=call.kind == "replay")
 
 
+def _sync(world, vault, call):
+    arguments = call.request or {"folder": world.machines[call.machine].editor.folder}
+    return vault.sync(**arguments, apply=True)
+
+
 def _purge(world, vault, call):
     return vault.purge(apply=True)
 
@@ -49,6 +55,7 @@ CALLS = {
     "checkin": lambda world, vault, call: vault.checkin(
         world.machines[call.machine].export, apply=True
     ),
+    "sync": _sync,
     "purge": _purge,
     "preview": _replay,
     "replay": _replay,

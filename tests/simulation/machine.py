@@ -10,6 +10,7 @@ from mcp_server.vault import Vault
 from projector.launch import Launch
 from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror
+from tests.simulation.editor import Editor
 from tests.simulation.remote import FaultyRemote
 from tests.simulation.scheduler import MachineClock, Task
 
@@ -40,6 +41,7 @@ class Machine:
         self.world, self.home, self.empty_journal = world, home, empty_journal
         self.journal_file = home / "journals" / "vault.db"
         self.export = home.with_name(f"{home.name} export")
+        self.editor = Editor(home.with_name(f"{home.name} notes"))
         self.clock = MachineClock(world.clock)
         self._parts = {}
         self.lose_journal()

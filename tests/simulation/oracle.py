@@ -9,7 +9,7 @@ from tests.simulation.model import asked_for, changes_of, following_moves, still
 from tests.simulation.witness import Witness, mark
 
 READ = ["a.md", "b.md"]
-COMPOSING = ("undo", "checkin", "retry", "resume")
+COMPOSING = ("undo", "checkin", "retry", "resume", "sync")
 """The calls whose requests the product makes or finds. The oracle takes those from the journal."""
 
 
@@ -80,7 +80,7 @@ def _check_undo(host, request, files):
 
 
 def _check_checkin(host, request, files):
-    """The owner only ever adds new lines to the export."""
+    """The owner only ever adds new lines to the folder."""
     for path, content in host.versions[request["base_commit"]].files.items():
         had, has = _lines(content), _lines(files.get(path))
         require(set(had) <= set(has), "of checkin", "it erased a line")
@@ -172,8 +172,10 @@ class Oracle:
                 resent = status == "rejected" and packet.call.began >= at
                 rewound = self.host.rewrites > packet.rewrites
                 require(resent or rewound, 5, f"it landed after it was called {status}")
-        if packet.call.composed_by in COMPOSED:
-            COMPOSED[packet.call.composed_by](self.host, request, files)
+        # A sync also sends the requests of clients and of other commands.
+        is_checkin = packet.call.composed_by == "sync" and request["reason"].startswith("Check in")
+        if check := COMPOSED.get("checkin" if is_checkin else packet.call.composed_by):
+            check(self.host, request, files)
         self.landings[commit] = packet
 
     def on_push(self, call, old, new, commits):
@@ -253,7 +255,12 @@ class Oracle:
             copies = sum(map(family.__contains__, saved))
             sent = [r for r in self.sent_by_clients if r["request_id"] == request_id]
             # A sender that uses one ID for two requests has given up knowing what became of which.
-            if len(set(map(mark, sent))) != 1 or request_id in self.given_up:
+            ours = {
+                (r["request_id"], mark(r))
+                for r in self.sent_by_clients
+                if r["request_id"] in family
+            }
+            if not sent or len(ours) > len(dict(ours)) or request_id in self.given_up:
                 continue
             require(copies < 2 or self.host.rewrites, "of arriving", f"{request_id} landed twice")
             purged = any(witness.count(member, "purged") for member in family)

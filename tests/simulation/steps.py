@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 from projector.git import repack
 from tests.simulation.machine import LAUNCHES
+from tests.simulation.oracle import require
 from tests.simulation.requests import make_request
 from tests.simulation.scheduler import Task
 
@@ -116,12 +117,11 @@ def lose_the_cache_in_doubt(world, machine):
 
 
 def do_as_status_says(world, machine):
-    """The owner runs the commands that the overview names. The network must be calm."""
+    """The owner runs the command that the overview names. The network must be calm."""
     overview = world.complete("overview", machine)
-    for command in ("resume", "retry"):
-        if f"`journal {command}`" in overview.message:
-            world.complete(command, machine)
-            overview = world.complete("overview", machine)
+    if "`journal sync`" in overview.message:
+        world.complete("sync", machine, {"folder": None})
+        overview = world.complete("overview", machine)
     rows = overview.requests
     unsaved = {row.request_id for row in rows if row.unsaved}
     undetermined = {row.request_id for row in rows if row.status == "undetermined"}
@@ -150,6 +150,51 @@ def check_in(world, machine):
         new_write(world, world.rng.choice(list(world.machines)))
     world.complete("checkin", machine, crash_rate=0.05)
     world.start("checkin", machine)
+
+
+def sync(world, machine):
+    """The editor saves between any two of its steps, and it is often killed and run again."""
+    editor = world.machines[machine].editor
+    world.pause_at_renames()
+    with world.calm():
+        if not editor.folder.exists():
+            world.complete("sync", machine)
+    for _ in range(world.rng.choice([1, 2])):
+        type_a_line(world, machine)
+        world.rng.choice([new_write, person_acts])(world, world.rng.choice(list(world.machines)))
+        world.drain()
+        task, kill_rate = world.start("sync", machine), world.rng.choice([0, 0.02, 0.05])
+        while not task.done:
+            # The moments at which files are being replaced are few, and matter most.
+            weight = 6 if any(editor.folder.glob(".*/*")) else 1
+            if (roll := world.rng.random()) < kill_rate * weight:
+                world.kill(task)
+            elif roll > 1 - 0.07 * weight:
+                type_a_line(world, machine)
+            else:
+                world.advance(task)
+            editor.look()
+            editor.check(world.host)
+    world.start("sync", machine)
+
+
+def type_a_line(world, machine):
+    if happened := world.machines[machine].editor.type(world.rng, f"{len(world.trace)} {machine}"):
+        world.note(happened)
+
+
+def sync_to_rest(world, machine):
+    """The network must be calm. If its commit was purged, the owner has the folder adopted anew."""
+    editor = world.machines[machine].editor
+    if not (result := world.complete("sync", machine)):
+        (editor.folder / ".journal-export.json").unlink()
+        result = world.complete("sync", machine)
+    if not result.stopped_by:  # After a force-push, its last request may wait for a replay.
+        editor.check_at_rest(world.host, result)
+        before = world.host.head, editor.visible()
+        world.complete("sync", machine)
+        require((world.host.head, editor.visible()) == before, "of sync", "twice is not once")
+        world.note("folder at rest")
 
 
 def force_push_and_purge(world, machine):
@@ -304,6 +349,7 @@ STEPS = {
     lose_the_cache_in_doubt: 2,
     undo: 5,
     check_in: 4,
+    sync: 5,
     force_push_and_purge: 2,
     upkeep: 4,
     person_acts: 6,

@@ -14,10 +14,13 @@ from projector.corrections import retry
 from projector.corrections.proposal import Proposal
 from projector.markdown import edits
 from projector.mirror.history import History
+from projector.plumbing import files
 from projector.status import carries, evidence, overview
 from projector.status import checker as status
 from projector.status.carries import CarryGroup
 from projector.status.reconcile import Case, last_known
+from projector.transfer.scan import blob_of_file
+from projector.transfer.swaps import Swaps
 from projector.write import writer
 from tests.simulation import host, oracle, remote, run, steps, world
 from tests.simulation.oracle import Violation
@@ -158,6 +161,18 @@ def check_in_over_the_vault(patch):
     _empty_the_notes(patch)
 
 
+def replace_what_the_editor_saved(patch):
+    """As the second release did: a file was checked, and then replaced whatever it held by then."""
+    perform = Swaps.perform
+
+    def replacing(swaps, swap):
+        if not (swap.old and swap.new) or blob_of_file(file := swaps._root / swap.name) != swap.old:
+            return perform(swaps, swap)
+        return files.rename(swaps._draft(swap), file)
+
+    patch.setattr(Swaps, "perform", replacing)
+
+
 def purge_in_name_only(patch):
     patch.setattr(erasure, "_rewrite", lambda t, state, event, **_: t.record(state, event))
 
@@ -229,6 +244,7 @@ FAULTS = [
     (judge_reverted_by_the_receipt, "of reverted", PEOPLE | {(host, "ACTIONS"): ["tidy"]}),
     (undo_too_much, "of undo", only(steps.undo)),
     (check_in_over_the_vault, "of checkin", only(steps.check_in)),
+    (replace_what_the_editor_saved, "of sync: the editor", only(steps.sync)),
     (doubt_what_was_concluded, "of arriving", only(steps.outage)),
     (trust_the_clock, "5: it landed after", only(steps.lose_the_cache_in_doubt)),
     (order_by_the_clock, "of order", only(steps.outage)),

@@ -37,9 +37,12 @@ def test_the_guarantees_hold_through_every_fault_and_status():
         "dismissed",
         "undo landed",
         "checkin landed",
+        "sync landed",
+        "typed into a file that was away",
+        "folder at rest",
         "rejected purged",
         "packs merged",
-        *(f"{kind} killed" for kind in ("checkin", "purge", "retry")),
+        *(f"{kind} killed" for kind in ("checkin", "sync", "purge", "retry")),
         *(f"{kind} landed" for kind in ("retry", "resume")),
         *(f"clock set {way}" for way in ("back", "forward")),
     ]

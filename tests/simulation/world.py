@@ -8,6 +8,7 @@ from datetime import timedelta
 from unittest.mock import patch
 
 from journal.errors import VaultError
+from projector.plumbing import files
 from tests.simulation import steps
 from tests.simulation.calls import ALSO_EXPECTED, CALLS, EXPECTED_ERRORS
 from tests.simulation.host import Host
@@ -29,7 +30,7 @@ class World:
         self.fault_rate = self.rng.choice(FAULT_RATES)
         self.expired, self.in_flight, self.tasks, self.requests = set(), [], [], []
         self.seen, self.trace = Counter(), []
-        self.patches = ExitStack()
+        self.patches, self._pauses_at_renames = ExitStack(), False
         self.patches.enter_context(patch("uuid.uuid4", self._seeded_uuid))
         self.backup_file = folder / "backup.zip"
         self.machines = {name: Machine(self, folder / name, empty_journal) for name in MACHINES}
@@ -72,6 +73,28 @@ class World:
         before, clock.error = clock.error, self.rng.choice(CLOCK_ERRORS)
         if clock.error != before:
             self.note(f"clock set {'back' if clock.error < before else 'forward'}")
+
+    def pause_at_renames(self):
+        """From now on, a call can also be overtaken or killed around each move in a folder."""
+
+        def pausing(real):
+            def rename(source, target):
+                editors = [machine.editor for machine in self.machines.values()]
+                owners = [editor for editor in editors if editor.folder in target.parents]
+                for editor in owners:
+                    Task.pause()
+                    editor.look()
+                real(source, target)
+                for editor in owners:
+                    editor.look()
+                    Task.pause()
+
+            return rename
+
+        if not self._pauses_at_renames:
+            self._pauses_at_renames = True
+            for name in ("rename", "rename_to_free"):
+                self.patches.enter_context(patch.object(files, name, pausing(getattr(files, name))))
 
     def spelling(self):
         return self.rng.choice(SPELLINGS)
@@ -187,3 +210,6 @@ class World:
                 for request in filter(witness.holds, self.requests):
                     outcome = self.complete("write", machine, request)
                     self.oracle.on_settled(outcome.status, outcome.message)
+            for name, machine in self.machines.items():
+                if machine.editor.folder.exists():
+                    steps.sync_to_rest(self, name)

@@ -411,3 +411,13 @@ def test_without_a_folder_it_only_sends(vault, home, remote):
         vault.write(request(base, create()))
     code, result = run_json("sync", "--home", home, "--remote", remote)
     assert (code, result["folder"], result["requests"][0]["action"]) == (0, None, "sent")
+
+
+def test_a_conflict_that_its_sender_knows_of_is_carried_only_if_named(synced, vault, person):
+    base = vault.head()
+    person.commit({"README.md": "later\n"})
+    assert vault.write(request(base, create(), request_id="late")).status == "conflict"
+    assert synced.sync()[1]["requests"] == []
+    for _ in range(2):
+        assert (synced.sync("--request", "late")[0], synced.get("note.md")) == (0, "text\n")
+    assert len(person.commits()) == 4
