@@ -15,7 +15,7 @@ class ProgressLine:
 
     def __call__(self, label: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if now >= self._next or (self._width and done == total):
+        if (total and now >= self._next) or (self._width and done == total):
             # A terminal's line is redrawn; a log gets a new line now and then.
             self._next = now + (0.1 if self._terminal else 2)
             line = f"{label}: {done:,} of {total:,}".ljust(self._width)

@@ -15,7 +15,7 @@ from journal.errors import VaultError
 from journal.folder import make_folder
 from journal.request import Frozen
 from journal.text import UNPRINTABLE, composed
-from projector.git.objects import FOLDER, Node
+from projector.git.objects import FOLDER, Node, is_file
 from projector.git.trees import blob_of, compare
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
@@ -92,12 +92,16 @@ def is_export(folder: Path) -> bool:
 
 
 def exported_files(snapshot: Snapshot) -> list[tuple[str, Node]]:
-    entries = compare(snapshot.store.tree, None, snapshot.tree)
-    return sorted(
-        (path, node)
-        for path, _, node in entries
-        if node and not path.startswith(".journal/") and not snapshot.store.hides(path, node[1])
-    )
+    """The receipts, which may outnumber the notes, are not even listed."""
+    store, pending, found = snapshot.store, [("", snapshot.tree)], []
+    while pending:
+        prefix, tree = pending.pop()
+        for name, node in store.tree(tree).items():
+            if node[0] != FOLDER:
+                found.append((prefix + name, node))
+            elif prefix or name != ".journal":
+                pending.append((f"{prefix}{name}/", node[1]))
+    return sorted(file for file in found if not store.hides(file[0], file[1][1]))
 
 
 def write_in(folder: Path, name: str, content: bytes) -> None:
@@ -122,13 +126,15 @@ class Ledger:
     def listed(self) -> dict[str, tuple[str, Node]]:
         """The files of the ledger's commit, less what was hidden then, whatever is hidden today."""
         if self._listed is None:
-            self._listed = self.files_at(self.entries.commit, self.entries.hide)
+            self._listed = self._list(self.entries.commit, self.entries.hide)
         return self._listed
 
     def files_at(self, commit: str, hide: tuple[str, ...]) -> dict[str, tuple[str, Node]]:
         """Git's spellings and nodes, by path in NFC."""
-        if self._listed is not None and (commit, hide) == (self.entries.commit, self.entries.hide):
-            return self._listed
+        is_own = (commit, hide) == (self.entries.commit, self.entries.hide)
+        return self.listed if is_own else self._list(commit, hide)
+
+    def _list(self, commit: str, hide: tuple[str, ...]) -> dict[str, tuple[str, Node]]:
         found: dict[str, tuple[str, Node]] = {}
         for path, node in exported_files(Snapshot(self._mirror.store.hiding(hide), commit)):
             if (key := composed(path)) == path or key not in found:
@@ -137,9 +143,9 @@ class Ledger:
 
     def blobs(self) -> dict[str, str]:
         """Of every file that has an origin."""
-        blobs = {path: blob_of(node) for path, (_, node) in self.listed.items()}
-        blobs |= {path: origin.blob for path, origin in self.entries.origins.items()}
-        return {path: blob for path, blob in blobs.items() if blob}
+        origins = self.entries.origins
+        listed = {p: n[1] for p, (_, n) in self.listed.items() if is_file(n) and p not in origins}
+        return listed | {path: origin.blob for path, origin in origins.items() if origin.blob}
 
     def origin(self, path: str) -> Origin:
         return self.entries.origins.get(path := composed(path)) or self._listed_origin(path)

@@ -191,9 +191,9 @@ class _Run:
         self._report(folder, checked_in, refreshed)
 
     def _send_requests(self, view: View, without: str | None = None) -> None:
-        if view.stale:
-            rows = _waiting(self._launch)
-        else:
+        # Most syncs find none, and then need neither the journal nor another fetch.
+        rows = _waiting(self._launch)
+        if (rows or self._wishes.requests) and not view.stale:
             submitter = self._submitter(self._launch, self._may_write)
             rows = settle_requests(submitter, self._wishes.requests)
         self.note(requests=tuple(row for row in rows if row.request_id != without))
