@@ -19,7 +19,7 @@ from mcp_server.home.settings import Settings
 from projector.plumbing.wording import counted, shell_word
 
 if TYPE_CHECKING:
-    from projector.transfer.sync import Sync
+    from projector.transfer.sync_report import Sync
 
 _NAMED = 3
 _LISTED = 5

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from projector.transfer.checkin import Checkin
     from projector.transfer.exporting import Export
     from projector.transfer.importing import Import
-    from projector.transfer.sync import Sync
+    from projector.transfer.sync_report import Sync
     from projector.views.blame import Blame
     from projector.views.context import Context
     from projector.views.diff import Diff

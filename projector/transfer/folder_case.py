@@ -5,11 +5,12 @@ whole, on one side or the other, before its files are looked at one by one.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from journal.errors import VaultError
 from journal.request import Attach, Change, Create, Delete
-from journal.text import composed, folded
+from journal.text import composed, folded, quoted
 from projector.corrections.proposal import Proposal
 from projector.mirror.snapshot import Snapshot, note_text
 from projector.plumbing.files import rename
@@ -37,16 +38,19 @@ def take_vault_spellings(folder: Folder, snapshot: Snapshot, whoever_renamed: bo
             return
         new, old = wanted[0]
         target = Path(scan.folders[old]).with_name(new.rpartition("/")[2])
-        try:
-            if folder.writable:
-                rename(Path(scan.folders[old]), target)
-        except OSError as error:
-            scan.give_up(
-                old, Unseen(f"it cannot be renamed to the vault's spelling: {error.strerror}")
-            )
+        if folder.writable and not _renamed(Path(scan.folders[old]), target):
+            why = f"the vault now spells it {quoted(new)}, and it could not be renamed: do that"
+            scan.give_up(old, Unseen(why))
             continue
         scan.respell(old, new, target if folder.writable else None)
         move_origins(folder, old, new, snapshot)
+
+
+def _renamed(old: Path, new: Path) -> bool:
+    """Windows refuses while a file in it is open, and some file systems only pretend to."""
+    with suppress(OSError):
+        rename(old, new)
+    return any(composed(entry.name) == new.name for entry in new.parent.iterdir())
 
 
 def move_origins(folder: Folder, old: str, new: str, snapshot: Snapshot) -> None:

@@ -92,8 +92,9 @@ class Swaps:
                 if blob_of_file(aside) != swap.old:
                     return IN_MOTION
             if swap.new and not _put(draft, file):
-                is_twin = not swap.old and file.name not in os.listdir(file.parent)  # noqa: PTH208
-                return Unseen(TAKEN) if is_twin else IN_MOTION
+                # Else a folder has the name, or a file whose name differs by letter case.
+                is_new = file.is_file() and file.name in os.listdir(file.parent)  # noqa: PTH208
+                return IN_MOTION if is_new else Unseen(TAKEN)
             is_done = True
         except OSError as error:
             if error.errno == errno.ENOSPC:

@@ -1,35 +1,31 @@
 """An ordinary day's one command: settles requests, checks the folder in, and refreshes it."""
 
-import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from journal.errors import VaultError, explained
 from journal.folder import make_folder
-from journal.request import Frozen, check_request_id
+from journal.request import check_request_id
 from journal.text import one_line, quoted
-from projector.corrections.proposal import Obstacle, Submitter
+from projector.corrections.proposal import Submitter
 from projector.corrections.retry import Retried, settle_requests
 from projector.launch import Launch
 from projector.mirror.view import View
 from projector.plumbing.progress import Progress
 from projector.remotes.remote import Unreachable
-from projector.status.outcome import NoteWarning, Outcome
 from projector.status.waiting import waiting
 from projector.transfer.adoption import Doubt, check_folder, doubt_about, is_ahead
 from projector.transfer.checkin import Checkin, named_paths, save_changes, settle
-from projector.transfer.checkin_plan import Action, Choices
-from projector.transfer.exporting import LeftOut
+from projector.transfer.checkin_plan import Choices
 from projector.transfer.folder import Folder
-from projector.transfer.folder_case import take_vault_spellings
+from projector.transfer.folder_case import renamed_here, take_vault_spellings
 from projector.transfer.home_record import HomeRecord
 from projector.transfer.ledger import LEDGER, Entries, Ledger, is_export
-from projector.transfer.listing import is_within
 from projector.transfer.matching import match
 from projector.transfer.refresh import Refreshed, refresh
-from projector.transfer.scan import IN_MOTION
+from projector.transfer.sync_report import Sync, with_files
 from projector.write.plan import LOCAL_FAULTS
 
 
@@ -45,42 +41,6 @@ class Wishes:
     confirm: Callable[[Sequence[str]], bool]
     ours: Sequence[Path]
     """Places that no synced folder may overlap."""
-
-
-class SavedFile(Frozen):
-    path: str
-    action: Action
-    old_path: str | None = None
-
-
-class Sync(Frozen):
-    vault: str
-    head: str | None = None
-    folder: str | None = None
-    applied: bool = False
-    """If not, `saved`, `received` and `removed` say what would be."""
-    needs_apply: Doubt | None = None
-    requests: tuple[Retried, ...] = ()
-    saved: tuple[SavedFile, ...] = ()
-    commits: tuple[str, ...] = ()
-    received: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
-    held: tuple[Obstacle, ...] = ()
-    unconfirmed: tuple[str, ...] = ()
-    """Deleted in the folder, and still in the vault."""
-    left_out: tuple[LeftOut, ...] = ()
-    blocked: tuple[str, ...] = ()
-    """Those of `left_out` that the vault has too, so that discarding the change settles them."""
-    still_left_out: tuple[LeftOut, ...] = ()
-    """Files that only one side has and the other cannot take, as an earlier sync has said."""
-    hidden: int = 0
-    """Changed files that this launch hides, and so leaves alone."""
-    warnings: tuple[NoteWarning, ...] = ()
-    stopped_by: Outcome | None = None
-    unreachable: str | None = None
-    """Why the remote could not be used."""
-    folder_fault: str | None = None
-    """Why the remembered folder could not be."""
 
 
 def sync(launch: Launch, wishes: Wishes, client: str, progress: Progress) -> Sync:
@@ -160,7 +120,11 @@ class _Run:
         # This comes first, or the request would be carried, and its files be planned again.
         if own and not view.stale:
             unsettled = settle(ledger, self._submitter(self._renaming, self._may_write).settle)
-            if unsettled and self._may_write:
+            if unsettled and unsettled.code == "missing_from_history":
+                if not wishes.apply:
+                    folder.writable = False
+                    self.note(needs_apply="rewritten")
+            elif unsettled and self._may_write:
                 self.note(stopped_by=unsettled, requests=_waiting(self._launch))
                 return
         ledger.update(sending=None, keeper=ledger.entries.keeper or folder.keeper)
@@ -179,7 +143,8 @@ class _Run:
         take_vault_spellings(folder, view.snapshot)
         checked_in = self._check_in(folder, view, mine, discarded)
         refreshed = Refreshed()
-        if not checked_in.stopped_by:
+        # A request that the host turned away keeps nothing from coming in.
+        if not (checked_in.stopped_by and (ledger.entries.sending or renamed_here(folder))):
             head = self._launch.mirror.head() if folder.writable else view.commit
             assert head
             if folder.writable and is_ahead(folder, head) and not wishes.apply:
@@ -188,7 +153,7 @@ class _Run:
                 snapshot = self._launch.mirror.snapshot(head)
                 refreshed = refresh(folder, snapshot, discarded, self._progress)
             self.note(head=head)
-        self._report(folder, checked_in, refreshed)
+        self.result = with_files(self.result, folder, checked_in, refreshed)
 
     def _send_requests(self, view: View, without: str | None = None) -> None:
         # Most syncs find none, and then need neither the journal nor another fetch.
@@ -217,51 +182,6 @@ class _Run:
         both = ("notes", "commits", "warnings")
         return second.model_copy(update={k: getattr(first, k) + getattr(second, k) for k in both})
 
-    def _report(self, folder: Folder, checked_in: Checkin, refreshed: Refreshed) -> None:
-        hides, saved = self._launch.mirror.store.hides, checked_in.notes
-        received, removed = refreshed.written, refreshed.removed
-        if not folder.writable:
-            # The preview's refresh was to a head that lacks what would be saved.
-            moved = [p[:-1] for n in saved for p in (n.path, n.old_path) if p and p[-1] == "/"]
-            received, removed = (
-                [path for path in paths if not any(is_within(path, each) for each in moved)]
-                for paths in (received, removed)
-            )
-            received += [note.path for note in saved if note.action == "merge"]
-        unconfirmed = set(checked_in.needs_restructure)
-        items = {
-            item.path: item
-            for item in (*refreshed.left_out, *checked_in.left_out, *checked_in.refused)
-            if item.path not in unconfirmed
-        }
-        named = {*items, *unconfirmed, *(obstacle.path for obstacle in checked_in.held)}
-        for change in refreshed.kept if folder.writable else ():
-            if change.path not in named and not hides(change.path):
-                items[change.path] = LeftOut.of(change.path, *IN_MOTION)
-        shown = [items[path] for path in sorted(items) if not hides(path)]
-        told = _told_before(folder, shown, is_complete=not checked_in.stopped_by)
-        self.note(
-            applied=folder.writable,
-            saved=tuple(
-                SavedFile(path=n.path, action=n.action, old_path=n.old_path) for n in saved
-            ),
-            commits=checked_in.commits,
-            received=tuple(map(_printable, received)),
-            removed=tuple(map(_printable, removed)),
-            held=checked_in.held,
-            unconfirmed=checked_in.needs_restructure,
-            left_out=tuple(item for item in shown if item.path not in told),
-            blocked=tuple(
-                item.path
-                for item in checked_in.refused
-                if folder.ledger.origin(item.path).blob and not hides(item.path)
-            ),
-            still_left_out=tuple(LeftOut.of(i.path, i.why, False) for i in shown if i.path in told),
-            hidden=len(items) - len(shown),
-            warnings=checked_in.warnings,
-            stopped_by=checked_in.stopped_by,
-        )
-
     def _latest(self, view: View) -> View:
         """At the head that the last exchange with the remote showed."""
         mirror = self._launch.mirror
@@ -269,28 +189,6 @@ class _Run:
 
     def _submitter(self, launch: Launch, apply: bool) -> Submitter:
         return Submitter(launch, apply=apply, client=self._client, progress=self._progress)
-
-
-def _told_before(folder: Folder, items: Iterable[LeftOut], is_complete: bool) -> set[str]:
-    """A file that only one side has, and that the other cannot take, fails only one sync.
-
-    A change to a file that both have is unsaved work, and is reported until it is settled.
-    """
-    ledger = folder.ledger
-    marks = {
-        item.path: hashlib.sha256(f"{item.path}\0{item.why}".encode()).hexdigest()[:16]
-        for item in items
-        if item.why != IN_MOTION.why
-    }
-    for path in ledger.blobs() if marks else ():
-        while path:
-            marks.pop(path, None)
-            path = path.rpartition("/")[0]
-    before = set(ledger.entries.told)
-    if is_complete:
-        ledger.update(told=tuple(marks.values()))
-        folder.save()
-    return {path for path, mark in marks.items() if mark in before}
 
 
 def _waiting(launch: Launch) -> tuple[Retried, ...]:
@@ -304,7 +202,3 @@ def _waiting(launch: Launch) -> tuple[Retried, ...]:
         )
         for state in waiting(launch)
     )
-
-
-def _printable(path: str) -> str:
-    return LeftOut.of(path, "").path

@@ -151,3 +151,12 @@ def test_a_registered_command_follows_init_and_a_reinstall_keeps_its_limits(
         text = file.read_text("utf-8")
         assert "private" in text and "rules/*" in text and "--remote" not in text
         assert ("--read-only" in text) == name.startswith("codex")
+
+
+def test_an_export_with_a_ledger_is_synced(released, tmp_path):
+    export = unpack("3a13116/export", tmp_path / "export")
+    (export / "pictures/그림.png").write_bytes(b"\0edited")
+    result = run_json("sync", export, "--apply", "--home", released)[1]
+    assert [file["path"] for file in result["saved"]] == ["new/b.md", "pictures/그림.png"]
+    for path in ("long.md", "plan.md", "log.md", "new/b.md", "pictures/그림.png"):
+        assert (export / path).read_bytes() == stored(released, path)

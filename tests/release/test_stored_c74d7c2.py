@@ -151,3 +151,11 @@ def test_an_export_is_checked_in_and_refreshed(released, tmp_path):
     assert (code, [note["path"] for note in result["notes"]]) == (0, ["회의.md"])
     assert run("read", "회의.md", *flags(released)).stdout_bytes == edited
     assert run_json("export", export, "--refresh", *flags(released))[1]["kept"] == []
+
+
+def test_an_export_is_synced(released, tmp_path):
+    export = unpack("export", tmp_path / "export")
+    (export / "회의.md").write_bytes(edited := (export / "회의.md").read_bytes() + b"more")
+    result = run_json("sync", export, "--apply", *flags(released))[1]
+    assert ([file["path"] for file in result["saved"]], result["held"]) == (["회의.md"], [])
+    assert run("read", "회의.md", *flags(released)).stdout_bytes == edited

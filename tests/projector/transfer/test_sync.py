@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
+from journal.events import Refused
 from projector.transfer import scan, stamps
 from projector.transfer.home_record import HomeRecord
 from tests.projector.transfer.conftest import PLAN, Copy
@@ -421,3 +422,37 @@ def test_a_conflict_that_its_sender_knows_of_is_carried_only_if_named(synced, va
     for _ in range(2):
         assert (synced.sync("--request", "late")[0], synced.get("note.md")) == (0, "text\n")
     assert len(person.commits()) == 4
+
+
+@slow
+def test_a_refused_save_keeps_nothing_from_coming_in(synced, vault, person):
+    synced.change("plan.md", "one", "ONE")
+    person.commit({"new.md": "new\n"})
+    refusal = Refused(cause="forbidden", detail="This token only reads.")
+    with patch.object(vault.mirror.remote, "write", return_value=refusal):
+        result = vault.sync()
+    assert (result.stopped_by.code, result.received) == ("forbidden", ("new.md",))
+    assert saved(synced.sync()[1]) == {"plan.md": "edit"}
+
+
+@slow
+def test_names_that_cannot_be_shown_or_written_stop_nothing(synced, person):
+    synced.put(os.fsdecode(b"caf\xe9.md"), "latin\n")
+    (synced.folder / "taken.png").mkdir()
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 8\n"
+    person.commit({"taken.png": "x", "a/그림.png": pointer, "fine.md": "fine\n"})
+    code, result = synced.sync()
+    assert (code, len(result["left_out"]), result["received"]) == (1, 3, ["fine.md"])
+    assert synced.files()["a/그림.png"] == b"\0picture"
+    assert synced.sync("--allow-restructure")[0] == 0
+    assert len(person.commits()) == 3
+
+
+@slow
+def test_an_attachment_that_an_earlier_releases_refresh_kept_overwrites_nothing(copy, person):
+    person.commit({"a.canvas": "first"})
+    head = person.commit({"a.canvas": "second"})
+    copy.put("a.canvas", "first, edited")
+    copy.put(LEDGER, f'{{"format": 1, "commit": "{head}"}}')
+    code, result = copy.sync(copy.folder, "--apply")
+    assert (code, paths(result["held"]), person.head()) == (3, ["a.canvas"], head)
