@@ -72,7 +72,7 @@ def with_files(result: Sync, folder: Folder, checked_in: Checkin, refreshed: Ref
     }
     named = {*items, *unconfirmed, *(obstacle.path for obstacle in checked_in.held)}
     for change in refreshed.kept if folder.writable and not checked_in.stopped_by else ():
-        if change.path not in named and not hides(change.path):
+        if _printable(change.path) not in named and not hides(change.path):
             items[change.path] = LeftOut.of(change.path, *IN_MOTION)
     shown = [items[path] for path in sorted(items) if not hides(path)]
     told = _told_before(folder, shown, is_complete=not checked_in.stopped_by)

@@ -244,7 +244,12 @@ FAULTS = [
     (judge_reverted_by_the_receipt, "of reverted", PEOPLE | {(host, "ACTIONS"): ["tidy"]}),
     (undo_too_much, "of undo", only(steps.undo)),
     (check_in_over_the_vault, "of checkin", only(steps.check_in)),
-    (replace_what_the_editor_saved, "of sync: the editor", only(steps.sync)),
+    pytest.param(
+        replace_what_the_editor_saved,
+        "of sync: the editor",
+        only(steps.sync),
+        marks=pytest.mark.slow,
+    ),
     (doubt_what_was_concluded, "of arriving", only(steps.outage)),
     (trust_the_clock, "5: it landed after", only(steps.lose_the_cache_in_doubt)),
     (order_by_the_clock, "of order", only(steps.outage)),
