@@ -23,7 +23,7 @@ from projector.transfer.swaps import Ending, Swap
 from projector.write.writer import Writer
 
 _LINK = Unseen("a link is in its way")
-_IN_LFS = Unseen("its contents are in Git LFS, and the vault has only a pointer")
+IN_LFS = Unseen("its contents are in Git LFS, and the vault has only a pointer")
 _RESCUED = "it was saved twice while it was being replaced, and this is the earlier of the two"
 
 
@@ -223,7 +223,7 @@ class _Update:
                 return Swap.of(spelled, name, old, new)
             self.leave(path, Unseen("it was changed here", failed=False) if node else None)
         elif new and folder.is_synced and is_lfs_pointer(self._snapshot.store.content(new)):
-            self.leave(path, _IN_LFS)
+            self.leave(path, IN_LFS)
         else:
             return Swap.of(spelled, name, old, new)
         return None

@@ -1,7 +1,7 @@
 """What a sync says it did, and what it need not say again."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from journal.request import Frozen
 from projector.corrections.proposal import Obstacle
@@ -13,7 +13,7 @@ from projector.transfer.checkin_plan import Action
 from projector.transfer.exporting import LeftOut
 from projector.transfer.folder import Folder
 from projector.transfer.listing import is_within
-from projector.transfer.refresh import Refreshed
+from projector.transfer.refresh import IN_LFS, Refreshed
 from projector.transfer.scan import IN_MOTION
 
 
@@ -98,7 +98,7 @@ def with_files(result: Sync, folder: Folder, checked_in: Checkin, refreshed: Ref
     return result.model_copy(update=fields)
 
 
-def _told_before(folder: Folder, items: Iterable[LeftOut], is_complete: bool) -> set[str]:
+def _told_before(folder: Folder, items: Sequence[LeftOut], is_complete: bool) -> set[str]:
     """A file that only one side has, and that the other cannot take, fails only one sync.
 
     A change to a file that both have is unsaved work, and is reported until it is settled.
@@ -109,7 +109,8 @@ def _told_before(folder: Folder, items: Iterable[LeftOut], is_complete: bool) ->
         for item in items
         if item.why != IN_MOTION.why
     }
-    for path in ledger.blobs() if marks else ():
+    in_lfs = {item.path for item in items if item.why == IN_LFS.why}
+    for path in ledger.blobs().keys() - in_lfs if marks else ():
         while path:
             marks.pop(path, None)
             path = path.rpartition("/")[0]
