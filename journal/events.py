@@ -35,6 +35,9 @@ class Requested(Event):
     request: Request
     digest: str
     client: str
+    conversation: str | None = None
+    machine: str | None = None
+    undoes: tuple[str, ...] = ()
 
 
 class Attempted(Event):
@@ -120,6 +123,9 @@ class Adopted(Event):
     commit: str
     """Where it first landed."""
     base_depth: int | None = None
+    conversation: str | None = None
+    machine: str | None = None
+    undoes: tuple[str, ...] = ()
 
 
 class ReplayAttempted(Event):
@@ -139,6 +145,7 @@ class Carries(Event):
     """The request that the changes were first sent in."""
     since: str
     """The origin's base: the vault as the changes' author knew it."""
+    undoes: tuple[str, ...] = ()
 
 
 class Carried(Event):

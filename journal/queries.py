@@ -34,6 +34,8 @@ REQUEST_IDS = _BY_REQUEST.order_by(func.min(_column.seq))
 _LAST_EVENTS = _BY_REQUEST.add_columns(_column.type, func.max(_column.seq)).subquery()
 ENDING_IN = select(_LAST_EVENTS.c.request_id).where(_LAST_EVENTS.c.type == bindparam("type"))
 
+CONCLUDED = select(_column.request_id).distinct().where(_ON_BRANCH, _column.type == "concluded")
+
 _HAS_LANDED = _column.type.in_(["acknowledged", "observed"])
 ANY_LANDED = select(_column.seq).where(_ON_BRANCH, _HAS_LANDED).limit(1)
 ANSWER_TIMES = (

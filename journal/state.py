@@ -42,6 +42,11 @@ class State:
     base: str | None = None
     reason: str = ""
     client: str = ""
+    conversation: str | None = None
+    """The ID of the server connection that sent it."""
+    machine: str | None = None
+    undoes: tuple[str, ...] = ()
+    """The writes that it takes back: requests' IDs, or commits that have no receipt."""
     time: datetime | None = None
     """For people to read. A clock can be wrong, so requests are ordered by `first_seq`."""
     first_seq: int = 0
@@ -161,6 +166,9 @@ def advance(state: State, entry: Entry) -> State:
                 base=request.base_commit,
                 reason=request.reason,
                 client=event.client,
+                conversation=event.conversation,
+                machine=event.machine,
+                undoes=event.undoes,
                 time=entry.time,
                 progress_seq=entry.seq,
             )
@@ -213,6 +221,9 @@ def advance(state: State, entry: Entry) -> State:
                 base=event.base_commit,
                 reason=event.reason,
                 client=event.client,
+                conversation=event.conversation,
+                machine=event.machine,
+                undoes=event.undoes,
                 time=event.requested_at,
                 base_depth=event.base_depth,
                 files=event.files,
@@ -233,7 +244,7 @@ def advance(state: State, entry: Entry) -> State:
         case Concluded():
             return _with(state, concluded=event)
         case Carries():
-            return _with(state, carries=event)
+            return _with(state, carries=event, undoes=event.undoes)
         case Carried():
             return _with(state, successors=(*state.successors, event.by))
         case Untold() | Told():

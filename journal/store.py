@@ -168,6 +168,10 @@ class Transaction:
     def request_ids(self) -> list[str]:
         return list(self._run(self._sql.REQUEST_IDS, self._scope).scalars())
 
+    def concluded(self) -> list[str]:
+        """The IDs that have ended as a conflict, or with changes that cannot apply."""
+        return list(self._run(self._sql.CONCLUDED, self._scope).scalars())
+
     def ending_in(self, kind: type[Event]) -> list[str]:
         """The IDs whose last event is of this kind."""
         return list(self._run(self._sql.ENDING_IN, {**self._scope, "type": kind.type}).scalars())

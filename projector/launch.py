@@ -30,6 +30,8 @@ class Launch:
     own_tokens: Callable[[], Collection[str]] = tuple
     reply_limit: int | None = None
     """A server has one: its replies come in pages, and it builds the index in the background."""
+    machine: str | None = None
+    """The name that its writes' receipts give."""
     _indexers: dict[None, "Indexer"] = field(default_factory=dict, init=False)
 
     @property

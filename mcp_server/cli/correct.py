@@ -26,8 +26,10 @@ from projector.plumbing.wording import counted, moment
 def review(
     settings: Settings,
     folder: Annotated[str | None, Argument(help="Only this folder or note.")] = None,
-    since: Annotated[str, Option(help="2026-03-01, today, 30d or a commit.")] = "7d",
-    by: Annotated[str | None, Option(help="Part of a client's or author's name.")] = None,
+    since: Annotated[
+        str | None, Option(help="2026-03-01, 30d or a commit [7 days, or since the last review].")
+    ] = None,
+    by: Annotated[str | None, Option(help="A client, author, machine or conversation.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Only write the page, here.")
     ] = None,
@@ -52,8 +54,8 @@ def review(
 
         if output is None:
             write_page(found, page)
-        flagged = len(found.requests) + sum(w.removes_much or w.outside for w in found.writes)
-        say(f"{counted(len(found.writes), 'write')} since {since}; {flagged:,} to look at first.")
+        flagged = len(found.needs_you)
+        say(f"{counted(len(found.writes), 'write')} since {found.since}; {flagged:,} for you.")
         opened = output is None and webbrowser.open(page.resolve().as_uri())
         say(f"Opened {page}" if opened else f"Open {page} in a browser.")
 
@@ -62,24 +64,31 @@ def review(
 
 def undo(
     settings: Settings,
-    write: Annotated[str, Argument(metavar="ID", help="A request's ID, a commit, or HEAD.")],
+    writes: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="Requests' IDs, commits, or HEAD.")
+    ] = None,
+    conversation: Annotated[
+        str | None, Option(metavar="ID", help="All the writes of this conversation.")
+    ] = None,
     apply: Apply = False,
 ) -> Result:
-    """Take one write back in a new commit. Previews unless --apply is given.
+    """Take writes back in one new commit. Previews unless --apply is given.
 
     Later changes stay, also in the same note. If one overlaps, nothing is saved and the exit code
-    is 3. Undoing a create or a move needs --allow-restructure. Running it again saves nothing.
+    is 3. Running it again saves nothing.
 
     \b
     Examples:
       journal undo 4f2a91c
-      journal undo 7f3c9d2e-decision --apply
+      journal undo 7f3c9d2e-decision 4f2a91c --apply
+      journal undo --conversation 9be01c44 --apply
     """
     with open_vault(settings) as vault:
-        result = vault.undo(write, apply=apply, client=CLIENT)
+        result = vault.undo(writes or (), conversation=conversation, apply=apply, client=CLIENT)
 
     def as_text() -> None:
-        say((result.target[:10], "bold"), f" by {result.by}: {result.reason}")
+        for target in result.targets:
+            say((target.commit[:10], "bold"), f" by {target.by}: {target.reason}")
         show_diff(result.diff)
         show_obstacles(result.overlaps, ("before", "written", "now"))
         show_warnings(result.outcome.warnings if result.outcome else None)
@@ -100,7 +109,7 @@ def history(
     ] = None,
     limit: Annotated[int, Option("--limit", "-n", min=1, max=10**9, help="Commits to show.")] = 50,
     since: Annotated[str | None, Option(help="2026-03-01, today, 7d or a commit.")] = None,
-    by: Annotated[str | None, Option(help="Part of a client's or author's name.")] = None,
+    by: Annotated[str | None, Option(help="A client, author, machine or conversation.")] = None,
     commit: Commit = None,
 ) -> Result:
     """Show the vault's commits, newest first, with who made them and why.
@@ -116,13 +125,25 @@ def history(
 
     def as_text() -> None:
         show_table(
-            ["commit", "time", "reason", "by", "request", "lines", "notes"],
+            [
+                "commit",
+                "time",
+                "reason",
+                "by",
+                "machine",
+                "conversation",
+                "request",
+                "lines",
+                "notes",
+            ],
             (
                 [
                     r.commit[:10],
                     r.time,
                     r.reason,
                     r.client or r.author,
+                    r.machine,
+                    r.conversation,
                     r.request_id or r.problem,
                     r.lines,
                     r.summary,

@@ -157,18 +157,22 @@ def retry(
 
 def dismiss(
     settings: Settings,
-    request_id: Annotated[str, Argument(metavar="ID", help="An unsaved request.")],
+    names: Annotated[list[str], Argument(metavar="ID...", help="Requests or commits.")],
 ) -> Result:
-    """Take a request off the list of the unsaved. Its text stays in the journal.
+    """Take requests or commits off the list of what needs you. No note changes.
 
     \b
     Examples:
       journal dismiss 7f3c9d2e-decision
+      journal dismiss 4f2a91c 9be01c4
     """
     with open_vault(settings) as vault:
-        vault.dismiss(request_id)
-    message = f"Dismissed {request_id}. `journal log {request_id} --json` still shows its text."
-    return Result({"request_id": request_id, "dismissed": True}, lambda: say(message))
+        for name in names:
+            vault.dismiss(name)
+        kept = next((name for name in names if vault.journal.state(name).request), None)
+    text = f" `journal log {kept} --json` still shows its text." if kept else ""
+    data = {"request_id": names[0], "dismissed": True, "ids": names}
+    return Result(data, lambda: say(f"Dismissed {', '.join(names)}.{text}"))
 
 
 def log(

@@ -64,6 +64,7 @@ class Settings(Frozen):
     writable: Globs = ()
     protect: Globs = ()
     hide: Globs = ()
+    machine: str | None = None
     model: str | None = None
     context: Bootstrap = Field(default_factory=Bootstrap)
     projects: dict[str, Project] = Field(default_factory=dict)

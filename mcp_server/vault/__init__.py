@@ -171,7 +171,7 @@ class Vault:
         "vault_history",
         "Commits, newest first, 50 a page: reason, client, request ID, notes and lines changed. "
         "path: one note, followed through moves, or a folder. since: 2026-03-01, 7d or a commit. "
-        "by: part of a client's or author's name.",
+        "by: a client, author, machine or conversation.",
         without=("limit",),
     )
     def history(
@@ -240,7 +240,7 @@ class Vault:
         self,
         folder: str | None = None,
         *,
-        since: str = "7d",
+        since: str | None = None,
         by: str | None = None,
         output: Path | None = None,
     ) -> "Review":
@@ -343,17 +343,24 @@ class Vault:
         return retry(self.launch, request_id, apply, progress)
 
     def dismiss(self, request_id: str) -> None:
-        """Takes a request off the list of the unsaved. Its text stays in the journal."""
-        from projector.corrections.retry import dismiss
+        """Takes a request, or a commit, off the list of what needs the owner."""
+        from projector.corrections.dismissing import dismiss
 
-        check_request_id(request_id)
         dismiss(self.launch, request_id)
 
-    def undo(self, write: str, *, apply: bool = False, client: str = "library") -> "Undo":
-        """Takes back one write, named by its request's ID or its commit. Twice is once."""
+    def undo(
+        self,
+        write: str | Sequence[str] = (),
+        *,
+        conversation: str | None = None,
+        apply: bool = False,
+        client: str = "library",
+    ) -> "Undo":
+        """Takes back writes, named by request ID or commit, in one commit. Twice is once."""
         from projector.corrections.undo import undo
 
-        return undo(self.launch, write, apply, client)
+        names = [write] if isinstance(write, str) else write
+        return undo(self.launch, names, conversation, apply, client)
 
     # The owner's folder
 

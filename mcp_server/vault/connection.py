@@ -1,5 +1,6 @@
 """One client's use of a vault over MCP: it remembers what that client was shown and sent."""
 
+import secrets
 from typing import Any
 
 from mcp_server.vault import Vault
@@ -13,7 +14,8 @@ from projector.write.sender import Sender, Sent
 class Connection:
     def __init__(self, vault: Vault, earlier: "Connection | None" = None) -> None:
         self._guard: ReadGuard = ReadGuard(vault.mirror, earlier._guard if earlier else None)
-        self._sender = Sender(vault.writer, settle_named, self._guard)
+        self.conversation: str = earlier.conversation if earlier else secrets.token_hex(4)
+        self._sender = Sender(vault.writer, settle_named, self._guard, self.conversation)
 
     def write(self, arguments: dict[str, Any], client: str) -> Sent:
         return self._sender.write(arguments, client)

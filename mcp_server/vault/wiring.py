@@ -1,11 +1,13 @@
 """The one place where settings become a working vault."""
 
+import socket
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from journal.folder import make_folder
 from journal.store import Journal
+from journal.text import one_line
 from mcp_server.home.credentials import Credentials, variable_tokens
 from mcp_server.home.keys import stored_key
 from mcp_server.home.privacy import secure_home
@@ -70,6 +72,7 @@ def wire(
         settings.strict,
         own_tokens,
         settings.reply_limit if paged else None,
+        one_line(settings.machine or socket.gethostname(), 60) or None,
     )
     return Vault(settings, launch)
 

@@ -10,12 +10,11 @@ from typing import NamedTuple
 from journal.text import folded, one_line, quoted
 from projector.checks.secrets import find_secrets
 from projector.diff.alignment import Alignment, LineEdit, aligned
+from projector.diff.loss import Loss, losses
 from projector.diff.unified import lines_of
 from projector.markdown.document import Heading, parse
 from projector.markdown.frontmatter import find_frontmatter
 from projector.plumbing.wording import counted
-
-SHRANK_LINES = 20
 
 _MARKS = re.compile(r"[#^]|^[ \t>]*(?:-+|=+)\s*$", re.M)
 _FENCES = re.compile(r"```|~~~|%%|\$\$|<")
@@ -83,19 +82,17 @@ def invalid_frontmatter(path: str, text: str) -> Iterator[Finding]:
         )
 
 
-def removes_much(lost: int, total: int) -> bool:
-    """Whether losing `lost` of its `total` lines is much for a note."""
-    return lost >= SHRANK_LINES and lost * 2 > total
-
-
-def shrank(revision: Revision) -> Iterator[Finding]:
-    if not revision.new_path or not revision.removed:
-        return
+def shrank(revisions: Sequence[Revision]) -> Iterator[Finding]:
     undo = "If that was not meant, op restore, or the owner's `journal undo`, brings it back."
-    total = len(revision.old_lines)
-    lost = total - len(revision.new_lines)
-    if removes_much(lost, total):
-        message = f"It went from {total:,} lines to {total - lost:,}. {undo}"
+    for revision, loss in zip(revisions, losses([(r.old, r.new) for r in revisions]), strict=True):
+        if revision.new_path and revision.removed:
+            yield from _shrank(revision, loss, undo)
+
+
+def _shrank(revision: Revision, loss: Loss, undo: str) -> Iterator[Finding]:
+    if loss.is_much:
+        lines = f"{len(revision.old_lines):,} lines to {len(revision.new_lines):,}"
+        message = f"{loss.percent}% of its text is gone; it went from {lines}. {undo}"
         yield Finding("shrank", revision.path, message)
     elif revision.may_lose_anchors and (gone := _lost_subsections(revision)):
         names = ", ".join(quoted(title, 60) for title in gone[:3])

@@ -126,8 +126,8 @@ def _findings(
         yield Finding("secret_detected", revisions[0].path if revisions else "", message)
     yield from added_secrets(revisions)
     yield from _left_behind(after.snapshot, request)
+    yield from shrank(revisions)
     for revision in revisions:
-        yield from shrank(revision)
         if revision.edits:
             yield from invalid_frontmatter(revision.path, revision.new)
     yield from links_broken(revisions, before, after)

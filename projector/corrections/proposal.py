@@ -8,7 +8,16 @@ from random import Random
 from typing import NamedTuple
 
 from journal.errors import VaultError
-from journal.request import MAX_CHANGES, MAX_REQUEST_BYTES, Change, Frozen, Request, parse_request
+from journal.request import (
+    MAX_CHANGES,
+    MAX_REQUEST_BYTES,
+    Change,
+    Frozen,
+    Move,
+    Replace,
+    Request,
+    parse_request,
+)
 from projector.corrections.pace import Pace
 from projector.launch import Launch
 from projector.plumbing.progress import Progress, silent
@@ -53,9 +62,13 @@ class Proposal:
         """A journaled request for the same purpose, which is sent again in place of a new one."""
         self.client: str | None = None
         """Whose changes they are, if not the submitter's."""
+        self.conversation: str | None = None
+        self.undoes: list[str] = []
         self.admit: Admit | None = None
         self.before_sending: Callable[[Request], object] = lambda request: None
         self._size = 0
+        self._replacements: dict[str, int] = {}
+        """By path, the place in `changes` of a `Replace` that nothing has built on."""
 
     def add(self, *changes: Change) -> None:
         """Applies all of them, or raises VaultError and applies none."""
@@ -67,8 +80,23 @@ class Proposal:
         for change in changes:
             editor.apply(change)
         self.workspace = workspace
-        self.changes += changes
         self._size += request.size
+        for change in changes:
+            self._note(change)
+
+    def _note(self, change: Change) -> None:
+        """A note that is replaced again and again is spelled out once."""
+        place = self._replacements.pop(change.path, None)
+        if isinstance(change, Replace) and place is not None:
+            self._size -= self._request([self.changes[place]]).size
+            self.changes[place] = change
+        else:
+            place = len(self.changes)
+            self.changes.append(change)
+        if isinstance(change, Replace):
+            self._replacements[change.path] = place
+        elif isinstance(change, Move):  # It may rewrite any note.
+            self._replacements.clear()
 
     def has_room(self, changes: int, size: int) -> bool:
         return len(self.changes) + changes <= MAX_CHANGES and self._size + size <= MAX_REQUEST_BYTES
@@ -199,7 +227,14 @@ class Submitter:
     def _send(self, proposal: Proposal) -> Outcome:
         proposal.before_sending(request := proposal.request())
         client = proposal.client or self._client
-        write = partial(self._writer.write, request, client, proposal.admit)
+        write = partial(
+            self._writer.write,
+            request,
+            client,
+            proposal.admit,
+            conversation=proposal.conversation,
+            undoes=proposal.undoes,
+        )
         return self._sent(write, request.request_id, request.digest)
 
     def _sent(self, send: Callable[[], Outcome], request_id: str, digest: str | None) -> Outcome:

@@ -8,7 +8,6 @@ from typing import Literal
 from pydantic import Field
 
 from journal.errors import VaultError
-from journal.events import Carries, Dismissed
 from journal.request import Frozen
 from journal.state import State
 from journal.store import Journal
@@ -73,7 +72,7 @@ def settle_requests(submitter: Submitter, also: Sequence[str] = ()) -> tuple[Ret
     """
     launch, journal = submitter.launch, submitter.launch.journal
     verdicts = checked(launch, [*needing_check(journal, launch.mirror, _fresh_head(launch)), *also])
-    named = [_known(journal.state(request_id)) for request_id in also]
+    named = [known_request(journal.state(request_id)) for request_id in also]
     with journal.reading() as transaction:
         states = {state.request_id: state for state in waiting_among(transaction, verdicts)}
     more = [state for state in named if state.request_id not in states]
@@ -131,21 +130,11 @@ def _sent_or_carried(submitter: Submitter, state: State) -> Retried:
     return _carried(submitter, state) if outcome.status == "conflict" else _sent(state, outcome)
 
 
-def dismiss(launch: Launch, request_id: str) -> None:
-    verdict = Checker(launch).check(request_id)
-    with launch.journal.deciding() as transaction:
-        state = _known(transaction.state(request_id))
-        if not verdict.failed:
-            raise _not_unsaved(verdict, "it cannot be dismissed")
-        if not state.dismissed or carry_group(transaction, state).untold:
-            transaction.record(state, Dismissed())
-
-
 def _wanted(launch: Launch, request_id: str | None) -> list[State]:
     """The request that is named, else all unsaved ones in the order in which they were made."""
     journal = launch.journal
     request_ids = needing_check(journal, launch.mirror, _fresh_head(launch))
-    named = [_known(journal.state(request_id)).request_id] if request_id else []
+    named = [known_request(journal.state(request_id)).request_id] if request_id else []
     verdicts = checked(launch, [*request_ids, *named])
     if not named:
         groups = [_group(journal, verdict.state) for verdict in verdicts]
@@ -153,7 +142,7 @@ def _wanted(launch: Launch, request_id: str | None) -> list[State]:
         states = (group.untold for group in groups if group.needs_watching)
         return list({state.request_id: state for state in states if state}.values())
     if not verdicts[-1].failed:
-        raise _not_unsaved(verdicts[-1], "there is nothing to carry")
+        raise not_unsaved(verdicts[-1], "there is nothing to carry")
     return [verdicts[-1].state]
 
 
@@ -179,11 +168,16 @@ def _propose(submitter: Submitter, state: State, proposal: Proposal) -> None:
             return
     if refusal := blind_refusal(state):
         raise refusal
-    origin = state.carries or Carries(first="", origin=state.request_id, since=state.base)
-    check_not_undone(mirror, proposal.head, origin.origin)
+    check_not_undone(mirror, proposal.head, state)
     proposal.reason, proposal.client = state.request.reason, state.client
+    proposal.conversation = state.conversation
     proposal.check(*state.request.changes)
-    apply_carried(mirror, proposal.workspace, state.request, origin.since)
+    apply_carried(
+        mirror,
+        proposal.workspace,
+        state.request,
+        state.carries.since if state.carries else state.base,
+    )
     if not proposal.paths:
         raise VaultError("no_change", "The notes already read that way.")
     proposal.changes += state.request.changes
@@ -195,14 +189,14 @@ def _group(journal: Journal, state: State) -> CarryGroup:
         return carry_group(transaction, transaction.state(state.request_id))
 
 
-def _not_unsaved(verdict: Verdict, so: str) -> VaultError:
+def not_unsaved(verdict: Verdict, so: str) -> VaultError:
     name = verdict.state.request_id
     return VaultError(
         "not_unsaved", f"{name} is {verdict.status}, so {so}. See `journal status {name}`."
     )
 
 
-def _known(state: State) -> State:
+def known_request(state: State) -> State:
     if state.request is None:
         raise VaultError(
             "request_not_found",

@@ -1,18 +1,18 @@
 """The changes that take one commit back at the head, keeping all that came later."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from journal.errors import VaultError
-from journal.paths import is_content
+from journal.paths import is_content, is_note
 from journal.request import Delete, Move, Replace, Restore
 from journal.text import composed
 from projector.corrections.proposal import Obstacle, Proposal
 from projector.diff.merge import Overlap, bare_lines, merge
 from projector.diff.unified import lines_of
-from projector.mirror.lineage import present_path
+from projector.mirror.lineage import paths_since
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
 from projector.mirror.snapshot import readable_text, rough_text
@@ -27,6 +27,8 @@ class Reversal:
     commit: str
     proposal: Proposal
     """Takes the changes, and the obstacles."""
+    undone: Container[str] = ()
+    """The later commits that the proposal has taken back already."""
 
     @property
     def workspace(self) -> Workspace:
@@ -37,6 +39,10 @@ class Reversal:
     ) -> None:
         """`moves` are those of the write's request, if it is known."""
         places = {change: self._place(change) for change in changes}
+        # Moving notes back rewrites links, so the notes are taken as they are before that.
+        workspace = self.workspace
+        unmoved = workspace.copy() if any(c.old_path for c in (*changes, *attachments)) else None
+        found = {c: workspace.content(at) for c, at in places.items() if workspace.blob(at)}
         places |= {change: change.path for change in attachments}
         for move in reversed(moves or _folder_moves(places)):
             if move.of_folder:
@@ -58,12 +64,31 @@ class Reversal:
                 if change.after is None:
                     self._bring_back(change)
                 elif change.before:
-                    self._edit_back(change, places[change])
+                    self._edit_back(change, places[change], found.get(change))
             except VaultError as error:
                 self._blocked(change.path, error)
+        if unmoved:
+            self._keep_older_links(unmoved, {*places.values(), *(c.path for c in changes)})
+
+    def _keep_older_links(self, unmoved: Workspace, own: set[str]) -> None:
+        """A link that named a note's new path before the note came there must not follow it back.
+
+        `own` are the paths of the write's own notes, which have been seen to.
+        """
+        for path in self.workspace.paths_changed_from(unmoved):
+            then = (
+                self.mirror.blob(self.commit, path) if is_note(path) and path not in own else None
+            )
+            if then and unmoved.blob(path) and self.workspace.blob(path):
+                older, now = set(lines_of(self._text(then))), self.workspace.text(path)
+                pairs = zip(lines_of(unmoved.text(path)), lines_of(now), strict=False)
+                if (text := "".join(old if old in older else new for old, new in pairs)) != now:
+                    self.proposal.add(Replace(path=path, content=text))
 
     def _place(self, change: Changed) -> str:
-        return present_path(self.mirror, self.proposal.head, self.commit, change.path)
+        return paths_since(self.mirror, self.proposal.head, self.commit, change.path, self.undone)[
+            -1
+        ]
 
     def _put_back(self, attachments: list[Changed]) -> None:
         """An attachment has no lines to merge, so any later change to one is an obstacle."""
@@ -122,22 +147,19 @@ class Reversal:
         elif self._now(change.path) != self._text(change.before):
             raise VaultError("overlap", "The write deleted this note, and there is a new one now.")
 
-    def _edit_back(self, change: Changed, path: str) -> None:
+    def _edit_back(self, change: Changed, path: str, found: bytes | None) -> None:
         if not self.workspace.find(path):
             raise VaultError("overlap", "It was deleted later.")
-        store, untouched = (
-            self.mirror.store,
-            self.mirror.blob(self.proposal.head, self._place(change)),
-        )
+        store = self.mirror.store
         before, after = (readable_text(store, blob or "") for blob in (change.before, change.after))
-        if untouched == change.after and path == (change.old_path or change.path):
+        if found == store.content(change.after or "") and path == (change.old_path or change.path):
             if self.workspace.content(path) != store.get(change.before or "").data:
                 self.proposal.add(Restore(path=path, commit=self._parent))
             return
         if before is None or after is None:
             raise VaultError("overlap", "It was changed later, and is not text that can be merged.")
         now = self.workspace.text(path)
-        at_head = self._text(untouched) if untouched else now
+        at_head = now if found is None else rough_text(found)
         then, since = without_undone(
             self.mirror, self.proposal.head, self.commit, change.path, before, after
         )

@@ -19,6 +19,9 @@ class Authorship:
     request_id: str | None
     problem: str | None
     """Why the client and the request ID cannot be told."""
+    conversation: str | None
+    """None for an edit made outside the journal, like `machine`."""
+    machine: str | None
 
     @property
     def by(self) -> str:
@@ -42,6 +45,7 @@ def authorship(mirror: Mirror, commit_id: str) -> Authorship:
     request_id = one_line(receipt.request_id, 128) if receipt else None
     if hides_part_of(mirror.store, commit):
         reason, request_id, problem = "", None, "reason not shown"  # Either may tell of the note.
+    stamp = mirror.history.stamp(commit_id) if receipt else None
     return Authorship(
         commit=commit_id,
         time=commit.time,
@@ -50,4 +54,6 @@ def authorship(mirror: Mirror, commit_id: str) -> Authorship:
         client=one_line(receipt.client, 80) if receipt else None,
         request_id=request_id,
         problem=problem,
+        conversation=stamp.conversation if stamp else None,
+        machine=stamp.machine if stamp else None,
     )

@@ -6,6 +6,7 @@ linear history is one chain; concurrent branches and force-pushes add a few.
 """
 
 import json
+import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from journal.paths import is_content, is_note
 from journal.request import COMMIT_ID
-from journal.text import one_line
+from journal.text import folded, one_line
 from projector.git.objects import COMMIT, FOLDER, Commit
 from projector.git.store import Store
 from projector.git.trees import blob_at, blob_of, compare, lookup
@@ -24,20 +25,25 @@ from projector.git.walk import new_commits
 from projector.mirror.cache import Cache, Damaged, Suspect, names_object
 from projector.mirror.receipts import RECEIPT_PATH, RECEIPTS, Receipt, read_landing, write_key
 
-# `touches` has notes, attachments and receipts.
+# `touches` has notes, attachments and receipts. A commit that names no conversation has a `sitter`:
+# its client or author, and its machine. One sitter's commits form a conversation until a long gap.
 _NOTE = "path GLOB '*.md'"
 _SCHEMA = f"""
 CREATE TABLE commits (
     n INTEGER PRIMARY KEY, id TEXT UNIQUE, depth INTEGER, time INTEGER,
-    chain INTEGER, position INTEGER, reach TEXT, who TEXT, UNIQUE (chain, position));
+    chain INTEGER, position INTEGER, reach TEXT, who TEXT, client TEXT, machine TEXT,
+    conversation TEXT, sitter TEXT, UNIQUE (chain, position));
+CREATE INDEX sittings ON commits (sitter, n) WHERE sitter IS NOT NULL;
 CREATE INDEX commits_by_age ON commits (depth, time, id);
 CREATE TABLE touches (
     path TEXT, n INTEGER, before TEXT, after TEXT, PRIMARY KEY (path, n)) WITHOUT ROWID;
 CREATE INDEX notes_by_commit ON touches (n) WHERE {_NOTE};
 CREATE TABLE undos (write TEXT, n INTEGER, receipt TEXT, PRIMARY KEY (write, n)) WITHOUT ROWID
 """
-_STAMP = "chain, position, n, id, time, who"
+_STAMP = "chain, position, n, id, time, who, client, machine, conversation"
 _BATCH = 200
+_GAP_SECONDS = 1800
+_VERSION = re.compile(r" v?[0-9][\w.+-]*$")
 
 _T = TypeVar("_T")
 
@@ -62,13 +68,36 @@ class Stamp(NamedTuple):
     commit: str
     time: int
     who: str
+    client: str | None
+    """Without its version. None if the commit has no receipt."""
+    machine: str | None
+    conversation: str
+
+    def is_by(self, name: str) -> bool:
+        return is_by(name, self.who, self.machine, self.conversation)
+
+
+def is_by(name: str, who: str, machine: str | None, conversation: str | None) -> bool:
+    """Whether the folded `name` is part of who or where, or names the conversation."""
+    named = name in folded(who) or name in folded(machine or "")
+    return named or names_conversation(name, conversation)
+
+
+def names_conversation(name: str, conversation: str | None) -> bool:
+    """A start of under six digits could be a word, such as "face"."""
+    return name == conversation or (len(name) >= 6 and (conversation or "").startswith(name))
+
+
+def client_name(client: str) -> str:
+    """A client is one client, whatever its version."""
+    return _VERSION.sub("", client.strip())
 
 
 class History:
     """A damaged file is rebuilt from the mirror by the first query that meets the damage."""
 
     def __init__(self, folder: Path, store: Store) -> None:
-        self.path = folder / "history-4.db"
+        self.path = folder / "history-5.db"
         self._cache = Cache(self.path, _SCHEMA)
         self._store = store
         self._rebuilding = threading.Lock()
@@ -160,6 +189,9 @@ class History:
                 if position <= reach.get(chain, 0):
                     return Stamp(*stamp)
         return None
+
+    def stamp(self, commit: str) -> Stamp:
+        return Stamp(*self._rows(f"SELECT {_STAMP} FROM commits WHERE id = ?", [commit])[0][2:])
 
     def stamps(self, head: str, start: float = 0, end: float = float("inf")) -> list[Stamp]:
         """Of the commits from `start` until before `end` that `head` reaches, parents first."""
@@ -307,26 +339,37 @@ class History:
             chain = value("SELECT max(chain) + 1 FROM commits")
         touches = list(touches_of(self._store, commit, attachments=True))
         receipt = self._receipt(db, touches, reach)
-        who = (receipt and receipt.client) or commit.author
+        who = one_line((receipt and receipt.client) or commit.author, 80)
+        client = client_name(one_line(receipt.client, 80)) if receipt else None
+        machine = (one_line(receipt.machine or "", 60) or None) if receipt else None
+        conversation = one_line(receipt.conversation or "", 40) if receipt else None
+        sitter = None if conversation else json.dumps([client, None if client else who, machine])
+        time = int(commit.time.timestamp())
+        conversation = conversation or _sitting(db, sitter, time, reach) or commit.id[:8]
         reach[chain] = reach.get(chain, 0) + 1
         n = db.execute(
-            "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 commit.id,
                 depth,
-                int(commit.time.timestamp()),
+                time,
                 chain,
                 reach[chain],
                 json.dumps(list(reach.items())),
-                one_line(who, 80),
+                who,
+                client,
+                machine,
+                conversation,
+                sitter,
             ],
         ).lastrowid
         db.executemany(
             "INSERT INTO touches VALUES (?, ?, ?, ?)",
             ((t.path, n, t.before, t.after) for t in touches),
         )
-        if receipt and receipt.undoes:
-            db.execute("INSERT INTO undos VALUES (?, ?, ?)", [receipt.undoes, n, receipt.path])
+        if receipt:
+            undos = ((key, n, receipt.path) for key in set(receipt.undone_keys))
+            db.executemany("INSERT INTO undos VALUES (?, ?, ?)", undos)
 
     def _receipt(
         self, db: sqlite3.Connection, touches: list[Touch], reach: dict[int, int]
@@ -340,6 +383,19 @@ class History:
         if any(position <= reach.get(chain, 0) for chain, position in db.execute(query, [path])):
             return None
         return read_landing(commit, path, self._store.get(blob or "").data).receipt
+
+
+def _sitting(
+    db: sqlite3.Connection, sitter: str | None, time: int, reach: dict[int, int]
+) -> str | None:
+    """The conversation of the sitter's last commit in this history, unless that is long ago."""
+    query = (
+        "SELECT chain, position, time, conversation FROM commits WHERE sitter = ? ORDER BY n DESC"
+    )
+    for chain, position, then, conversation in db.execute(query, [sitter]):
+        if position <= reach.get(chain, 0):
+            return conversation if abs(time - then) <= _GAP_SECONDS else None
+    return None
 
 
 def _has(cache: Cache, commit: str) -> bool:

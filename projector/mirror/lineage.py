@@ -1,5 +1,7 @@
 """Follows one note through its moves."""
 
+from collections.abc import Container
+
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import changed_notes
 
@@ -9,13 +11,22 @@ def present_path(mirror: Mirror, head: str, commit: str, path: str) -> str:
     return paths_since(mirror, head, commit, path)[-1]
 
 
-def paths_since(mirror: Mirror, head: str, commit: str, path: str) -> list[str]:
-    """`path`, and each that the note was moved to between `commit` and `head`."""
+def paths_since(
+    mirror: Mirror, head: str, commit: str, path: str, undone: Container[str] = ()
+) -> list[str]:
+    """`path`, and each that the note was moved to between `commit` and `head`.
+
+    It ends before a move by one of the commits that are taken as `undone`.
+    """
     history, paths = mirror.history, [path]
     while True:
         later = (t for t in history.touches(head, path) if t.after is None)
         left = next((t for t in later if not history.reaches(commit, t.commit)), None)
-        if left is None or not (went := moved_to(mirror, left.commit, path)):
+        if (
+            left is None
+            or left.commit in undone
+            or not (went := moved_to(mirror, left.commit, path))
+        ):
             return paths
         commit, path = left.commit, went
         paths.append(path)

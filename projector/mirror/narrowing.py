@@ -21,7 +21,7 @@ class Narrowing:
         if self == Narrowing():
             return None
         stamps = mirror.history.stamps(head, self.start)
-        kept = {stamp.commit for stamp in stamps if self.by in folded(stamp.who)}
+        kept = {stamp.commit for stamp in stamps if stamp.is_by(self.by)}
         return kept & set(mirror.commits_beyond(head, self.after)) if self.after else kept
 
     def last_before(self, mirror: Mirror, head: str) -> str | None:

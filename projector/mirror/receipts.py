@@ -3,6 +3,7 @@
 import hashlib
 import re
 from codecs import BOM_UTF8
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from journal.text import one_line
 FORMAT = 1
 RECEIPTS = ".journal/receipts"
 RECEIPT_PATH = re.compile(r"\.journal/receipts/[0-9a-f]{2}/[0-9a-f]{30}\.json")
+_COMMAND_ID = re.compile(r"(import|checkin|init)-[0-9a-f]{24}(-[0-9]+)?")
 _UNDO_ID = re.compile(r"undo-([0-9a-f]{20})-[0-9]+")
 
 
@@ -37,15 +39,18 @@ class Receipt(_Versioned):
     """The commit in which a replayed write first landed."""
     changes_from: str | None = None
     """The request whose changes this one carried."""
+    conversation: str | None = None
+    machine: str | None = None
+    undoes: tuple[str, ...] = ()
+    """The writes that it takes back: requests' IDs, or commits that have no receipt."""
 
     @property
     def path(self) -> str:
         return receipt_path(self.request_id)
 
     @property
-    def undoes(self) -> str | None:
-        """The `write_key` of the write that it took back, if it is an undo or carried one."""
-        return undone_key(self.changes_from or self.request_id)
+    def undone_keys(self) -> list[str]:
+        return undone_keys(self.undoes, self.changes_from or self.request_id)
 
     @property
     def subject(self) -> str:
@@ -80,6 +85,9 @@ def receipt_of(state: State) -> Receipt:
         client=state.client,
         time=state.time,
         files=state.files,
+        conversation=state.conversation,
+        machine=state.machine,
+        undoes=state.undoes,
         changes_from=state.carries.first if state.carries else None,
     )
 
@@ -94,15 +102,21 @@ def write_key(write: str) -> str:
     return hashlib.sha256(write.encode()).hexdigest()[:20]
 
 
-def undo_id(write: str, number: int) -> str:
-    """Two processes that undo one write at once send the same request. Each try has a number."""
-    return f"undo-{write_key(write)}-{number}"
+def undo_id(writes: Sequence[str], number: int) -> str:
+    """Two processes that undo the same writes at once send one request. Each try has a number."""
+    return f"undo-{write_key(' '.join(sorted(writes)))}-{number}"
 
 
-def undone_key(request_id: str) -> str | None:
-    """The `write_key` in an undo's ID."""
-    found = _UNDO_ID.fullmatch(request_id)
-    return found[1] if found else None
+def undone_keys(undoes: Sequence[str], request_id: str) -> list[str]:
+    """The `write_key` of each write that a request takes back. Earlier releases stored no
+    `undoes`, and had the one key in the undo's ID."""
+    found = None if undoes else _UNDO_ID.fullmatch(request_id)
+    return [found[1]] if found else list(map(write_key, undoes))
+
+
+def is_of_owners_command(request_id: str) -> bool:
+    """Whether an import, a sync, an undo or the like made the request, and no client wrote it."""
+    return bool(_COMMAND_ID.fullmatch(request_id) or _UNDO_ID.fullmatch(request_id))
 
 
 class Landing(NamedTuple):

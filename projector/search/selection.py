@@ -200,8 +200,9 @@ def _says_when(part: Filter) -> bool:
 def _fitting(stamps: list[Stamp], part: Filter) -> list[Stamp]:
     names = [folded(each.value) for each in _alternatives(part) if isinstance(each, Condition)]
     periods = [each.period for each in _alternatives(part) if isinstance(each, ChangedIn)]
-    named = {who for who in {s.who for s in stamps} if any(n in folded(who) for n in names)}
-    return [s for s in stamps if s.who in named or any(a <= s.time < b for a, b in periods)]
+    return [
+        s for s in stamps if any(map(s.is_by, names)) or any(a <= s.time < b for a, b in periods)
+    ]
 
 
 def _of_task(term: Condition) -> tuple[int, int, str]:

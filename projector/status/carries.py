@@ -61,5 +61,5 @@ def join(transaction: Transaction, successor: State, first: State) -> State:
     since = first.carries.since if first.carries else first.base
     transaction.record(transaction.state(origin), Carried(by=successor.request_id))
     return transaction.record(
-        successor, Carries(first=first.request_id, origin=origin, since=since)
+        successor, Carries(first=first.request_id, origin=origin, since=since, undoes=first.undoes)
     )

@@ -5,12 +5,13 @@ from io import BytesIO
 
 from journal.errors import VaultError
 from journal.events import FileChange
+from journal.state import State
 from projector.diff.merge import bare_lines, merge
 from projector.diff.twins import without_earlier
 from projector.mirror.authors import authorship
 from projector.mirror.lineage import paths_since, present_path
 from projector.mirror.mirror import Mirror
-from projector.mirror.receipts import Receipt, undone_key, write_key
+from projector.mirror.receipts import Receipt, undone_keys, write_key
 from projector.mirror.renames import changed_notes, changes_of
 from projector.mirror.snapshot import readable_text
 
@@ -27,16 +28,18 @@ def undo_in_force(mirror: Mirror, head: str, write: str) -> str | None:
 
     Another write that makes the same change again does not take the undo back.
     """
-    return _standing_undo(mirror, head, write_key(write))
+    return _undo_of(mirror, head, write_key(write))
 
 
-def check_not_undone(mirror: Mirror, head: str, request_id: str) -> None:
+def check_not_undone(mirror: Mirror, head: str, undo: State) -> None:
     """Before an undo is carried. A second one would take back another write's equal lines."""
-    if (key := undone_key(request_id)) and (commit := _standing_undo(mirror, head, key)):
-        raise VaultError("no_change", f"That write was already undone, in commit {commit[:10]}.")
+    for key in undone_keys(undo.undoes, undo.carries.origin if undo.carries else undo.request_id):
+        if commit := _undo_of(mirror, head, key):
+            said = f"A write that it takes back was already undone, in commit {commit[:10]}."
+            raise VaultError("no_change", said)
 
 
-def _standing_undo(mirror: Mirror, head: str, key: str) -> str | None:
+def _undo_of(mirror: Mirror, head: str, key: str) -> str | None:
     undos = mirror.read_landings(mirror.history.undos_of(head, key)[-1:])
     if not undos or not (receipt := undos[-1].own_receipt):
         return None

@@ -102,8 +102,10 @@ def _before_undone(mirror: Mirror, commit: str) -> tuple[str, ...]:
     """If `commit` is an undo, where the lines that it brings back come from."""
     made = authorship(mirror, commit)
     receipt = mirror.receipt_in(commit, made.request_id) if made.request_id else None
-    target = receipt and receipt.undoes and mirror.history.commit_of(commit, receipt.undoes)
-    return mirror.store.commit(target).parents[:1] if target else ()
+    keys = receipt.undone_keys if receipt else ()
+    targets = filter(None, (mirror.history.commit_of(commit, key) for key in keys))
+    oldest_first = sorted(targets, key=mirror.history.age)
+    return tuple(p for each in oldest_first for p in mirror.store.commit(each).parents[:1])
 
 
 def _lines(mirror: Mirror, blob: str | None) -> list[str]:

@@ -51,6 +51,8 @@ class Row(Frozen):
     client: str | None
     """From the commit's receipt, like `request_id`; None for an edit made outside the journal."""
     request_id: str | None
+    conversation: str | None = None
+    machine: str | None = None
     changes: tuple[NoteChange, ...]
     change_count: int
     added: int = 0
@@ -79,7 +81,9 @@ class Row(Frozen):
             if self.request_id
             else f"{self.client or self.author}, {self.problem or 'no receipt'}"
         )
-        return " | ".join(filter(None, [when, self.reason, who, self.summary, self.lines]))
+        where = self.conversation and f"conversation {self.conversation}"
+        where = f"{where} on {self.machine}" if self.machine else where
+        return " | ".join(filter(None, [when, self.reason, who, where, self.summary, self.lines]))
 
 
 class Commits(Reply):

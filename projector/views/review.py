@@ -1,29 +1,30 @@
 """What the owner reviews: the commits of a period with their diffs, and what needs attention."""
 
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 from html import escape
 from itertools import islice
 
 from journal.request import Frozen
 from journal.store import Journal
 from journal.text import folded
-from projector.checks.findings import removes_much
+from projector.diff.loss import losses
 from projector.diff.unified import comparison
 from projector.diff.words import Line, word_diff
 from projector.launch import Launch
 from projector.mirror.authors import authorship
 from projector.mirror.mirror import Mirror
-from projector.mirror.narrowing import Narrowing, narrowing
+from projector.mirror.narrowing import narrowing
 from projector.mirror.renames import Changed, changes_of, concerns, names, with_sent_moves
 from projector.mirror.snapshot import readable_text
 from projector.mirror.view import View
 from projector.status.outcome import AtMost
 from projector.status.overview import Summary, overview
+from projector.status.reviewed import LastReview, remember, reviewed
+from projector.views.needs_you import Item, is_new, needs_you
 from projector.views.pin import folder_of
 
 MAX_WRITES = 3000
-_MANY_LINES = 100
 # The diffs share this many bytes of the page, which keeps 1,000 writes under 5 MB.
 _DIFFS_BYTES = 2_600_000
 _ONE_WRITE_BYTES = 40_000
@@ -45,6 +46,7 @@ class ReviewedNote(Frozen):
 
 class ReviewedWrite(Frozen):
     commit: str
+    new: bool
     time: datetime
     by: str
     reason: str
@@ -71,6 +73,8 @@ class Review(Frozen):
     freshness: str
     made: datetime
     since: str
+    last_review: datetime | None
+    needs_you: tuple[Item, ...]
     by: str | None
     folder: str | None
     requests: tuple[Summary, ...]
@@ -82,23 +86,39 @@ class Review(Frozen):
     file: str | None = None
 
 
-def review(launch: Launch, within: str | None, since: str, by: str | None) -> Review:
+def review(launch: Launch, within: str | None, since: str | None, by: str | None) -> Review:
+    """Only a review of everything, at a head that was just checked, counts as the last one."""
     view, mirror, folder = launch.view(), launch.mirror, folder_of(within)
-    wanted = narrowing(mirror, since, by)
-    found = list(islice(_commits(launch.journal, view, wanted, folder), MAX_WRITES + 1))
+    seen, now, rows = reviewed(launch), mirror.clock.now(), overview(launch, None).requests
+    wanted = narrowing(mirror, since or "7d", by)
+    kept = wanted.commits(mirror, view.commit)
+    if kept is not None and not since and seen.last:
+        # A commit's date says little of when it reached the branch.
+        stamps = mirror.history.stamps(view.commit, seen.last.time.timestamp())
+        if mirror.knows(seen.last.head):
+            stamps += map(mirror.history.stamp, mirror.commits_beyond(view.commit, seen.last.head))
+        kept |= {stamp.commit for stamp in stamps if stamp.is_by(wanted.by)}
+    is_long_ago = seen.last and now - seen.last.time > timedelta(days=7)
+    items = needs_you(launch, view, rows, seen, wanted.by, folder)
+    found = list(islice(_commits(launch.journal, view, kept, folder), MAX_WRITES + 1))
     shown, writes, room = found[:MAX_WRITES], [], _DIFFS_BYTES
     for number, (commit, changes) in enumerate(shown):
         share = _Room(min(room // (len(shown) - number), _ONE_WRITE_BYTES))
         room -= share.left
-        writes.append(_write(mirror, commit, changes, share))
+        writes.append(_write(mirror, commit, changes, share, is_new(view, commit, seen)))
         room += share.left
+    if not (since or by or folder or view.stale):
+        last = LastReview(time=now, head=view.commit, seq=launch.journal.last_mark()[0])
+        remember(launch, lambda old: old.model_copy(update={"last": last}))
     return Review(
         **view.opening,
-        made=mirror.clock.now(),
-        since=since,
+        made=now,
+        since=since or ("the last review" if is_long_ago else "7d"),
+        last_review=seen.last.time if seen.last else None,
+        needs_you=tuple(items),
         by=wanted.by or None,
         folder=folder or None,
-        requests=tuple(_waiting(launch, wanted.by, folder)),
+        requests=tuple(_waiting(launch, rows, wanted.by, folder)),
         writes=tuple(writes),
         older=len(found) > MAX_WRITES,
     )
@@ -115,9 +135,9 @@ class _Room:
 
 
 def _commits(
-    journal: Journal, view: View, wanted: Narrowing, folder: str
+    journal: Journal, view: View, kept: set[str] | None, folder: str
 ) -> Iterator[tuple[str, list[Changed]]]:
-    mirror, kept = view.mirror, wanted.commits(view.mirror, view.commit)
+    mirror = view.mirror
     for commit in mirror.history.commits(view.commit):
         if (kept is None or commit in kept) and view.shows(commit):
             changes = changes_of(mirror.store, mirror.store.commit(commit))
@@ -130,16 +150,18 @@ def _commits(
                 yield commit, changes
 
 
-def _waiting(launch: Launch, by: str, folder: str) -> Iterator[Summary]:
+def _waiting(launch: Launch, rows: Sequence[Summary], by: str, folder: str) -> Iterator[Summary]:
     journal = launch.journal
-    for row in overview(launch, None).requests:
+    for row in rows:
         if (row.unsaved or row.status == "undetermined") and by in folded(row.client):
             paths = tuple(dict.fromkeys(journal.state(row.request_id).paths))
             if not folder or any(names(folder, path) for path in paths):
                 yield row.model_copy(update={"paths": paths[:5]})
 
 
-def _write(mirror: Mirror, commit: str, changes: list[Changed], room: _Room) -> ReviewedWrite:
+def _write(
+    mirror: Mirror, commit: str, changes: list[Changed], room: _Room, new: bool
+) -> ReviewedWrite:
     made, notes, listed = authorship(mirror, commit), list[ReviewedNote](), 0
     for change in changes:
         size = _NOTE_BYTES + _size(change.path + (change.old_path or ""))
@@ -148,6 +170,7 @@ def _write(mirror: Mirror, commit: str, changes: list[Changed], room: _Room) -> 
         listed += is_listed
     return ReviewedWrite(
         commit=commit,
+        new=new,
         time=made.time,
         by=made.by,
         reason=made.reason,
@@ -174,7 +197,6 @@ def _note(mirror: Mirror, change: Changed, room: _Room) -> ReviewedNote:
             cut = True
             break
         lines.append(line)
-    lost = compared.removed - compared.added
     return ReviewedNote(
         path=change.path,
         old_path=change.old_path,
@@ -182,9 +204,7 @@ def _note(mirror: Mirror, change: Changed, room: _Room) -> ReviewedNote:
         added=compared.added,
         removed=compared.removed,
         at_most=not compared.exact,
-        removes_much=change.kind == "deleted"
-        or compared.removed >= _MANY_LINES
-        or removes_much(lost, (old or "").count("\n") if lost > 0 else 0),
+        removes_much=losses([(old or "", new or "")])[0].is_much,
         readable=readable,
         lines=tuple(lines),
         cut=cut,

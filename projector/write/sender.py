@@ -38,9 +38,11 @@ class Sender:
         writer: Writer,
         settle: Callable[[Launch, Sequence[str]], Outcome],
         guard: ReadGuard | None = None,
+        conversation: str | None = None,
     ) -> None:
         """`settle` saves earlier requests. That is a correction, so a room above provides it."""
         self._settle = settle
+        self._conversation = conversation
         self._journal = writer.launch.journal
         self._mirror = writer.launch.mirror
         self._writer = writer
@@ -69,7 +71,8 @@ class Sender:
             return Sent(self._writer.turn_away(error, asked.request_id))
         except (VaultError, OSError) as error:
             return Sent(unchecked(error, asked.request_id, vault))
-        outcome = self._writer.write(request, client, self._admitting(request, admit, unread))
+        admit = self._admitting(request, admit, unread)
+        outcome = self._writer.write(request, client, admit, conversation=self._conversation)
         if outcome.code in BLIND:
             outcome = self._with_missed(outcome, request, unread or [])
         return Sent(outcome, lambda: self._delivered(outcome, request.digest))

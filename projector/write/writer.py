@@ -1,7 +1,7 @@
 """Carries out a write: journals the request, then performs what `next_step` says."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -49,9 +49,26 @@ class Writer:
         self._checker = Checker(launch)
         self._screen = Screen(launch)
 
-    def write(self, request: Request, client: str, admit: Admit | None = None) -> Outcome:
+    def write(
+        self,
+        request: Request,
+        client: str,
+        admit: Admit | None = None,
+        *,
+        conversation: str | None = None,
+        undoes: Sequence[str] = (),
+    ) -> Outcome:
+        """All but `request` counts only the first time that it is sent."""
         try:
-            return self._write(request, client, admit, self.launch.budget())
+            requested = Requested(
+                request=request,
+                digest=request.digest,
+                client=one_line(client, 80),
+                conversation=conversation,
+                machine=self.launch.machine,
+                undoes=tuple(undoes),
+            )
+            return self._write(requested, admit, self.launch.budget())
         except Inadmissible as error:
             return self.turn_away(error, request.request_id)
         except (VaultError, OSError) as error:
@@ -85,7 +102,8 @@ class Writer:
                     with self._journal.deciding() as transaction:
                         transaction.record(transaction.state(request_id, digest), Told())
 
-    def _write(self, request: Request, client: str, admit: Admit | None, budget: Budget) -> Outcome:
+    def _write(self, requested: Requested, admit: Admit | None, budget: Budget) -> Outcome:
+        request = requested.request
         try:
             self.launch.permissions.check(request)
         except VaultError as refusal:
@@ -97,10 +115,7 @@ class Writer:
         with self._journal.deciding() as transaction:
             state = transaction.state(request.request_id, request.digest)
             if not state.seq and not state.outranked:
-                event = Requested(
-                    request=request, digest=request.digest, client=one_line(client, 80)
-                )
-                state = advance(state, transaction.append(request.request_id, event))
+                state = advance(state, transaction.append(request.request_id, requested))
                 state = admit(transaction, state) if admit else state
         call = Call(state.seq, self.launch.timeout, self._mirror_at_base(request, state))
         return self._describe(self._run(request, call, budget))
@@ -199,7 +214,7 @@ class Writer:
         try:
             meant = request
             if state.carries and not files:
-                check_not_undone(self._mirror, request.base_commit, state.carries.origin)
+                check_not_undone(self._mirror, request.base_commit, state)
                 base = Workspace(Snapshot(self._mirror.store, request.base_commit))
                 meant = apply_carried(self._mirror, base, request, state.carries.since)
             plan = stored if files else make_plan(self._mirror, meant)

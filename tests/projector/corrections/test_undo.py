@@ -78,10 +78,7 @@ def test_creates_moves_and_deletes_are_undone(vault, vaults, remote, person):
     moved = save(vault, change("move", "a.md", to="d/b.md"), create("n.md", "n\n"))
     save(vault, append("hub.md", "again [[b]]\n"), append("d/b.md", "later\n"))
     plain = vaults(remote=remote)
-    assert "--allow-restructure" in plain.undo(moved.request_id).message
-    with pytest.raises(VaultError, match="--allow-restructure"):
-        plain.undo(moved.request_id, apply=True)
-    vault.undo(moved.request_id, apply=True)
+    plain.undo(moved.request_id, apply=True)
     assert [note.path for note in vault.list().notes] == ["README.md", "a.md", "hub.md"]
     assert text(vault, "hub.md") == "[[a]]\nagain [[a]]\n"
     assert status(vault, moved) == ("committed", "reverted")
