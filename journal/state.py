@@ -42,11 +42,6 @@ class State:
     base: str | None = None
     reason: str = ""
     client: str = ""
-    conversation: str | None = None
-    """The ID of the server connection that sent it."""
-    machine: str | None = None
-    undoes: tuple[str, ...] = ()
-    """The writes that it takes back: requests' IDs, or commits that have no receipt."""
     time: datetime | None = None
     """For people to read. A clock can be wrong, so requests are ordered by `first_seq`."""
     first_seq: int = 0
@@ -83,6 +78,11 @@ class State:
     """The journal has several requests under the ID; see `by_request`."""
     borrowed: tuple[FileChange, ...] = ()
     """Files that an old release sent for this request, but planned for another with its ID."""
+    conversation: str | None = None
+    """The ID of the server connection that sent it."""
+    machine: str | None = None
+    undoes: tuple[str, ...] = ()
+    """The writes that it takes back: requests' IDs, or commits that have no receipt."""
 
     @property
     def paths(self) -> tuple[str, ...]:

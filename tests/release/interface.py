@@ -161,6 +161,7 @@ def commands(folder):
             facts = [f"takes {kind}" for kind in _type_names(parameter.type_descriptor.annotation)]
             if parameter.multiple or parameter.nargs == -1:
                 facts.append("repeats")
+                facts += [f"takes {m[1]}" for f in facts if (m := re.search(r"\[(\w+)", f))]
             for bound in ("min", "max"):
                 if getattr(parameter, bound, None) is not None:
                     facts.append(f"needs {bound} {getattr(parameter, bound)}")

@@ -62,8 +62,8 @@ def test_another_note_stays_and_the_one_left_can_be_had(remote, person, tmp_path
 def test_an_interrupted_init_is_finished_by_the_next(remote, person, landed):
     write, before = Writer.write, len(person.commits())
 
-    def dying(*arguments):
-        outcome = write(*arguments) if landed else None
+    def dying(*arguments, **named):
+        outcome = write(*arguments, **named) if landed else None
         if len(person.commits()) - before == landed:
             raise SystemExit(9)
         return outcome

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import shutil
+import socket
 import unicodedata
 from unittest.mock import Mock
 
@@ -47,6 +48,7 @@ def test_the_receipt_names_the_request_and_its_blobs(vault, person):
         "base_commit": base,
         "reason": "이유",
         "client": "library",
+        "machine": socket.gethostname()[:60],
         "files": [{"path": "a.md", "before": None, "after": person.git("rev-parse", "HEAD:a.md")}],
     }
 
