@@ -48,15 +48,14 @@ def review(
         page = output or vault.mirror.folder / "review.html"
 
     def as_text() -> None:
-        import webbrowser
-
-        from mcp_server.review.page import write_page
+        from mcp_server.review.page import open_page, write_page
+        from mcp_server.review.summary import summary
 
         if output is None:
-            write_page(found, page)
-        flagged = len(found.needs_you)
-        say(f"{counted(len(found.writes), 'write')} since {found.since}; {flagged:,} for you.")
-        opened = output is None and webbrowser.open(page.resolve().as_uri())
+            write_page(found, settings, page)
+        for line in summary(found, settings):
+            say(*line)
+        opened = output is None and open_page(page)
         say(f"Opened {page}" if opened else f"Open {page} in a browser.")
 
     return Result(found, as_text)

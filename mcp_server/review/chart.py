@@ -1,11 +1,10 @@
 """Lays out the chart of writes by day and client."""
 
 from collections import Counter
-from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from projector.views.review import ReviewedWrite
+from projector.views.review import Review
 
 _MOST_BARS = 60
 
@@ -25,15 +24,20 @@ class Bar(NamedTuple):
     blocks: list[Block]
 
 
-def bars(writes: Sequence[ReviewedWrite], today: date) -> list[Bar]:
-    """One for each day, at least a week's. A long period has several days to a bar."""
-    days = [write.time.astimezone().date() for write in writes]
-    last = max([today, *days])
-    span = max((last - min(days, default=last)).days + 1, 7)
+def bars(review: Review) -> list[Bar]:
+    """One for each day, at least a week's. A long period has several days to a bar.
+
+    A commit that is dated outside the period has no bar, or it would squeeze the others.
+    """
+    last = review.made.astimezone().date()
+    first = review.start.astimezone().date() if review.start else date.min
+    dated = ((write.time.astimezone().date(), write.client) for write in review.writes)
+    writes = [(day, client) for day, client in dated if first <= day <= last]
+    span = max((last - min((day for day, _ in writes), default=last)).days + 1, 7)
     step = -(-span // _MOST_BARS)
     counts = [Counter[str]() for _ in range(-(-span // step))]
-    for day, write in zip(days, writes, strict=True):
-        counts[(last - day).days // step][write.by] += 1
+    for day, client in writes:
+        counts[(last - day).days // step][client] += 1
     highest = max(count.total() for count in counts) or 1
     found = []
     for age, count in enumerate(counts):

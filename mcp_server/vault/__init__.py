@@ -247,13 +247,14 @@ class Vault:
         """The writes of a period, and what needs the owner. `output` gets them as a page."""
         from projector.views.review import review
 
-        found = review(self.launch, folder, since, by)
         if output is None:
-            return found
+            return review(self.launch, folder, since, by, lambda found: None)
         from mcp_server.review.page import write_page
 
-        write_page(found, Path(output))
-        return found.model_copy(update={"file": str(output)})
+        def show(found: "Review") -> None:
+            write_page(found, self.settings, Path(output))
+
+        return review(self.launch, folder, since, by, show).model_copy(update={"file": str(output)})
 
     # Writing, and what became of it
 

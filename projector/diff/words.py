@@ -16,7 +16,9 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|[^\S\n]+|.", re.S)
 _MOST_CELLS = 1 << 24
 """Less than for lines, since a page compares many passages."""
-_LINE_CHARACTERS = 600
+# Only unchanged text is ever shortened: to this many characters in a line of context, and to the
+# second number beside a mark.
+_CONTEXT_CHARACTERS, _UNMARKED_CHARACTERS = 300, 2000
 
 Part = tuple[str, bool]
 """Some text, and whether it is marked."""
@@ -35,7 +37,8 @@ def word_diff(compared: Comparison) -> Iterator[Line]:
 
     def same(start: int, end: int, shift: int) -> Iterator[Line]:
         for at in range(start, end):
-            yield Line("same", first + at, first + at + shift, _plain(old[at]))
+            text = _shortened(_bare(old[at]), _CONTEXT_CHARACTERS)
+            yield Line("same", first + at, first + at + shift, ((text, False),))
 
     for number, hunk in enumerate(compared.hunks()):
         if number:
@@ -85,23 +88,21 @@ def _by_line(parts: list[Part]) -> Iterator[tuple[Part, ...]]:
     for text, marked in parts:
         for number, piece in enumerate(text.split("\n")):
             if number:
-                yield _shortened(line)
+                yield tuple(line)
                 line = []
-            line += [(piece, marked)] * bool(piece)
-    yield _shortened(line)
+            if piece:
+                line.append((piece if marked else _shortened(piece, _UNMARKED_CHARACTERS), marked))
+    yield tuple(line)
 
 
-def _shortened(parts: list[Part]) -> tuple[Part, ...]:
+def _shortened(text: str, most: int) -> str:
     """A long stretch keeps its two ends, so that a mark late in a long line is still seen."""
-    half = _LINE_CHARACTERS // 2
-    return tuple(
-        (text if len(text) <= 2 * half else f"{text[:half]} […] {text[-half:]}", marked)
-        for text, marked in parts
-    )
+    half = most // 2
+    return text if len(text) <= most else f"{text[:half]} […] {text[-half:]}"
 
 
 def _plain(line: str) -> tuple[Part, ...]:
-    return _shortened([(_bare(line), False)])
+    return ((_bare(line), False),)
 
 
 def _bare(line: str) -> str:

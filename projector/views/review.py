@@ -1,215 +1,159 @@
-"""What the owner reviews: the commits of a period with their diffs, and what needs attention."""
+"""What the owner reviews: what needs attention, and the commits of a period with their diffs."""
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
-from html import escape
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from journal.request import Frozen
-from journal.store import Journal
-from journal.text import folded
-from projector.diff.loss import losses
-from projector.diff.unified import comparison
-from projector.diff.words import Line, word_diff
 from projector.launch import Launch
-from projector.mirror.authors import authorship
-from projector.mirror.mirror import Mirror
-from projector.mirror.narrowing import narrowing
-from projector.mirror.renames import Changed, changes_of, concerns, names, with_sent_moves
-from projector.mirror.snapshot import readable_text
+from projector.mirror.narrowing import Narrowing, narrowing
 from projector.mirror.view import View
-from projector.status.outcome import AtMost
 from projector.status.overview import Summary, overview
-from projector.status.reviewed import LastReview, remember, reviewed
+from projector.status.reviewed import LastReview, Reviewed, remember, reviewed
 from projector.views.needs_you import Item, is_new, needs_you
 from projector.views.pin import folder_of
+from projector.views.review_conversations import Conversation, conversations
+from projector.views.review_room import shared, size_of
+from projector.views.review_writes import Landed, ReviewedWrite, landed, reviewed_write
 
 MAX_WRITES = 3000
 # The diffs share this many bytes of the page, which keeps 1,000 writes under 5 MB.
-_DIFFS_BYTES = 2_600_000
-_ONE_WRITE_BYTES = 40_000
-_LINE_BYTES, _PART_BYTES, _NOTE_BYTES = 60, 14, 260
-
-
-class ReviewedNote(Frozen):
-    path: str
-    old_path: str | None
-    kind: str
-    added: int
-    removed: int
-    at_most: AtMost = False
-    removes_much: bool
-    readable: bool
-    lines: tuple[Line, ...]
-    cut: bool
-
-
-class ReviewedWrite(Frozen):
-    commit: str
-    new: bool
-    time: datetime
-    by: str
-    reason: str
-    request_id: str | None
-    outside: bool
-    """It has no receipt: it was not made through a journal."""
-    can_undo: bool
-    url: str | None
-    added: int
-    removed: int
-    at_most: AtMost = False
-    removes_much: bool
-    notes: tuple[ReviewedNote, ...]
-    note_count: int
-
-    @property
-    def cut(self) -> bool:
-        return len(self.notes) < self.note_count or any(note.cut for note in self.notes)
+_DIFFS_BYTES = 2_200_000
+_ONE_WRITE_BYTES, _ONE_NET_BYTES = 400_000, 60_000
+# No diff gets more than this many even shares, which bounds what is worked out only to be cut.
+_MOST_SHARES = 16
+# How many characters of words are kept for the page's filter to choose from.
+_WORDS = 30_000_000
 
 
 class Review(Frozen):
     commit: str
     vault: str
     freshness: str
+    last_fetch: datetime | None
+    """Given only if the remote could not be reached now."""
     made: datetime
     since: str
+    start: datetime | None
+    """Of the period, unless `since` names a commit."""
     last_review: datetime | None
     needs_you: tuple[Item, ...]
     by: str | None
     folder: str | None
     requests: tuple[Summary, ...]
     """The unsaved and the undetermined, from whatever time."""
+    conversations: tuple[Conversation, ...]
     writes: tuple[ReviewedWrite, ...]
-    """Newest first."""
+    """Newest first. Those that `needs_you` names are among them, from whatever time."""
     older: bool
     """The period has more writes than a page holds."""
     file: str | None = None
 
 
-def review(launch: Launch, within: str | None, since: str | None, by: str | None) -> Review:
-    """Only a review of everything, at a head that was just checked, counts as the last one."""
+def review(
+    launch: Launch,
+    within: str | None,
+    since: str | None,
+    by: str | None,
+    show: Callable[[Review], object],
+) -> Review:
+    """It counts as the last review once `show` has returned, and only if it is of everything, at a
+    head that was just checked."""
     view, mirror, folder = launch.view(), launch.mirror, folder_of(within)
+    since = (since or "").strip()
     seen, now, rows = reviewed(launch), mirror.clock.now(), overview(launch, None).requests
-    wanted = narrowing(mirror, since or "7d", by)
-    kept = wanted.commits(mirror, view.commit)
-    if kept is not None and not since and seen.last:
-        # A commit's date says little of when it reached the branch.
-        stamps = mirror.history.stamps(view.commit, seen.last.time.timestamp())
-        if mirror.knows(seen.last.head):
-            stamps += map(mirror.history.stamp, mirror.commits_beyond(view.commit, seen.last.head))
-        kept |= {stamp.commit for stamp in stamps if stamp.is_by(wanted.by)}
-    is_long_ago = seen.last and now - seen.last.time > timedelta(days=7)
+    this = LastReview(time=now, head=view.commit, seq=launch.journal.last_mark()[0])
+    wanted, last = narrowing(mirror, since or "7d", by), None if since else seen.last
     items = needs_you(launch, view, rows, seen, wanted.by, folder)
-    found = list(islice(_commits(launch.journal, view, kept, folder), MAX_WRITES + 1))
-    shown, writes, room = found[:MAX_WRITES], [], _DIFFS_BYTES
-    for number, (commit, changes) in enumerate(shown):
-        share = _Room(min(room // (len(shown) - number), _ONE_WRITE_BYTES))
-        room -= share.left
-        writes.append(_write(mirror, commit, changes, share, is_new(view, commit, seen)))
-        room += share.left
-    if not (since or by or folder or view.stale):
-        last = LastReview(time=now, head=view.commit, seq=launch.journal.last_mark()[0])
-        remember(launch, lambda old: old.model_copy(update={"last": last}))
-    return Review(
+
+    kept = _period(view, wanted, last)
+    commits = (c for c in mirror.history.commits(view.commit) if kept is None or c in kept)
+    changed = filter(None, (landed(launch.journal, view, commit, folder) for commit in commits))
+    found = {each.commit: each for each in islice(changed, MAX_WRITES)}
+    flagged = {commit for item in items for commit in (item.commit, *item.undo) if commit}
+    older = any(each.commit not in flagged for each in changed)
+    for commit in flagged - found.keys():
+        if each := landed(launch.journal, view, commit, folder):
+            found[commit] = each
+    writes = list(_writes(view, found, flagged, kept, seen))
+    room = _draft_room(len({write.conversation for write in writes}), _ONE_NET_BYTES)
+    writes, groups = _fitted(writes, list(conversations(view, writes, found, room)), flagged)
+
+    start = datetime.fromtimestamp(max(wanted.start, 0), UTC)
+    is_long_ago = last and now - last.time > timedelta(days=7)
+    result = Review(
         **view.opening,
+        last_fetch=mirror.fetched_at() if view.stale else None,
         made=now,
         since=since or ("the last review" if is_long_ago else "7d"),
+        start=None if wanted.after else min(start, last.time) if last else start,
         last_review=seen.last.time if seen.last else None,
         needs_you=tuple(items),
         by=wanted.by or None,
         folder=folder or None,
-        requests=tuple(_waiting(launch, rows, wanted.by, folder)),
+        requests=tuple(_waiting(rows, items)),
+        conversations=tuple(groups),
         writes=tuple(writes),
-        older=len(found) > MAX_WRITES,
+        older=older,
     )
+    show(result)
+    if not (since or wanted.by or folder or view.stale):
+        remember(launch, lambda old: old.model_copy(update={"last": this}))
+    return result
 
 
-class _Room:
-    def __init__(self, size: int) -> None:
-        self.left = size
-
-    def takes(self, size: int) -> bool:
-        fits = size <= self.left
-        self.left -= size * fits
-        return fits
-
-
-def _commits(
-    journal: Journal, view: View, kept: set[str] | None, folder: str
-) -> Iterator[tuple[str, list[Changed]]]:
+def _period(view: View, wanted: Narrowing, last: LastReview | None) -> set[str] | None:
+    """The commits that are wanted, and those since the `last` review. None stands for all."""
     mirror = view.mirror
-    for commit in mirror.history.commits(view.commit):
-        if (kept is None or commit in kept) and view.shows(commit):
-            changes = changes_of(mirror.store, mirror.store.commit(commit))
-            if {"added", "deleted"} <= {change.kind for change in changes}:
-                request_id = authorship(mirror, commit).request_id
-                changes = with_sent_moves(changes, journal.state(request_id or "").request)
-            changes = [change for change in changes if concerns(change, folder)]
-            # A commit to other files alone is news too, unless it only starts the vault.
-            if changes or (not folder and len(mirror.store.commit(commit).parents) == 1):
-                yield commit, changes
+    kept = wanted.commits(mirror, view.commit)
+    if kept is not None and last:
+        # A commit's date says little of when it reached the branch.
+        stamps = mirror.history.stamps(view.commit, last.time.timestamp())
+        if mirror.knows(last.head):
+            stamps += map(mirror.history.stamp, mirror.commits_beyond(view.commit, last.head))
+        kept |= {stamp.commit for stamp in stamps if stamp.is_by(wanted.by)}
+    return kept
 
 
-def _waiting(launch: Launch, rows: Sequence[Summary], by: str, folder: str) -> Iterator[Summary]:
-    journal = launch.journal
+def _waiting(rows: Sequence[Summary], items: Sequence[Item]) -> Iterator[Summary]:
+    paths = {i.request_id: i.paths for i in items if i.kind in ("unsaved", "undetermined")}
     for row in rows:
-        if (row.unsaved or row.status == "undetermined") and by in folded(row.client):
-            paths = tuple(dict.fromkeys(journal.state(row.request_id).paths))
-            if not folder or any(names(folder, path) for path in paths):
-                yield row.model_copy(update={"paths": paths[:5]})
+        if row.request_id in paths:
+            yield row.model_copy(update={"paths": paths[row.request_id][:5]})
 
 
-def _write(
-    mirror: Mirror, commit: str, changes: list[Changed], room: _Room, new: bool
-) -> ReviewedWrite:
-    made, notes, listed = authorship(mirror, commit), list[ReviewedNote](), 0
-    for change in changes:
-        size = _NOTE_BYTES + _size(change.path + (change.old_path or ""))
-        is_listed = listed == len(notes) and (room.takes(size) or not notes)
-        notes.append(_note(mirror, change, room if is_listed else _Room(0)))
-        listed += is_listed
-    return ReviewedWrite(
-        commit=commit,
-        new=new,
-        time=made.time,
-        by=made.by,
-        reason=made.reason,
-        request_id=made.request_id,
-        outside=made.client is None and made.problem is None,
-        can_undo=bool(changes) and len(mirror.store.commit(commit).parents) < 2,
-        url=mirror.remote.commit_url(commit),
-        added=sum(note.added for note in notes),
-        removed=sum(note.removed for note in notes),
-        at_most=any(note.at_most for note in notes),
-        removes_much=any(note.removes_much for note in notes),
-        notes=tuple(notes[:listed]),
-        note_count=len(notes),
+def _writes(
+    view: View,
+    found: Mapping[str, Landed],
+    flagged: set[str],
+    kept: set[str] | None,
+    seen: Reviewed,
+) -> Iterator[ReviewedWrite]:
+    words = _WORDS
+    for commit in sorted(found, key=view.mirror.history.age, reverse=True):
+        room = _draft_room(len(flagged if commit in flagged else found), _ONE_WRITE_BYTES)
+        new, in_period = is_new(view, commit, seen), kept is None or commit in kept
+        write = reviewed_write(view, found[commit], room, new=new, in_period=in_period)
+        words -= len(write.words)
+        yield write if words >= 0 else write.model_copy(update={"words": "", "lacks_words": True})
+
+
+def _draft_room(count: int, most: int) -> int:
+    return min(_MOST_SHARES * _DIFFS_BYTES // max(count, 1), most)
+
+
+def _fitted(
+    writes: Sequence[ReviewedWrite], groups: Sequence[Conversation], flagged: set[str]
+) -> tuple[list[ReviewedWrite], list[Conversation]]:
+    """The net diffs may take a third, and the flagged writes at least half of what is left."""
+    nets = shared([group.net for group in groups if group.net], _DIFFS_BYTES // 3, _ONE_NET_BYTES)
+    room = _DIFFS_BYTES - sum(map(size_of, nets))
+    first = [write for write in writes if write.commit in flagged]
+    first = shared(first, max(room // 2, room * len(first) // (len(writes) or 1)), _ONE_WRITE_BYTES)
+    room -= sum(map(size_of, first))
+    rest = shared([w for w in writes if w.commit not in flagged], room, _ONE_WRITE_BYTES)
+    by_commit, net = {write.commit: write for write in (*first, *rest)}, iter(nets)
+    return (
+        [by_commit[write.commit] for write in writes],
+        [group.model_copy(update={"net": group.net and next(net)}) for group in groups],
     )
-
-
-def _note(mirror: Mirror, change: Changed, room: _Room) -> ReviewedNote:
-    old, new = (readable_text(mirror.store, b) if b else "" for b in (change.before, change.after))
-    readable = old is not None and new is not None
-    compared = comparison(old or "", new or "") if readable else comparison("", "")
-    lines, cut = [], False
-    for line in word_diff(compared):
-        if not room.takes(_LINE_BYTES + sum(_size(text) + _PART_BYTES for text, _ in line.parts)):
-            cut = True
-            break
-        lines.append(line)
-    return ReviewedNote(
-        path=change.path,
-        old_path=change.old_path,
-        kind=change.kind,
-        added=compared.added,
-        removed=compared.removed,
-        at_most=not compared.exact,
-        removes_much=losses([(old or "", new or "")])[0].is_much,
-        readable=readable,
-        lines=tuple(lines),
-        cut=cut,
-    )
-
-
-def _size(text: str) -> int:
-    return len(escape(text).encode(errors="replace"))
