@@ -90,10 +90,9 @@ function copyUndo() {
 }
 
 function reveal(hash) {
-  const write = document.getElementById(hash.slice(1));
-  if (!write?.matches("article")) return;
-  write.firstChild.open = true;
-  goTo(write);
+  const stop = one(hash);
+  one("details", stop.matches("header") ? stop.parentElement : stop).open = true;
+  goTo(stop);
 }
 
 document.addEventListener("click", (event) => {

@@ -84,6 +84,7 @@ def _environment(review: Review, commands: Commands) -> Environment:
         "review": review,
         "commands": commands,
         "by_commit": by_commit,
+        "group_of": {commit: group for group in review.conversations for commit in group.commits},
         "flagged": {item.commit: item.kind for item in review.needs_you if item.commit},
         "clients": clients,
         "colours": {by: min(rank, _COLOURS - 1) for rank, (by, _) in enumerate(clients)},

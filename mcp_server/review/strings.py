@@ -23,8 +23,8 @@ STRINGS: dict[str, tuple[str, str]] = {
         "지난 검토({0}) 뒤의 것이 새 항목입니다.",
     ),
     "stale": (
-        "The remote could not be reached. This is the vault as of {0}; newer writes are missing.",
-        "원격 저장소에 연결하지 못했습니다. {0} 기준의 내용이며, 그 뒤의 쓰기는 빠져 있습니다.",
+        "The remote could not be reached. This is the vault as of {0}; newer writes may be missing.",
+        "원격 저장소에 연결하지 못했습니다. {0} 기준의 내용이며, 그 뒤의 쓰기는 없을 수 있습니다.",
     ),
     # What needs the owner
     "needs_you": ("Needs you", "확인할 일"),
@@ -55,6 +55,7 @@ STRINGS: dict[str, tuple[str, str]] = {
         "|It dropped {0} lines that a client had saved in {1}.",
         "클라이언트가 {1}에 저장한 {0}줄을 없앴습니다.",
     ),
+    "its_conversation": ("All {0} writes of its conversation", "이 대화의 쓰기 {0}건 모두 보기"),
     "others_too": ("Other notes lost text too.", "다른 노트의 글도 지웠습니다."),
     "by_hand": (
         "A merge cannot be undone; its diff below has the text to put back.",

@@ -25,13 +25,15 @@ def summary(review: Review, settings: Settings) -> Iterator[list[str | tuple[str
         yield [english(nothing_key(review.folder, review.by), review.folder, review.by)]
         return
     yield [(f"{len(items):,}{scope} {'needs' if len(items) == 1 else 'need'} you:", "bold")]
-    commands = Commands(settings)
+    commands, writes = Commands(settings), {write.commit: write for write in review.writes}
     for item in items[:_ITEMS]:
         when = f", {moment(item.time)}" if item.time else ""
         yield [(f"{item.kind:<13}", "yellow"), item.reason, (f" ({item.by}{when})", "dim")]
         paths = "" if item.commit else f"{one_line(', '.join(item.paths), 100)}: "
         yield [" " * 13, paths, item.cause]
         label, line = commands.settling(item)[0]
+        if item.commit in writes and not item.undo:
+            label, line = "diff", commands.diff(writes[item.commit])
         yield [" " * 13, (f"{english(label)}: ", "dim"), line]
     if len(items) > _ITEMS:
         yield [f"The page has {len(items) - _ITEMS:,} more."]

@@ -19,7 +19,7 @@ from projector.views.review_writes import Landed, ReviewedWrite, landed, reviewe
 MAX_WRITES = 3000
 # The diffs share this many bytes of the page, which keeps 1,000 writes under 5 MB.
 _DIFFS_BYTES = 2_200_000
-_ONE_WRITE_BYTES, _ONE_NET_BYTES = 400_000, 60_000
+_ONE_DIFF_BYTES = 400_000
 # No diff gets more than this many even shares, which bounds what is worked out only to be cut.
 _MOST_SHARES = 16
 # How many characters of words are kept for the page's filter to choose from.
@@ -76,7 +76,7 @@ def review(
         if each := landed(launch.journal, view, commit, folder):
             found[commit] = each
     writes = list(_writes(view, found, flagged, kept, seen))
-    room = _draft_room(len({write.conversation for write in writes}), _ONE_NET_BYTES)
+    room = _draft_room(len({write.conversation for write in writes}))
     writes, groups = _fitted(writes, list(conversations(view, writes, found, room)), flagged)
 
     start = datetime.fromtimestamp(max(wanted.start, 0), UTC)
@@ -131,27 +131,27 @@ def _writes(
 ) -> Iterator[ReviewedWrite]:
     words = _WORDS
     for commit in sorted(found, key=view.mirror.history.age, reverse=True):
-        room = _draft_room(len(flagged if commit in flagged else found), _ONE_WRITE_BYTES)
+        room = _draft_room(len(flagged if commit in flagged else found))
         new, in_period = is_new(view, commit, seen), kept is None or commit in kept
         write = reviewed_write(view, found[commit], room, new=new, in_period=in_period)
         words -= len(write.words)
         yield write if words >= 0 else write.model_copy(update={"words": "", "lacks_words": True})
 
 
-def _draft_room(count: int, most: int) -> int:
-    return min(_MOST_SHARES * _DIFFS_BYTES // max(count, 1), most)
+def _draft_room(count: int) -> int:
+    return min(_MOST_SHARES * _DIFFS_BYTES // max(count, 1), _ONE_DIFF_BYTES)
 
 
 def _fitted(
     writes: Sequence[ReviewedWrite], groups: Sequence[Conversation], flagged: set[str]
 ) -> tuple[list[ReviewedWrite], list[Conversation]]:
     """The net diffs may take a third, and the flagged writes at least half of what is left."""
-    nets = shared([group.net for group in groups if group.net], _DIFFS_BYTES // 3, _ONE_NET_BYTES)
+    nets = shared([group.net for group in groups if group.net], _DIFFS_BYTES // 3, _ONE_DIFF_BYTES)
     room = _DIFFS_BYTES - sum(map(size_of, nets))
     first = [write for write in writes if write.commit in flagged]
-    first = shared(first, max(room // 2, room * len(first) // (len(writes) or 1)), _ONE_WRITE_BYTES)
+    first = shared(first, max(room // 2, room * len(first) // (len(writes) or 1)), _ONE_DIFF_BYTES)
     room -= sum(map(size_of, first))
-    rest = shared([w for w in writes if w.commit not in flagged], room, _ONE_WRITE_BYTES)
+    rest = shared([w for w in writes if w.commit not in flagged], room, _ONE_DIFF_BYTES)
     by_commit, net = {write.commit: write for write in (*first, *rest)}, iter(nets)
     return (
         [by_commit[write.commit] for write in writes],

@@ -190,6 +190,18 @@ def test_the_key_says_what_it_copied(browser, vault, person, file):
     assert "b.md" not in person.files()
 
 
+def test_an_item_leads_to_the_line_for_its_whole_conversation(browser, vault, person, file):
+    person.commit({f"{name}.md": prose(name, 30) for name in "abc"})
+    for name in "abc":
+        write(vault, "codex", replace(f"{name}.md", "x\n"))
+    write(vault, "claude", create("kept.md"))
+    vault.review(output=file)
+    with opened(browser, file, viewport={"width": 1000, "height": 500}) as page:
+        page.click("text=All 3 writes of its conversation >> nth=2")
+        paste(copied_by_key(page)[1])
+    assert vault.review().needs_you == () and "kept.md" in person.files()
+
+
 def test_digits_find_no_hashes_and_no_line_numbers(browser, vault, file):
     text = "a line\n" * 70
     first = write(vault, "codex", create("a.md", text), request_id="7f3c9d2e-0123456789")
