@@ -23,8 +23,8 @@ STRINGS: dict[str, tuple[str, str]] = {
         "지난 검토({0}) 뒤의 것이 새 항목입니다.",
     ),
     "stale": (
-        "The remote could not be reached. This is the vault as of {0}; newer writes may be missing.",
-        "원격 저장소에 연결하지 못했습니다. {0} 기준의 내용이며, 그 뒤의 쓰기는 없을 수 있습니다.",
+        "The remote could not be reached. This is the vault as of {0}; it may have changed.",
+        "원격 저장소에 연결하지 못했습니다. {0} 기준의 내용이며, 그 뒤에 바뀌었을 수 있습니다.",
     ),
     # What needs the owner
     "needs_you": ("Needs you", "확인할 일"),

@@ -21,9 +21,11 @@ MAX_WRITES = 3000
 _DIFFS_BYTES = 2_200_000
 _ONE_DIFF_BYTES = 400_000
 # No diff gets more than this many even shares, which bounds what is worked out only to be cut.
-_MOST_SHARES = 16
+_MOST_SHARES = 8
 # How many characters of words are kept for the page's filter to choose from.
 _WORDS = 30_000_000
+# Windows has no local time before this, in seconds since 1970.
+_EARLIEST = 2 * 86_400
 
 
 class Review(Frozen):
@@ -79,7 +81,7 @@ def review(
     room = _draft_room(len({write.conversation for write in writes}))
     writes, groups = _fitted(writes, list(conversations(view, writes, found, room)), flagged)
 
-    start = datetime.fromtimestamp(max(wanted.start, 0), UTC)
+    start = datetime.fromtimestamp(max(wanted.start, _EARLIEST), UTC)
     is_long_ago = last and now - last.time > timedelta(days=7)
     result = Review(
         **view.opening,

@@ -116,8 +116,9 @@ def lines_within(lines: Iterable[Line], room: int) -> tuple[tuple[Line, ...], bo
     return tuple(kept), False
 
 
-def lines_size(lines: Iterable[Line]) -> int:
-    return sum(_LINE_BYTES + sum(_PART_BYTES + _size(p[0]) for p in line.parts) for line in lines)
+def lines_size(lines: Sequence[Line]) -> int:
+    texts = [text for line in lines for text, _ in line.parts]
+    return _LINE_BYTES * len(lines) + _PART_BYTES * len(texts) + _size("".join(texts))
 
 
 def title_size(file: ReviewedFile) -> int:
