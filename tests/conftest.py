@@ -1,9 +1,12 @@
+import importlib
 import os
+import pkgutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import projector
 from mcp_server import open_vault
 from tests.support.github import GitHubStandIn
 from tests.support.person import Person, bare_repository
@@ -21,6 +24,9 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     """Our code's deprecations are errors, in this process and in those that it starts."""
+    # A module that is first imported under freezegun gets its stand-in for `datetime` for good.
+    for module in pkgutil.walk_packages(projector.__path__, "projector."):
+        importlib.import_module(module.name)
     for category in strict.CATEGORIES:
         config.addinivalue_line("filterwarnings", f"error::{category.__name__}:{strict.OURS}")
     folders = [str(Path(strict.__file__).parent), os.environ.get("PYTHONPATH")]

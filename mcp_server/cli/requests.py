@@ -170,7 +170,7 @@ def dismiss(
         for name in names:
             vault.dismiss(name)
         kept = next((name for name in names if vault.journal.state(name).request), None)
-    text = f" `journal log {kept} --json` still shows its text." if kept else ""
+    text = " The journal keeps what a request would have written." if kept else ""
     data = {"request_id": names[0], "dismissed": True, "ids": names}
     return Result(data, lambda: say(f"Dismissed {', '.join(names)}.{text}"))
 

@@ -16,6 +16,7 @@ from projector.mirror.lineage import paths_since
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
 from projector.mirror.snapshot import readable_text, rough_text
+from projector.status.erasures import main_parent
 from projector.status.reverted import without_undone
 from projector.write.plan import LOCAL_FAULTS
 from projector.write.workspace import Workspace
@@ -190,7 +191,7 @@ class Reversal:
 
     @property
     def _parent(self) -> str:
-        return self.mirror.store.commit(self.commit).parents[0]
+        return main_parent(self.mirror, self.commit) or ""
 
     def _now(self, path: str) -> str:
         return rough_text(self.workspace.content(path))

@@ -24,6 +24,7 @@ from projector.mirror.revisions import NamesNothing, commit_of_request, find_com
 from projector.mirror.view import View
 from projector.plumbing.wording import counted
 from projector.status.carries import carry_group
+from projector.status.erasures import erased_notes
 from projector.status.outcome import Outcome
 from projector.status.reverted import undo_in_force
 
@@ -171,12 +172,16 @@ def _take_back(launch: Launch, made: Authorship, proposal: Proposal, undone: set
     mirror = launch.mirror
     commit = mirror.store.commit(made.commit)
     sent = launch.journal.state(made.request_id).request if made.request_id else None
-    changes = with_sent_moves(changes_of(mirror.store, commit), sent)
-    attachments = with_sent_moves(attachments_of(mirror.store, commit), sent)
+    if is_merge := len(commit.parents) > 1:
+        # What else it brought is somebody's work, so only the notes that lost text go back.
+        changes, attachments = [note.change for note in erased_notes(mirror, commit.id)], []
+    else:
+        changes = with_sent_moves(changes_of(mirror.store, commit), sent)
+        attachments = with_sent_moves(attachments_of(mirror.store, commit), sent)
     if hides_part_of(mirror.store, commit):
         raise VaultError("not_writable", "It changes a path that this launch may not write.")
-    if len(commit.parents) > 1 or not (changes or attachments):
-        why = "is a merge" if len(commit.parents) > 1 else "changes no note"
+    if not (changes or attachments):
+        why = "is a merge that erased nothing" if is_merge else "changes no note"
         raise VaultError("nothing_to_undo", f"Commit {commit.id[:10]} {why}. Name another.")
     held, count = {obstacle.path for obstacle in proposal.obstacles}, len(proposal.obstacles)
     Reversal(mirror, commit.id, proposal, undone).take_back(
@@ -213,7 +218,7 @@ def _ending(
     """The action, the undo's commit and the message."""
     if outcome and outcome.status == "committed" and outcome.commit:
         short = outcome.commit[:10]
-        said = f"Undone in commit {short}. `journal undo {short}` brings it back."
+        said = f"Undone in commit {short}. `journal undo {short} --apply` brings it back."
         return "undone", outcome.commit, said
     if outcome:
         said = "It may not be undone yet. Run the same command again."

@@ -5,6 +5,7 @@ starts at the vault's first receipt, or a week ago if that is earlier.
 """
 
 import hashlib
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
@@ -141,12 +142,16 @@ def _is_back(view: View, commit: str, note: ErasedNote) -> bool:
     """Whether most of what was lost stands in the note now, or did in a later version."""
     mirror, change = view.mirror, note.change
     path = present_path(mirror, view.commit, commit, change.path)
-    later = [t for t in view.touches(path) if not mirror.history.reaches(commit, t.commit)]
+    touches, age = view.touches(path), mirror.history.age
+    later = touches[bisect(touches, age(commit), key=lambda touch: age(touch.commit)) :]
     # What an undo brought back counts only while that undo is in force.
     versions = [t.after for t in later[:_LATER] if not _is_undo(mirror, t.commit)]
     old, lost = _text(mirror, change.before), note.dropped or note.loss.lines
     for blob in filter(None, {mirror.blob(view.commit, path), *versions}):
-        [loss] = losses([(old, _text(mirror, blob))])
+        text = _text(mirror, blob)
+        if 3 * len(text.encode()) < (0 if note.dropped else note.loss.size):
+            continue  # It is too short to hold half of what was lost.
+        [loss] = losses([(old, text)])
         if note.dropped and 2 * len(set(lost).intersection(loss.lines)) < len(lost):
             return True
         if not note.dropped and 2 * loss.size < note.loss.size:

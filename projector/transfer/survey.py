@@ -111,14 +111,14 @@ def screen_notes(found: Survey, launch: Launch) -> None:
     """Lists the new files that hold a credential, and leaves out what a write would refuse."""
     tokens = launch.own_tokens()
     for path, file in list(found.new.items()):
-        text = text_in(read_file(path, file))
+        text = text_in(read_file(path, file)) + f"\n{path}"
         own = find_token(text, tokens)
         if secret := own or next(iter(find_secrets(text)), None):
-            why = f"it holds {secret!r}"
-            found.secrets.append(NoteWarning(code=CODE, path=one_line(path), message=why))
+            why, shown = f"it holds {secret!r}", one_line(path.replace(secret.value, "…"))
+            found.secrets.append(NoteWarning(code=CODE, path=shown, message=why))
             if own or launch.strict:
                 del found.new[path]
-                found.left_out.append(LeftOut(path=one_line(path), why=why))
+                found.left_out.append(LeftOut(path=shown, why=why))
 
 
 def read_file(path: str, file: Path) -> bytes:

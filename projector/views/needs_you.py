@@ -56,7 +56,7 @@ class Item(Frozen):
     new: bool
     """It has come since the last review."""
     undo: tuple[str, ...] = ()
-    """The commits to undo: its own or, of a merge, those that it brought and that erased."""
+    """The commits to undo: those that it merged, if they did the erasing, and else its own."""
 
 
 def needs_you(
@@ -177,14 +177,14 @@ def _of_erasure(view: View, erasure: Erasure, seen: Reviewed) -> Item:
         paths=tuple(paths[:_PATHS]),
         cause=f"{cause}{more}.",
         new=is_new(view, commit, seen),
-        undo=tuple(_to_undo(view, commit, set(paths))),
+        undo=tuple(_brought(view, commit, set(paths)) or [commit]),
     )
 
 
-def _to_undo(view: View, commit: str, paths: set[str]) -> list[str]:
+def _brought(view: View, commit: str, paths: set[str]) -> list[str]:
     mirror = view.mirror
     if len(mirror.store.commit(commit).parents) < 2:
-        return [commit]
+        return []
     return [
         brought
         for brought in mirror.commits_beyond(commit, main_parent(mirror, commit))

@@ -168,3 +168,12 @@ def test_a_killed_import_can_be_run_again(place, folder, step):
     assert set(numbered(101)) < set(tree_paths(place.repository, "main"))
     assert git("rev-list", "--count", "main", cwd=place.repository) == "3"
     assert run("verify", *place.flags).exit_code == 0
+
+
+def test_a_credential_in_a_name_leaves_only_that_file_out(vault, tmp_path):
+    (folder := tmp_path / "named").mkdir()
+    for name in ("a.md", f"z ghp_{'aB3' * 12}.md"):
+        (folder / name).write_bytes(b"text")
+    result = vault.import_folder(folder, apply=True)
+    assert (result.notes, len(result.left_out)) == (("a.md",), 1)
+    assert "aB3aB3" not in result.model_dump_json()

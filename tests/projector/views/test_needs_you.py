@@ -83,7 +83,11 @@ def test_a_merge_that_discards_a_clients_lines(vault, person):
     person.git("fetch", "origin")
     person.git("merge", "-s", "ours", "-m", "Merge", "origin/main")
     person.git("push", "origin", "HEAD:main")
-    assert needs(vault) == [("dropped", person.head())]
+    [item] = vault.review().needs_you
+    assert (item.kind, item.commit, item.undo) == ("dropped", person.head(), (person.head(),))
+    vault.undo(item.undo, apply=True)
+    a, mine = (note.content for note in vault.read(["a.md", "mine.md"]).notes)
+    assert (a, mine, needs(vault)) == (lines("own", 100) + lines("client", 30), "mine\n", [])
 
 
 def test_a_clean_merge_is_judged_by_what_it_brings(vault, person, monkeypatch):
