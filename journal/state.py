@@ -98,11 +98,15 @@ class State:
         closed = self.concluded or self.acknowledged or self.observed or self.outranked
         return self.request is not None and not closed and self.refused_seq <= call_began
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether the journal has recorded that it will not be saved."""
+        return bool(self.untold or self.concluded or (self.refusal and self.refusal.is_final))
+
     def is_ended_by(self, event: Event) -> bool:
         """Whether `event` is the first news that the request will not be saved."""
-        ended = self.untold or self.concluded or (self.refusal and self.refusal.is_final)
         final = isinstance(event, Concluded) or (isinstance(event, Refused) and event.is_final)
-        return final and not ended
+        return final and not self.has_ended
 
     def could_write(self, files: tuple[FileChange, ...]) -> bool:
         """False if `files` were made for another request of the same ID."""

@@ -101,6 +101,9 @@ def sync(
     flags = _flags(settings)
     if not result.applied:
         flags += "".join(f" --request {shell_word(each)}" for each in request or ())
+    if result.unreachable:  # Without them, the next sync would save what was to be discarded.
+        choices = {"mine": mine or (), "discard": discard or ()}
+        flags += "".join(f" --{k} {shell_word(p)}" for k, paths in choices.items() for p in paths)
     lines = _Lines(result, flags, dry_run, is_named=folder is not None)
     return Result(result, lines.show, _status(result))
 

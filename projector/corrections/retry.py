@@ -80,9 +80,24 @@ def settle_requests(submitter: Submitter, also: Sequence[str] = ()) -> tuple[Ret
     return tuple(settle(submitter, in_order or states.values()))
 
 
-def settle(submitter: Submitter, states: Iterable[State]) -> Iterator[Retried]:
-    """Raises VaultError, perhaps after some rows, if the remote cannot be reached."""
-    return _in_order(submitter, states, _sent_or_carried)
+def settle(
+    submitter: Submitter, states: Iterable[State], passed_over: Sequence[State] = ()
+) -> Iterator[Retried]:
+    """Raises VaultError, perhaps after some rows, if the remote cannot be reached.
+
+    None overtakes one of `passed_over` that its own sender made earlier, to the same note.
+    """
+
+    def save(submitter: Submitter, state: State) -> Retried:
+        for other in passed_over:
+            same = (other.client, other.conversation) == (state.client, state.conversation)
+            shared = set(map(folded, _paths(other))).intersection(map(folded, _paths(state)))
+            if same and shared and other.first_seq < state.first_seq:
+                said = f"It comes after {other.request_id}, in the same note. Name that one too."
+                raise VaultError("held", said)
+        return _sent_or_carried(submitter, state)
+
+    return _in_order(submitter, states, save)
 
 
 def checked(launch: Launch, request_ids: Sequence[str]) -> list[Verdict]:

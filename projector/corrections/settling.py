@@ -13,6 +13,7 @@ from projector.plumbing.fitting import within
 from projector.plumbing.wording import counted
 from projector.status.carries import carry_group
 from projector.status.outcome import Outcome, Settled, turned_away
+from projector.status.waiting import waiting
 from projector.write.screen import Screen
 
 _AGAIN = "Repeat this call later; it saves nothing twice."
@@ -64,7 +65,12 @@ def _settled(
                 code, why = "held", "The owner has dismissed it."
                 why = why if given_up else "It holds attachments, which `journal sync` saves."
             yield Settled(request_id=name, status="rejected", code=code, message=why), None
-    for row in settle(submitter, [state for _, state in sorted(wanted, key=lambda w: w[0])]):
+    states, named = [state for _, state in sorted(wanted, key=lambda w: w[0])], set(request_ids)
+    listed = waiting(launch)
+    # Only a request that waits can be part of a chain. A conflict's sender has seen the head.
+    is_chain = any(state.request_id in named for state in listed)
+    others = [state for state in listed if is_chain and state.request_id not in named]
+    for row in settle(submitter, states, others):
         yield _row(row), row.outcome
         if budget.left <= 0:
             return

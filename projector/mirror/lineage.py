@@ -2,8 +2,9 @@
 
 from collections.abc import Container
 
+from journal.paths import is_note
 from projector.mirror.mirror import Mirror
-from projector.mirror.renames import changed_notes
+from projector.mirror.renames import attachments_of, changed_notes
 
 
 def present_path(mirror: Mirror, head: str, commit: str, path: str) -> str:
@@ -33,7 +34,10 @@ def paths_since(
 
 
 def moved_to(mirror: Mirror, commit: str, path: str) -> str | None:
-    """Where the commit that removed the note put it."""
+    """Where the commit that removed the note or attachment put it."""
+    if not is_note(path):
+        moved = attachments_of(mirror.store, mirror.store.commit(commit))
+        return next((change.path for change in moved if change.old_path == path), None)
     for parent in mirror.store.commit(commit).parents:
         if mirror.blob(parent, path):
             changes = changed_notes(mirror.store, parent, commit)

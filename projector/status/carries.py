@@ -28,10 +28,10 @@ class CarryGroup:
         if any(member.case is Case.PURGED for member in self.members):
             return None
         dismissed = max((member.state.dismissed_seq for member in self.members), default=0)
-        failed = (member.state for member in self.members if member.failed and member.state.request)
-        return next(
-            (state for state in failed if state.untold and state.first_seq > dismissed), None
-        )
+        failed = (m.state for m in self.members if m.failed and m.state.request)
+        # A failure that a fetch has just shown is not recorded yet, and nobody knows of it.
+        untold = (state for state in failed if state.untold or not state.has_ended)
+        return next((state for state in untold if state.first_seq > dismissed), None)
 
     @property
     def unsaved(self) -> State | None:

@@ -8,6 +8,7 @@ from journal.request import (
     Change,
     Create,
     Delete,
+    Edit,
     Move,
     Properties,
     Replace,
@@ -15,10 +16,11 @@ from journal.request import (
     Restore,
 )
 from journal.text import composed, quoted
+from projector.markdown.frontmatter import find_frontmatter
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import changes_of
-from projector.mirror.snapshot import Snapshot
+from projector.mirror.snapshot import Snapshot, rough_text
 from projector.write.erasing import ERASING, erased_part, erased_text
 from projector.write.plan import LOCAL_FAULTS, Editor
 from projector.write.workspace import Workspace
@@ -36,6 +38,7 @@ def apply_carried(mirror: Mirror, now: Workspace, request: Request, since: str) 
     for change in request.changes:
         applied.append(_followed(mirror, now, then, change) if then else change)
         erased, meant = _erased(now, applied[-1]), _erased(then, change) if then else ""
+        was_spoiled = _is_spoiled(now, applied[-1])
         editor.apply(applied[-1])
         if erased != meant:
             raise VaultError(
@@ -46,6 +49,12 @@ def apply_carried(mirror: Mirror, now: Workspace, request: Request, since: str) 
         with suppress(VaultError):  # What did not apply then has erased nothing.
             if old_editor:
                 old_editor.apply(change)
+        if _is_spoiled(now, applied[-1]) and not (was_spoiled or _is_spoiled(then, change)):
+            raise VaultError(
+                "would_overwrite",
+                f"The properties of {quoted(change.path)} have changed since these changes were "
+                "made, and the two would clash. Read it, and send changes that fit.",
+            )
     return request.model_copy(update={"changes": tuple(applied)})
 
 
@@ -77,6 +86,15 @@ def _followed(mirror: Mirror, now: Workspace, then: Workspace, change: Change) -
             "Send changes for that path.",
         )
     return change.model_copy(update={"path": place})
+
+
+def _is_spoiled(workspace: Workspace | None, change: Change) -> bool:
+    """Whether an edit's note has invalid frontmatter, or a key twice. Only an edit can do that
+    without erasing anything."""
+    path = workspace.find(change.path) if workspace and isinstance(change, Edit) else None
+    found = find_frontmatter(rough_text(workspace.content(path))) if workspace and path else None
+    keys = [each.key for each in found.properties] if found else []
+    return bool(found and found.fault) or len(keys) != len(set(keys))
 
 
 def _erased(workspace: Workspace, change: Change) -> bytes | str:

@@ -235,3 +235,25 @@ def test_no_busy_client_needs_more_than_two_calls(vaults, remote, person):
     with ThreadPoolExecutor(8) as pool:
         assert max(pool.map(client, range(8))) <= 2
     assert {text(remote, f"{name}.md") for name in range(8)} == {"0\n1\n2\n3"}
+
+
+def test_they_stay_in_sight_when_the_branch_moves_before_any_check(waiting, person):
+    person.commit({"theirs.md": "x"})
+    assert waiting.list().waiting.count == 3 and waiting.read(["결정"]).notes[0].code == "not_saved"
+    assert [row.action for row in waiting.sync().requests] == ["carried"] * 3
+
+
+def test_a_request_does_not_overtake_its_senders_earlier_one(waiting, person):
+    head, outcome = person.head(), waiting.write({"changes_from": "w2"})
+    assert (outcome.code, "w1" in outcome.requests[0].message, person.head()) == (
+        "held",
+        True,
+        head,
+    )
+
+
+def test_carrying_never_gives_a_property_twice(vault, remote, person):
+    person.commit({"a.md": "---\na: 1\nb: 2\nc: 3\n---\n"})
+    wait(vault, remote, change("edit", "a.md", old="c: 3", content="c: 3\nstatus: x"))
+    person.commit({"a.md": "---\nstatus: y\na: 1\nb: 2\nc: 3\n---\n"})
+    assert vault.write({"changes_from": "w1"}).code == "would_overwrite"
