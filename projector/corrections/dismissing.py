@@ -16,7 +16,7 @@ from projector.status.reviewed import remember
 
 def dismiss(launch: Launch, name: str) -> None:
     state = launch.journal.state(name) if REQUEST_ID.fullmatch(name) else State("")
-    if not state.request:
+    if not state.request or not launch.shows(state):
         _dismiss_commit(launch, _commit(launch, name))
         return
     verdict = Checker(launch).check(name)

@@ -12,9 +12,11 @@ from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
 
+from journal.paths import is_note
 from journal.request import Frozen
 from projector.diff.loss import Loss, losses, worded_lines
 from projector.mirror.authors import authorship
+from projector.mirror.history import touches_of
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, is_of_owners_command
@@ -74,12 +76,14 @@ def erased_notes(mirror: Mirror, commit: str) -> list[ErasedNote]:
     if parent is None or (receipt and receipt.undone_keys):
         return []
     changes = changed_notes(mirror.store, parent, commit)
-    if not any(change.before for change in changes):
+    if not any(change.before for change in changes) or _is_revert(mirror, commit):
         return []
     found = []
     texts = [(_text(mirror, c.before), _text(mirror, c.after)) for c in changes]
     for change, loss in zip(changes, losses(texts), strict=True):
         by_client = receipt and not is_of_owners_command(receipt.request_id)
+        if receipt and not by_client and not change.after:
+            continue  # The owner has confirmed that deletion.
         if loss.is_much or (by_client and not change.after and loss.is_most):
             found.append(ErasedNote("erased", change, loss))
         elif not receipt and loss.lines and (lines := _of_clients(mirror, parent, change, loss)):
@@ -157,6 +161,16 @@ def _is_back(view: View, commit: str, note: ErasedNote) -> bool:
         if not note.dropped and 2 * loss.size < note.loss.size:
             return True
     return False
+
+
+def _is_revert(mirror: Mirror, commit: str) -> bool:
+    """`git revert` of a write deletes its receipt, and changes no other files than that names."""
+    made = mirror.store.commit(commit)
+    touches = list(touches_of(mirror.store, made)) if len(made.parents) == 1 else []
+    gone = [t._replace(after=t.before) for t in touches if not t.after and not is_note(t.path)]
+    receipt = mirror.read_landings(gone)[0].receipt if len(gone) == 1 else None
+    named = {file.path for file in receipt.files} if receipt else set()
+    return bool(named) and named.issuperset(t.path for t in touches if is_note(t.path))
 
 
 def _is_undo(mirror: Mirror, commit: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 from journal.events import BLIND
 from journal.request import Frozen
 from journal.state import State
-from journal.text import folded, one_line
+from journal.text import one_line
 from projector.launch import Launch
 from projector.mirror.authors import authorship
 from projector.mirror.history import client_name, is_by
@@ -16,7 +16,7 @@ from projector.mirror.renames import concerns, names
 from projector.mirror.view import View
 from projector.plumbing.wording import counted, named
 from projector.status.carries import carry_group
-from projector.status.erasures import Erasure, erased_notes, erasures, main_parent
+from projector.status.erasures import ErasedNote, Erasure, erased_notes, erasures, main_parent
 from projector.status.overview import Summary
 from projector.status.reviewed import Reviewed
 from projector.status.spelled_out import spelled_out
@@ -82,10 +82,14 @@ def needs_you(
         if is_by(by, state.client, state.machine, state.conversation)
         and (not folder or any(names(folder, path) for path in state.paths))
     ]
-    for commit, notes in erasures(view):
+    found = list(erasures(view))
+    known = {*seen.dismissed, *(erasure.commit for erasure in found)}
+    for commit, notes in found:
         notes = [note for note in notes if concerns(note.change, folder)]
         if notes and commit not in seen.dismissed and view.mirror.history.stamp(commit).is_by(by):
-            items.append(_of_erasure(view, Erasure(commit, notes), seen))
+            item = _of_erasure(view, Erasure(commit, notes), seen)
+            # A pull may merge a commit that was on the branch already, and has its own item.
+            items += [item] if commit in item.undo or not known.issuperset(item.undo) else []
     return items
 
 
@@ -100,12 +104,12 @@ def _abandoned(launch: Launch, view: View) -> Iterator[State]:
         states = list(transaction.states(transaction.last_seq(), transaction.concluded()))
         conflicts = [s for s in states if s.concluded and s.concluded.status == "conflict"]
         groups = [(state, carry_group(transaction, state)) for state in conflicts if state.request]
-    later: set[tuple[str, str]] = set()
+    later: set[tuple[str, str]] = set()  # Clients, and the changes that they sent again.
     for state, group in sorted(groups, key=lambda pair: pair[0].first_seq, reverse=True):
         origin = group.members[0].state
-        own = {(client_name(state.client), folded(path)) for path in state.paths}
-        followed, settled = not later.isdisjoint(own), group.live or group.untold
-        later |= own
+        own = client_name(state.client), repr(state.request and state.request.changes)
+        followed, settled = own in later, group.live or group.untold
+        later.add(own)
         if followed or settled or any(member.state.dismissed for member in group.members):
             continue
         of_client = not is_of_owners_command(origin.request_id)
@@ -118,15 +122,15 @@ def _was_followed(view: View, state: State) -> bool:
     then = (state.concluded.head if state.concluded else None) or state.base
     known = then if then and mirror.knows(then) else None
     paths = (found[0] if (found := view.snapshot.note(path)) else path for path in state.paths)
-    for touch in (touch for path in set(paths) for touch in view.touches(path)):
-        stamp = mirror.history.stamp(touch.commit)
+
+    def is_later_write(commit: str) -> bool:
+        if (stamp := mirror.history.stamp(commit)).client != client:
+            return False
         if known:
-            is_later = not mirror.history.reaches(known, touch.commit)
-        else:
-            is_later = bool(state.time and stamp.time >= int(state.time.timestamp()))
-        if is_later and stamp.client == client:
-            return True
-    return False
+            return not mirror.history.reaches(known, commit)
+        return bool(state.time and stamp.time >= int(state.time.timestamp()))
+
+    return all(any(is_later_write(t.commit) for t in view.touches(p)[::-1]) for p in set(paths))
 
 
 def _of_request(kind: Kind, state: State, code: str | None, seen: Reviewed) -> Item:
@@ -177,17 +181,19 @@ def _of_erasure(view: View, erasure: Erasure, seen: Reviewed) -> Item:
         paths=tuple(paths[:_PATHS]),
         cause=f"{cause}{more}.",
         new=is_new(view, commit, seen),
-        undo=tuple(_brought(view, commit, set(paths)) or [commit]),
+        undo=tuple(_brought(view, commit, notes) or [commit]),
     )
 
 
-def _brought(view: View, commit: str, paths: set[str]) -> list[str]:
-    mirror = view.mirror
+def _brought(view: View, commit: str, notes: Sequence[ErasedNote]) -> list[str]:
+    """The merged commits that did all of the erasing. None if the merge itself had a part in it."""
+    mirror, lost = view.mirror, {note.change for note in notes}
     if len(mirror.store.commit(commit).parents) < 2:
         return []
-    return [
-        brought
+    by_commit = {
+        brought: lost.intersection(note.change for note in erased_notes(mirror, brought))
         for brought in mirror.commits_beyond(commit, main_parent(mirror, commit))
         if len(mirror.store.commit(brought).parents) == 1
-        and any(note.change.path in paths for note in erased_notes(mirror, brought))
-    ]
+    }
+    is_all = lost.issubset(change for changes in by_commit.values() for change in changes)
+    return [brought for brought, changes in by_commit.items() if changes and is_all]

@@ -5,7 +5,9 @@ from datetime import timedelta
 import pytest
 from freezegun import freeze_time
 
+from journal.errors import VaultError
 from tests.support.commands import run
+from tests.support.person import Person
 from tests.support.requests import change, create, replace, request, save
 
 
@@ -138,7 +140,7 @@ def test_a_conflict_that_its_client_left_lying(vault, person):
     vault.write({"changes_from": "carried"})
     vault.save("followed.md", "again", client="a 1.1")
     vault.save("others.md", "again", client="b 1.0")
-    vault.write(request(base, create("twice.md"), request_id="twice-2"), client="a 1.0")
+    vault.write(request(base, create("twice.md", "텍스트"), request_id="twice-2"), client="a 1.0")
     vault.dismiss("dismissed")
     items = vault.review().needs_you
     assert {(i.kind, i.request_id) for i in items} == {
@@ -168,3 +170,48 @@ def test_the_period_reaches_back_to_the_last_review(vault):
         vault.review(by="test")
         writes = {write.commit: write.new for write in vault.review().writes}
     assert writes[unseen] and not writes.get(seen)
+
+
+def test_a_merge_that_erased_and_dropped_is_put_right_whole(vault, person):
+    person.commit({"a.md": SIXTY})
+    person.commit({"a.md": "# Title\n"}, push=False)
+    save(vault, change("append", "a.md", content=lines("client", 30)))
+    person.git("pull", "--no-rebase", "--no-edit", "-X", "ours", "origin", "main")
+    person.git("push", "origin", "HEAD:main")
+    vault.undo(vault.review().needs_you[0].undo, apply=True)
+    assert vault.read(["a.md"]).notes[0].content == SIXTY + lines("client", 30)
+
+
+def test_a_pull_does_not_repeat_an_alarm(vault, person, remote, tmp_path):
+    person.commit({"a.md": SIXTY})
+    person.commit({"mine.md": "mine"}, push=False)
+    cut = Person(remote, tmp_path / "other").commit({"a.md": "x\n"})
+    assert needs(vault) == [("erased", cut)]
+    person.git("pull", "--no-rebase", "--no-edit", "origin", "main")
+    person.git("push", "origin", "HEAD:main")
+    assert needs(vault) == [("erased", cut)]
+    vault.dismiss(cut)
+    assert needs(vault) == []
+
+
+def test_the_owners_revert_and_confirmed_deletion_are_no_alarms(vault, person, tmp_path):
+    person.commit({"a.md": SIXTY, "b.md": lines("b", 60)})
+    bad = save(vault, replace("a.md", lines("bad", 40))).commit
+    person.pull()
+    person.git("revert", "--no-edit", bad)
+    person.git("push", "origin", "HEAD:main")
+    vault.sync(tmp_path / "folder", apply=True)
+    (tmp_path / "folder" / "b.md").unlink()
+    assert vault.sync().saved and needs(vault) == []
+
+
+def test_each_lost_text_of_a_conflict_counts(vault, vaults, remote, person):
+    base = vault.head()
+    person.commit({"x.md": "x"})
+    for name in ("first", "second"):
+        vault.write(request(base, create("a.md", name), request_id=name))
+    vault.write(request(base, create("b.md"), create("private/c.md"), request_id="both"))
+    save(vault, create("b.md"))
+    with pytest.raises(VaultError, match="names no request"):
+        vaults(remote=remote, hide="private").dismiss("both")
+    assert needs(vault) == [("conflict", name) for name in ("both", "second", "first")]
