@@ -26,7 +26,8 @@ AllowPublic = Annotated[
     bool, Option("--allow-public", help="From now on, send to this remote even if it is public.")
 ]
 Commit = Annotated[
-    str | None, Option("--commit", metavar="COMMIT", help="A commit or a request's ID [the head].")
+    str | None,
+    Option("--commit", metavar="COMMIT", help="A commit, request or date [the head]."),
 ]
 
 

@@ -109,6 +109,7 @@ def history(
     limit: Annotated[int, Option("--limit", "-n", min=1, max=10**9, help="Commits to show.")] = 50,
     since: Annotated[str | None, Option(help="2026-03-01, today, 7d or a commit.")] = None,
     by: Annotated[str | None, Option(help="A client, author, machine or conversation.")] = None,
+    text: Annotated[str | None, Option(help="Only commits that added or removed this.")] = None,
     commit: Commit = None,
 ) -> Result:
     """Show the vault's commits, newest first, with who made them and why.
@@ -120,7 +121,7 @@ def history(
       journal history decisions/db.md -n 200
     """
     with open_vault(settings) as vault:
-        found = vault.history(path, since=since, by=by, commit=commit, limit=limit)
+        found = vault.history(path, since=since, by=by, text=text, commit=commit, limit=limit)
 
     def as_text() -> None:
         show_table(
@@ -150,6 +151,9 @@ def history(
                 for r in found.commits
             ),
         )
+        for row in found.commits:
+            for match in row.matches:
+                say((row.commit[:10], "dim"), match.text)
         if found.cursor:
             remark("There are older commits; raise --limit to see them.")
 

@@ -1,6 +1,7 @@
 """Chooses the standing context from flags, else the config, else the vault's limits."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from journal.errors import VaultError
@@ -51,5 +52,22 @@ def _project_at(settings: Settings, folder: Path) -> str | None:
         for name, project in settings.projects.items()
         if project.folder
     }
-    folder = folder.resolve()
-    return next((roots[above] for above in (folder, *folder.parents) if above in roots), None)
+    own = folder.resolve()
+    # A project may be configured by any one of its repository's worktrees.
+    for places in (roots, {_in_main_worktree(root): name for root, name in roots.items()}):
+        if name := next((places[above] for above in (own, *own.parents) if above in places), None):
+            return name
+        own = _in_main_worktree(own)
+    return None
+
+
+def _in_main_worktree(folder: Path) -> Path:
+    """The same place in the repository's first checkout, if `folder` lies in a linked worktree."""
+    top = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+    # A checkout's `.git` is a folder, and a submodule has no `commondir`.
+    with suppress(OSError, ValueError):
+        if top:
+            own = top / (top / ".git").read_text("utf-8").removeprefix("gitdir:").strip()
+            common = (own / (own / "commondir").read_text("utf-8").strip()).resolve()
+            return (common.parent if common.name == ".git" else common) / folder.relative_to(top)
+    return folder

@@ -49,7 +49,7 @@ OVERVIEW_ROWS = 30
 
 Commit = Annotated[
     MaybeText,
-    Field(description="From an earlier reply. Omit on first use, on request and before writing."),
+    Field(description="From a reply, or a past date. Omit on first use and before writing."),
 ]
 Cursor = Annotated[MaybeText, Field(description="From a reply that was cut.")]
 _FILTER = (
@@ -171,7 +171,8 @@ class Vault:
         "vault_history",
         "Commits, newest first, 50 a page: reason, client, request ID, notes and lines changed. "
         "path: one note, followed through moves, or a folder. since: 2026-03-01, 7d or a commit. "
-        "by: a client, author, machine or conversation.",
+        "by: a client, author, machine or conversation. text: only commits that added or removed "
+        "it, with those lines.",
         without=("limit",),
     )
     def history(
@@ -180,13 +181,14 @@ class Vault:
         *,
         since: MaybeText = None,
         by: MaybeText = None,
+        text: MaybeText = None,
         commit: Commit = None,
         cursor: Cursor = None,
         limit: int = 50,
     ) -> "Commits":
         from projector.views.history import history
 
-        return history(self.launch, path, since, by, commit, cursor, limit)
+        return history(self.launch, path, since, by, text, commit, cursor, limit)
 
     @tool(
         "vault_diff",

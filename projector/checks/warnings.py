@@ -14,9 +14,12 @@ from journal.paths import place_fault
 from journal.request import Frozen, Request
 from journal.text import one_line
 from projector.checks.canvas import broken_canvas
+from projector.checks.copies import stale_copies
+from projector.checks.duplicates import created_duplicates
 from projector.checks.findings import Finding, Revision, added_secrets, invalid_frontmatter, shrank
 from projector.checks.link_checks import added_links, broken_links, links_broken
 from projector.checks.secrets import find_secrets
+from projector.checks.undone import undone_again
 from projector.git.store import Store
 from projector.index.graph import Graph
 from projector.index.index import Index
@@ -60,7 +63,10 @@ def reviewed(mirror: Mirror, outcome: Outcome, request: Request | None) -> Outco
                 for at in (parent or commit, commit)
             )
             reason = receipt.reason if receipt else ""
-            outcome = _checked(outcome, changes, reason, request, before, after)
+            is_undo = bool(receipt and receipt.undone_keys)
+            outcome = _checked(
+                outcome, changes, reason, request, before, after, None if is_undo else mirror
+            )
     except Exception as error:
         # The write is saved. Any error that left here would make the caller think otherwise.
         # Only our own messages are known to hold no note's text.
@@ -78,7 +84,8 @@ def foreseen(mirror: Mirror, head: str, revisions: Sequence[Revision]) -> list[N
     unsaved |= {r.new_path: r.new.encode() for r in revisions if r.new_path}
     with _index_as_it_is(mirror) as index:
         before, after = (Graph(snapshot, index, MAX_UNINDEXED, each) for each in (None, unsaved))
-        return [NoteWarning(**found._asdict()) for found in _findings(revisions, before, after)]
+        findings = _findings(revisions, before, after, mirror)
+        return [NoteWarning(**found._asdict()) for found in findings]
 
 
 @contextmanager
@@ -95,10 +102,11 @@ def _checked(
     request: Request | None,
     before: Graph,
     after: Graph,
+    past: Mirror | None,
 ) -> Outcome:
     revisions = [_revision(after.snapshot.store, change) for change in changes]
     stats, all_stats = _fitting(map(_stats, revisions), MAX_STATS_BYTES)
-    findings = _findings(revisions, before, after, reason, request)
+    findings = _findings(revisions, before, after, past, reason, request)
     warnings, all_warnings = _fitting(
         (NoteWarning(**finding._asdict()) for finding in findings), MAX_WARNINGS_BYTES
     )
@@ -108,7 +116,7 @@ def _checked(
     if not all_stats:
         outcome = _remarked(outcome, f"stats has {len(stats)} of {len(revisions):,} paths.")
     if not (before.complete and after.complete):
-        unchecked = "Aliases and other notes' links were not all checked: the index is behind."
+        unchecked = "Aliases and other notes were not all checked: the index is behind."
         outcome = _remarked(outcome, unchecked)
     return outcome
 
@@ -117,16 +125,24 @@ def _findings(
     revisions: Sequence[Revision],
     before: Graph,
     after: Graph,
+    past: Mirror | None,
     reason: str = "",
     request: Request | None = None,
 ) -> Iterator[Finding]:
-    """The gravest first, since only the first few are shown or even computed."""
+    """The gravest first, since only the first few are shown or even computed.
+
+    `past` is None for an undo, which is the owner's own word on what should stand.
+    """
     for secret in find_secrets(reason)[:1]:
         message = f"The reason holds {secret!r}. Tell the user to revoke it."
         yield Finding("secret_detected", revisions[0].path if revisions else "", message)
     yield from added_secrets(revisions)
     yield from _left_behind(after.snapshot, request)
     yield from shrank(revisions)
+    if past:
+        yield from undone_again(past, before.snapshot.commit, revisions)
+        yield from stale_copies(revisions, before, after)
+        yield from created_duplicates(revisions, after)
     for revision in revisions:
         if revision.edits:
             yield from invalid_frontmatter(revision.path, revision.new)

@@ -33,7 +33,7 @@ def dismiss(launch: Launch, name: str) -> None:
 
 def _commit(launch: Launch, name: str) -> str:
     try:
-        return find_commit(launch.mirror, name)
+        return find_commit(launch.mirror, name, dates=False)
     except NamesNothing:
         raise VaultError(
             "request_not_found",

@@ -130,7 +130,7 @@ def _target(launch: Launch, view: View, name: str) -> Authorship:
     if carrier and not saved_in:
         saved_in = commit_of_request(mirror, view.commit, carrier.state.request_id)
     try:
-        commit = find_commit(mirror, name)
+        commit = find_commit(mirror, name, dates=False)
     except VaultError as error:
         if saved_in and (isinstance(error, NamesNothing) or error.code == "commit_not_found"):
             return authorship(mirror, saved_in)

@@ -13,6 +13,7 @@ from projector.git.objects import make_blob
 from projector.git.trees import blob_at
 from projector.index.index import Index
 from projector.index.unindexed import Unindexed, unindexed
+from projector.language.terms import normalised, phrase
 from projector.markdown.facts import Facts, facts_of
 from projector.markdown.frontmatter import frontmatter_end
 from projector.markdown.links import Link, searchable
@@ -26,7 +27,7 @@ _MAX_NAMES = 100
 
 # Both are keyed by content, so no entry goes stale: by a blob's ID, or by facts as stored.
 _facts: SizedCache[str, Facts] = SizedCache(4_000_000)
-_searchable: SizedCache[tuple[str, bool], str] = SizedCache(2 * _MAX_CHARACTERS)
+_searchable: SizedCache[tuple[str, str], str] = SizedCache(2 * _MAX_CHARACTERS)
 
 
 class Replacement(NamedTuple):
@@ -120,8 +121,30 @@ class Graph:
         """
         if len(names) > _MAX_NAMES:
             return self.paths()
-        texts = ((path, self._searchable(blob, True)) for path, blob in self._unindexed_notes(None))
+        texts = (
+            (path, self._searchable(blob, "link")) for path, blob in self._unindexed_notes(None)
+        )
         return [path for path, text in texts if any(name in text for name in names)]
+
+    def text(self, path: str) -> str:
+        """Empty if the note is unreadable."""
+        return text_if_readable(self._content(self._blob(path))) or ""
+
+    def containing(self, phrases: Sequence[str], near: Sequence[str], limit: int) -> list[str]:
+        """Up to `limit` notes that may have one of the phrases. Those with more of them, and of the
+        words `near`, come first. All are normalised, and a space stands for any separator."""
+        wanted = " OR ".join(map(phrase, phrases))
+        ranked = " OR ".join([wanted, *map(phrase, near[:20])])
+        match = f"body : (({wanted}) AND ({ranked}))" if near else f"body : ({wanted})"
+        tree, indexed = self._index.matching(match, limit) if self._index else (None, [])
+        differing, pieces = self._differing_from(tree).blobs, [each.split() for each in phrases]
+        scores = {}
+        for path, text in self._texts_for(tree, "text").items():
+            if count := sum(all(piece in text for piece in each) for each in pieces):
+                exact = sum(each in text for each in phrases)
+                scores[path] = count + 2 * exact + sum(word in text for word in near)
+        read = sorted(scores, key=lambda path: -scores[path])[:limit]
+        return [*read, *(path for path in indexed if path not in differing)]
 
     def replacements(self, path: str) -> list[Replacement]:
         """The notes that hold in place of a superseded one: the ends of all chains from it.
@@ -190,18 +213,20 @@ class Graph:
             return None
         texts, size = {}, 0
         for path, blob in notes:
-            text = self._searchable(blob, whole=kind == "link")
-            if kind == "link" or kind in text:
+            text = self._searchable(blob, kind if kind in ("link", "text") else "frontmatter")
+            if kind in ("link", "text") or kind in text:
                 texts[path], size = text, size + len(text)
                 if self._limit is not None and size > _MAX_CHARACTERS:
                     return None
         return texts
 
-    def _searchable(self, blob: str, whole: bool) -> str:
-        if (found := _searchable.get((blob, whole))) is None:
+    def _searchable(self, blob: str, part: str) -> str:
+        """`part` is "text", "link" or "frontmatter"."""
+        if (found := _searchable.get((blob, part))) is None:
             text = rough_text(self._content(blob))
-            found = searchable(text if whole else text[: frontmatter_end(text)])
-            _searchable.put((blob, whole), found, len(found))
+            text = text[: frontmatter_end(text)] if part == "frontmatter" else text
+            found = normalised(text) if part == "text" else searchable(text)
+            _searchable.put((blob, part), found, len(found))
         return found
 
     def _unindexed_notes(self, tree: str | None) -> list[tuple[str, str]]:

@@ -151,6 +151,15 @@ class Index:
         )
         return rows[0][0] if rows else None, {path: facts for _, path, facts in rows if path}
 
+    def matching(self, match: str, limit: int) -> tuple[str | None, list[str]]:
+        """The indexed tree, and its best notes for an FTS5 expression. Like `labelled`."""
+        rows = self.rows(
+            "SELECT tree, path FROM state LEFT JOIN (SELECT rowid AS note, rank FROM terms "
+            "WHERE terms MATCH ? ORDER BY rank LIMIT ?) LEFT JOIN notes ON id = note ORDER BY rank",
+            [match, limit],
+        )
+        return rows[0][0] if rows else None, [path for _, path in rows if path]
+
     def maybe_superseded(self) -> set[str]:
         """The notes with `superseded_by`, and those whose name or alias some note supersedes."""
         rows = self.rows(

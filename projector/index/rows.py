@@ -21,7 +21,7 @@ from projector.markdown.links import Link
 from projector.markdown.resolve import name_of
 from projector.markdown.structure import as_day, as_number, properties_of, tasks_of
 
-FORMAT = 10
+FORMAT = 11
 """Goes up whenever a note would give other rows."""
 
 # The properties that say when a note was written, or when what it tells of happened.
@@ -113,7 +113,7 @@ def _insert(db: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]
 
 def decoded(stored: str) -> Facts:
     title, description, aliases, tags, headings, anchors, links, *rest = json.loads(stored)
-    status, date, succession = rest
+    status, date, succession, stale_after, sources = rest
     return Facts(
         title,
         description,
@@ -125,4 +125,6 @@ def decoded(stored: str) -> Facts:
         status,
         date,
         tuple(Link(*link) for link in succession),
+        stale_after,
+        tuple(sources),
     )

@@ -8,8 +8,12 @@ from journal.text import composed, folded, one_line
 from projector.markdown.document import Document, Span, outer_starts, parse
 from projector.markdown.links import Link, find_links, without_code, without_targets
 from projector.markdown.sections import slug
+from projector.markdown.structure import as_day
 from projector.markdown.succession import succession_of
 from projector.markdown.tags import inline_tags
+
+RETIRED = frozenset({"deprecated", "superseded", "archived"})
+"""The values of `status` by which a note says that it no longer holds."""
 
 TITLE_CHARACTERS = 100
 DESCRIPTION_CHARACTERS = 140
@@ -17,6 +21,10 @@ DESCRIPTION_CHARACTERS = 140
 _BLOCK_ID = re.compile(
     r"(?:(?<!\S)|(?<=\]\])|(?<=(?<![^\r\n])>))\^([A-Za-z0-9-]{1,100})[ \t]*(?![^\r\n])"
 )
+_RESOURCE = re.compile(
+    r"""(?<![\w-])["']?resource["']?[ \t]*:[ \t]*(?:"([^"\r\n]*)"|'([^'\r\n]*)'|([^,}\r\n]*))"""
+)
+_NO_PATH = re.compile(r"://|\[|^.{300}")
 _DECORATION = re.compile(
     r"<[^<>]*>|\[!\w+\]|[\[\]`]|\*\*|^[ \t]*(?:>|[-*+] (?:\[.\] )?|[0-9]+\. )+", re.M
 )
@@ -36,6 +44,14 @@ class Facts(NamedTuple):
     date: str = ""
     succession: tuple[Link, ...] = ()
     """What `supersedes` and `superseded_by` name."""
+    stale_after: str = ""
+    """The first day on which it no longer holds, in ISO form."""
+    sources: tuple[str, ...] = ()
+    """The entries of `sources` that may be notes' paths or names. A link there is in `links`."""
+
+    @property
+    def is_retired(self) -> bool:
+        return not RETIRED.isdisjoint(folded(self.status).split(", "))
 
     @property
     def references(self) -> tuple[Link, ...]:
@@ -86,7 +102,18 @@ def facts_in(document: Document) -> Facts:
         status=_first([", ".join(values("status"))], 40),
         date=_first(values("date"), 40),
         succession=tuple(succession_of(document, links)),
+        stale_after=next(filter(None, map(as_day, values("stale_after"))), ""),
+        sources=_unique(one_line(s) for s in _sources(document) if not _NO_PATH.search(s))[:100],
     )
+
+
+def _sources(document: Document) -> Iterator[str]:
+    """Plain entries, and the `resource` of each that is a mapping, as in Open Knowledge Format."""
+    for item in document.frontmatter.properties if document.frontmatter else ():
+        if item.key.lower() == "sources":
+            resources = _RESOURCE.findall(document.text[item.key_end : item.end])
+            yield from ("".join(each).strip() for each in resources)
+            yield from () if resources else item.values
 
 
 def tag_key(tag: str) -> str:

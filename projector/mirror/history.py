@@ -151,6 +151,14 @@ class History:
             head, "(path, n) IN (SELECT receipt, n FROM undos WHERE write = ?)", write
         )
 
+    def undo_commits(self, head: str) -> list[str]:
+        """Oldest first."""
+        query = (
+            "SELECT chain, position, id FROM commits WHERE n IN (SELECT n FROM undos) ORDER BY n"
+        )
+        reach = self._reach(head) if (rows := self._rows(query)) else {}
+        return [commit for chain, position, commit in rows if position <= reach.get(chain, 0)]
+
     def undos_at(self, head: str, path: str) -> list[tuple[str, str]]:
         """The undos that changed `path`: each one's commit, and the `write_key` that it undid."""
         query = (
@@ -209,6 +217,14 @@ class History:
         while rows := self._rows(query, [before]):
             yield from (Stamp(*rest) for chain, at, *rest in rows if at <= reach.get(chain, 0))
             before = rows[-1][2]
+
+    def notes_touched(self, commit: str) -> list[tuple[str | None, str | None]]:
+        """The blobs on either side of each note that the commit changes."""
+        return self._rows(
+            f"SELECT before, after FROM touches INDEXED BY notes_by_commit WHERE {_NOTE} "
+            "AND n = (SELECT n FROM commits WHERE id = ?)",
+            [commit],
+        )
 
     def changed_in(self, stamps: Sequence[Stamp]) -> dict[str, int]:
         """The notes that these commits change, each with the `n` of the last one that does."""

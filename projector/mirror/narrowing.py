@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from journal.errors import VaultError
 from journal.text import folded, quoted
 from projector.language.periods import EXAMPLES, period
+from projector.mirror.main_line import last_before
 from projector.mirror.mirror import Mirror
 from projector.mirror.revisions import NamesNothing, find_commit
 
@@ -26,13 +27,7 @@ class Narrowing:
 
     def last_before(self, mirror: Mirror, head: str) -> str | None:
         """The commit that holds the vault as it was when the period began, if there was one."""
-        commit: str | None = self.after or head
-        while commit and not self.after:
-            found = mirror.store.commit(commit)
-            if found.time.timestamp() < self.start:
-                break
-            commit = next(iter(found.parents), None)
-        return commit
+        return self.after or last_before(mirror, head, self.start)
 
 
 def narrowing(mirror: Mirror, since: str | None, by: str | None) -> Narrowing:

@@ -1,4 +1,4 @@
-"""The ways to name a commit: its ID, HEAD or a saved request's ID, and any of these with ^."""
+"""The ways to name a commit: its ID, HEAD, a saved request's ID or a date, and any with ^."""
 
 import re
 import threading
@@ -7,9 +7,12 @@ from concurrent.futures import Future
 from journal.errors import VaultError
 from journal.request import COMMIT_ID, COMMIT_PREFIX, REQUEST_ID
 from journal.text import quoted
+from projector.language.periods import period
+from projector.mirror.main_line import last_before
 from projector.mirror.mirror import Mirror
 from projector.remotes.remote import Unreachable
 
+DATE = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2})?|today|yesterday", re.I)
 _PARENTS = re.compile(r"(.+?)(?:(\^{1,99})|~([0-9]{0,4}))")
 
 
@@ -17,11 +20,14 @@ class NamesNothing(VaultError):
     """The name is no commit's and no saved request's."""
 
 
-def find_commit(mirror: Mirror, name: str) -> str:
-    """Fetches only for HEAD, or if the mirror does not know the name."""
+def find_commit(mirror: Mirror, name: str, dates: bool = True) -> str:
+    """Fetches only for HEAD, or if the mirror does not know the name.
+
+    A date names a state of the vault and no one write, so what acts on a write takes no `dates`.
+    """
     name = name.strip()
     if len(name) < 200 and (found := _PARENTS.fullmatch(name)):
-        commit = find_commit(mirror, found[1])
+        commit = find_commit(mirror, found[1], dates)
         for _ in range(len(found[2]) if found[2] else int(found[3] or 1)):
             if not (parents := mirror.store.commit(commit).parents):
                 raise VaultError("commit_not_found", f"{quoted(name)} is before the first commit.")
@@ -30,6 +36,8 @@ def find_commit(mirror: Mirror, name: str) -> str:
     if is_head(name):
         return unambiguous(mirror, name, find_head(mirror)[0])
     mirror.head()  # What is hidden there is hidden in every commit.
+    if dates and is_date(mirror, name):
+        return at_date(mirror, find_head(mirror)[0], name)
     if REQUEST_ID.fullmatch(name) and not (known := _known(mirror, name)):
         mirror.fetch()
     if REQUEST_ID.fullmatch(name) and (known := known or _known(mirror, name)):
@@ -41,9 +49,25 @@ def find_commit(mirror: Mirror, name: str) -> str:
         )
     raise NamesNothing(
         "invalid_request",
-        f"{quoted(name)} is not a commit ID. Give 7 to 40 hex digits, HEAD, or the ID of a "
-        "request that was saved.",
+        f"{quoted(name)} is not a commit ID. Give 7 to 40 hex digits, HEAD, "
+        f"{'a date like 2026-03-01, ' * dates}or the ID of a request that was saved.",
     )
+
+
+def is_date(mirror: Mirror, name: str) -> bool:
+    """A saved request keeps its ID, even if that looks like a date."""
+    return bool(DATE.fullmatch(name.strip())) and not _known(mirror, name.strip())
+
+
+def at_date(mirror: Mirror, head: str, date: str) -> str:
+    """The commit that held the vault at the end of that day or month."""
+    try:
+        end = period(date, mirror.clock.now())[1]
+    except ValueError:
+        raise VaultError("invalid_request", f"There is no date {quoted(date)}.") from None
+    if commit := last_before(mirror, head, end):
+        return commit
+    raise VaultError("commit_not_found", f"The vault has no commit as old as {date}.")
 
 
 def is_head(name: str) -> bool:

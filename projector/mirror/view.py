@@ -6,7 +6,7 @@ from typing import TypedDict
 from journal.paths import is_note
 from projector.mirror.history import Touch
 from projector.mirror.mirror import Mirror
-from projector.mirror.revisions import find_commit, find_head, is_head, unambiguous
+from projector.mirror.revisions import find_commit, find_head, is_date, is_head, unambiguous
 from projector.mirror.snapshot import Snapshot
 
 
@@ -58,7 +58,10 @@ class View:
 
 def view_of(mirror: Mirror, name: str | None, fresh: bool, wait: float | None) -> View:
     if name and not is_head(name):
-        return View(mirror, mirror.snapshot(find_commit(mirror, name)), "pinned, head not checked")
+        snapshot, said = mirror.snapshot(find_commit(mirror, name)), "pinned, head not checked"
+        if is_date(mirror, name):
+            said = f"THE PAST: the vault as it was at the end of {name.strip()}, not as it is now"
+        return View(mirror, snapshot, said)
     head, failure = find_head(mirror, fresh, wait)
     snapshot = mirror.snapshot(unambiguous(mirror, name.strip(), head) if name else head)
     if not failure:

@@ -18,6 +18,7 @@ from projector.diff.loss import Loss, losses, worded_lines
 from projector.mirror.authors import authorship
 from projector.mirror.history import touches_of
 from projector.mirror.lineage import present_path
+from projector.mirror.main_line import main_parent
 from projector.mirror.mirror import Mirror
 from projector.mirror.receipts import Receipt, is_of_owners_command
 from projector.mirror.renames import Changed, changed_notes, changes_at
@@ -59,15 +60,6 @@ def erasures(view: View) -> Iterator[Erasure]:
             notes = [n for n in erased_notes(mirror, commit) if not _is_back(view, commit, n)]
             if notes:
                 yield Erasure(commit, notes)
-
-
-def main_parent(mirror: Mirror, commit: str) -> str | None:
-    """The parent that was the branch's head. After a `git pull` that is the second, which shows
-    in its having receipts that the first lacks."""
-    parents = mirror.store.commit(commit).parents
-    if len(parents) > 1 and not mirror.landings(parents[0], beyond=parents[1]):
-        return next((p for p in parents[1:] if mirror.landings(p, beyond=parents[0])), parents[0])
-    return next(iter(parents), None)
 
 
 def erased_notes(mirror: Mirror, commit: str) -> list[ErasedNote]:

@@ -25,9 +25,11 @@ from projector.mirror.snapshot import (
     misnamed_remark,
 )
 from projector.mirror.view import View
+from projector.plumbing.wording import moment
 from projector.status.outcome import AtMost
 from projector.views.pin import Pin, path_of, pin
 from projector.views.reply import Reply, framed, paged
+from projector.views.text_history import TextChange, TextSearch
 
 _CHANGES_SHOWN = 3
 
@@ -61,6 +63,8 @@ class Row(Frozen):
     at_most: AtMost = False
     problem: str | None = None
     """Why the client and the request ID cannot be told."""
+    matches: tuple[TextChange, ...] = ()
+    """The lines in which it added or removed the text that was asked for."""
 
     @property
     def summary(self) -> str:
@@ -75,7 +79,7 @@ class Row(Frozen):
 
     @property
     def text(self) -> str:
-        when = f"{self.commit} {self.time:%Y-%m-%d %H:%M}Z"
+        when = f"{self.commit} {moment(self.time)}"
         who = (
             f"{self.client}, request {self.request_id}"
             if self.request_id
@@ -83,7 +87,8 @@ class Row(Frozen):
         )
         where = self.conversation and f"conversation {self.conversation}"
         where = f"{where} on {self.machine}" if self.machine else where
-        return " | ".join(filter(None, [when, self.reason, who, where, self.summary, self.lines]))
+        row = " | ".join(filter(None, [when, self.reason, who, where, self.summary, self.lines]))
+        return "\n".join([row, *(match.text for match in self.matches)])
 
 
 class Commits(Reply):
@@ -98,29 +103,34 @@ def history(
     path: str | None,
     since: str | None,
     by: str | None,
+    text: str | None,
     commit: str | None,
     cursor: str | None,
     limit: int,
 ) -> Commits:
     """With a path, the commits that touch that note, followed through moves, or that folder."""
-    narrowed = [since or "", by or ""] if since or by else []
+    narrowed = [since or "", by or "", text or ""] if since or by or text else []
     at = pin(launch, commit, cursor, "history", path_of(path), *narrowed)
     wanted = narrowing(launch.mirror, since, by)
-    return at.fitted(partial(_page, at, path_of(path), wanted, limit))
+    search = TextSearch(launch.mirror, text) if text and text.strip() else None
+    return at.fitted(partial(_page, at, path_of(path), wanted, search, limit))
 
 
-def _page(at: Pin, path: str, wanted: Narrowing, limit: int, page: int) -> Commits:
+def _page(
+    at: Pin, path: str, wanted: Narrowing, search: TextSearch | None, limit: int, page: int
+) -> Commits:
     snapshot, mirror, start = at.view.snapshot, at.view.mirror, at.place.item
     everything = ((commit, "") for commit in mirror.history.commits(at.commit))
     touching = _of_path(at.view, path) if path else everything
     kept = wanted.commits(mirror, at.commit)
     found = (step for step in touching if kept is None or step[0] in kept)
     found = (step for step in found if at.view.shows(step[0]))
+    found = (step for step in found if not search or search.changes(*step))
     steps = list(islice(found, start, start + limit + 1))
-    rows, cursor = paged(at.place, (_row(mirror, *step) for step in steps[:limit]), page)
+    rows, cursor = paged(at.place, (_row(mirror, *step, search) for step in steps[:limit]), page)
     if len(steps) > len(rows):
         cursor = at.place.to(start + len(rows))
-    if not rows and kept is not None and touching:
+    if not rows and (kept is not None or search) and touching:
         return Commits(**at.opening, result="no_hits", commits=())
     if not rows:
         note = f"No commit touches {quoted(path)}.{suggestion(path, snapshot.notes)}"
@@ -173,7 +183,7 @@ def _following(view: View, paths: list[str]) -> dict[str, str]:
     return steps
 
 
-def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
+def _row(mirror: Mirror, commit_id: str, path: str, search: TextSearch | None) -> Row:
     commit = mirror.store.commit(commit_id)
     changes = changes_at(mirror.store, commit, path)
     counts = [line_counts(mirror.store, change.before, change.after) for change in changes]
@@ -183,6 +193,7 @@ def _row(mirror: Mirror, commit_id: str, path: str) -> Row:
             NoteChange(kind=c.kind, path=c.path, old_path=c.old_path)
             for c in changes[:_CHANGES_SHOWN]
         ),
+        matches=tuple(search.changes(commit_id, path)) if search else (),
         change_count=len(changes),
         added=sum(added for added, _, _ in counts),
         removed=sum(removed for _, removed, _ in counts),

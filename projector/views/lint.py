@@ -9,6 +9,7 @@ from journal.errors import VaultError
 from journal.paths import windows_fault
 from journal.request import Frozen
 from journal.text import folded
+from projector.checks.duplicates import duplicates
 from projector.checks.findings import Finding, invalid_frontmatter
 from projector.checks.link_checks import ambiguous_links, broken_links
 from projector.checks.secrets import find_secrets
@@ -66,6 +67,7 @@ def _in_text(snapshot: Snapshot, path: str) -> Iterator[Finding]:
 
 def _in_links(graph: Graph, paths: Iterable[str]) -> Iterator[Finding]:
     yield from _cycles(graph)
+    yield from duplicates(graph, paths)
     for path in paths:
         yield from broken_links(path, graph.facts(path).links, graph)
         yield from ambiguous_links(path, graph.facts(path).references, graph)

@@ -11,12 +11,13 @@ from journal.text import one_line
 from projector.launch import Launch
 from projector.mirror.authors import authorship
 from projector.mirror.history import client_name, is_by
+from projector.mirror.main_line import main_parent
 from projector.mirror.receipts import is_of_owners_command
 from projector.mirror.renames import concerns, names
 from projector.mirror.view import View
 from projector.plumbing.wording import counted, named
 from projector.status.carries import carry_group
-from projector.status.erasures import ErasedNote, Erasure, erased_notes, erasures, main_parent
+from projector.status.erasures import ErasedNote, Erasure, erased_notes, erasures
 from projector.status.overview import Summary
 from projector.status.reviewed import Reviewed
 from projector.status.spelled_out import spelled_out

@@ -135,7 +135,7 @@ def note_of(graph: Graph, view: View, wanted: str, start: int, outline: bool) ->
     about = {
         "path": path,
         "anchor": anchor or None,
-        **status_of(graph, view.mirror.history, path),
+        **status_of(graph, view.mirror, path),
     }
     if outline:
         rows = tuple(OutlineRow(**row._asdict()) for row in outline_of(text, span))

@@ -5,7 +5,9 @@ from typing import Any
 
 from journal.request import Frozen
 from projector.index.graph import Graph
-from projector.mirror.history import History, Stamp
+from projector.markdown.facts import Facts
+from projector.mirror.history import Stamp
+from projector.mirror.mirror import Mirror
 from projector.plumbing.wording import moment
 
 
@@ -17,11 +19,13 @@ class NoteStatus(Frozen):
     status: str | None = None
     date: str | None = None
     superseded_by: str | None = None
+    stale_since: str | None = None
 
     @property
     def labels(self) -> str:
         parts = [
             self.superseded_by and f"superseded by {self.superseded_by}",
+            self.stale_since and f"stale since {self.stale_since}",
             self.status and f"status {self.status}",
             self.date and f"date {self.date}",
             f"changed {moment(self.changed)} by {self.by}" if self.changed else None,
@@ -29,15 +33,20 @@ class NoteStatus(Frozen):
         return "; ".join(filter(None, parts))
 
 
-def status_of(graph: Graph, history: History, path: str) -> dict[str, Any]:
-    facts, stamp = graph.facts(path), history.last_change(graph.snapshot.commit, path)
+def status_of(graph: Graph, mirror: Mirror, path: str) -> dict[str, Any]:
+    facts, stamp = graph.facts(path), mirror.history.last_change(graph.snapshot.commit, path)
     return {
         "changed": time_of(stamp) if stamp else None,
         "by": stamp.who if stamp else None,
         "status": facts.status or None,
         "date": facts.date or None,
         "superseded_by": superseded_by(graph, path),
+        "stale_since": stale_since(facts, mirror.clock.now()),
     }
+
+
+def stale_since(facts: Facts, now: datetime) -> str | None:
+    return facts.stale_after if "" < facts.stale_after <= f"{now.astimezone():%Y-%m-%d}" else None
 
 
 def index_remark(graph: Graph) -> str | None:

@@ -68,9 +68,10 @@ def pin(launch: Launch, commit: str | None, cursor: str | None = None, *call: st
         view = launch.view(commit)
         return Pin(view, Cursor(view.commit, tag), launch.reply_limit, backlog(launch))
     place = Cursor.parse(cursor, tag)
-    if commit and not is_head(commit) and launch.view(commit).commit != place.commit:
+    named = launch.view(commit) if commit and not is_head(commit) else None
+    if named and named.commit != place.commit:
         raise VaultError("invalid_request", "cursor belongs to another commit. Leave one out.")
-    return Pin(launch.view(place.commit), place, launch.reply_limit, backlog(launch))
+    return Pin(named or launch.view(place.commit), place, launch.reply_limit, backlog(launch))
 
 
 def path_of(path: str | None) -> str:

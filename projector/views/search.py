@@ -113,7 +113,7 @@ def _page(at: Pin, graph: IndexedGraph, wanted: Search, page: int) -> Hits:
             description=_UNSEARCHED if path in unreadable else facts.description,
             excerpts=tuple(shown),
             more=len(found) - len(shown),
-            **status_of(graph, history, path),
+            **status_of(graph, at.view.mirror, path),
         )
 
     rows = paths[start:]

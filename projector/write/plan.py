@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from journal.errors import VaultError
 from journal.events import FileChange
 from journal.request import (
+    DAY,
     Append,
     Attach,
     Change,
@@ -24,6 +25,7 @@ from projector.markdown import edits
 from projector.markdown.properties import change_items, set_properties
 from projector.markdown.suggest import suggestion
 from projector.mirror.mirror import Mirror
+from projector.mirror.revisions import at_date
 from projector.mirror.snapshot import Snapshot, check_not_pointer
 from projector.plumbing.wording import named
 from projector.write.move import Mover
@@ -147,6 +149,8 @@ def _as_it_was(mirror: Mirror, base: str, change: Restore) -> bytes:
     # The mirror also keeps what was force-pushed away, perhaps to be rid of a secret.
     named = mirror.history.starting_with(change.commit.lower())
     commits = [commit for commit in named if mirror.history.reaches(base, commit)]
+    if DAY.fullmatch(change.commit):
+        commits = [at_date(mirror, base, change.commit)]
     if len(commits) != 1:
         raise VaultError(
             "commit_not_found",

@@ -168,3 +168,12 @@ def test_the_hook_is_installed_once_and_other_hooks_stay(tmp_path):
         assert file.read_bytes() == installed
     assert run("uninstall", "claude").exit_code == 0
     assert json.loads(file.read_bytes())["hooks"] == hooks
+
+
+def test_a_worktree_gets_its_projects_context(vaults, remote, person, tmp_path):
+    person.commit({"app/rules.md": "rules"})
+    person.git("worktree", "add", "--detach", str(tree := tmp_path / "작업 tree"))
+    projects = {"app": {"folder": tmp_path / "person" / "app", "notes": ["app/rules.md"]}}
+    vault = vaults(remote=remote, projects=projects)
+    assert vault.context(folder=tree / "app" / "deep").notes[-1] == "app/rules.md"
+    assert vault.context(folder=tree).project is None

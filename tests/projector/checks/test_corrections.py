@@ -1,0 +1,106 @@
+"""A correction is told of its copies, and what was undone or exists already is not added unsaid."""
+
+import unicodedata
+
+import pytest
+
+from tests.benchmarks.copies import named_copies
+from tests.support.requests import change, create, save
+
+PRICE = "# 모아\n\n월 구독료는 4,900원이다.\n"
+ESSAY = "We chose SQLite because the data is small, one person writes it, and a file is easy."
+
+
+def warned(outcome, code):
+    assert outcome.status == "committed" and "could not run" not in outcome.message
+    return [warning.message for warning in outcome.warnings if warning.code == code]
+
+
+def correct(vault, new="5,900원"):
+    return warned(save(vault, change("edit", "p.md", old="4,900원", content=new)), "stale_copy")
+
+
+@pytest.mark.slow
+def test_the_planted_copies_are_named(vault):
+    found, missed, others = named_copies(vault)
+    assert len(found) >= 0.85 * len(found + missed) and len(others) <= 4
+
+
+@pytest.mark.parametrize("indexed", [True, False])
+def test_current_copies_are_named_nearest_first(vaults, remote, person, indexed):
+    records = ["2026-03-01.md", "log/2026-03-01 sync.md", "old.md", "private/a.md"]
+    person.commit(
+        {
+            "p.md": PRICE,
+            "far.md": "\ufeff" + unicodedata.normalize("NFD", "제목\r\n가격 4900원\r\n"),
+            "2026-03-01 plan.md": "[[p]]\n\nPrice: KRW 4900\n",
+            "new.md": "---\nsupersedes: old\n---\n- 2026-01-05: set to 4,900\n14900 and 4,900.5\n",
+            "told.md": "It went from 4,900 to 5,900.\n",
+            "shelf.md": "---\nstatus: Archived\n---\n4,900원\n",
+        }
+        | dict.fromkeys(records, "4,900원\n")
+    )
+    vault = vaults(remote=remote, hide="private")
+    if indexed:
+        vault.search("price")
+    [said] = correct(vault, "5,900원 (was 4,900원)")
+    assert said.count(" line ") == 2
+    assert '"2026-03-01 plan.md" line 3: "Price: KRW 4900"; "far.md" line 2' in said
+
+
+def test_at_most_five_are_shown(vault, person):
+    person.commit({"p.md": PRICE} | {f"{n}.md": "모아 구독료 4,900원\n" for n in range(8)})
+    [said] = correct(vault)
+    assert said.count(" line ") == 5 and "and 3 more" in said
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("status: draft", "status: active"),
+        ("- [ ] Pay 4,900 to Mina", "- [x] Pay 4,900 to Mina"),
+        ("It costs 4,900 won.", "The price is KRW 4900."),
+        ("We use Github.", "We use GitHub."),
+        ("1. First", "2. First"),
+        ("updated: 2026-03-01", "updated: 2026-03-02"),
+        ("이 방법은 빠르다.", "이 방법은 신속하다."),
+    ],
+)
+def test_an_ordinary_edit_is_not_warned_of(vault, person, old, new):
+    person.commit({"a.md": f"{old}\n", "b.md": f"[[a]]\n{old}\n"})
+    assert not warned(save(vault, change("edit", "a.md", old=old, content=new)), "stale_copy")
+
+
+def test_superseding_names_links_values_and_the_twin(vault, person):
+    old = f"{ESSAY} It may grow to 4,096 MB.\n"
+    files = {"db.md": old, "twin.md": ESSAY, "hub.md": "a\nSee [[db]].\n", "ops.md": "4096 MB\n"}
+    person.commit(files | {"2026-03-01.md": "[[db]]"})
+    new = create("db2.md", '---\nsupersedes: "[[db]]"\n---\nPostgres, up to 20,000 MB.\n')
+    [said] = warned(save(vault, new), "stale_copy")
+    assert said.count(" line ") == 3 and '"hub.md" line 2' in said
+    assert not warned(save(vault, change("append", "db2.md", content="More.")), "stale_copy")
+
+
+def test_undone_text_is_noticed_on_any_machine(vault, vaults, remote, tmp_path):
+    save(vault, create("a.md", "Kept as it is, always.\n"))
+    bad = save(vault, change("append", "a.md", content="## Plan\n민아는 3월에 그만둔다.\n"))
+    undo = vault.undo(bad.commit, apply=True)
+    other = vaults(home=tmp_path / "other", remote=remote)
+    [said] = warned(save(other, create("b.md", "Note: 민아는, 3월에 그만 둔다!")), "undone_text")
+    assert undo.commit[:10] in said and "Ask" in said
+    unlike = create("c.md", "## Plan\nKept as it is, always.\n민아는 4월에 그만둔다.\n")
+    assert not warned(save(other, unlike), "undone_text")
+    hiding = vaults(home=tmp_path / "other", remote=remote, hide="a.md")
+    assert not warned(save(hiding, create("d.md", "민아는 3월에 그만둔다.")), "undone_text")
+    assert vault.undo(undo.commit, apply=True).outcome.warnings == ()
+    assert not warned(save(other, create("e.md", "민아는 3월에 그만둔다.")), "undone_text")
+
+
+def test_a_near_copy_is_named_by_the_write_and_by_lint(vault, person):
+    person.commit({"a.md": ESSAY, "templates/t.md": ESSAY, "b.md": "Quite other words, " * 9})
+    again = "---\ntags: db\n---\n" + ESSAY.replace("chose", "picked").replace(",", "")
+    [said] = warned(save(vault, create("again.md", again)), "duplicate")
+    assert '"a.md"' in said
+    assert [(p.code, p.path) for p in vault.lint().problems] == [("duplicate", "again.md")]
+    successor = create("next.md", f"---\nsupersedes: [a, again]\n---\n{ESSAY}")
+    assert not warned(save(vault, successor), "duplicate") and not vault.lint().problems
