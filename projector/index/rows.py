@@ -59,6 +59,8 @@ class NoteRows:
         self.labels = {
             ("name", name_of(path)),
             *(("day", day) for day in days),
+            # The first day on which it no longer holds. "0" comes before every day.
+            *(("lapses", day) for day in ("0" * facts.is_retired, facts.stale_after) if day),
             *(("alias", folded(alias)) for alias in facts.aliases),
             *(("link", name_of(link.target)) for link in facts.references if link.target),
             *((link.role, name_of(link.target)) for link in facts.succession),

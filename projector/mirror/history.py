@@ -32,7 +32,7 @@ _SCHEMA = f"""
 CREATE TABLE commits (
     n INTEGER PRIMARY KEY, id TEXT UNIQUE, depth INTEGER, time INTEGER,
     chain INTEGER, position INTEGER, reach TEXT, who TEXT, client TEXT, machine TEXT,
-    conversation TEXT, sitter TEXT, UNIQUE (chain, position));
+    conversation TEXT, sitter TEXT, notes INTEGER, UNIQUE (chain, position));
 CREATE INDEX sittings ON commits (sitter, n) WHERE sitter IS NOT NULL;
 CREATE INDEX commits_by_age ON commits (depth, time, id);
 CREATE TABLE touches (
@@ -97,7 +97,7 @@ class History:
     """A damaged file is rebuilt from the mirror by the first query that meets the damage."""
 
     def __init__(self, folder: Path, store: Store) -> None:
-        self.path = folder / "history-5.db"
+        self.path = folder / "history-6.db"
         self._cache = Cache(self.path, _SCHEMA)
         self._store = store
         self._rebuilding = threading.Lock()
@@ -217,6 +217,17 @@ class History:
         while rows := self._rows(query, [before]):
             yield from (Stamp(*rest) for chain, at, *rest in rows if at <= reach.get(chain, 0))
             before = rows[-1][2]
+
+    def smallest_commits(self, head: str, paths: Sequence[str]) -> dict[str, int]:
+        """For each note, the fewest notes that one of its last few commits changed."""
+        return dict(
+            self._rows(
+                "SELECT value, (SELECT min(notes) FROM (SELECT notes FROM touches JOIN commits "
+                "USING (n) WHERE path = value AND n <= (SELECT n FROM commits WHERE id = ?) "
+                "ORDER BY n DESC LIMIT 4)) FROM json_each(?)",
+                [head, json.dumps(paths, ensure_ascii=False)],
+            )
+        )
 
     def notes_touched(self, commit: str) -> list[tuple[str | None, str | None]]:
         """The blobs on either side of each note that the commit changes."""
@@ -364,7 +375,7 @@ class History:
         conversation = conversation or _sitting(db, sitter, time, reach) or commit.id[:8]
         reach[chain] = reach.get(chain, 0) + 1
         n = db.execute(
-            "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 commit.id,
                 depth,
@@ -377,6 +388,7 @@ class History:
                 machine,
                 conversation,
                 sitter,
+                sum(is_note(touch.path) for touch in touches),
             ],
         ).lastrowid
         db.executemany(

@@ -16,31 +16,46 @@ from projector.search.ranking import Ranking
 
 _NAMED, _RESPELLED = 8, 3
 _NOTES_READ = 5
+_LONG = 7
+_DOUBLED = re.compile(r"(.)(?=\1)")
 # The letters that start a Korean syllable, its vowels, and those that end it.
 _JAMO = [
     [*map(chr, range(*ends))] for ends in ((0x1100, 0x1113), (0x1161, 0x1176), (0x11A8, 0x11C3))
 ]
+_ALIKE = dict(
+    zip("\u1162\u1166\u1164\u1168\u116b\u116c", "\u1166\u1162\u1168\u1164\u116c\u116b", strict=True)
+)
 
 
-def absent_remark(index: Index, ranking: Ranking, query: Query) -> str:
+def absent_remark(index: Index, ranking: Ranking, query: Query, keep: set[int] | None) -> str:
+    """`keep` are the matches that a filter has left, if there is one."""
+
+    def occurs(match: str) -> bool:
+        query = "SELECT rowid FROM terms WHERE terms MATCH ?"
+        return bool(ranking.count(match) and (keep is None or keep & index.ids(query, [match])))
+
+    anywhere: set[str] = set()
     present: dict[str, bool] = {}
     for term in (term for wording in query.wordings for term in wording.terms if term.word):
         word = term.word
         if IS_CJK.match(word) and len(term.forms[0].text) > 1:
             # The whole word is looked up, since any one of its pairs may occur in other words.
-            found = bool(ranking.count(phrase(_without_ending(word))))
+            matches = [phrase(_without_ending(word))]
         else:
-            found = bool(ranking.finding(term))
+            matches = [form.match for form in ranking.finding(term)]
+        anywhere |= {word} if any(map(ranking.count, matches)) else set()
         # Leaves out the term that tries two adjacent words as one, since nobody typed that.
         if " " not in word or len(term.forms) > 1:
-            present[word] = present.get(word, False) or found
+            present[word] = present.get(word, False) or any(map(occurs, matches))
     absent = [word for word in present if not present[word]]
     listed = []
     for number, word in enumerate(absent[:_NAMED]):
-        near = _near(index, _without_ending(word)) if number < _RESPELLED else None
+        is_unknown = number < _RESPELLED and word not in anywhere
+        near = _near(index, _without_ending(word)) if is_unknown else None
         listed.append(named(one_line(word, 40)) + (f" (near: {named(near)})" if near else ""))
     more = f" and {len(absent) - _NAMED} more" if len(absent) > _NAMED else ""
-    return f"In no note: {', '.join(listed)}{more}." if absent else ""
+    where = "no note" if keep is None else "no note that the filter keeps"
+    return f"In {where}: {', '.join(listed)}{more}." if absent else ""
 
 
 def _without_ending(word: str) -> str:
@@ -50,16 +65,26 @@ def _without_ending(word: str) -> str:
 def _near(index: Index, word: str) -> str | None:
     """The index holds stems and pairs, so the spelling itself is taken from the notes."""
     if re.fullmatch("[가-힣]{2,6}", word):
-        slips = _korean_slips(word)
+        if not (slips := _korean_slips(word)):
+            return None
         text = _sample(index, " OR ".join(map(phrase, slips)))
         counts = Counter({slip: text.count(slip) for slip in slips})
         return next((slip for slip, count in counts.most_common(1) if count), None)
     if re.fullmatch("[a-z]{4,20}", word):
         for match in (" OR ".join(f'"{slip}"' for slip in _slips(word)), f'"{word[:5]}"*'):
             words: set[str] = set(re.findall("[a-z]{3,24}", _sample(index, match))) - {word}
-            if near := get_close_matches(word, words, 1, 0.75):
-                return near[0]
+            close = get_close_matches(word, words, 3, 0.75)
+            if near := next((each for each in close if _is_slip(word, each)), None):
+                return near
     return None
+
+
+def _is_slip(word: str, known: str) -> bool:
+    """Letters that are swapped or doubled are a slip. Any other difference in a short word, or at
+    a word's start, is as likely another word: "slack" and "stack", "sentry" and "entry"."""
+    if sorted(word) == sorted(known) or _DOUBLED.sub("", word) == _DOUBLED.sub("", known):
+        return True
+    return word[:2] == known[:2] and len(known) >= _LONG and not word.startswith(known)
 
 
 def _sample(index: Index, match: str) -> str:
@@ -78,7 +103,17 @@ def _slips(word: str) -> list[str]:
 
 
 def _korean_slips(word: str) -> list[str]:
-    """`word` with one letter of a syllable changed, or a last one dropped or added."""
+    """`word` with one letter of a syllable changed, or a last one dropped or added.
+
+    In a word of two syllables nearly any such change gives another word, so only vowels that sound
+    alike count there.
+    """
+    if len(word) < 3:
+        letters = unicodedata.normalize("NFD", word)
+        swaps = (
+            letters[:n] + _ALIKE[c] + letters[n + 1 :] for n, c in enumerate(letters) if c in _ALIKE
+        )
+        return [unicodedata.normalize("NFC", swap) for swap in swaps]
     found = set()
     for n, syllable in enumerate(word):
         letters = unicodedata.normalize("NFD", syllable)

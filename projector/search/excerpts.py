@@ -26,6 +26,8 @@ _BELOW_HEADING = 8
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)(?!.*\r\S)")
 # Not a blank line, a rule, a fence or a lone HTML tag.
 _PROSE = re.compile(r"(?!\s*(?:```|~~~|<[^<>]*>\s*$))\W*\w")
+_TABLE_RULE = re.compile(r"[\s>|:]*+-[\s|:-]*+")
+_TABLE_ROWS = 5_000
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")  # noqa: RUF001
 
 
@@ -186,6 +188,16 @@ def excerpts(found: Lines, most: int = MAX_EXCERPTS) -> list[tuple[int, str]]:
         (number + 1, _around(lines[number], found.hits.get(number, ()), found.anywhere))
         for number in sorted(chosen)
     ]
+
+
+def table_header(lines: Sequence[str], row: int) -> str | None:
+    """The header of the table that line `row`, counted from 0, is a body row of."""
+    for number in range(row, max(row - _TABLE_ROWS, 0), -1):
+        if "|" not in lines[number]:
+            break
+        if number < row and _TABLE_RULE.fullmatch(lines[number]):
+            return one_line(lines[number - 1], EXCERPT_CHARACTERS)
+    return None
 
 
 def _prose_from(lines: list[str], first: int) -> int | None:

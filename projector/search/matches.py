@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Self, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 from journal.errors import VaultError
 from journal.text import UNPRINTABLE, one_line
@@ -13,6 +13,7 @@ from projector.mirror.history import History
 from projector.plumbing.wording import named
 from projector.search.absent_words import absent_remark
 from projector.search.filters import AllOf, Condition, Filter, parse_filter
+from projector.search.priors import Priors
 from projector.search.query import Query, asks_nothing, parse_query
 from projector.search.ranking import Ranking
 from projector.search.selection import Selection
@@ -64,26 +65,42 @@ class Search:
         return cls(parsed, kept, folder, sort or "relevance", limit, wordless)
 
 
+class Found(NamedTuple):
+    paths: list[str]
+    total: int
+    """How many notes match."""
+    tail: int | None
+    """Where in `paths` the weak matches start, if any are weak."""
+    weak: int
+
+
 class Matches:
-    def __init__(self, graph: IndexedGraph, history: History, wanted: Search) -> None:
+    def __init__(
+        self, graph: IndexedGraph, history: History, wanted: Search, now: datetime
+    ) -> None:
+        self._priors = Priors(graph, history, now)
         self._graph = graph
         self._history = history
         self._wanted = wanted
-        self.ranking = Ranking(graph.index, wanted.query) if wanted.query else None
+        self.ranking = Ranking(graph.index, wanted.query, self._priors) if wanted.query else None
         narrowed = wanted.filter or wanted.folder or wanted.sort != "relevance"
         matching = self.ranking.matching() if self.ranking and narrowed else None
         self.selection = Selection(graph, history, matching)
         self._keep = self._kept(self.selection, matching)
 
-    def first(self, count: int) -> tuple[list[str], int]:
-        """At least the first `count` paths, if there are so many, and how many notes match."""
+    def first(self, count: int) -> Found:
+        """At least the first `count` paths, if there are so many."""
         ranking, keep, depth = self.ranking, self._keep, -(-count // _BLOCK) * _BLOCK
-        if ranking and self._wanted.sort == "relevance":
-            paths, total = ranking.best(keep, depth), ranking.total() if keep is None else len(keep)
-        else:
+        if not ranking or self._wanted.sort != "relevance":
             paths = self._sorted()
-            total = len(paths)
-        return self._with_replacements(paths[:depth]), total
+            return Found(self._with_replacements(paths[:depth]), len(paths), None, 0)
+        paths, total = ranking.best(keep, depth), ranking.total() if keep is None else len(keep)
+        strong = depth if ranking.strong is None else min(ranking.strong, depth)
+        rows = self._with_replacements(paths[:strong])
+        tail = dict.fromkeys([*rows, *self._with_replacements(paths[strong:depth])])
+        if ranking.strong is None:
+            return Found(rows, total, None, 0)
+        return Found(list(tail), total, len(rows), total - len(set(rows).intersection(paths)))
 
     def query_remarks(self, total: int) -> list[str]:
         """What of the query was not searched for or not found, given the `total` of matches."""
@@ -94,10 +111,11 @@ class Matches:
         if query.unsearched:
             symbols = named(one_line(" ".join(query.unsearched), 100))
             found.append(f"Symbols are not indexed, so {symbols} was left out.")
-        found.append(absent_remark(index, self.ranking, query))
+        is_narrowed = self._wanted.filter or self._wanted.folder
+        found.append(absent_remark(index, self.ranking, query, self._keep if is_narrowed else None))
         if not total and any(w.phrases for w in query.wordings) and (words := query.unquoted()):
             keep = self._kept(Selection(self._graph, self._history), None)
-            if best := ", ".join(map(named, Ranking(index, words).best(keep, 3))):
+            if best := ", ".join(map(named, Ranking(index, words, self._priors).best(keep, 3))):
                 found.append(f"Without the quotes, the best notes are {best}.")
         return found
 

@@ -12,7 +12,9 @@ from math import log
 
 from projector.index.index import Index
 from projector.index.stems import stem
+from projector.language.terms import IS_CJK
 from projector.search.excerpts import Finder, Lines, Mark
+from projector.search.priors import Priors
 from projector.search.query import Form, Query, Term, Wording, any_of
 
 _RANK = "bm25(terms, 10, 6, 2, 4, 1, 1)"
@@ -23,6 +25,11 @@ _CANDIDATES, _READ = 60, 12
 _DATED = 1.5
 # A term is very common if this share of all notes has it.
 _COMMON = 0.1
+# A note is weak below this share of the best score; or below the second, if it came in bulk and
+# the best note did not.
+_WEAK, _WEAK_IN_BULK = 0.25, 0.5
+# How many of the best hits count as good ones to link to.
+_GOOD = 3
 
 _Notes = dict[int, str]
 """Paths by ID, best first."""
@@ -31,7 +38,12 @@ _Notes = dict[int, str]
 class Ranking:
     """One query against the index. Use it within `Index.at`."""
 
-    def __init__(self, index: Index, query: Query) -> None:
+    def __init__(self, index: Index, query: Query, priors: Priors) -> None:
+        self.strong: int | None = None
+        """After `best`: how many notes come before the weak tail. None if there is no tail."""
+        self._priors = priors
+        self._matched: dict[int, set[int]] = {}
+        """By note, the numbers of the terms that it has."""
         self._index = index
         self._query = query
         self._size = index.size()
@@ -76,31 +88,76 @@ class Ranking:
         if dated and full and tiers[list(candidates)[-1]] == len(matches):
             rows = self._top(self._match, dated if keep is None else dated & keep, _READ)
             tiers, candidates = dict.fromkeys(rows, len(matches)) | tiers, candidates | rows
-        # With one form of one term, its IDF cannot change the order.
-        if dated or sum(map(len, self._weighted)) > 1:
-            candidates = self._reordered(candidates, tiers, dated)
+        lapsed = self._priors.lapsed
+        tiers = {n: len(matches) if n in lapsed else tier for n, tier in tiers.items()}
+        candidates = self._reordered(candidates, tiers, dated, len(matches)) if candidates else {}
         for match in [*matches, self._match]:
             if full and len(candidates) < limit:
                 candidates |= self._top(match, keep, limit)
         return list(candidates.values())[:limit]
 
-    def _reordered(self, candidates: _Notes, tiers: dict[int, int], dated: set[int]) -> _Notes:
-        scores = self._scores(candidates)
+    def _reordered(
+        self, candidates: _Notes, tiers: dict[int, int], dated: set[int], last_tier: int
+    ) -> _Notes:
+        priors, scores = self._priors, self._scores(candidates)
+        owned = priors.ownership(candidates)
+        weights = {n: owned[n] * (_DATED if n in dated else 1) for n in candidates}
+        weak = self._weak({n: scores[n] * weights[n] for n in candidates}, owned)
+        weak = {note for note in weak if tiers[note] == last_tier}
+        self.strong = len(candidates) - len(weak) if weak else None
+        weights = {note: weight * priors.currency(note) for note, weight in weights.items()}
 
-        def place(note: int) -> tuple[int, float, str]:
-            return tiers[note], -scores[note] * (_DATED if note in dated else 1), candidates[note]
+        def place(note: int) -> tuple[int, bool, float, str]:
+            return tiers[note], note in weak, -scores[note] * weights[note], candidates[note]
 
         order = sorted(candidates, key=place)
+        good = [candidates[note] for note in order[:_GOOD]]
         # With one word, a note's best line says little that its own score does not.
-        if len(order) > 1 and len({term.word for term in self._query.terms} - {""}) > 1:
-            for note in order[:_READ]:
+        by_lines = len(self._words) > 1
+        for note in order[: min(_READ, self.strong or _READ)] if len(order) > 1 else ():
+            weights[note] *= priors.linking(path := candidates[note], good)
+            if by_lines:
                 # The note's name competes with its best line.
-                name = candidates[note].removesuffix(".md").rpartition("/")[2]
-                scores[note] += max(
-                    self.lines(candidates[note]).best(), Lines(name, self._marks).best()
-                )
-            order.sort(key=place)
-        return {note: candidates[note] for note in order}
+                name = path.removesuffix(".md").rpartition("/")[2]
+                scores[note] += max(self.lines(path).best(), Lines(name, self._marks).best())
+        return {note: candidates[note] for note in sorted(order, key=place)}
+
+    def _weak(self, scores: dict[int, float], owned: dict[int, float]) -> set[int]:
+        """The notes with only a part of a word, or with some of the words and a low score."""
+        best = max(scores, key=scores.__getitem__)
+        counts = {
+            note: sum(2 * len(terms & matched) > len(terms) for terms in self._words.values())
+            for note, matched in self._matched.items()
+        }
+        # Endings are guessed, so in a longer query a part of a word may be all that there is.
+        if len(self._words) > 1 and not any(counts.values()):
+            return set()
+
+        def is_weak(note: int) -> bool:
+            if self._words and not counts[note]:
+                return True
+            if owned[note] < owned[best] - 0.2:
+                return scores[note] < _WEAK_IN_BULK * scores[best]
+            return counts[note] < counts[best] and scores[note] < _WEAK * scores[best]
+
+        return set(filter(is_weak, scores))
+
+    @cached_property
+    def _words(self) -> dict[str, set[int]]:
+        """The numbers of each word's terms. A Korean word has one for each pair of syllables.
+
+        Any other term stands for its word alone, as do the parts of `a-b`.
+        """
+        numbers = {forms: number for number, forms in enumerate(self._by_forms)}
+        words: dict[str, set[int]] = {}
+        for at, term in enumerate(term for term in self._query.terms if term.word):
+            text = term.forms[0].text
+            word = term.word if len(text) == 2 and IS_CJK.match(text) else text
+            # A term that no note has still counts against a match of the word's other terms.
+            words.setdefault(word, set()).add(
+                numbers[forms] if (forms := self._present(term)) else -1 - at
+            )
+        return words
 
     def _promising(self, keep: Set[int] | None) -> Set[int] | None:
         """Leaves out the notes that have only very common terms, if enough others match."""
@@ -135,6 +192,10 @@ class Ranking:
 
     @cached_property
     def _weighted(self) -> list[list[tuple[Form, float]]]:
+        return list(self._by_forms.values())
+
+    @cached_property
+    def _by_forms(self) -> dict[tuple[Form, ...], list[tuple[Form, float]]]:
         """Each term's forms, weighted by an IDF that stays positive however common they are."""
         terms: dict[tuple[Form, ...], list[tuple[Form, float]]] = {}
         for term in self._query.terms:
@@ -146,7 +207,7 @@ class Ranking:
                 before = terms[forms][number][1] if forms in terms else 0
                 weighted.append((form, before + form.weight * idf))
             terms[forms] = weighted
-        return list(terms.values())
+        return terms
 
     def finding(self, term: Term) -> list[Form]:
         """The forms that make some note a hit. Any others only add to a score."""
@@ -221,7 +282,8 @@ class Ranking:
         scores = dict.fromkeys(notes, 0.0)
         statement = f"SELECT rowid, {_RANK} FROM terms WHERE terms MATCH ? AND {_AMONG}"
         among = json.dumps(list(notes))
-        for forms in self._weighted if len(notes) > 1 else ():
+        self._matched = {note: set() for note in notes}
+        for number, forms in enumerate(self._weighted):
             best: dict[int, float] = {}
             for form, weight in forms:
                 count = self.count(form.match)
@@ -231,6 +293,7 @@ class Ranking:
                     best[note] = max(best.get(note, 0), score * factor)
             for note, score in best.items():
                 scores[note] += score
+                self._matched[note].add(number)
         return scores
 
     def _dated(self) -> set[int]:

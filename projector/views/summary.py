@@ -16,7 +16,7 @@ from projector.launch import Launch
 from projector.mirror.history import History
 from projector.mirror.snapshot import misnamed_remark
 from projector.plumbing.fitting import size_of, within
-from projector.plumbing.wording import counted, moment
+from projector.plumbing.wording import counted, moment, named
 from projector.search.selection import commonest
 from projector.views.listing import Folder, Listed, Listing, listed, listing_page, under
 from projector.views.note_status import time_of
@@ -27,7 +27,9 @@ _RULES = re.compile(
     r"readme|agents|claude|gemini|contributing|conventions?|guidelines?|style[ _-]?guide"
     r"|(?:.*[ _-])?rules|.*(?:규칙|규약|지침|컨벤션)"
 )
+_OF_A_FOLDER = ("readme", "contributing")
 _INDEX_SECONDS = 5
+_RULES_TEXT = 1_000
 # The room of each part, in bytes. With the lines around them, they stay under 4 KB.
 _FOLDERS, _RULE_NOTES, _LATEST, _NAMES, _NOTES = 900, 450, 750, 330, 550
 
@@ -57,12 +59,17 @@ class Summary(Listing):
     more_folders: int = 0
     more_notes: int = 0
     rules: tuple[str, ...] = ()
+    rules_text: str | None = None
+    """All of the first of `rules`, if that is short and at the root."""
     tags: tuple[Counted, ...] = ()
     properties: tuple[Counted, ...] = ()
     latest: tuple[Latest, ...] = ()
 
     def body(self) -> list[str]:
-        return [f"{counted(self.total, 'note')}, at a glance", framed("\n".join(self.rows()))]
+        lines = [f"{counted(self.total, 'note')}, at a glance", framed("\n".join(self.rows()))]
+        if self.rules_text:
+            lines += [f"all of {named(self.rules[0])}:", framed(self.rules_text)]
+        return lines
 
     def rows(self) -> list[str]:
         rows = [folder.text for folder in self.folders]
@@ -104,11 +111,16 @@ def _answer(
         for end in range(level + 1, min(level + depth + 1, len(parts)))
     )
     largest = (Folder(path=path, notes=count) for path, count in counts.most_common())
-    # The line on waiting requests takes its room from the two longest parts.
-    less = size_of(at.backlog.line.text) // 2 if at.backlog.line else 0
-    folders = sorted(_within(largest, _FOLDERS - less), key=lambda row: row.path)
+    rules = [row.path for row in _within(_rules(graph, paths, standing_notes, level), _RULE_NOTES)]
+    short = next((p for p in rules if "/" not in p and size_of(graph.text(p)) <= _RULES_TEXT), None)
+    text = graph.text(short).strip() if short else ""
+    rules.sort(key=lambda path: path != short)
+    # The rules' text and the line on waiting requests take their room from the three longest parts.
+    taken = size_of(f"{at.backlog.line.text if at.backlog.line else ''}{text}") + 150 * bool(text)
+    share = 1 - taken / (_FOLDERS + _LATEST + _NOTES)
+    folders = sorted(_within(largest, int(_FOLDERS * share)), key=lambda row: row.path)
     here = [path for path in paths if path.count("/") == level]
-    notes = _within(map(_brief, (listed(graph, path) for path in here)), _NOTES)
+    notes = _within(map(_brief, (listed(graph, path) for path in here)), int(_NOTES * share))
     index = graph.index if isinstance(graph, IndexedGraph) else None
     tags, properties = (
         _within(
@@ -129,10 +141,11 @@ def _answer(
         more_folders=len(counts) - len(folders),
         notes=notes,
         more_notes=len(here) - len(notes),
-        rules=tuple(row.path for row in _within(_rules(graph, paths, standing_notes), _RULE_NOTES)),
+        rules=tuple(rules),
+        rules_text=text or None,
         tags=tags,
         properties=properties,
-        latest=_within(islice(_latest(history, at.commit, set(paths)), 6), _LATEST - less),
+        latest=_within(islice(_latest(history, at.commit, set(paths)), 6), int(_LATEST * share)),
     )
 
 
@@ -140,10 +153,21 @@ def _brief(note: Listed) -> Listed:
     return note.model_copy(update={"description": ""})
 
 
-def _rules(graph: Graph, paths: list[str], chosen: Sequence[str]) -> Iterator[Listed]:
-    named = [p for p in paths if _RULES.fullmatch(folded(p.rpartition("/")[2][:-3]))]
+def _rules(graph: Graph, paths: list[str], chosen: Sequence[str], level: int) -> Iterator[Listed]:
+    """A subfolder's README tells of that folder, and a deep note's rules are not the vault's."""
+    near = {p: folded(p.rpartition("/")[2][:-3]) for p in paths if p.count("/") <= level + 1}
+    likely = [
+        path
+        for path, name in near.items()
+        if _RULES.fullmatch(name) and (path.count("/") == level or name not in _OF_A_FOLDER)
+    ]
     first = [found for name in chosen for found in graph.resolve("", name)[:1]]
-    for path in islice(dict.fromkeys([*first, *sorted(named, key=lambda p: p.count("/"))]), 6):
+    for path in islice(
+        dict.fromkeys(
+            [*first, *sorted(likely, key=lambda p: (p.count("/"), near[p] in _OF_A_FOLDER))]
+        ),
+        6,
+    ):
         yield Listed(path=path, title="", description="")
 
 
