@@ -155,6 +155,9 @@ def import_notes(
     attachments: Annotated[
         bool, Option("--attachments", help="Also bring images and other files, up to 8 MiB each.")
     ] = False,
+    into: Annotated[
+        str, Option(metavar="FOLDER", help="Put them in this folder of the vault.")
+    ] = "",
     apply: Apply = False,
 ) -> Result:
     """Bring a folder's notes into the vault, byte for byte. Previews unless --apply is given.
@@ -172,6 +175,7 @@ def import_notes(
             folder,
             exclude=exclude or (),
             attachments=attachments,
+            into=into,
             apply=apply,
             client=CLIENT,
             progress=ProgressLine(),

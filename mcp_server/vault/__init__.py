@@ -398,6 +398,7 @@ class Vault:
         *,
         exclude: Sequence[str] = (),
         attachments: bool = False,
+        into: str = "",
         apply: bool = False,
         client: str = "library",
         progress: Progress = silent,
@@ -406,7 +407,7 @@ class Vault:
         from projector.transfer.importing import import_folder
 
         submitter = Submitter(self.launch, apply=apply, client=client, progress=progress)
-        return import_folder(submitter, Path(folder), [*exclude], attachments)
+        return import_folder(submitter, Path(folder), [*exclude], attachments, into)
 
     def export(
         self,

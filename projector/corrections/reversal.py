@@ -13,10 +13,10 @@ from projector.corrections.proposal import Obstacle, Proposal
 from projector.diff.merge import Overlap, bare_lines, merge
 from projector.diff.unified import lines_of
 from projector.mirror.lineage import paths_since
+from projector.mirror.main_line import main_parent
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed
 from projector.mirror.snapshot import readable_text, rough_text
-from projector.status.erasures import main_parent
 from projector.status.reverted import without_undone
 from projector.write.plan import LOCAL_FAULTS
 from projector.write.workspace import Workspace

@@ -218,6 +218,16 @@ class History:
             yield from (Stamp(*rest) for chain, at, *rest in rows if at <= reach.get(chain, 0))
             before = rows[-1][2]
 
+    def changed_alone(self, head: str, notes: int, limit: int) -> list[str]:
+        """The notes of the last `limit` commits that each changed at most so many."""
+        rows = self._rows(
+            f"SELECT DISTINCT path FROM touches INDEXED BY notes_by_commit WHERE {_NOTE} AND n IN "
+            "(SELECT n FROM commits WHERE notes <= ? AND n <= (SELECT n FROM commits WHERE id = ?) "
+            "ORDER BY n DESC LIMIT ?)",
+            [notes, head, limit],
+        )
+        return [path for (path,) in rows]
+
     def smallest_commits(self, head: str, paths: Sequence[str]) -> dict[str, int]:
         """For each note, the fewest notes that one of its last few commits changed."""
         return dict(

@@ -84,10 +84,12 @@ class Ranking:
                 found |= rows
         candidates = dict(list(found.items())[:_CANDIDATES])
         full, dated = len(candidates) == _CANDIDATES, self._dated()
-        # Dated notes join the candidates, unless that would take them past a name or a title.
-        if dated and full and tiers[list(candidates)[-1]] == len(matches):
-            rows = self._top(self._match, dated if keep is None else dated & keep, _READ)
-            tiers, candidates = dict.fromkeys(rows, len(matches)) | tiers, candidates | rows
+        # Dated notes and the owner's own join the candidates, unless that would take them past a
+        # name or a title.
+        if full and tiers[list(candidates)[-1]] == len(matches):
+            for among in filter(None, (dated, self._priors.own())):
+                rows = self._top(self._match, among if keep is None else among & keep, _READ)
+                tiers, candidates = dict.fromkeys(rows, len(matches)) | tiers, candidates | rows
         lapsed = self._priors.lapsed
         tiers = {n: len(matches) if n in lapsed else tier for n, tier in tiers.items()}
         candidates = self._reordered(candidates, tiers, dated, len(matches)) if candidates else {}

@@ -5,8 +5,9 @@ from itertools import filterfalse
 from pathlib import Path
 
 from journal.errors import VaultError
-from journal.paths import is_note
+from journal.paths import is_note, place_fault
 from journal.request import Attach, Create, Frozen
+from journal.text import composed, quoted
 from projector.corrections.proposal import Proposal, Submitter
 from projector.git.trees import blob_of
 from projector.mirror.snapshot import Snapshot
@@ -50,15 +51,19 @@ class Import(Frozen):
 
 
 def import_folder(
-    submitter: Submitter, folder: Path, exclude: list[str], attachments: bool
+    submitter: Submitter, folder: Path, exclude: list[str], attachments: bool, into: str
 ) -> Import:
     """Only ever creates files, so running it again takes up where it stopped."""
     if not folder.is_dir():
         raise VaultError("file_error", f"{folder} is not a folder. Name the vault's root folder.")
+    if into := composed(into).replace("\\", "/").removeprefix("./").rstrip("/"):
+        if fault := place_fault(into):
+            raise VaultError("invalid_path", f"--into {quoted(into)} cannot be written: {fault}.")
+        into += "/"
     launch, progress = submitter.launch, submitter.progress
     mirror, permissions = launch.mirror, replace(launch.permissions, read_only=False)
     submitter.start_at(head := launch.view().commit)
-    found = survey(folder, mirror, head, exclude, permissions, progress, attachments)
+    found = survey(folder, mirror, head, exclude, permissions, progress, attachments, into)
     screen_notes(found, launch)
     waiting, saved, stopped_by = found.new, list[str](), None
     batch: dict[str, bytes] = {}

@@ -47,11 +47,14 @@ def survey(
     permissions: Permissions,
     progress: Progress,
     attachments: bool = False,
+    into: str = "",
 ) -> Survey:
+    """`into` ends in a slash. `exclude` goes by the paths within `folder`."""
     files = [
-        (path, file, _attachment_fault(path) if attachments and why == ATTACHMENT else why)
+        (into + path, file, _attachment_fault(path) if attachments and why == ATTACHMENT else why)
         for path, file, why in walk(folder, exclude)
     ]
+    files = [(path, file, why or place_fault(path)) for path, file, why in files]
     # Notes go first, so that no attachment takes a name that one needs.
     files.sort(key=lambda file: attachments and not file[0].endswith(".md"))
     return sort_files(files, mirror, head, permissions, progress)

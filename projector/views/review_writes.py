@@ -11,6 +11,7 @@ from journal.text import composed
 from projector.diff.unified import Comparison
 from projector.mirror.authors import authorship
 from projector.mirror.history import hides_part_of
+from projector.mirror.main_line import main_parent
 from projector.mirror.receipts import RECEIPT_PATH
 from projector.mirror.renames import (
     Changed,
@@ -21,7 +22,7 @@ from projector.mirror.renames import (
     with_sent_moves,
 )
 from projector.mirror.view import View
-from projector.status.erasures import erased_notes, main_parent
+from projector.status.erasures import erased_notes
 from projector.status.reverted import is_reverted, undo_in_force
 from projector.views.review_changes import Changes, described, printable
 

@@ -42,10 +42,22 @@ def snapshot_of(vault, commit=None):
     return Snapshot(vault.mirror.store, commit or vault.head())
 
 
+class NoPriors:
+    lapsed = frozenset()
+
+    def ownership(self, notes):
+        return dict.fromkeys(notes, 1)
+
+    def currency(self, *_):
+        return 1
+
+    linking = currency
+
+
 def contents(built, snapshot):
     built.build(snapshot)
     queries = list(filter(None, map(parse_query, [*WORDS, " ".join(WORDS)])))
-    rankings = [ranking.Ranking(built, query) for query in queries]
+    rankings = [ranking.Ranking(built, query, NoPriors()) for query in queries]
     scores = (
         "SELECT path, bm25(terms) FROM terms JOIN notes ON id = terms.rowid WHERE terms MATCH ?"
     )

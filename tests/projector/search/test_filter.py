@@ -177,7 +177,7 @@ def test_a_note_named_by_its_path_shows_its_matches_within_one_reply(vault, pers
     long = "".join(f"# {'제목' * 50}\nneedle {'가나다' * 90}\n" for _ in range(60))
     person.commit({"log.md": "needle\n" * 9, "old/log.md": "needle\n" * 9, "long.md": long})
     hits = vault.search("needle", filter="path:log.md").hits
-    assert {hit.path: len(hit.excerpts) for hit in hits} == {"log.md": 9, "old/log.md": 2}
+    assert {hit.path: len(hit.excerpts) for hit in hits} == {"log.md": 9, "old/log.md": 3}
     reply = vault.search("needle", filter="path:long.md")
     assert len(reply.text.encode()) < 32_000
     assert len(reply.hits[0].excerpts) + reply.hits[0].more == 60

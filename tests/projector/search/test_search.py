@@ -115,7 +115,8 @@ def test_an_alias_beats_a_heading(library):
 
 
 def test_an_excerpt_gives_its_line_and_heading(library):
-    assert "line 5, under 병합: 어제 충돌을 해결했다." in library.search("충돌").text
+    rows = [excerpt.row for hit in library.search("충돌").hits for excerpt in hit.excerpts]
+    assert rows == ["  line 5, under 병합: 어제 충돌을 해결했다. 책이 많다."]
 
 
 @pytest.mark.parametrize(

@@ -177,3 +177,25 @@ def test_a_credential_in_a_name_leaves_only_that_file_out(vault, tmp_path):
     result = vault.import_folder(folder, apply=True)
     assert (result.notes, len(result.left_out)) == (("a.md",), 1)
     assert "aB3aB3" not in result.model_dump_json()
+
+
+def test_notes_can_go_into_a_folder_once(vault, home, remote, tmp_path):
+    (folder := tmp_path / ".claude" / "memory").mkdir(parents=True)
+    for name in ("README.md", "skip.md"):
+        (folder / name).write_bytes(b"text")
+    command = (
+        "import",
+        folder,
+        "--exclude",
+        "skip.md",
+        "--home",
+        home,
+        "--remote",
+        remote,
+        "--apply",
+    )
+    for imported in (1, 0):
+        code, result = run_json(*command, "--into", "기억\\claude/")
+        assert (code, result["imported"]) == (0, imported)
+    assert vault.read(["기억/claude/README.md"]).notes[0].content == "text"
+    assert run_json(*command, "--into", "../out")[1]["code"] == "invalid_path"

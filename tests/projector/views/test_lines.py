@@ -22,7 +22,8 @@ def test_every_answer_gives_a_line_the_same_number(vault, person):
     assert lines("needle") == {path: [(6, "Head")] for path in notes}
     assert lines("", "task:eggs") == {path: [(3, None)] for path in notes}
     assert lines("", "task-done:bread") == {path: [(7, "Head")] for path in notes}
-    assert ["on line 9." in p.message for p in vault.lint().problems] == [True] * len(notes)
+    secrets = [p for p in vault.lint().problems if p.code == "secret_detected"]
+    assert ["on line 9." in p.message for p in secrets] == [True] * len(notes)
     for path in notes:
         [note] = vault.read([path], outline=True).notes
         assert (note.lines, [(r.line, r.last_line) for r in note.outline]) == (9, [(5, 9)])
