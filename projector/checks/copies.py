@@ -81,8 +81,8 @@ def _left_by(graph: Graph, old: str, new: str) -> Iterator[Copy]:
             line = text.count("\n", 0, link.start)
             yield Copy(4, source, line + 1, _around(text.split("\n")[line], folded(link.target)))
     replaced = replaced_by_successor(graph.text(old), graph.text(new))
-    distinct = {each.old[:2]: each for each in replaced if each.old.kind != "noun"}
-    for each in sorted(distinct.values(), key=lambda e: e.old.kind != "number")[:_VALUES]:
+    distinct = {each.old[:2]: each for each in replaced}
+    for each in sorted(distinct.values(), key=lambda e: list(_RARE).index(e.old.kind))[:_VALUES]:
         yield from _copies(graph, old, each)
     for twin in near_copies(graph, old):
         yield Copy(9, twin, 1, "(a near copy of it)")
@@ -104,16 +104,19 @@ def _copies(graph: Graph, path: str, replaced: Replaced) -> Iterator[Copy]:
             shared = len(own & words) + len(subject & (words | about) - (own & words)) / 2
             unit = value.kind == "number" and bool(value.detail) and found.detail == value.detail
             signs = min(shared, 3) + 1.5 * linked + unit
-            if signs >= _needed(value, found, is_rare) and is_current(graph, holder):
+            if signs >= _needed(replaced, found, is_rare) and is_current(graph, holder):
                 beside = holder.rpartition("/")[0] == path.rpartition("/")[0]
                 yield Copy(signs + beside / 4, holder, number, _around(line, found.written.lower()))
 
 
-def _needed(value: Value, found: Value, is_rare: bool) -> float:
+def _needed(replaced: Replaced, found: Value, is_rare: bool) -> float:
     """How many signs of a common subject make another line a copy. A shared word is one."""
+    value = replaced.old
+    if value.kind == "name" and value.detail:
+        return 1 if is_rare else 2.5
     distinctive = value.distinctive or (value.kind == "name" and found.distinctive)
     if distinctive and is_rare:
-        return 0
+        return 1 if replaced.is_guess and value.kind == "noun" else 0
     if value.kind == "noun":
         return 2 if is_rare else 4
     return 1.5 if distinctive else 2 if value.detail else 2.5

@@ -22,6 +22,12 @@ _ABOUT_NOTE = re.compile(
 )
 # How people keep the old value beside the new.
 _FORMER = re.compile(r"~~.*?~~|\((?:was|formerly|previously|from|기존|이전|변경 전)\b[^)]*\)", re.I)
+# How a note that supersedes another names what it leaves behind.
+_LEFT = re.compile(
+    r"\b(?:from|instead of|rather than|replac\w+|leav\w+|drop\w*|was|formerly)\s+\S+"
+    r"|(?<!\S)\S+?(?:에서|\s*대신|\s*(?:->|→))",
+    re.I,
+)
 
 
 class Replaced(NamedTuple):
@@ -29,6 +35,8 @@ class Replaced(NamedTuple):
     new: tuple[Value, ...]
     line: str
     """As it was."""
+    is_guess: bool = False
+    """It is only absent from a note's successor, as any word may be."""
 
 
 def replaced_in(revision: Revision) -> Iterator[Replaced]:
@@ -41,12 +49,15 @@ def replaced_in(revision: Revision) -> Iterator[Replaced]:
 
 def replaced_by_successor(old: str, new: str) -> Iterator[Replaced]:
     """The values of a superseded note that its replacement has others in place of."""
-    kept = stated(new.splitlines()[: 5 * _LINES])
-    for line in old.splitlines()[: 5 * _LINES]:
-        for value in stated([line]):
-            others = tuple(each for each in kept if _is_alike(each, value))
-            if value.distinctive and others and not any(map(value.is_same, kept)):
-                yield Replaced(value, others, line)
+    kept = stated([_LEFT.sub(" ", k[:_LINE_CHARACTERS]) for k in new.splitlines()[: 5 * _LINES]])
+    had = [(line, value) for line in old.splitlines()[: 5 * _LINES] for value in stated([line])]
+    old_keys, new_keys = {value[:2] for _, value in had}, {value[:2] for value in kept}
+    come = [value for value in kept if value[:2] not in old_keys][:50]
+    for line, value in had:
+        if value.distinctive and value[:2] not in new_keys:
+            others = tuple(each for each in come if _is_alike(each, value))
+            if others and not any(map(value.is_same, come)):
+                yield Replaced(value, others, line, is_guess=True)
 
 
 def stated(lines: Sequence[str]) -> list[Value]:

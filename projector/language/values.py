@@ -36,7 +36,7 @@ class Value(NamedTuple):
     key: str
     written: str
     detail: str = ""
-    """A number's unit, or a date's year."""
+    """A number's unit, a date's year, or the name before a surname."""
     distinctive: bool = False
     """It is unlikely to stand in two notes by chance."""
 
@@ -94,11 +94,16 @@ def _names(line: str) -> Iterator[Value]:
     for found in _LATIN.finditer(line):
         word, before, after = found[0], line[: found.start()], line[found.end() :]
         coined = bool(re.search(r"[0-9._@]|[a-z][A-Z]", word))
-        opens = not re.search(r"[^\W_][\s,:(\[*`'\"]*$", before)
+        opens = not re.search(r"[^\W_][\s,:(\[*`'\"]*$", before[-20:])
         alone = before.endswith("`") or (before.rstrip().endswith(":") and not after.strip())
+        first = re.search(r"[A-Z][a-z]+ $", before[-30:]) if word.istitle() and not coined else None
+        # A sentence's first word has a capital too, and is no name.
+        given = first[0] if first and before.strip() != first[0].strip() else ""
         if len(word) > 1 and word.lower() not in _NO_NAMES:
             if coined or word[0].isupper():
-                yield Value("name", word.lower(), word, "", coined or not opens or word.isupper())
+                yield Value(
+                    "name", word.lower(), word, given, coined or not opens or word.isupper()
+                )
             elif alone:
                 yield Value("name", word, word)
 

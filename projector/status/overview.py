@@ -32,6 +32,8 @@ class Summary(Frozen):
     unsaved: bool = False
     paths: tuple[str, ...] | None = None
     """Of an unsaved request, the first few."""
+    carried_by: str | None = None
+    """The request that took over its changes."""
 
 
 class Overview(Frozen):
@@ -69,6 +71,10 @@ def overview(launch: Launch, limit: int | None) -> Overview:
     with journal.reading() as transaction:
         states = (carry_group(transaction, v.state).unsaved for v in verdicts if v.state.untold)
         unsaved = {state.request_id for state in states if state}
+        carried = (
+            v.state for v in verdicts if v.failed and (v.state.successors or v.state.carries)
+        )
+        live = {state.request_id: carry_group(transaction, state).live for state in carried}
     verdicts.sort(key=lambda v: (not v.settled, v.state.request_id in unsaved, v.state.first_seq))
     shown = verdicts[::-1][:limit]
     unsettled = sum(not verdict.settled for verdict in verdicts)
@@ -94,7 +100,9 @@ def overview(launch: Launch, limit: int | None) -> Overview:
         head=fetch.head,
         unsettled=unsettled,
         unsaved=len(unsaved),
-        requests=tuple(_summary(v, v.state.request_id in unsaved) for v in shown),
+        requests=tuple(
+            _summary(v, v.state.request_id in unsaved, live.get(v.state.request_id)) for v in shown
+        ),
         message=" ".join(message),
     )
 
@@ -137,7 +145,7 @@ def unsaved_remark(count: int) -> str:
     )
 
 
-def _summary(verdict: Verdict, unsaved: bool) -> Summary:
+def _summary(verdict: Verdict, unsaved: bool, carrier: Verdict | None) -> Summary:
     state = verdict.state
     paths = list(dict.fromkeys(state.request.paths if state.request else ()))
     return Summary(
@@ -149,5 +157,6 @@ def _summary(verdict: Verdict, unsaved: bool) -> Summary:
         client=state.client,
         reason=one_line(state.reason, 80),
         unsaved=unsaved,
+        carried_by=carrier.state.request_id if carrier else None,
         paths=tuple(paths[:_PATHS_SHOWN]) if unsaved else None,
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from journal.request import Frozen
 from projector.index.graph import Graph
-from projector.markdown.facts import Facts
+from projector.markdown.facts import RETIRED, Facts
 from projector.mirror.history import Stamp
 from projector.mirror.mirror import Mirror
 from projector.plumbing.wording import moment
@@ -23,10 +23,12 @@ class NoteStatus(Frozen):
 
     @property
     def labels(self) -> str:
+        # Nobody edits a note when another supersedes it, so its own status may still say "active".
+        is_outdated = bool(self.superseded_by) and (self.status or "").lower() not in RETIRED
         parts = [
             self.superseded_by and f"superseded by {self.superseded_by}",
             self.stale_since and f"stale since {self.stale_since}",
-            self.status and f"status {self.status}",
+            self.status and f"status {'was ' * is_outdated}{self.status}",
             self.date and f"date {self.date}",
             f"changed {moment(self.changed)} by {self.by}" if self.changed else None,
         ]

@@ -104,3 +104,31 @@ def test_a_near_copy_is_named_by_the_write_and_by_lint(vault, person):
     assert [(p.code, p.path) for p in vault.lint().problems] == [("duplicate", "again.md")]
     successor = create("next.md", f"---\nsupersedes: [a, again]\n---\n{ESSAY}")
     assert not warned(save(vault, successor), "duplicate") and not vault.lint().problems
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "copy"),
+    [
+        ("The API is on Hetzner.", "We move from Hetzner to Scaleway.", "Log in to Hetzner."),
+        (
+            "결제는 포트원으로 한다.",
+            "결제는 포트원 대신 토스페이먼츠로 한다.",
+            "결제 장애: 포트원에 문의",
+        ),
+        (
+            "결제는 포트원으로 한다.",
+            "포트원에서 토스페이먼츠로 옮긴다.",
+            "결제 장애: 포트원에 문의",
+        ),
+    ],
+)
+def test_a_successor_may_name_the_value_that_it_replaces(vault, person, old, new, copy):
+    person.commit({"old.md": old, "ops.md": copy})
+    [said] = warned(save(vault, create("n.md", f"---\nsupersedes: old\n---\n{new}")), "stale_copy")
+    assert '"ops.md" line 1' in said
+
+
+def test_a_surname_alone_is_no_copy(vault, person):
+    person.commit({"a.md": "Press: Mina Park", "b.md": "Ask Mina.", "c.md": "We hash Park to 2."})
+    outcome = save(vault, change("edit", "a.md", old="Mina Park", content="Joon Lee"))
+    assert ["b.md" in said for said in warned(outcome, "stale_copy")] == [True]
