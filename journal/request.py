@@ -26,7 +26,7 @@ MAX_ITEMS = 100
 REQUEST_ID = re.compile(r"[A-Za-z0-9._:-]{1,128}")
 COMMIT_ID = re.compile(r"[0-9a-fA-F]{40}")
 COMMIT_PREFIX = re.compile(r"[0-9a-fA-F]{7,40}")
-DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+DATE = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2})?")
 
 INVALID_TEXT = (
     "The request holds a lone surrogate or bytes that are not UTF-8, often half of a cut emoji. "
@@ -308,9 +308,9 @@ def _checked_size(change: Change) -> int:
         case Edit(old=""):
             raise VaultError("invalid_request", "old is empty. Quote a passage, or use op append.")
         case Restore(commit=commit) if not (
-            COMMIT_PREFIX.fullmatch(commit) or DAY.fullmatch(commit)
+            COMMIT_PREFIX.fullmatch(commit) or DATE.fullmatch(commit)
         ):
-            raise VaultError("invalid_request", "commit must be 7 to 40 hex digits, or a day.")
+            raise VaultError("invalid_request", "commit must be 7 to 40 hex digits, or a date.")
         case Properties(properties=None, add=None, remove=None):
             raise VaultError("invalid_request", "Op properties needs properties, add or remove.")
         case Properties(properties=properties, add=add, remove=remove):

@@ -31,7 +31,7 @@ def build_context(
     budget: int | None,
 ) -> Context:
     """The vault's limits bind it whoever asks, since it is made for a model."""
-    mirror, warning = view.mirror, None
+    mirror, warning = view.mirror, f"{view.freshness}." if view.is_past else None
     if view.stale:
         seen = f"{mirror.fetched_at():%Y-%m-%d %H:%M} UTC"
         warning = f"The remote was unreachable, so this may be old: last checked {seen}."

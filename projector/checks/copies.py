@@ -82,7 +82,9 @@ def _left_by(graph: Graph, old: str, new: str) -> Iterator[Copy]:
             yield Copy(4, source, line + 1, _around(text.split("\n")[line], folded(link.target)))
     replaced = replaced_by_successor(graph.text(old), graph.text(new))
     distinct = {each.old[:2]: each for each in replaced}
-    for each in sorted(distinct.values(), key=lambda e: list(_RARE).index(e.old.kind))[:_VALUES]:
+    for each in sorted(
+        distinct.values(), key=lambda e: (e.is_guess, list(_RARE).index(e.old.kind))
+    )[:_VALUES]:
         yield from _copies(graph, old, each)
     for twin in near_copies(graph, old):
         yield Copy(9, twin, 1, "(a near copy of it)")
@@ -95,6 +97,8 @@ def _copies(graph: Graph, path: str, replaced: Replaced) -> Iterator[Copy]:
     holders = [p for p in graph.containing(value.forms, sorted(subject), _HOLDERS) if p != path]
     lines = {holder: list(_lines_with(graph.text(holder), replaced)) for holder in holders}
     is_rare = len(holders) < _HOLDERS - 1 and sum(map(bool, lines.values())) <= _RARE[value.kind]
+    if any(lines.values()) and _is_vocabulary(graph, replaced, holders):
+        return
     for holder in filter(lines.get, holders):
         linked = _links(graph, holder, path) or _links(graph, path, holder)
         about = _words(_stem(holder)) | _words(graph.facts(holder).title)
@@ -109,6 +113,17 @@ def _copies(graph: Graph, path: str, replaced: Replaced) -> Iterator[Copy]:
                 yield Copy(signs + beside / 4, holder, number, _around(line, found.written.lower()))
 
 
+def _is_vocabulary(graph: Graph, replaced: Replaced, holders: Sequence[str]) -> bool:
+    """Whether the old word is an ordinary one: the vault also has it in lower case or, since
+    Korean has no capitals, many notes use the word that replaced it."""
+    old = replaced.old
+    if old.kind == "name" and old.written.istitle():
+        plain = re.compile(rf"(?<!\S){re.escape(old.key)}[ ,]")
+        return sum(bool(plain.search(graph.text(each))) for each in holders) * 3 >= len(holders)
+    new = replaced.new[0]
+    return old.kind == "noun" == new.kind and len(graph.containing(new.forms, (), 6)) >= 6
+
+
 def _needed(replaced: Replaced, found: Value, is_rare: bool) -> float:
     """How many signs of a common subject make another line a copy. A shared word is one."""
     value = replaced.old
@@ -116,7 +131,7 @@ def _needed(replaced: Replaced, found: Value, is_rare: bool) -> float:
         return 1 if is_rare else 2.5
     distinctive = value.distinctive or (value.kind == "name" and found.distinctive)
     if distinctive and is_rare:
-        return 1 if replaced.is_guess and value.kind == "noun" else 0
+        return 1 if replaced.is_guess and value.kind in ("name", "noun") else 0
     if value.kind == "noun":
         return 2 if is_rare else 4
     return 1.5 if distinctive else 2 if value.detail else 2.5

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from journal.text import one_line
 from projector.checks.findings import Finding, Revision
+from projector.checks.replaced import ABOUT_NOTE
 from projector.diff.loss import words_of
 from projector.git.store import Store
-from projector.markdown.frontmatter import frontmatter_end
 from projector.mirror.authors import authorship
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import changes_of
@@ -19,7 +19,7 @@ from projector.status.reverted import undo_in_force
 # The latest undos that are looked at, and the sentences of each.
 _UNDOS, _SENTENCES = 300, 2_000
 # A shorter sentence, in bytes of its letters, could be written again by chance.
-_LEAST_BYTES = 14
+_LEAST_BYTES = 10
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
 
 
@@ -45,14 +45,14 @@ def undone_again(mirror: Mirror, base: str, revisions: Sequence[Revision]) -> It
 
 @lru_cache(_UNDOS)
 def _taken_out(store: Store, undo: str) -> dict[str, str]:
-    """The sentences that an undo removed, by their letters. Headings and properties recur."""
+    """The sentences that an undo removed, by their letters."""
     changes = changes_of(store, store.commit(undo))
     sides = [[(b and readable_text(store, b)) or "" for b in (c.before, c.after)] for c in changes]
     found: dict[str, str] = {}
     for old, new in sides:
         kept = set(new.splitlines())
-        lines = (line for line in old[frontmatter_end(old) :].splitlines() if line not in kept)
-        gone = [s for k in lines if not k.startswith("#") for s in [k, *_SENTENCE_END.split(k)]]
+        lines = (k for k in old.splitlines() if k not in kept and not _recurs(k))
+        gone = [sentence for line in lines for sentence in [line, *_SENTENCE_END.split(line)]]
         left = _letters(new) if gone else ""
         for sentence in gone[: _SENTENCES - len(found)]:
             if (
@@ -61,6 +61,11 @@ def _taken_out(store: Store, undo: str) -> dict[str, str]:
             ):
                 found[letters] = sentence
     return found
+
+
+def _recurs(line: str) -> bool:
+    """A short heading, or a property such as `status`, stands in many notes and states nothing."""
+    return bool(ABOUT_NOTE.match(line)) or (line.startswith("#") and len(line.split()) < 4)
 
 
 def _letters(text: str) -> str:

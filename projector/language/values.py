@@ -16,17 +16,19 @@ _LATIN = re.compile(r"(?<![A-Za-z0-9.])[A-Za-z][A-Za-z0-9]*(?:[-._@][A-Za-z0-9]+
 _NUMBER = re.compile(
     r"(?P<sign>[$₩€]|\b(?:krw|usd|eur) ?)?(?<![0-9a-z.])"
     r"(?P<digits>(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]{1,18})(?:[.:/][0-9]{1,9}){0,3})(?![0-9])"
-    r"(?P<scale> ?[천만억]|k\b)?[ -]?(?P<unit>%|개월|시간|달러|[가-힣]|[a-z]+)?"
+    r"(?P<scale>k\b|(?(sign)m\b|(?!)))?[ -]?(?P<unit>%|개월|시간|달러|[가-힣]|[a-z]+)?"
 )
-_SCALES = {"천": 10**3, "k": 10**3, "만": 10**4, "억": 10**8}
+_SCALES = {"천": 10**3, "k": 10**3, "만": 10**4, "m": 10**6, "천만": 10**7, "억": 10**8}
+_KOREAN_PART = re.compile(r"([0-9][0-9,]{0,12}(?:\.[0-9]{1,4})?) ?(천만|[천만억])")
+_KOREAN_NUMBER = re.compile(rf"(?<![0-9.,])(?:{_KOREAN_PART.pattern} ?)+")
 # Units that are written differently and mean the same. Others are compared as they are written.
 _SAME_UNITS = """krw 원 ₩ won, usd 달러 $ dollar, eur €, day 일, week 주, month 개월, year 년,
     hour 시간 h, minute 분 min, second 초 s sec, people 명 person user seat, % percent"""
 _UNITS = {unit: group.split()[0] for group in _SAME_UNITS.split(",") for unit in group.split()}
-_PREDICATE = re.compile(r".*[다요고게며서한된할될면히함됨임운는던죠까나야라니]")
+_PREDICATE = re.compile(r".*[다요고게며서한된할될면히함됨임운는던죠까나야라니하되]")
+_PERSON = re.compile("[김박최윤홍황송류권손][가-힣]{2}")
 _NO_NAMES = frozenset(
-    """krw usd eur jpy todo note ok am pm monday tuesday wednesday thursday friday saturday sunday
-    e.g i.e the this that""".split()  # noqa: SIM905
+    """krw usd eur jpy todo note ok am pm dr mr mrs ms prof e.g i.e the this that""".split()  # noqa: SIM905
 )
 
 
@@ -55,11 +57,16 @@ class Value(NamedTuple):
             return When(None, month, day or None).forms()[1] + [f"{month} {day or ''}".strip()]
         forms = [self.key, self.written.lower()]
         if self.kind == "number":  # The index takes letters beside digits for part of the word.
-            forms += [f"v{self.key}", *(self.key + u for u in [self.detail] if u.isascii())]
+            forms += [
+                f"v{self.key}",
+                f"0{self.key}",
+                *(self.key + u for u in [self.detail] if u.isascii()),
+            ]
         if self.kind == "number" and self.key.isdigit():
             whole = int(self.key)
             scaled = ((Decimal(whole) / size, name) for name, size in _SCALES.items())
-            forms += [f"{whole:,}", *(f"{n}{name}" for n, name in scaled if n >= 1)]
+            forms += [f"{whole:,}", *(f"{n}{name}" for n, name in scaled if 1 <= n < 10_000)]
+            forms += [f"{whole // 10**8}억"] * (whole > 10**8)
         return list(dict.fromkeys(" ".join(re.findall(r"[^\W_]+", form)) for form in forms))
 
 
@@ -76,12 +83,17 @@ def values_in(line: str) -> list[Value]:
     return found + list(_nouns(re.sub(r"[0-9] ?[가-힣]+", " ", rest)))
 
 
+def _in_digits(found: re.Match[str]) -> str:
+    parts = _KOREAN_PART.findall(found[0])
+    return f"{sum(Decimal(n.replace(',', '')) * _SCALES[scale] for n, scale in parts):,.0f}"
+
+
 def _numbers(text: str) -> Iterator[Value]:
-    for found in _NUMBER.finditer(text):
+    for found in _NUMBER.finditer(_KOREAN_NUMBER.sub(_in_digits, text)):
         key, scale = found["digits"].replace(",", ""), (found["scale"] or "").strip()
         if scale and re.fullmatch(r"[0-9]+(\.[0-9]+)?", key):
             key = f"{(Decimal(key) * _SCALES[scale]).normalize():f}"
-        key = re.sub(r"^([0-9]+)\.00$", r"\1", key)
+        key = re.sub(r"^0(?=[0-9]:)|\.00$", "", key)
         unit = (found["sign"] or found["unit"] or "").strip()
         unit = _UNITS.get(unit) or _UNITS.get(unit.removesuffix("s"), unit)
         common = re.fullmatch(r"[0-9]{1,2}|[1-9]00|10+|(19|20)[0-9]{2}|[0-9]\.[05]", key)
@@ -94,7 +106,7 @@ def _names(line: str) -> Iterator[Value]:
     for found in _LATIN.finditer(line):
         word, before, after = found[0], line[: found.start()], line[found.end() :]
         coined = bool(re.search(r"[0-9._@]|[a-z][A-Z]", word))
-        opens = not re.search(r"[^\W_][\s,:(\[*`'\"]*$", before[-20:])
+        opens = not re.search(r"[^\W_][\s,:(\[*`'\"]*$|\b(Dr|Mrs?|Ms|Prof)\. $", before[-20:])
         alone = before.endswith("`") or (before.rstrip().endswith(":") and not after.strip())
         first = re.search(r"[A-Z][a-z]+ $", before[-30:]) if word.istitle() and not coined else None
         # A sentence's first word has a capital too, and is no name.
@@ -112,9 +124,7 @@ def _nouns(text: str) -> Iterator[Value]:
     for word in re.findall("[가-힣]{2,}", text):
         ends = (n for n in range(2, len(word)) if word[n:] in korean.PARTICLES)
         noun = word[: next(ends, len(word))]
-        if (
-            not _PREDICATE.fullmatch(noun)
-            and noun[-1] not in "하되"
-            and word not in korean.STOP_WORDS
-        ):
-            yield Value("noun", noun, noun, "", len(noun) > 2)
+        # No verb takes most particles, and few start with these surnames.
+        is_noun = word[len(noun) :] not in ("", "는", "은", "도", "만") or _PERSON.fullmatch(noun)
+        if (is_noun or not _PREDICATE.fullmatch(noun)) and word not in korean.STOP_WORDS:
+            yield Value("noun", noun, noun, "", len(noun) > 2 and noun[-1] not in "적성화들")

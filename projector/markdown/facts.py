@@ -21,8 +21,10 @@ DESCRIPTION_CHARACTERS = 140
 _BLOCK_ID = re.compile(
     r"(?:(?<!\S)|(?<=\]\])|(?<=(?<![^\r\n])>))\^([A-Za-z0-9-]{1,100})[ \t]*(?![^\r\n])"
 )
-_RESOURCE = re.compile(
-    r"""(?<![\w-])["']?resource["']?[ \t]*:[ \t]*(?:"([^"\r\n]*)"|'([^'\r\n]*)'|([^,}\r\n]*))"""
+_SOURCE = re.compile(
+    r"""(?:(?<![\w-])["']?resource["']?[ \t]*:|^[ \t]*-(?![^\r\n]*:))[ \t]*"""
+    r"""(?:"([^"\r\n]*)"|'([^'\r\n]*)'|([^,}\r\n]*))""",
+    re.M,
 )
 _NO_PATH = re.compile(r"://|\[|^.{300}")
 _DECORATION = re.compile(
@@ -111,9 +113,9 @@ def _sources(document: Document) -> Iterator[str]:
     """Plain entries, and the `resource` of each that is a mapping, as in Open Knowledge Format."""
     for item in document.frontmatter.properties if document.frontmatter else ():
         if item.key.lower() == "sources":
-            resources = _RESOURCE.findall(document.text[item.key_end : item.end])
-            yield from ("".join(each).strip() for each in resources)
-            yield from () if resources else item.values
+            written = document.text[item.key_end : item.end]
+            found = ("".join(each).strip() for each in _SOURCE.findall(written))
+            yield from item.values or found
 
 
 def tag_key(tag: str) -> str:

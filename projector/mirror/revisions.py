@@ -5,14 +5,13 @@ import threading
 from concurrent.futures import Future
 
 from journal.errors import VaultError
-from journal.request import COMMIT_ID, COMMIT_PREFIX, REQUEST_ID
+from journal.request import COMMIT_ID, COMMIT_PREFIX, DATE, REQUEST_ID
 from journal.text import quoted
 from projector.language.periods import period
 from projector.mirror.main_line import last_before
 from projector.mirror.mirror import Mirror
 from projector.remotes.remote import Unreachable
 
-DATE = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2})?|today|yesterday", re.I)
 _PARENTS = re.compile(r"(.+?)(?:(\^{1,99})|~([0-9]{0,4}))")
 
 
@@ -56,7 +55,9 @@ def find_commit(mirror: Mirror, name: str, dates: bool = True) -> str:
 
 def is_date(mirror: Mirror, name: str) -> bool:
     """A saved request keeps its ID, even if that looks like a date."""
-    return bool(DATE.fullmatch(name.strip())) and not _known(mirror, name.strip())
+    name = name.strip()
+    is_one = DATE.fullmatch(name) or name.lower() in ("today", "yesterday")
+    return bool(is_one) and not _known(mirror, name)
 
 
 def at_date(mirror: Mirror, head: str, date: str) -> str:

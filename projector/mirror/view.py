@@ -6,7 +6,14 @@ from typing import TypedDict
 from journal.paths import is_note
 from projector.mirror.history import Touch
 from projector.mirror.mirror import Mirror
-from projector.mirror.revisions import find_commit, find_head, is_date, is_head, unambiguous
+from projector.mirror.revisions import (
+    at_date,
+    find_commit,
+    find_head,
+    is_date,
+    is_head,
+    unambiguous,
+)
 from projector.mirror.snapshot import Snapshot
 
 
@@ -24,6 +31,8 @@ class View:
     """Says how the commit was chosen, and when the remote was last asked."""
     stale: bool = False
     """It stands in for a head that could not be fetched."""
+    is_past: bool = False
+    """A date chose it, and the vault has changed since."""
 
     @property
     def commit(self) -> str:
@@ -57,12 +66,13 @@ class View:
 
 
 def view_of(mirror: Mirror, name: str | None, fresh: bool, wait: float | None) -> View:
-    if name and not is_head(name):
-        snapshot, said = mirror.snapshot(find_commit(mirror, name)), "pinned, head not checked"
-        if is_date(mirror, name):
-            said = f"THE PAST: the vault as it was at the end of {name.strip()}, not as it is now"
-        return View(mirror, snapshot, said)
+    date = name.strip() if name and is_date(mirror, name) else None
+    if name and not date and not is_head(name):
+        return View(mirror, mirror.snapshot(find_commit(mirror, name)), "pinned, head not checked")
     head, failure = find_head(mirror, fresh, wait)
+    if date and (commit := at_date(mirror, head, date)) != head:
+        said = f"THE PAST: the vault as it was at the end of {date}, not as it is now"
+        return View(mirror, mirror.snapshot(commit), said, is_past=True)
     snapshot = mirror.snapshot(unambiguous(mirror, name.strip(), head) if name else head)
     if not failure:
         return View(mirror, snapshot, "head checked just now")

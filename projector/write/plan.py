@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from journal.errors import VaultError
 from journal.events import FileChange
 from journal.request import (
-    DAY,
+    DATE,
     Append,
     Attach,
     Change,
@@ -149,7 +149,7 @@ def _as_it_was(mirror: Mirror, base: str, change: Restore) -> bytes:
     # The mirror also keeps what was force-pushed away, perhaps to be rid of a secret.
     named = mirror.history.starting_with(change.commit.lower())
     commits = [commit for commit in named if mirror.history.reaches(base, commit)]
-    if DAY.fullmatch(change.commit):
+    if DATE.fullmatch(change.commit):
         commits = [at_date(mirror, base, change.commit)]
     if len(commits) != 1:
         raise VaultError(

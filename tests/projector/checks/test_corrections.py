@@ -132,3 +132,55 @@ def test_a_surname_alone_is_no_copy(vault, person):
     person.commit({"a.md": "Press: Mina Park", "b.md": "Ask Mina.", "c.md": "We hash Park to 2."})
     outcome = save(vault, change("edit", "a.md", old="Mina Park", content="Joon Lee"))
     assert ["b.md" in said for said in warned(outcome, "stale_copy")] == [True]
+
+
+@pytest.mark.parametrize(
+    ("line", "old", "new", "copy"),
+    [
+        ("담당은 김민서.", "김민서", "박도현", "김민서에게 보낸다."),
+        ("담당은 이유나로 한다.", "이유나", "박도현", "이유나에게 보낸다."),
+        ("We raise $1.5M.", "1.5M", "2M", "Round: $1,500,000"),
+        ("We raise $1.5M.", "1.5M", "2M", "Round: $1.5M"),
+        ("전세는 2억 5천만원이다.", "2억 5천만", "3억", "보증금 250,000,000원"),
+        ("Standup at 9:30.", "9:30", "10:15", "09:30 standup"),
+        ("See Dr. Halvorsen.", "Halvorsen", "Okafor", "Halvorsen, room 2"),
+        ("last_name: Halvorsen", "Halvorsen", "Okafor", "Ask Halvorsen."),
+    ],
+)
+def test_values_are_known_however_they_are_written(vault, person, line, old, new, copy):
+    person.commit({"a.md": line, "b.md": copy})
+    vault.search("index")
+    assert warned(save(vault, change("edit", "a.md", old=old, content=new)), "stale_copy")
+
+
+@pytest.mark.parametrize(
+    ("line", "old", "new", "other"),
+    [
+        ("Create a note.", "Create", "Make", "Click on Create, to create one."),
+        ("대표적 사례", "대표적", "전형적", "대표적 언어"),
+        ("디렉토리를 연다", "디렉토리", "디렉터리", "디렉토리 구조"),
+    ],
+)
+def test_a_common_word_is_no_name(vault, person, line, old, new, other):
+    person.commit({"a.md": line, "b.md": other})
+    assert not warned(save(vault, change("edit", "a.md", old=old, content=new)), "stale_copy")
+
+
+def test_a_name_that_a_successor_merely_lacks_is_no_copy(vault, person):
+    person.commit({"old.md": "We use SQLite, says Priya.", "food.md": "Lunch: Priya likes ramen."})
+    new = create("n.md", "---\nsupersedes: old\n---\nWe use Postgres.")
+    assert not warned(save(vault, new), "stale_copy")
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        change("append", "a.md", content="User is vegan"),
+        change("append", "a.md", content="## Decision: drop Android support"),
+        change("properties", "a.md", properties={"diet": "strictly vegan"}),
+    ],
+)
+def test_a_short_line_a_heading_or_a_property_can_be_undone_text(vault, sent):
+    save(vault, create("a.md", "text\n"))
+    vault.undo(save(vault, sent).commit, apply=True)
+    assert warned(save(vault, sent), "undone_text")

@@ -41,6 +41,7 @@ def test_a_note_is_stale_from_its_day_on(vault, person):
         "---\nsources: [d/old.md, a talk]\n---\n",
         "---\r\nsources:\r\n  - id: x\r\n    resource: /d/old.md\r\n  - resource: https://a.b/old\r\n---\r\n",
         "---\nsources:\n  - { id: x, resource: 'd/old.md' }\n---\n",
+        "---\nsources:\n  - d/old.md\n  - resource: a talk\n---\n",
         '---\nsources: ["[[old]]"]\n---\n',
     ],
 )
@@ -80,3 +81,11 @@ def test_history_has_the_zone_that_notes_show(vault, monkeypatch, request):
         time.tzset()
         shown = vault.read(["README.md"]).notes[0].labels.split(" by ")[0].removeprefix("changed ")
         assert shown.endswith("+09:00") and shown in vault.history().text
+
+
+def test_a_date_hides_no_outage_and_the_head_is_not_the_past(vault, remote, priced):
+    assert "THE PAST" in vault.context(notes=["p.md"], commit="2030-10").text
+    assert save(vault, change("restore", "p.md", commit="2030-09")).status == "committed"
+    assert vault.read(["p.md"], commit="2099-01").freshness == "head checked just now"
+    remote.rename(remote.with_name("away"))
+    assert "remote unreachable" in vault.read(["p.md"], commit="2099-01").freshness
