@@ -33,6 +33,17 @@ def pytest_configure(config):
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Of a `sampled` test, only the first case that is not slow anyway stays in the quick suite."""
+    met = set()
+    for item in items:
+        if item.get_closest_marker("sampled") and not item.get_closest_marker("slow"):
+            if item.function in met:
+                item.add_marker(pytest.mark.slow)
+            met.add(item.function)
+
+
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
     """No test, nor any process of one, sees the developer's settings, clients or keyring."""

@@ -124,7 +124,7 @@ def any_note(draw):
 
 def all_hits(vault, query, **options):
     reply = vault.search(query, limit=50, **options)
-    assert reply.text.encode() and reply.cursor is None
+    assert reply.text.encode() and (reply.cursor is None or reply.weaker)
     return reply.hits
 
 

@@ -114,6 +114,7 @@ def test_reading_notes_never_loads_sqlalchemy(remote, home):
     assert printed.split() == [b"complete", b"False"]
 
 
+@pytest.mark.slow
 def test_eight_processes_open_a_new_journal_at_once(journal):
     program = """if True:
         import sys, pathlib, alembic.command

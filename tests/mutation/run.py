@@ -57,7 +57,7 @@ def passes(module, tree):
                 os.dup2(quiet, 2)
                 _load(module, tree)
                 options = ["-x", "--tb=no", "-p", "no:cacheprovider", f"--basetemp={folder}/tests"]
-                code = pytest.main([*options, *TESTS[module]])
+                code = pytest.main([*options, "-m", "sampled or not slow", *TESTS[module]])
             finally:
                 os._exit(int(code))
         return os.waitpid(child, 0)[1] == 0

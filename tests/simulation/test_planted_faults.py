@@ -258,6 +258,7 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("fault", "guarantee", "focus"), FAULTS)
+@pytest.mark.sampled
 def test_the_oracle_catches_it_and_prints_the_seed(monkeypatch, fault, guarantee, focus):
     for (module, name), value in focus.items():
         monkeypatch.setattr(module, name, value)

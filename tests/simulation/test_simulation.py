@@ -5,6 +5,7 @@ from tests.simulation.requests import OPS
 from tests.simulation.run import run_histories
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_history_every_time():
     assert run_histories(range(5)) == run_histories(range(5))
 

@@ -140,6 +140,7 @@ def test_a_relative_remote_in_the_config_starts_at_the_home(home):
 @pytest.mark.parametrize(
     "place", ["journal.store.open_database", "projector.mirror.mirror.Mirror.open"]
 )
+@pytest.mark.sampled
 def test_a_full_disk_never_makes_a_landed_write_look_failed(command, place, monkeypatch):
     assert run("write", "a.md", "-t", "text", "--id", "k").exit_code == 0
 

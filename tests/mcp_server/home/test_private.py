@@ -40,6 +40,7 @@ def readable(folder):
         "init",
     ],
 )
+@pytest.mark.sampled
 def test_whichever_command_makes_the_home(place, command):
     run(*command.split(), "--home", "a/home")
     run("write", "a.md", "-t", "a", "--home", "a/home")

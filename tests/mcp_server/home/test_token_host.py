@@ -37,6 +37,7 @@ def stranger():
         "init {}/a/b.git",
     ],
 )
+@pytest.mark.sampled
 def test_no_command_takes_it_from_the_configs_host(hub, stranger, command):
     origin, heard = stranger
     run("init", hub.url, "--github-api", hub.api)

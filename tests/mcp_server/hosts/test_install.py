@@ -66,6 +66,7 @@ def test_both_clients_get_an_explicit_command_once(tmp_path, home, remote):
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.sampled
 def test_every_form_of_toml_survives(put, form):
     file = put(CODEX, FORMS[form])
     before = toml(file)
@@ -108,6 +109,7 @@ def test_comments_around_a_rearranged_entry_survive(put, text):
         ("CLAUDE.md", "See @AGENTS.md\n"),
     ],
 )
+@pytest.mark.sampled
 def test_bytes_and_mode_come_back(tmp_path, put, name, text):
     file = put(name, text)
     file.chmod(0o640)

@@ -27,6 +27,7 @@ def test_a_conversations_line_takes_back_no_more_than_the_page_shows(vault, pers
     assert notes == ["README.md", "ops/later.md", "other.md"]
 
 
+@pytest.mark.slow
 def test_lines_name_the_vault_as_flags_and_variables_did(hub, file, home, monkeypatch):
     def line(*flags):
         assert run("review", "--output", file, *flags).exit_code == 0

@@ -48,6 +48,7 @@ def connect(home, remote, person):
         client.calls.vault.close()
 
 
+@pytest.mark.slow
 def test_over_stdio_a_stale_read_shows_the_correction_which_then_counts_as_seen(
     home, remote, person
 ):
@@ -115,6 +116,7 @@ def test_over_stdio_a_stale_read_shows_the_correction_which_then_counts_as_seen(
         ),
     ],
 )
+@pytest.mark.sampled
 def test_what_was_read_decides(connect, person, before, theirs, after, changes, expected):
     client = connect()
     client.read(before)
@@ -138,6 +140,7 @@ ERASERS = {
 
 @pytest.mark.parametrize("name", ERASERS)
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+@pytest.mark.sampled
 def test_every_erasing_op_needs_a_read_of_what_the_base_holds(connect, person, name, saved):
     sent = ERASERS[name] | ({"commit": person.head()} if name == "restore" else {})
     person.commit({"db.md": saved(PROPERTIES)})
@@ -168,6 +171,7 @@ def test_every_erasing_op_needs_a_read_of_what_the_base_holds(connect, person, n
         [replace("empty.md", "x")],
     ],
 )
+@pytest.mark.sampled
 def test_what_erases_nothing_needs_no_read(connect, person, changes):
     person.commit({"db.md": PROPERTIES + "## Empty\n\n", "empty.md": "\n"})
     assert connect().write(*changes) == "committed"

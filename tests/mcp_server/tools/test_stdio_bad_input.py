@@ -105,6 +105,7 @@ def test_a_request_over_a_limit_leaves_no_trace(count, size, server, base):
 
 @pytest.mark.parametrize("id_last", [False, True])
 @pytest.mark.parametrize("fault", ["CP949", "lone surrogate", "oversize", "bad escape"])
+@pytest.mark.sampled
 def test_an_unusable_message_is_answered_under_its_own_id(fault, id_last, server, base):
     text, said = {
         "CP949": ("한글".encode("cp949"), "not UTF-8"),

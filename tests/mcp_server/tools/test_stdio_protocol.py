@@ -16,6 +16,7 @@ from tests.support.requests import create, request
 
 
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
+@pytest.mark.sampled
 def test_the_official_client_saves_a_note_under_its_name(mode, version, home, remote, person):
     launch = StdioServerParameters(
         command=COMMAND[0],

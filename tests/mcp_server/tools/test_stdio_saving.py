@@ -72,6 +72,7 @@ def test_two_notes_land_in_one_commit_and_a_resend_adds_none(kind, hub, home, tm
     assert clone.commits() == [saved["commit"], base]
 
 
+@pytest.mark.slow
 def test_a_stale_base_is_a_conflict_that_says_what_changed(server, hub, witness):
     base = server.head()
     head = witness.commit({"README.md": "# 금고\n", "일지/월요일.md": "비가 왔다.\n"})
@@ -115,6 +116,7 @@ def test_a_lost_reply_is_undetermined_until_the_network_is_back(server, hub, hom
 
 # The silent attempt costs a third of the timeout, which must leave ample time for the retry.
 @pytest.mark.parametrize("fault", ["late", pytest.param("late_silent", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_401_after_a_timeout_is_no_rejection_as_the_attempt_may_land(fault, server, hub):
     sent = request(server.head(), create())
     hub.inject(fault, "unauthorized")
@@ -151,6 +153,7 @@ def test_status_follows_a_merge_a_revert_and_a_force_push(server, hub, witness):
     check("undetermined", "missing_from_history")
 
 
+@pytest.mark.slow
 def test_a_cancelled_write_leaves_a_true_status(server, hub, witness):
     sent = request(server.head(), create())
     hub.inject("hold")

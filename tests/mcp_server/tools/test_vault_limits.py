@@ -25,6 +25,7 @@ def client(home, remote, person):
 
 
 @pytest.mark.parametrize("text", [LIMITS, "\ufeff" + LIMITS.replace("\n", "\r\n")])
+@pytest.mark.sampled
 def test_they_bind_tools_and_hooks_from_the_next_fetch_on(
     client, person, vault, home, remote, text
 ):
@@ -46,6 +47,7 @@ def test_they_bind_tools_and_hooks_from_the_next_fetch_on(
 
 
 @pytest.mark.parametrize("text", ["hide = [", 'hid = "private"', "hide = 1", b"\xff\xfe"])
+@pytest.mark.sampled
 def test_limits_that_do_not_parse_stop_the_server_until_they_do(client, person, home, remote, text):
     person.commit({FILE: text})
     for said in (client.read("diary"), client.call("list").content[0].text):

@@ -135,6 +135,7 @@ def test_one_call_saves_them_in_order_and_once(waiting, remote, person, moved):
         {"changes_from": ["w", "w"], "request_id": "x", "base_commit": "0" * 40, "reason": "r"},
     ],
 )
+@pytest.mark.sampled
 def test_a_conflict_needs_only_its_id(vault, person, form):
     asked = request(vault.head(), create("a.md", "[[nowhere]]\n"), request_id="w")
     person.commit({"b.md": "b"})
@@ -219,6 +220,7 @@ def test_nobody_waits_for_the_dead_or_long_for_the_stuck(tmp_path):
         assert pool.submit(take, 0).result() == "taken"
 
 
+@pytest.mark.slow
 def test_no_busy_client_needs_more_than_two_calls(vaults, remote, person):
     def client(name):
         vault, most = vaults(remote=remote), 0

@@ -66,6 +66,7 @@ def test_at_most_five_are_shown(vault, person):
         ("이 방법은 빠르다.", "이 방법은 신속하다."),
     ],
 )
+@pytest.mark.sampled
 def test_an_ordinary_edit_is_not_warned_of(vault, person, old, new):
     person.commit({"a.md": f"{old}\n", "b.md": f"[[a]]\n{old}\n"})
     assert not warned(save(vault, change("edit", "a.md", old=old, content=new)), "stale_copy")
@@ -147,6 +148,7 @@ def test_a_surname_alone_is_no_copy(vault, person):
         ("last_name: Halvorsen", "Halvorsen", "Okafor", "Ask Halvorsen."),
     ],
 )
+@pytest.mark.sampled
 def test_values_are_known_however_they_are_written(vault, person, line, old, new, copy):
     person.commit({"a.md": line, "b.md": copy})
     vault.search("index")

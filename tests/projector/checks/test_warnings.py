@@ -45,6 +45,7 @@ def vault(request, vaults, remote):
         (change("section", "notes/결정.md", heading="Why", content="z"), "shrank", "Detail"),
     ],
 )
+@pytest.mark.sampled
 def test_a_warning_comes_with_the_write_its_resend_and_its_status(vault, sent, code, words):
     asked = request(vault.head(), sent)
     outcome = vault.write(asked)
@@ -97,6 +98,7 @@ def test_links_that_were_not_checked_are_said_to_be(vault, monkeypatch):
 
 
 @pytest.mark.parametrize("folder", ["", "p/"])
+@pytest.mark.sampled
 def test_a_second_note_of_a_name_is_reported_though_links_keep_their_target(vault, folder):
     save(
         vault,

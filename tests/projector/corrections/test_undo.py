@@ -65,6 +65,7 @@ def test_an_undo_can_be_undone_and_made_again(vault):
         (change("move", "a.md", to="b.md"), change("move", "b.md", to="c.md")),
     ],
 )
+@pytest.mark.sampled
 def test_an_overlap_saves_nothing(vault, remote, home, write, later):
     first, head = save(vault, write), save(vault, later).commit
     flags = "--remote", remote, "--home", home, "--apply", "--allow-restructure"
@@ -138,6 +139,7 @@ def test_a_carried_request_is_undone_by_the_id_that_it_had_first(vault):
 
 @pytest.mark.parametrize("order", ["ab", "ba", "abc", "acb", "bac", "cab"])
 @pytest.mark.parametrize("later", [False, True])
+@pytest.mark.sampled
 def test_identical_appends_are_undone_one_by_one(vault, order, later):
     writes = {name: save(vault, append("a.md", "same"), request_id=name) for name in sorted(order)}
     other = later and save(vault, append("a.md", "later"))
@@ -158,6 +160,7 @@ def test_an_undo_is_not_repeated_on_the_same_change_by_another_write(vault):
     assert (status(vault, first)[1], status(vault, second)[1]) == ("reverted", None)
 
 
+@pytest.mark.slow
 def test_lost_races_do_not_use_up_an_undo(vault, vaults, remote, tmp_path):
     wrong = save(vault, append("a.md", "wrong"))
     other, send = vaults(remote=remote, home=tmp_path / "other"), vault.mirror.remote.write
@@ -197,6 +200,7 @@ def test_an_undo_that_retry_saved_counts(vault, person):
 
 @pytest.mark.parametrize("saved", [True, False])
 @pytest.mark.parametrize("name", ["head", "HEAD", 10, 40])
+@pytest.mark.sampled
 def test_a_name_with_two_meanings_is_refused(vault, name, saved):
     base, other = vault.head(), save(vault, append("hub.md", "other")).commit
     name = name if isinstance(name, str) else other[:name]
@@ -225,6 +229,7 @@ def test_the_preview_refuses_what_saving_would(vault, vaults, remote):
 
 
 @pytest.mark.parametrize("steps", ["a b > A > B", "a > b A B", "a b A c B C", "a b c A B d C D"])
+@pytest.mark.sampled
 def test_an_identical_append_is_undone_whatever_came_between(vault, steps):
     """A letter appends, its capital undoes that, and > moves the note."""
     path, writes, undone = "a.md", {}, set()

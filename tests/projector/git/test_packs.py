@@ -66,6 +66,7 @@ def test_chains_of_deltas_are_bounded(store, monkeypatch, at_once):
         ["-c", "pack.indexVersion=1", "repack", "-adf"],
     ],
 )
+@pytest.mark.sampled
 def test_a_new_mirror_keeps_the_remotes_deltas_but_no_dropped_text(vault, person, remote, repack):
     for number in range(5):
         head = person.commit({"long.md": LONG + "x" * number})

@@ -91,6 +91,7 @@ def test_a_write_says_that_its_checks_could_not_use_the_index(vault, home):
         ("history", "DROP TABLE touches"),
     ],
 )
+@pytest.mark.sampled
 def test_verify_repairs_changed_values_in_an_index_that_is_behind(vault, home, name, statement):
     save(vault, create("a.md", "apple\n"))
     vault.search("apple")

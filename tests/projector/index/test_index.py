@@ -76,6 +76,7 @@ def contents(built, snapshot):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sampled
 def test_a_moved_index_equals_a_fresh_one(vault, person, tmp_path, small_batches, seed):
     chance, files, commits = random.Random(seed), {}, []
     for _ in range(8):

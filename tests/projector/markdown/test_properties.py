@@ -40,6 +40,7 @@ def loaded(text):
 
 
 @given(st.data(), st.lists(st.sampled_from(list(ENTRIES)), unique=True, max_size=5), values)
+@pytest.mark.slow
 def test_a_key_gets_its_value_and_other_lines_stay(data, keys, value):
     opening = data.draw(st.sampled_from(["---\n", "\ufeff---\r\n# about\r\n"]))
     entries = [data.draw(with_endings(ENTRIES[key])) for key in keys]

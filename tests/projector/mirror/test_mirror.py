@@ -164,6 +164,7 @@ def test_a_receipt_lookup_reads_no_history(vault, monkeypatch):
 
 @pytest.mark.parametrize("part", ["objects/pack/*.idx", "objects/pack/*.pack", "refs/heads/*"])
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:14] + b"\xff" * len(data)])
+@pytest.mark.sampled
 def test_a_damaged_mirror_heals_or_names_its_cure(vault, vaults, remote, home, part, damage):
     save(vault, create(), request_id="a")
     vault.close()

@@ -17,6 +17,8 @@ from tests.support.requests import create, save
 _BLOCKING = """
 import pkgutil, sys
 from mcp_server.cli import main
+
+pytestmark = pytest.mark.slow
 owner, name = sys.argv.pop(1).rsplit(".", 1)
 owner = pkgutil.resolve_name(owner)
 real = getattr(owner, name)
@@ -237,7 +239,6 @@ def test_a_remote_or_journal_that_is_not_empty_is_refused(place, made, vaults, t
     assert not place.refs()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("place", ["github"], indirect=True)
 def test_an_unsettled_request_can_be_resumed_after_a_restore(place, vaults, fresh, file):
     place.hub.inject(*["bad_gateway"] * 4)
@@ -259,7 +260,6 @@ def test_another_branch_keeps_its_name_and_its_requests(place, vaults, fresh, fi
     assert run("verify", *fresh.flags).exit_code == 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("step", ["write_bundle", "pack", "read_bundle"])
 def test_a_killed_backup_leaves_no_backup_and_can_be_run_again(place, file, step):
     kill_after(f"projector.recovery.archive.{step}", "backup", file, *place.flags)
@@ -268,7 +268,6 @@ def test_a_killed_backup_leaves_no_backup_and_can_be_run_again(place, file, step
     assert list(file.parent.iterdir()) == [file]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("step", ["archive.read_bundle", "backup.push_once"])
 def test_a_killed_restore_can_be_run_again(place, made, fresh, step):
     kill_after(f"projector.recovery.{step}", "restore", made, *fresh.flags)

@@ -105,6 +105,7 @@ HARMS = {
 @pytest.mark.parametrize(
     "harm", [pytest.param(name, marks=[slow] * (n > 1)) for n, name in enumerate(HARMS)]
 )
+@pytest.mark.sampled
 def test_replay_puts_back_what_this_machine_has(site, harm):
     head = site.head()
     HARMS[harm](site)

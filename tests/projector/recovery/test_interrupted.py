@@ -41,6 +41,7 @@ def interrupt(monkeypatch, owner, name, moment, work):
 
 @pytest.mark.parametrize("moment", ["before", "after"])
 @pytest.mark.parametrize("step", ["salvage", "_overwrite"])
+@pytest.mark.sampled
 def test_an_interrupted_rebuild_keeps_a_doubt(plain, monkeypatch, step, moment):
     leave_in_doubt(plain)
     corrupt(plain.journal_file)
@@ -66,6 +67,7 @@ def test_a_truncated_journal_is_rebuilt(plain, size):
 
 
 @pytest.mark.parametrize("moment", ["before", "after"])
+@pytest.mark.sampled
 def test_an_interrupted_restore_keeps_a_doubt(plain, tmp_path, monkeypatch, moment):
     leave_in_doubt(plain)
     file = tmp_path / "backup.zip"

@@ -7,6 +7,8 @@ from tests.support.commands import run_json
 from tests.support.person import git
 from tests.support.requests import change, create, offline, request, said, save
 
+pytestmark = pytest.mark.slow
+
 SECRET = "hunter2swordfish"
 
 

@@ -10,6 +10,8 @@ from projector.recovery import replay_apply
 from tests.support.person import git
 from tests.support.requests import change, create, replace, save
 
+pytestmark = pytest.mark.slow
+
 
 def lose_three(site, edit=None):
     """Loses a chain of two writes and an independent one; `edit` is then committed by hand."""

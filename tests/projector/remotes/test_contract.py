@@ -142,6 +142,7 @@ def is_stale(answer):
 
 
 @on()
+@pytest.mark.sampled
 def test_notes_and_receipt_land_in_one_commit_with_the_same_bytes(vault, person):
     base, request_id = vault.head(), unique()
     notes = {
@@ -160,6 +161,7 @@ def test_notes_and_receipt_land_in_one_commit_with_the_same_bytes(vault, person)
 
 
 @on()
+@pytest.mark.sampled
 def test_a_resend_from_an_empty_home_adds_no_commit(vault, person, elsewhere):
     sent = new_note(vault.head())
     first, again = vault.write(sent), elsewhere().write(sent)
@@ -168,6 +170,7 @@ def test_a_resend_from_an_empty_home_adds_no_commit(vault, person, elsewhere):
 
 
 @on()
+@pytest.mark.sampled
 def test_a_stale_base_is_a_conflict_and_changes_nothing(vault, person):
     base = vault.head()
     theirs = person.commit({"theirs.md": "text\n"})
@@ -178,6 +181,7 @@ def test_a_stale_base_is_a_conflict_and_changes_nothing(vault, person):
 
 
 @on()
+@pytest.mark.sampled
 def test_the_swap_needs_the_branch_at_exactly_the_base(vault, person):
     first = vault.head()
     second = person.commit({"theirs.md": "text\n"})
@@ -194,6 +198,7 @@ def test_the_swap_needs_the_branch_at_exactly_the_base(vault, person):
 
 
 @on()
+@pytest.mark.sampled
 def test_racing_writers_have_one_winner(vault, person, elsewhere):
     writers = [vault, elsewhere(), elsewhere()]
     [base] = {writer.head() for writer in writers}
@@ -231,6 +236,7 @@ def test_a_read_token_is_refused_until_it_is_replaced(host, vault, person, monke
 
 
 @on(but="github")
+@pytest.mark.sampled
 def test_fetches_and_writes_go_on_after_garbage_collection(host, vault, person):
     first = vault.write(new_note(vault.head()))
     person.commit({"packed.md": "text\n"})
@@ -241,6 +247,7 @@ def test_fetches_and_writes_go_on_after_garbage_collection(host, vault, person):
 
 
 @on()
+@pytest.mark.sampled
 def test_a_fetch_follows_a_force_push(host, vault, person):
     base = vault.head()
     lost = vault.write(new_note(base))

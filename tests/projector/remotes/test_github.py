@@ -149,6 +149,7 @@ def test_what_is_missing_is_named(hub, github, vaults):
     ("fault", "attempts"),
     [("drop_reply", 1), ("bad_gateway_after_commit", 1), ("unknown_error", 1), ("bad_gateway", 2)],
 )
+@pytest.mark.sampled
 def test_an_unclear_answer_ends_in_one_commit(hub, github, fault, attempts):
     base = github.head()
     hub.inject(fault)

@@ -49,6 +49,7 @@ def files(folder):
 
 
 @pytest.mark.parametrize("name", REFUSED)
+@pytest.mark.sampled
 def test_every_way_in_refuses_it_by_name_and_unharmed(vault, remote, home, tmp_path, name):
     save(vault, create())
     path, backup = tmp_path / "odd.git", tmp_path / "backup.zip"

@@ -19,6 +19,8 @@ from projector.git.store import Store
 from projector.remotes.local import LocalRemote
 from projector.remotes.remote import Draft
 
+pytestmark = pytest.mark.slow
+
 path, close = Path(sys.argv[1]), _GitFile.close
 _GitFile.close = lambda f: os._exit(9) if os.fsencode(f._filename)[-4:] == b"main" else close(f)
 draft = Draft(sys.argv[2], "Lost", "", {"lost.md": b""}, datetime.now(UTC))

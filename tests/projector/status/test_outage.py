@@ -98,6 +98,7 @@ def test_purging_the_carry_does_not_offer_the_text_again(vault, hub, person):
 
 
 @pytest.mark.parametrize("now", CLOCKS)
+@pytest.mark.sampled
 def test_a_lagging_fetch_into_a_new_cache_settles_nothing(vault, hub, person, home, now):
     older = person.commit({"a.md": "1\n"})
     person.commit({"a.md": "2\n"})
@@ -114,6 +115,7 @@ def test_a_lagging_fetch_into_a_new_cache_settles_nothing(vault, hub, person, ho
 
 @pytest.mark.parametrize("now", CLOCKS)
 @pytest.mark.parametrize("proof", ["as long a history", "a later write"])
+@pytest.mark.sampled
 def test_a_rewritten_branch_settles_it_without_the_old_cache(vault, hub, person, home, now, proof):
     root = person.head()
     for number in range(3):
@@ -135,6 +137,7 @@ def test_a_rewritten_branch_settles_it_without_the_old_cache(vault, hub, person,
 
 
 @pytest.mark.parametrize("overtaken", [False, True])
+@pytest.mark.sampled
 def test_writes_are_saved_in_the_order_in_which_they_came(vault, person, overtaken):
     base = vault.head()
     for text, now in zip("123", reversed(CLOCKS), strict=True):

@@ -21,6 +21,7 @@ def twelve_writes(vault, name="later"):
 
 
 @pytest.mark.parametrize("before", ["nothing", "an overview", "an overview and a lost cache"])
+@pytest.mark.sampled
 def test_an_old_write_that_history_has_lost_is_listed(vaults, remote, person, home, before):
     vault, base = vaults(remote=remote), person.head()
     save(vault, create(), request_id="lost")

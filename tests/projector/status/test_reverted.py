@@ -20,6 +20,7 @@ def tidy(person, files=None):
 
 
 @pytest.mark.parametrize("own", [create(), EDIT, change("delete", "a.md")])
+@pytest.mark.sampled
 def test_deleting_the_receipts_undoes_nothing(vault, person, own):
     saved = save(vault, own, request_id="a")
     tidy(person)
@@ -38,6 +39,7 @@ def test_nor_does_it_with_other_edits_of_the_note(vault, person, with_the_tidy_u
 
 
 @pytest.mark.parametrize("own", [create(), EDIT, change("move", "a.md", to="b.md")])
+@pytest.mark.sampled
 def test_a_revert_is_seen_and_so_is_its_revert(vault, person, own):
     revert = person.revert(save(vault, own, request_id="a").commit)
     assert vault.status("a").code == "reverted"

@@ -8,6 +8,8 @@ from tests.projector.transfer.conftest import PLAN
 from tests.support.commands import run_json
 from tests.support.requests import change, create, offline, save
 
+pytestmark = pytest.mark.slow
+
 RESTRUCTURE = "--apply", "--allow-restructure"
 
 

@@ -130,6 +130,7 @@ def test_what_a_person_does_in_mid_import_stands(place, folder, tmp_path, monkey
         pytest.param("drop_reply_then_down", 4, marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.sampled
 def test_a_lost_reply_or_a_refusal_saves_no_batch_twice(place, folder, fault, code):
     command = "import", folder(numbered(3)), "--apply", *place.flags
     place.hub.inject(fault)

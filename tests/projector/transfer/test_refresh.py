@@ -49,6 +49,7 @@ def test_discarding_takes_the_vaults_version(copy, person):
 
 
 @pytest.mark.parametrize("renames", range(1, 5))
+@pytest.mark.sampled
 def test_an_interrupted_refresh_makes_no_edits(copy, vault, person, renames):
     person.commit({"plan.md": "second\n", "README.md": None, "z.md": "second\n"})
     real, done = Path.replace, []

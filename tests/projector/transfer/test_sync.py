@@ -150,6 +150,7 @@ def test_its_own_unsent_request_is_saved_once(synced, vault, person, carried_fir
 
 
 @pytest.mark.parametrize("lost", ["folder", "files", "everything"])
+@pytest.mark.sampled
 def test_an_unmounted_drive_deletes_nothing(synced, person, lost):
     head, ledger = person.head(), synced.files()[LEDGER]
     shutil.rmtree(synced.folder)

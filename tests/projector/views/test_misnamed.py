@@ -23,6 +23,7 @@ def commit_folder(remote, *names):
 
 
 @pytest.mark.parametrize("name", NAMES.values(), ids=NAMES)
+@pytest.mark.sampled
 def test_every_reply_counts_it(vault, remote, home, tmp_path, name):
     save(vault, create("plain/a.md", "fox\n"))
     assert vault.search("fox").note is None

@@ -46,6 +46,7 @@ def needs(vault, **scope):
     ],
     ids=range(12),
 )
+@pytest.mark.sampled
 def test_erasing_is_measured_in_text(vault, person, old, new, much):
     person.commit({"a.md": old})
     outcome = save(vault, replace("a.md", new))

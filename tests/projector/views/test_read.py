@@ -52,6 +52,7 @@ def test_links_and_backlinks_resolve_and_faults_are_marked(filled):
         ("C# 정리#A[2]", "## A\ntwo\n"),
     ],
 )
+@pytest.mark.sampled
 def test_a_link_target_names_a_note_or_a_part_of_it(filled, target, content):
     assert filled.read([target]).notes[0].content == content
 

@@ -45,6 +45,7 @@ def test_a_note_is_stale_from_its_day_on(vault, person):
         '---\nsources: ["[[old]]"]\n---\n',
     ],
 )
+@pytest.mark.sampled
 def test_evidence_that_has_moved_on_is_marked(vault, person, text):
     person.commit({"a.md": text, "d/old.md": "old", "new.md": "---\nsupersedes: old\n---\n"})
     [link] = vault.read(["a.md"]).notes[0].links

@@ -87,6 +87,7 @@ def test_only_a_conflict_of_this_journal_can_be_carried(vault):
         ([change("move", "db.md", to="x.md")], False),
     ],
 )
+@pytest.mark.sampled
 def test_carrying_never_overwrites_however_long_the_chain(
     vaults, remote, person, changes, overwrites
 ):
@@ -252,6 +253,7 @@ MOVED = {"db.md": None, "kept/db.md": NOTE}
     ],
     ids=lambda mine: mine["op"],
 )
+@pytest.mark.sampled
 def test_carried_changes_follow_a_note_that_has_moved(vault, person, mine, by_owner):
     conflicted(vault, person, mine, theirs=MOVED)
     head = person.commit({"kept/db.md": None, "결정/db.md": NOTE})

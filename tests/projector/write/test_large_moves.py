@@ -68,6 +68,7 @@ def test_a_hidden_file_stays_unmentioned(vaults, person, remote):
 
 
 @pytest.mark.parametrize("folder", ["old", "new"], ids=["edited", "renamed"])
+@pytest.mark.sampled
 def test_an_undo_reaches_more_than_a_hundred_notes(vault, person, remote, folder):
     person.commit({f"old/{n}.md": f"note {n}\n" for n in range(150)} | {"old/a.png": PNG})
     before = files(remote)

@@ -77,6 +77,7 @@ def test_a_folder_can_change_its_case_or_go_into_itself(vault, to):
         ("옛것", "옛/i.png", "path_blocked"),
     ],
 )
+@pytest.mark.sampled
 def test_a_folder_that_cannot_move_is_refused_whole(vault, person, path, to, code):
     head = person.commit(FILES | {"taken/sub/b.md": ""})
     assert said(save(vault, move(path, to))) == ("rejected", code)

@@ -80,6 +80,7 @@ def test_each_form_is_rewritten_alone_and_comes_back(vault, person):
         ('"[[old]]"', "a [b] c", '"[[a [b] c]]"'),
     ],
 )
+@pytest.mark.sampled
 def test_a_new_name_is_written_so_that_it_reads_back(vault, written, to, expected):
     save(vault, create("old.md"), create("new.md", front(f"supersedes: {written}")))
     save(vault, move("old.md", f"{to}.md"))
@@ -107,6 +108,7 @@ def test_a_move_that_would_spoil_the_frontmatter_is_refused(vault):
         ("Former.md", "Former", "Former.md", "now.md", "Former"),
     ],
 )
+@pytest.mark.sampled
 def test_a_name_keeps_its_meaning_whatever_moves(vault, source, name, path, to, expected):
     notes = dict.fromkeys(["a/db.md", "b/db.md", "other.md"], "text\n")
     notes |= {"a/only.md": front("aliases: Former"), source: front(f"supersedes: {name}")}

@@ -154,6 +154,7 @@ def test_a_receipt_whose_commit_lacks_the_blobs_is_altered(vault, person):
         ([create("a.md/b.md"), create("a.md")], "path_blocked"),
     ],
 )
+@pytest.mark.sampled
 def test_changes_that_cannot_apply_save_nothing(vault, person, changes, code):
     outcome = save(vault, create("fine.md"), *changes, request_id="a")
     assert said(outcome) == said(vault.status("a")) == ("rejected", code)
