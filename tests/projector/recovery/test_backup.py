@@ -14,11 +14,11 @@ from tests.support.github import GitHubStandIn
 from tests.support.person import bare_repository, git, git_bytes, tree_paths
 from tests.support.requests import create, save
 
+pytestmark = pytest.mark.slow
+
 _BLOCKING = """
 import pkgutil, sys
 from mcp_server.cli import main
-
-pytestmark = pytest.mark.slow
 owner, name = sys.argv.pop(1).rsplit(".", 1)
 owner = pkgutil.resolve_name(owner)
 real = getattr(owner, name)

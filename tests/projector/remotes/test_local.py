@@ -9,6 +9,8 @@ from journal.errors import VaultError
 from tests.support.person import bare_repository, git
 from tests.support.requests import create, request, save
 
+pytestmark = pytest.mark.slow
+
 # Dies as a kill would leave it: holding Git's lock on the ref.
 DIE_IN_THE_SWAP = """
 import os, sys
@@ -18,8 +20,6 @@ from dulwich.file import _GitFile
 from projector.git.store import Store
 from projector.remotes.local import LocalRemote
 from projector.remotes.remote import Draft
-
-pytestmark = pytest.mark.slow
 
 path, close = Path(sys.argv[1]), _GitFile.close
 _GitFile.close = lambda f: os._exit(9) if os.fsencode(f._filename)[-4:] == b"main" else close(f)
