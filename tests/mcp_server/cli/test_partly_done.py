@@ -8,6 +8,8 @@ import pytest
 from tests.support.commands import run, run_json
 from tests.support.requests import create, request
 
+pytestmark = pytest.mark.slow
+
 # The start of a page as 3a13116 wrote it.
 EARLIER_PAGE = (
     '<!doctype html><html lang="en"><head><meta charset="utf-8"><meta http-equiv="Content-Security-'
@@ -56,7 +58,6 @@ def test_jobs_on_the_last_known_head_are_undetermined(hub, tmp_path, monkeypatch
         ("a.png", b"a", "", 0),
     ],
 )
-@pytest.mark.sampled
 def test_an_import_fails_for_what_it_refused(folder, name, content, flags, code):
     source = folder({"fine.md": b"fine", name: content})
     exit_code, result = run_json("import", source, "--apply", *flags.split())
@@ -121,7 +122,6 @@ def test_a_purge_fails_if_a_request_for_that_note_stays(remote, person, path, co
 
 
 @pytest.mark.parametrize("text", ["mine", "", "<!doctype html><title>Review of a book</title>"])
-@pytest.mark.sampled
 def test_a_review_replaces_only_a_review(tmp_path, text):
     (page := tmp_path / "page.html").write_text(text, encoding="utf-8")
     assert run_json("review", "--output", page)[1].get("code") == "file_exists"

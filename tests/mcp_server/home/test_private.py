@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.commands import run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def place(tmp_path, monkeypatch):
@@ -40,7 +42,6 @@ def readable(folder):
         "init",
     ],
 )
-@pytest.mark.sampled
 def test_whichever_command_makes_the_home(place, command):
     run(*command.split(), "--home", "a/home")
     run("write", "a.md", "-t", "a", "--home", "a/home")

@@ -18,6 +18,8 @@ from tests.support.keyring import keys_fixture  # noqa: F401
 from tests.support.person import bare_repository, git, git_bytes, tree_paths
 from tests.support.requests import create, request
 
+pytestmark = pytest.mark.slow
+
 FILES = {"결정/db.md": "\ufeff# 결정\r\n".encode(), "private/p.md": b"canary", "a.png": b"\0\1"}
 
 
@@ -59,7 +61,6 @@ def test_another_note_stays_and_the_one_left_can_be_had(remote, person, tmp_path
 
 
 @pytest.mark.parametrize("landed", [0, 1, 2])
-@pytest.mark.sampled
 def test_an_interrupted_init_is_finished_by_the_next(remote, person, landed):
     write, before = Writer.write, len(person.commits())
 
@@ -127,7 +128,6 @@ def test_a_released_hook_follows_and_a_chosen_remote_stays(home, remote, person)
 
 
 @pytest.mark.parametrize("name", ["me/vault", "me/vault.git/", "github.com/me/vault"])
-@pytest.mark.sampled
 def test_a_bare_name_is_refused(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     for command in (["init", name], ["replay", "--apply", "--to", name]):

@@ -17,6 +17,8 @@ from tests.support.keyring import keys_fixture  # noqa: F401
 from tests.support.person import bare_repository, git
 from tests.support.requests import create, request
 
+pytestmark = pytest.mark.slow
+
 NOTES = {"private/p.md": "canary", "hr/h.md": "h", "일기.md": "d", "rules/a.md": "Be brief."}
 
 

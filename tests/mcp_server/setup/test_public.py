@@ -15,6 +15,8 @@ from tests.support.github import GitHubStandIn
 from tests.support.person import git
 from tests.support.requests import create, request, said, save
 
+pytestmark = pytest.mark.slow
+
 PUBLIC = "rejected", "public_repository"
 
 

@@ -14,9 +14,10 @@ from mcp.types import Implementation
 from tests.support.client import COMMAND, DEADLINE, Server, environment, text_of
 from tests.support.requests import create, request
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
-@pytest.mark.sampled
 def test_the_official_client_saves_a_note_under_its_name(mode, version, home, remote, person):
     launch = StdioServerParameters(
         command=COMMAND[0],
@@ -57,7 +58,6 @@ def test_the_handshake_touches_no_disk_network_or_heavy_library(kind, hub, home)
     assert hub.requests == []
 
 
-@pytest.mark.slow
 def test_a_read_only_launch_neither_lists_nor_accepts_a_write(home, remote, person):
     with Server("--home", home, "--remote", remote, "--read-only") as server:
         assert "vault_write" not in server.tools()
@@ -69,7 +69,6 @@ def test_a_read_only_launch_neither_lists_nor_accepts_a_write(home, remote, pers
     assert person.head() == sent["base_commit"]
 
 
-@pytest.mark.slow
 def test_writable_and_protect_bound_what_is_written(home, remote, person):
     limits = "--writable", "inbox/*", "--writable", "일지/*", "--protect", "inbox/rules/*"
     with Server("--home", home, "--remote", remote, *limits) as server:

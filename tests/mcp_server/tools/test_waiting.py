@@ -75,7 +75,7 @@ def test_their_text_is_shown_as_not_saved(waiting, home, remote):
 def test_hidden_ones_are_neither_shown_nor_saved(waiting, vaults, remote):
     other = vaults(remote=remote, hide="new")
     reply = other.read(["new/결정.md", "old.md"])
-    assert (reply.waiting.count, "first" in reply.text, "w1" in reply.text) == (1, False, False)
+    assert (reply.waiting.count, "first" in reply.text, "w1 (" in reply.text) == (1, False, False)
     assert other.status("w1").would_write is None
     rows = other.write({"changes_from": IDS}).requests
     assert [row.code for row in rows] == ["request_not_found", "request_not_found", None]

@@ -13,6 +13,8 @@ from tests.projector.recovery.conftest import Site
 from tests.support.person import GitError, git
 from tests.support.requests import create, replace, save
 
+pytestmark = pytest.mark.slow
+
 slow = pytest.mark.slow
 NOTES = {"a/note.md": "three\n", "hand.md": "second\n"}
 
@@ -105,7 +107,6 @@ HARMS = {
 @pytest.mark.parametrize(
     "harm", [pytest.param(name, marks=[slow] * (n > 1)) for n, name in enumerate(HARMS)]
 )
-@pytest.mark.sampled
 def test_replay_puts_back_what_this_machine_has(site, harm):
     head = site.head()
     HARMS[harm](site)

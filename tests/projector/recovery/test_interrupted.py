@@ -15,6 +15,8 @@ from tests.projector.recovery.conftest import Site
 from tests.support.person import bare_repository, git
 from tests.support.requests import create, request
 
+pytestmark = pytest.mark.slow
+
 
 def die(*_):
     raise KeyboardInterrupt
@@ -41,7 +43,6 @@ def interrupt(monkeypatch, owner, name, moment, work):
 
 @pytest.mark.parametrize("moment", ["before", "after"])
 @pytest.mark.parametrize("step", ["salvage", "_overwrite"])
-@pytest.mark.sampled
 def test_an_interrupted_rebuild_keeps_a_doubt(plain, monkeypatch, step, moment):
     leave_in_doubt(plain)
     corrupt(plain.journal_file)
@@ -67,7 +68,6 @@ def test_a_truncated_journal_is_rebuilt(plain, size):
 
 
 @pytest.mark.parametrize("moment", ["before", "after"])
-@pytest.mark.sampled
 def test_an_interrupted_restore_keeps_a_doubt(plain, tmp_path, monkeypatch, moment):
     leave_in_doubt(plain)
     file = tmp_path / "backup.zip"

@@ -6,6 +6,8 @@ import pytest
 from projector.mirror.receipts import receipt_path
 from tests.support.requests import create, request
 
+pytestmark = pytest.mark.slow
+
 
 def faults(site):
     return [(f["code"], f["subject"], f["cure"]) for f in site.json("verify", exits=1)["faults"]]
@@ -47,7 +49,6 @@ def test_a_deleted_remote_is_cured_by_replay(site):
 
 
 @pytest.mark.parametrize("path", ["note.md", "smuggled.md", receipt_path("one")])
-@pytest.mark.sampled
 def test_an_amended_commit_is_altered(plain, path):
     plain.save("one", create())
     plain.person.pull()
@@ -70,7 +71,6 @@ def test_an_amended_commit_is_altered(plain, path):
         "UPDATE events SET payload = replace(payload, 'Test', 'Forged') WHERE seq = 1",
     ],
 )
-@pytest.mark.sampled
 def test_a_damaged_journal_is_cured_by_rebuild(plain, damage):
     plain.save("one", create())
     with closing(sqlite3.connect(plain.journal_file, isolation_level=None)) as db:
@@ -123,7 +123,6 @@ WRONG = [("search", "UPDATE notes SET key = 'b.md' || id"), ("history", "DELETE 
 
 
 @pytest.mark.parametrize(("name", "how"), UNREADABLE + WRONG)
-@pytest.mark.sampled
 def test_a_damaged_index_is_found_and_rebuilt(plain, name, how):
     file = damage_index(plain, name, how)
     assert [fault[:2] for fault in faults(plain)] == [("index_damaged", str(file))]
@@ -132,7 +131,6 @@ def test_a_damaged_index_is_found_and_rebuilt(plain, name, how):
 
 
 @pytest.mark.parametrize(("name", "how"), UNREADABLE)
-@pytest.mark.sampled
 def test_a_damaged_index_heals_at_the_next_use(plain, name, how):
     damage_index(plain, name, how)
     assert "apple" in plain.run("read", "a.md").stdout

@@ -23,6 +23,8 @@ from projector.remotes.remote import Draft
 from tests.support.person import GitError, bare_repository, git, git_environment
 from tests.support.requests import create, request
 
+pytestmark = pytest.mark.slow
+
 CHORES = [
     "repack -ad",
     "gc --prune=now",

@@ -6,6 +6,8 @@ from tests.support.commands import run, run_json
 from tests.support.person import bare_repository, git
 from tests.support.requests import create, request, save
 
+pytestmark = pytest.mark.slow
+
 
 def configured(*settings):
     def make(path, source):
@@ -49,7 +51,6 @@ def files(folder):
 
 
 @pytest.mark.parametrize("name", REFUSED)
-@pytest.mark.sampled
 def test_every_way_in_refuses_it_by_name_and_unharmed(vault, remote, home, tmp_path, name):
     save(vault, create())
     path, backup = tmp_path / "odd.git", tmp_path / "backup.zip"

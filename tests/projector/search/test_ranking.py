@@ -4,6 +4,8 @@ import pytest
 
 from journal.errors import VaultError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def find(vault, person):
@@ -116,7 +118,6 @@ def test_a_shared_ending_finds_nothing_and_a_first_syllable_breaks_a_tie(find):
         ("on December 29", "2026-01-01"),
     ],
 )
-@pytest.mark.sampled
 def test_notes_from_a_day_before_a_date_to_a_week_after_rise(find, when, first):
     notes = {
         "2026-01-01": "hiking hiking trip",
@@ -172,7 +173,6 @@ def test_six_other_wordings_are_refused(find):
         ('"cluster kubernetes"', 'Without the quotes, the best notes are "a.md".'),
     ],
 )
-@pytest.mark.sampled
 def test_the_reply_says_what_was_not_found(vault, person, query, remark):
     person.commit({"a.md": "A decision: Kubernetes cluster.\n데이터베이스를 골랐다. 호스트 책이\n"})
     reply = vault.search(query)

@@ -9,6 +9,8 @@ from tests.projector.recovery.test_backup import kill_after, place_of, plain
 from tests.support.commands import run, run_json
 from tests.support.person import Person, git, tree_paths
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["plain", "github"])
 def place(request, home):
@@ -85,7 +87,6 @@ def test_each_file_that_is_left_out_has_its_reason(place, folder):
     assert all(expected[path] in why for path, why in reasons(result).items())
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("count", "size"), [(101, 1), (9, 2**20)])
 def test_batches_stay_within_the_limits(place, folder, count, size):
     source = folder(dict.fromkeys(numbered(count), b"a" * size))
@@ -130,7 +131,6 @@ def test_what_a_person_does_in_mid_import_stands(place, folder, tmp_path, monkey
         pytest.param("drop_reply_then_down", 4, marks=pytest.mark.slow),
     ],
 )
-@pytest.mark.sampled
 def test_a_lost_reply_or_a_refusal_saves_no_batch_twice(place, folder, fault, code):
     command = "import", folder(numbered(3)), "--apply", *place.flags
     place.hub.inject(fault)
@@ -158,7 +158,6 @@ def test_a_terminal_line_is_covered_by_the_next(capsys, monkeypatch):
     assert capsys.readouterr().err == "Longer: 1 of 2\rShort: 2 of 2 \n"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("step", ["write.writer.draft_of", "remotes.remote.Remote.write"])
 def test_a_killed_import_can_be_run_again(place, folder, step):
     command = "import", folder(numbered(101)), "--apply", *place.flags

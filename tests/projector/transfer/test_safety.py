@@ -9,6 +9,8 @@ import pytest
 
 from tests.projector.transfer.conftest import PLAN
 
+pytestmark = pytest.mark.slow
+
 RESTRUCTURE = "--apply", "--allow-restructure"
 
 
@@ -124,7 +126,6 @@ def by_renaming(file, text):
 
 @pytest.mark.parametrize("theirs", [PLAN + "six\n", None], ids=["edited", "deleted"])
 @pytest.mark.parametrize("saves", [in_place, by_renaming])
-@pytest.mark.sampled
 def test_a_save_at_any_moment_of_a_refresh_is_kept(vault, person, tmp_path, saves, theirs):
     old, mine = person.commit({"plan.md": PLAN}), PLAN.replace("one", "ONE")
     person.commit({"plan.md": theirs})
