@@ -1,4 +1,4 @@
-"""What may be wrong with a note, or with a change to it. It depends on the texts alone."""
+"""A finding, and what may be wrong with a change to a note. It depends on the texts alone."""
 
 import re
 from collections import Counter
@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from journal.text import folded, one_line, quoted
+from journal.text import folded, quoted
 from projector.checks.secrets import find_secrets
 from projector.diff.alignment import Alignment, LineEdit, aligned
 from projector.diff.loss import Loss, losses
 from projector.diff.unified import lines_of
 from projector.markdown.document import Heading, parse
-from projector.markdown.frontmatter import find_frontmatter
 from projector.plumbing.wording import counted
 
 _MARKS = re.compile(r"[#^]|^[ \t>]*(?:-+|=+)\s*$", re.M)
@@ -70,16 +69,6 @@ class Revision:
         around = "".join("".join(self.old_lines[i : j + 1]) for i, j, _, _ in self.edits if j > i)
         fenced = _FENCES.search("".join([*self.removed, *self.added]))
         return bool(self.old and (fenced or _MARKS.search(around)))
-
-
-def invalid_frontmatter(path: str, text: str) -> Iterator[Finding]:
-    if (frontmatter := find_frontmatter(text)) and frontmatter.fault:
-        yield Finding(
-            "invalid_frontmatter",
-            path,
-            f"Its frontmatter is not valid YAML ({one_line(frontmatter.fault, 100)}), so search "
-            "misses its tags and aliases. Put a value that holds ': ' in quotes.",
-        )
 
 
 def shrank(revisions: Sequence[Revision]) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """Links that lead nowhere, and links that a change to other notes has spoiled."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Protocol
 
 from journal.text import folded, one_line
@@ -9,14 +10,13 @@ from projector.markdown.facts import Facts
 from projector.markdown.frontmatter import find_frontmatter
 from projector.markdown.links import Link
 from projector.markdown.resolve import is_attachment, name_of, resolve_link
-from projector.markdown.suggest import likely_name
+from projector.markdown.suggest import LikelyNames
 from projector.plumbing.wording import counted, named
 
 
 class Notes(Protocol):
     """What the checks ask of the link graph."""
 
-    def paths(self) -> Iterable[str]: ...
     def named(self, name: str) -> Sequence[str]: ...
     def aliased(self, alias: str) -> Sequence[str]: ...
     def facts(self, path: str) -> Facts: ...
@@ -31,21 +31,35 @@ def ambiguous_links(path: str, links: Iterable[Link], notes: Notes) -> Iterator[
             yield Finding("ambiguous_link", path, f"{_shown(link)} may mean {names}. Add a folder.")
 
 
-def broken_links(path: str, links: Iterable[Link], notes: Notes) -> Iterator[Finding]:
+def broken_links(
+    path: str, links: Iterable[Link], notes: Notes, names: Callable[[], LikelyNames]
+) -> Iterator[Finding]:
+    """`names` gives those of `notes`. It is called only if a link is broken."""
+    headings = cache(lambda note: LikelyNames(title for _, title in notes.facts(note).headings))
     for link in {_key(link): link for link in links}.values():
         targets = _targets(path, link, notes)
         if not targets and not is_attachment(link.target, link.wiki):
-            hint = _nearest(link.target, notes.paths())
+            hint = _nearest(link.target, names())
             yield Finding("broken_link", path, f"{_shown(link)} leads to no note.{hint}")
         elif targets and not _has_anchor(targets[0], link, notes):
-            titles = [title for _, title in notes.facts(targets[0]).headings]
-            hint = _nearest(link.anchor, titles)
+            hint = _nearest(link.anchor, headings(targets[0]))
             message = f"{_shown(link)} leads to no heading or block of {named(targets[0])}.{hint}"
             yield Finding("broken_link", path, message)
 
 
-def _nearest(wanted: str, names: Iterable[str]) -> str:
-    return f" Nearest: {named(near)}." if (near := likely_name(wanted, names)) else ""
+def _nearest(wanted: str, names: LikelyNames) -> str:
+    return f" Nearest: {named(near)}." if (near := names.meant_by(wanted)) else ""
+
+
+def alias_links(path: str, links: Iterable[Link], notes: Notes) -> Iterator[Finding]:
+    """We follow a bare alias, but Obsidian does not."""
+    for link in {_key(link): link for link in links if link.wiki}.values():
+        if not resolve_link(path, link, notes.named) and (found := _targets(path, link, notes)):
+            is_unique = len(notes.named(name_of(found[0]))) == 1
+            name = (found[0].rpartition("/")[2] if is_unique else found[0]).removesuffix(".md")
+            right = one_line(f"{name}{'#' * bool(link.anchor)}{link.anchor}|{link.target}", 400)
+            message = f"Obsidian does not follow the alias {_shown(link)}. Write [[{right}]]."
+            yield Finding("alias_link", path, message)
 
 
 def added_links(revision: Revision, before: Notes, after: Notes) -> list[Link]:
@@ -59,13 +73,15 @@ def added_links(revision: Revision, before: Notes, after: Notes) -> list[Link]:
 def links_broken(revisions: Sequence[Revision], before: Notes, after: Notes) -> Iterator[Finding]:
     """One finding for each changed note whose change spoils links that worked."""
     origins = {r.new_path: r.old_path for r in revisions if r.new_path}
+    had = cache(lambda origin: set(map(_key, before.facts(origin).references)))
     for revision in revisions:
         spoiled: dict[tuple[str, str], str] = {}
-        for source, link in _links_at_risk(revision, before, after):
+        distinct = {(s, _key(k)): (s, k) for s, k in _links_at_risk(revision, before, after)}
+        for source, link in distinct.values():
             origin = origins.get(source, source)
             if origin is None:
                 continue
-            if source in origins and _key(link) not in map(_key, before.facts(origin).references):
+            if source in origins and _key(link) not in had(origin):
                 continue
             was, now = _targets(origin, link, before), _targets(source, link, after)
             involved = revision.old_path in was or revision.new_path in now

@@ -6,6 +6,7 @@ All come from the commit itself, so a resend or a status query gives them too.
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from itertools import islice, tee
 from typing import TypeVar
 
@@ -16,13 +17,16 @@ from journal.text import one_line
 from projector.checks.canvas import broken_canvas
 from projector.checks.copies import stale_copies
 from projector.checks.duplicates import created_duplicates
-from projector.checks.findings import Finding, Revision, added_secrets, invalid_frontmatter, shrank
-from projector.checks.link_checks import added_links, broken_links, links_broken
+from projector.checks.findings import Finding, Revision, added_secrets, shrank
+from projector.checks.link_checks import added_links, alias_links, broken_links, links_broken
+from projector.checks.one_note import conflict_markers, invalid_frontmatter, long_path
+from projector.checks.queries import broken_queries
 from projector.checks.secrets import find_secrets
 from projector.checks.undone import undone_again
 from projector.git.store import Store
 from projector.index.graph import Graph
 from projector.index.index import Index
+from projector.markdown.suggest import LikelyNames
 from projector.mirror.diffs import assemble_diff
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed, with_moves, with_sent_moves
@@ -146,14 +150,21 @@ def _findings(
     for revision in revisions:
         if revision.edits:
             yield from invalid_frontmatter(revision.path, revision.new)
+            yield from conflict_markers(revision.path, revision.new)
+        if revision.new_path not in (None, revision.old_path):
+            yield from long_path(revision.path)
     yield from links_broken(revisions, before, after)
     if any(revision.old_path not in (None, revision.new_path) for revision in revisions):
         for path, blob in after.snapshot.attachments():
             if path.endswith(".canvas") and "/." not in f"/{path}":
                 content = after.snapshot.store.get(blob).data
                 yield from broken_canvas(one_line(path), content, revisions, before, after)
+    yield from broken_queries(revisions, after)
+    names = cache(lambda: LikelyNames(after.paths()))
     for revision in revisions:
-        yield from broken_links(revision.path, added_links(revision, before, after), after)
+        added = added_links(revision, before, after)
+        yield from broken_links(revision.path, added, after, names)
+        yield from alias_links(revision.path, added, after)
 
 
 def _left_behind(after: Snapshot, request: Request | None) -> Iterator[Finding]:

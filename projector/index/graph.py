@@ -17,6 +17,7 @@ from projector.language.terms import normalised, phrase
 from projector.markdown.facts import Facts, facts_of
 from projector.markdown.frontmatter import frontmatter_end
 from projector.markdown.links import Link, searchable
+from projector.markdown.plugin_data import without_drawing
 from projector.markdown.resolve import name_of, resolve, resolve_link
 from projector.mirror.snapshot import Snapshot, rough_text, text_if_readable
 from projector.plumbing.sized_cache import SizedCache
@@ -127,8 +128,8 @@ class Graph:
         return [path for path, text in texts if any(name in text for name in names)]
 
     def text(self, path: str) -> str:
-        """Empty if the note is unreadable."""
-        return text_if_readable(self._content(self._blob(path))) or ""
+        """As it is indexed. Empty if the note is unreadable."""
+        return without_drawing(text_if_readable(self._content(self._blob(path))) or "")
 
     def containing(self, phrases: Sequence[str], near: Sequence[str], limit: int) -> list[str]:
         """Up to `limit` notes that may have one of the phrases. Those with more of them, and of the

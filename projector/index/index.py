@@ -23,6 +23,7 @@ from projector.index.parsers import Batch, Parsers, rows_of
 from projector.index.rows import FORMAT, NoteRows, add_all, decoded
 from projector.index.stems import TOKENIZER
 from projector.markdown.facts import Facts
+from projector.markdown.plugin_data import without_drawing
 from projector.mirror.cache import Cache, Damaged, Suspect, lock_at, names_object
 from projector.mirror.snapshot import Snapshot, misnamed_changes, readable_text
 
@@ -44,7 +45,7 @@ CREATE TABLE properties (
     WITHOUT ROWID;
 CREATE INDEX properties_by_key ON properties (key, value, day, number);
 CREATE TABLE tasks (
-    note INTEGER, at INTEGER, line INTEGER, done INTEGER, text TEXT, key TEXT,
+    note INTEGER, at INTEGER, line INTEGER, mark TEXT, text TEXT, key TEXT,
     PRIMARY KEY (note, at)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE terms USING fts5 (
     names, title, folder, tags, body, parts,
@@ -63,7 +64,7 @@ _CONTENTS = (
     "SELECT kind, label, path FROM labels LEFT JOIN notes ON id = note ORDER BY 1, 2, 3",
     "SELECT path, p.key, value, day, number FROM properties p LEFT JOIN notes ON id = note "
     "ORDER BY 1, 2, 3",
-    "SELECT path, at, line, done, text, t.key FROM tasks t LEFT JOIN notes ON id = note "
+    "SELECT path, at, line, mark, text, t.key FROM tasks t LEFT JOIN notes ON id = note "
     "ORDER BY 1, 2",
     "SELECT * FROM words",
 )
@@ -170,9 +171,9 @@ class Index:
         return {path for (path,) in rows}
 
     def text_at(self, path: str) -> str:
-        """Empty if the note is unreadable."""
+        """As it was indexed. Empty if the note is unreadable."""
         rows = self.rows("SELECT blob FROM notes WHERE path = ? AND readable", [path])
-        return self.store.get(rows[0][0]).data.decode() if rows else ""
+        return without_drawing(self.store.get(rows[0][0]).data.decode()) if rows else ""
 
     def stored_facts(self, path: str) -> str:
         query = "SELECT json FROM notes JOIN facts ON id = note WHERE path = ?"

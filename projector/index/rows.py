@@ -17,11 +17,13 @@ from projector.language.terms import (
 )
 from projector.markdown.document import parse
 from projector.markdown.facts import TITLE_CHARACTERS, Facts, facts_in
+from projector.markdown.inline_fields import inline_fields
 from projector.markdown.links import Link
+from projector.markdown.plugin_data import without_drawing
 from projector.markdown.resolve import name_of
 from projector.markdown.structure import as_day, as_number, properties_of, tasks_of
 
-FORMAT = 11
+FORMAT = 12
 """Goes up whenever a note would give other rows."""
 
 # The properties that say when a note was written, or when what it tells of happened.
@@ -33,12 +35,11 @@ class NoteRows:
 
     def __init__(self, path: str, blob: str, text: str | None) -> None:
         self.row = (path, folded(path), blob, text is not None)
-        document = parse(text or "")
-        facts = facts_in(document)
+        document, searched = parse(text or ""), without_drawing(text or "")
+        facts, properties = facts_in(document), properties_of(document)
         self.facts = json.dumps(facts)
-        self.properties = [
-            (key, value, as_day(value), as_number(value)) for key, value in properties_of(document)
-        ]
+        fields = properties | inline_fields(document)
+        self.properties = [(key, value, as_day(value), as_number(value)) for key, value in fields]
         self.tasks = [(*task, folded(task.text)) for task in tasks_of(document)]
         folder, _, name = path.removesuffix(".md").rpartition("/")
         names = dict.fromkeys([name, *facts.aliases])
@@ -50,10 +51,10 @@ class NoteRows:
             indexed(title),
             indexed(folder),
             indexed_apart(facts.tags),
-            indexed(text or ""),
-            indexed_parts(f"{name}\n{text or ''}"),
+            indexed(searched),
+            indexed_parts(f"{name}\n{searched}"),
         ]
-        dated = [value for key, value, *_ in self.properties if _is_dating(key)]
+        dated = [value for key, value in properties if _is_dating(key)]
         days = {day for value in (path, *dated) for day in days_in(normalised(value[-300:]))}
         nested = (tag.split("/") for tag in facts.tags)
         self.labels = {
@@ -115,7 +116,7 @@ def _insert(db: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]
 
 def decoded(stored: str) -> Facts:
     title, description, aliases, tags, headings, anchors, links, *rest = json.loads(stored)
-    status, date, succession, stale_after, sources = rest
+    status, date, succession, stale_after, sources, conflict_line = rest
     return Facts(
         title,
         description,
@@ -129,4 +130,5 @@ def decoded(stored: str) -> Facts:
         tuple(Link(*link) for link in succession),
         stale_after,
         tuple(sources),
+        conflict_line,
     )

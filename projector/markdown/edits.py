@@ -7,15 +7,14 @@ from itertools import takewhile
 from journal.errors import VaultError
 from journal.text import folded, quoted
 from projector.markdown.dialect import is_delimiter_row
-from projector.markdown.document import parse, split_at_breaks
+from projector.markdown.document import Span, parse, split_at_breaks
 from projector.markdown.fences import swallowed_headings
+from projector.markdown.plugin_data import closing_comment, comment_name
 from projector.markdown.sections import Section, parse_to_edit, section_to_edit
 from projector.markdown.suggest import nearest_line
 
 # Matches a character that combines with the one before it: an accent, or part of a Hangul syllable.
 _JOINING = re.compile(r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]")
-# A plugin's settings, which it finds only at the end of the note.
-_SETTINGS = re.compile(r"(?:^|(?<=\A\ufeff))%%[ \t]*+[\w-]++:settings\b", re.M)
 _RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*+\1){2,}+\s*+")
 _BLANK = " \t\r\n"
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -54,16 +53,29 @@ def replace_passage(text: str, old: str, content: str) -> str:
 
 
 def append(text: str, content: str, heading: str | None) -> str:
-    body, settings = _split_settings(text)
-    return _with_settings(_append(body, with_endings_of(text, content), heading), settings)
+    body, comment = _split_comment(text)
+    return _with_comment(_append(body, with_endings_of(text, content), heading), comment)
 
 
 def replace_section(text: str, heading: str, content: str) -> str:
-    body, settings = _split_settings(text)
-    # Content that repeats the settings, as a read of the last section shows them, replaces them.
-    if _split_settings(content)[1] and section_to_edit(text, heading).end == len(text):
-        body, settings = text, ""
-    return _with_settings(_replace_section(body, heading, content), settings)
+    body, comment = _split_for_section(text, heading, content)
+    return _with_comment(_replace_section(body, heading, content), comment)
+
+
+def section_span(text: str, heading: str, content: str) -> Span:
+    """What `replace_section` takes the place of."""
+    section = section_to_edit(_split_for_section(text, heading, content)[0], heading)
+    return section.heading.body_start, section.end
+
+
+def _split_for_section(text: str, heading: str, content: str) -> tuple[str, str]:
+    """Content that repeats the closing comment, as a read of the last section shows it, replaces
+    it."""
+    body, comment = _split_comment(text)
+    given = _split_comment(content)[1]
+    repeats = given and comment_name(given) == comment_name(comment)
+    is_last = repeats and section_to_edit(text, heading).end == len(text)
+    return (text, "") if is_last else (body, comment)
 
 
 def with_heading(text: str, name: str) -> str:
@@ -77,7 +89,7 @@ def with_heading(text: str, name: str) -> str:
         parent, title = nested.groups()
         text = with_heading(text, parent)
         level = max(len(marks), section_to_edit(text, parent).heading.level + 1)
-    body, settings = _split_settings(text)
+    body, comment = _split_comment(text)
     end = section_to_edit(body, parent).end if parent else len(body)
     before, after, newline = _ended(body[:end], text), body[end:], line_ending(text)
     if before.strip("\ufeff") and split_at_breaks(before)[-1].strip():
@@ -89,7 +101,7 @@ def with_heading(text: str, name: str) -> str:
             f"The heading {quoted(name)} cannot be made. Give a plain title, at most six levels "
             "deep, and close any code fence that the note leaves open.",
         )
-    return _with_settings(result, settings)
+    return _with_comment(result, comment)
 
 
 def _has_heading(text: str, name: str) -> bool:
@@ -102,18 +114,16 @@ def _has_heading(text: str, name: str) -> bool:
     return True
 
 
-def _split_settings(text: str) -> tuple[str, str]:
-    """The note before its closing settings, and those with the blank lines that set them off."""
-    marks = _SETTINGS.finditer(text) if ":settings" in text else ()
-    start = max((found.start() for found in marks), default=None)
-    if start is None or text[start + 2 :].partition("%%")[1:] != ("%%", text[len(text.rstrip()) :]):
+def _split_comment(text: str) -> tuple[str, str]:
+    """The note before its closing comment, and that with the blank lines that set it off."""
+    if (start := closing_comment(text)) is None:
         return text, ""
     _, body, _ = _padding(text[:start], leading=False)
     return body, text[len(body) :]
 
 
-def _with_settings(body: str, settings: str) -> str:
-    return _ended(body, body + settings) + settings if settings else body
+def _with_comment(body: str, comment: str) -> str:
+    return _ended(body, body + comment) + comment if comment else body
 
 
 def _append(text: str, content: str, heading: str | None) -> str:

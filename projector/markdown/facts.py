@@ -1,6 +1,7 @@
 """What listing, search and links need to know of a note. It depends on the text alone."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ _SOURCE = re.compile(
     r"""(?:"([^"\r\n]*)"|'([^'\r\n]*)'|([^,}\r\n]*))""",
     re.M,
 )
+_CONFLICT_MARKER = re.compile(r"^\ufeff?(<{7}(?=\s)|={7}(?=\r?$)|>{7}(?!\S))", re.M)
 _NO_PATH = re.compile(r"://|\[|^.{300}")
 _DECORATION = re.compile(
     r"<[^<>]*>|\[!\w+\]|[\[\]`]|\*\*|^[ \t]*(?:>|[-*+] (?:\[.\] )?|[0-9]+\. )+", re.M
@@ -50,6 +52,8 @@ class Facts(NamedTuple):
     """The first day on which it no longer holds, in ISO form."""
     sources: tuple[str, ...] = ()
     """The entries of `sources` that may be notes' paths or names. A link there is in `links`."""
+    conflict_line: int = 0
+    """Where Git's conflict markers start, if it has any."""
 
     @property
     def is_retired(self) -> bool:
@@ -106,7 +110,24 @@ def facts_in(document: Document) -> Facts:
         succession=tuple(succession_of(document, links)),
         stale_after=next(filter(None, map(as_day, values("stale_after"))), ""),
         sources=_unique(one_line(s) for s in _sources(document) if not _NO_PATH.search(s))[:100],
+        conflict_line=conflict_line(document),
     )
+
+
+def conflict_line(document: Document) -> int:
+    """The first marker's line, or 0. A code block that holds all three markers is an example."""
+    text, code, opened, parted = document.text, document.code, None, False
+    for found in _CONFLICT_MARKER.finditer(text) if "<<<<<<<" in text else ():
+        if found[1][0] == "<":
+            opened, parted = found.start(), False
+        elif found[1][0] == "=":
+            parted = True
+        elif opened is not None and parted:
+            block = bisect(code, opened, key=lambda span: span[0])
+            if not block or code[block - 1][1] < found.end():
+                return text.count("\n", 0, opened) + 1
+            opened = None
+    return 0
 
 
 def _sources(document: Document) -> Iterator[str]:

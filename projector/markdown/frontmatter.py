@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import yaml
 
+from journal.text import composed
+
 MAX_CHARACTERS = 64_000
 _MAX_DEPTH = 50
 
@@ -103,6 +105,8 @@ class Frontmatter:
     body_start: int
     properties: tuple[Property, ...] = ()
     fault: str | None = None
+    fault_line: int | None = None
+    """In the note, if the parser named one."""
     opening_brace: int | None = None
     """Where the `{` stands, if the properties are JSON or one YAML mapping in braces."""
 
@@ -136,7 +140,36 @@ def find_frontmatter(text: str) -> Frontmatter | None:
         return Frontmatter(start, end, closing.end(), properties, opening_brace=braces)
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         fault = getattr(error, "problem", None) or str(error)
-        return Frontmatter(start, end, closing.end(), fault=fault)
+        return Frontmatter(start, end, closing.end(), fault=fault, fault_line=_line_of(error))
+
+
+def _line_of(error: Exception) -> int | None:
+    """What is left open is noticed only later, so its start is named."""
+    if not isinstance(error, yaml.MarkedYAMLError):
+        return None
+    is_open = re.search("quoted scalar|flow|simple key", error.context or "")
+    mark = error.context_mark if is_open else error.problem_mark
+    return mark.line + 2 if mark else None
+
+
+def repeated_keys(text: str, frontmatter: Frontmatter) -> Iterator[tuple[str, int]]:
+    """Each key that its mapping has already, with its line. The frontmatter must have no fault."""
+    source = text[frontmatter.start : frontmatter.end]
+    # For each open collection: how many nodes it has had, and its keys unless it is a list.
+    counts: list[int] = [0]
+    keys: list[set[str] | None] = [None]
+    for event in yaml_events(source if frontmatter.opening_brace is None else _as_yaml(source)):
+        met = keys[-1]
+        if isinstance(event, yaml.ScalarEvent) and met is not None and counts[-1] % 2 == 0:
+            if (key := composed(event.value)) in met and event.start_mark:
+                yield key, text.count("\n", 0, frontmatter.start + event.start_mark.index) + 1
+            met.add(key)
+        counts[-1] += isinstance(event, yaml.NodeEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            counts.append(0)
+            keys.append(set() if isinstance(event, yaml.MappingStartEvent) else None)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            del counts[-1], keys[-1]
 
 
 def yaml_events(source: str) -> Iterator[yaml.Event]:

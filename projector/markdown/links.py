@@ -1,5 +1,6 @@
 """The one scanner of link syntax: it finds a note's links, outside code, and their places."""
 
+import html
 import re
 from bisect import bisect
 from collections import defaultdict, deque
@@ -12,12 +13,22 @@ from projector.markdown.document import Document, Span
 from projector.markdown.frontmatter import find_frontmatter, frontmatter_end
 
 # Every repetition is bounded or possessive, which keeps the scan linear.
-_TOKEN = re.compile(
-    r"\\.|(?P<run>\[+(?=\[{4}))|\[\[(?P<wiki>(?:(?!\[\[|\]\](?!\])).){1,1200}+)\]\]|\[|\]"
+# A name may end in a pair of brackets, as in `[[b [old]]]`. Any other third bracket is not the
+# link's: `[who:: [[Mina]]]`, `[[[a]], [[b]]]`.
+_WIKI = (
+    r"\[\[(?!\[[^\[\]]*+\]\](?!\]))"
+    r"(?P<wiki>(?:\[[^\[\]\n]*+\](?=\]\])|(?!\[\[|\]\]).){1,1200}+)\]\]"
 )
+# Dollar signs are also prices and ratings, in sentences, lists and tables.
+_MATHS = (
+    r"\$\$(?:(?! \| )[^$\n])++\$\$"
+    r"|\$\$(?:[^$]|\$(?!\$))++\$\$(?=[ \t]*+(?:[\r\n^]|\Z))"
+    r"|\$(?![\s$])(?:\\.|(?! \| )[^$\n\\])++(?<!\s)\$(?![0-9])"
+)
+_TOKEN = re.compile(rf"\\.|(?P<run>\[+(?=\[{{4}}))|{_WIKI}|\[|\]|{_MATHS}")
 _DESTINATION = (
     r"(?:<(?P<angled>[^<>\n]{0,4000}+)>"
-    r"|(?P<bare>(?:[^\s()\\]|\\.|\([^\s()]{0,200}+\)){1,4000}+))"
+    r"|(?P<bare>(?:[^\s()\\]|[\xa0\u202f]|\\.|\([^\s()]{0,200}+\)){1,4000}+))"
 )
 _TITLE = r"""(?:"(?:[^"\\]|\\.){0,500}+"|'(?:[^'\\]|\\.){0,500}+'|\([^()]{0,500}+\))"""
 _INLINE = re.compile(rf"\(\s{{0,20}}+{_DESTINATION}(?:\s{{1,20}}+{_TITLE})?\s{{0,20}}\)")
@@ -28,6 +39,10 @@ _LOOSE = re.compile(r"\]\(<?\s*+((?:[^()<>#\"]|\([^()<>#]*+\))++)")
 EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _ADDRESS = re.compile(r"^#|^mailto:|//|\.md(?:#|$)", re.I)
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+ENTITY = re.compile(r"&#?\w{1,32};")
+_BEFORE_ANCHOR = re.compile(r"(?:&#\w{1,8};|[^#])*+")
+# What Templater, the Templates plugin or a script fills in later.
+_PLACEHOLDER = re.compile(r"<%|^%[ *_-]|\{\{|\$\{")
 _BACKTICKS = re.compile(r"\\?`+")
 
 _ROLES = {"supersedes": "supersedes", "supersededby": "superseded_by"}
@@ -50,6 +65,11 @@ class Link(NamedTuple):
     """`supersedes` or `superseded_by`, if it stands in that property."""
     plain: bool = False
     """Written without brackets. Only in those two properties does that name a note."""
+
+
+def link_key(name: str) -> str:
+    """Equal for names that Obsidian takes for one: it reads a no-break space as a space."""
+    return folded(name).replace("\xa0", " ").replace("\u202f", " ")
 
 
 def role_of(key: str) -> str:
@@ -109,7 +129,7 @@ def find_links(document: Document) -> list[Link]:
             if in_single_quotes(document, link):
                 link = link._replace(target=link.target.replace("''", "'"))
             links.append(link)
-    for start, end in document.prose if "]" in text else ():
+    for start, end in _stretches(document) if "]" in text else ():
         if text.find("]", start, end) >= 0:
             links += _scan(without_code(text[start:end]), start, labels)
     for label, defined in definitions:
@@ -119,6 +139,22 @@ def find_links(document: Document) -> list[Link]:
     return sorted(links, key=lambda link: link.at)
 
 
+def _stretches(document: Document) -> list[Span]:
+    """The prose. Maths that opens at the end of a paragraph stays with that paragraph."""
+    text, prose = document.text, document.prose
+    if "$$" not in text:
+        return prose
+    spans: list[Span] = []
+    is_open = False
+    for start, end in prose:
+        if is_open and spans[-1][1] == start:
+            spans[-1], is_open = (spans[-1][0], end), False
+        else:
+            spans.append((start, end))
+            is_open = text.count("$$", start, end) % 2 == 1
+    return spans
+
+
 def searchable(text: str) -> str:
     """Folded text in which each name occurs that the note links to, supersedes or goes by.
 
@@ -126,13 +162,13 @@ def searchable(text: str) -> str:
     """
     head, forms = text[: frontmatter_end(text)], set()
     if "[" in text or "<" in text:
-        forms |= {text, unquote(text).replace("\\", ""), text.replace("''", "'")}
+        forms |= {text, unquote(_without_entities(text)).replace("\\", ""), text.replace("''", "'")}
     if re.search("supersede|alias", head, re.I):
         # YAML may fold a name over lines, or write it with escapes.
         forms |= {head, " ".join(head.replace("''", "'").split())}
         if "\\" in head and (frontmatter := find_frontmatter(text)):
             forms.add(" ".join(value for p in frontmatter.properties for value in p.values))
-    return folded("\n".join(forms))
+    return link_key("\n".join(forms))
 
 
 def in_single_quotes(document: Document, link: Link) -> bool:
@@ -222,7 +258,8 @@ def _address_follows(prose: str, at: int) -> bool:
 def _wiki_link(token: re.Match[str], offset: int) -> Iterator[Link]:
     written, _, anchor = _before_bar(token["wiki"]).partition("#")
     target = written.strip()
-    if target or anchor:
+    anchor = "" if _PLACEHOLDER.search(anchor) else anchor
+    if (target or anchor) and not _PLACEHOLDER.search(target):
         start = offset + token.start("wiki") + len(written) - len(written.lstrip())
         embed = token.string.endswith("!", 0, token.start())
         yield Link(target, anchor.strip(), True, embed, start, start + len(target), start)
@@ -230,13 +267,18 @@ def _wiki_link(token: re.Match[str], offset: int) -> Iterator[Link]:
 
 def _markdown_link(found: re.Match[str], offset: int, embed: bool, at: int = 0) -> Link | None:
     group = "bare" if found["angled"] is None else "angled"
-    if EXTERNAL.match(found[group]) or found[group] in ("", "#"):
+    address, start = found[group], offset + found.start(group)
+    if EXTERNAL.match(address) or address in ("", "#") or _PLACEHOLDER.search(address):
         return None
-    written, _, anchor = found[group].partition("#")
-    start = offset + found.start(group)
-    target = unquote(_ESCAPE.sub(r"\1", written) if "\\" in written else written)
-    anchor = anchor and unquote(anchor)
+    written = _BEFORE_ANCHOR.findall(address)[0] if "&#" in address else address.partition("#")[0]
+    target = unquote(_without_entities(_ESCAPE.sub(r"\1", written) if "\\" in written else written))
+    anchor = unquote(_without_entities(address[len(written) + 1 :]))
     return Link(target, anchor, False, embed, start, start + len(written), at or start)
+
+
+def _without_entities(text: str) -> str:
+    """In Markdown, unlike HTML, an entity needs its semicolon."""
+    return ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
 
 def _label(text: str) -> str:

@@ -13,7 +13,7 @@ import yaml
 from journal.text import composed
 from projector.diff.merge import Merged, Overlap, bare_lines, merge
 from projector.markdown.edits import line_ending
-from projector.markdown.frontmatter import find_frontmatter, frontmatter_end
+from projector.markdown.frontmatter import find_frontmatter, frontmatter_end, repeated_keys
 
 _BOM = "\ufeff"
 _COMMENT = re.compile(r"\s(#.*)")
@@ -171,5 +171,4 @@ def _faults(front: str) -> set[str | None]:
     found = find_frontmatter(front)
     if not found or found.fault:
         return {None} if front else set()
-    counts = Counter(composed(each.key) for each in found.properties)
-    return {key for key, count in counts.items() if count > 1}
+    return {key for key, _ in repeated_keys(front, found)}

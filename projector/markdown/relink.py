@@ -11,7 +11,7 @@ from journal.errors import VaultError
 from journal.text import folded, quoted
 from projector.markdown.document import parse
 from projector.markdown.html_links import html_links, written_in_html
-from projector.markdown.links import Link, find_links, in_single_quotes
+from projector.markdown.links import ENTITY, Link, find_links, in_single_quotes
 from projector.markdown.resolve import Lookup, resolve, resolve_link
 from projector.markdown.succession import reads_as_name, renamed_in, succession_of
 
@@ -93,7 +93,9 @@ def _new_target(link: Link, source: str, move: Move) -> str | None:
     """Returns None if the link needs no change."""
     meant = move.meant(source, link)
     if not meant:
-        return _attachment(link, source, move)
+        if (file := _attachment(link, source, move)) and not _can_spell(link, file):
+            raise _unlinkable(source, file)
+        return file
     wanted, new_source = move.of(meant[0]), move.of(source)
     now = move.found(new_source, link)
     beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))
@@ -107,15 +109,28 @@ def _new_target(link: Link, source: str, move: Move) -> str | None:
     for form in _forms(link, wanted, new_source, relative):
         short = form if link.target.lower().endswith(".md") else form.removesuffix(".md")
         for target in filter(reads_as_name, [short, form]) if link.plain else [short]:
-            if link.wiki and not link.plain and re.search(r"#|\[\[|\]\]|^\s|\s$", target):
+            if not _can_spell(link, target):
                 continue
             # The new target must lead to the note by the ordinary rules, even in `supersedes`.
             if resolve(new_source, target, link.wiki, move.after)[:2] == [wanted]:
                 return target
-    raise VaultError(
+    raise _unlinkable(source, wanted)
+
+
+def _can_spell(link: Link, target: str) -> bool:
+    """Obsidian does not follow a wikilink with ^, %% or a bracket either. A link that had those
+    before gets no worse, so its note may still move."""
+    if not link.wiki or link.plain:
+        return True
+    added = any(mark in target and mark not in link.target for mark in ("^", "[", "]", "%%"))
+    return not added and not re.search(r"#|\[\[|\]\]|^\s|\s$", target)
+
+
+def _unlinkable(source: str, wanted: str) -> VaultError:
+    return VaultError(
         "unlinkable_path",
-        f"{quoted(source)} links to the note, and a link cannot spell {quoted(wanted)}. "
-        "Choose a name without # or double brackets.",
+        f"{quoted(source)} links to what moves, and Obsidian cannot follow a link to "
+        f"{quoted(wanted)}. Choose a name without #, ^, %% or square brackets.",
     )
 
 
@@ -159,4 +174,6 @@ def _written(target: str, link: Link, text: str) -> str:
     if re.search(r"%[89A-Fa-f][0-9A-Fa-f]", text[link.start : link.end]):
         return quote(target)
     unsafe = r"[%#]" if text.endswith("<", 0, link.start) else r"[%#()\s]"
-    return re.sub(unsafe, lambda found: quote(found[0]), target)
+    written = re.sub(unsafe, lambda found: quote(found[0]), target)
+    has_entity = ENTITY.search(text, link.start, link.end) or ENTITY.search(written)
+    return written.replace("&", "&amp;") if has_entity else written

@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
-from journal.text import folded
-from projector.markdown.links import Link
+from projector.markdown.links import Link, link_key
 
 Lookup = Callable[[str], Sequence[str]]
 """Gives the paths of the notes with this `name_of`, or with this alias."""
@@ -20,13 +19,13 @@ _ATTACHMENT = re.compile(
 
 
 # A note with many backlinks has the same few paths resolved again and again.
-_folded = lru_cache(8192)(folded)
+_key = lru_cache(8192)(link_key)
 
 
 @lru_cache(8192)
 def name_of(path: str) -> str:
     """The key under which a note, or a link's target, is looked up."""
-    return folded(path).rpartition("/")[2].removesuffix(".md")
+    return link_key(path).rpartition("/")[2].removesuffix(".md")
 
 
 def by_name(paths: Iterable[str]) -> defaultdict[str, list[str]]:
@@ -61,9 +60,9 @@ def resolve(
     """The notes that `target` may mean in the note `source`: none if broken, best first."""
     if not target:
         return [source]
-    wanted = folded(target).removesuffix(".md") + ".md"
-    candidates = [(_folded(path), path) for path in named(name_of(target))]
-    beside = posixpath.normpath(posixpath.join(posixpath.dirname(folded(source)), wanted))
+    wanted = link_key(target).removesuffix(".md") + ".md"
+    candidates = [(_key(path), path) for path in named(name_of(target))]
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(link_key(source)), wanted))
     if wanted.startswith(("./", "../", "/")):
         places, ending = [beside.lstrip("/")], None
     else:
@@ -77,6 +76,6 @@ def resolve(
     found = [path for key, path in candidates if ending and key.endswith(ending)]
     folder = source[: source.rfind("/") + 1]
     return sorted(
-        found or (aliased(folded(target)) if wiki else ()),
+        found or (aliased(link_key(target)) if wiki else ()),
         key=lambda path: (not path.startswith(folder), len(path), path),
     )

@@ -10,27 +10,54 @@ from projector.markdown.document import Document, split_at_breaks
 from projector.markdown.links import links_in
 
 _TASK = re.compile(r"[ \t>]*+(?:(?:[-*+]|[0-9]{1,9}[.)])[ \t]++)++\[(.)\](?:[ \t](.*))?")
+_ITEM = re.compile(r"[ \t>]*+(?:[-*+]|[0-9]{1,9}[.)])(?:\s|$)")
 _DAY = re.compile(r"(?:\[\[)?([0-9]{4})[-./] ?([0-9]{1,2})[-./] ?([0-9]{1,2})(?![0-9])")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)")
+_NULL = re.compile(r"[\s:]*+(?:~|null|Null|NULL)?")
+
+NO_VALUE = "\n"
+"""Stands for the value of a property that has none, not even "" or []. No real value is this."""
 
 
 class Task(NamedTuple):
     at: int
     """Its place in the text. A line may hold several tasks, parted by lone CRs."""
     line: int
-    done: bool
+    mark: str
+    """Any but a space counts as done, as in Obsidian."""
     text: str
 
 
 def tasks_of(document: Document) -> Iterator[Task]:
-    """Any mark but a space counts as done, as in Obsidian."""
     text, line, counted = document.text, 1, 0
+    for at, first, others in _task_lines(document) if "]" in text else ():
+        line, counted = line + text.count("\n", counted, at), at
+        yield Task(at, line, first[1], one_line(composed(" ".join([first[2] or "", *others]))))
+
+
+def _task_lines(document: Document) -> list[tuple[int, re.Match[str], list[str]]]:
+    """Each task's place, first line and other lines. The items under it are not its lines."""
+    text, done = document.text, 0
+    tasks: list[tuple[int, re.Match[str], list[str]]] = []
+    is_open = False
     for at, end in document.paragraphs:
-        for piece in split_at_breaks(text[at:end]) if text.find("]", at, end) >= 0 else ():
+        if is_open:  # A further paragraph of the task is indented.
+            deeper = _indent(text, at) > _indent(text, tasks[-1][0])
+            is_open = deeper and not text[done:at].strip("> \t\r\n")
+        for piece in split_at_breaks(text[at:end]) if is_open or "]" in text[at:end] else ():
             if found := _TASK.fullmatch(piece.rstrip("\r\n")):
-                line, counted = line + text.count("\n", counted, at), at
-                yield Task(at, line, found[1] != " ", one_line(composed(found[2] or "")))
+                tasks.append((at, found, []))
+            is_open = bool(found) or (is_open and not _ITEM.match(piece))
+            if is_open and not found:
+                tasks[-1][2].append(piece.lstrip("> \t"))
             at += len(piece)
+        done = end
+    return tasks
+
+
+def _indent(text: str, line_start: int) -> int:
+    margin = text[line_start : line_start + 200]
+    return len(margin) - len(margin.lstrip("> \t"))
 
 
 def properties_of(document: Document) -> set[tuple[str, str]]:
@@ -40,9 +67,10 @@ def properties_of(document: Document) -> set[tuple[str, str]]:
         # A filter, too, has spaces for what cannot be printed.
         values = [UNPRINTABLE.sub(" ", value).strip() for value in item.values]
         # A link also answers to the bare name of its target.
-        links = links_in(document.text[item.key_end : item.end])
-        values += [link.target for link in links if link.target]
-        found |= {(folded(item.key.strip()), folded(value)) for value in values or [""]}
+        written = document.text[item.key_end : item.end]
+        values += [link.target for link in links_in(written) if link.target]
+        values = ["", NO_VALUE] if _NULL.fullmatch(written) else values or [""]
+        found |= {(folded(item.key.strip()), folded(value)) for value in values}
     return found
 
 

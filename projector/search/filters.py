@@ -2,15 +2,28 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NoReturn
+
+from pydantic_core import SchemaError
 
 from journal.errors import VaultError
 from journal.text import UNPRINTABLE, composed, folded, quoted
 from projector.language import periods
 from projector.markdown.links import target_in
-from projector.markdown.structure import as_day, as_number
+from projector.markdown.structure import NO_VALUE, as_day, as_number
+from projector.search.conditions import (
+    AllOf,
+    AnyOf,
+    ChangedIn,
+    Condition,
+    Filter,
+    HasProperty,
+    HasTask,
+    Matching,
+    Not,
+    Regex,
+)
 
 MAX_CHARACTERS = 1000
 _MAX_DEPTH = 20
@@ -20,43 +33,18 @@ _EXAMPLE = 'tag:decision [status:active] -path:"old notes" (by:codex OR changed:
 _QUOTED = re.compile(r'["“]((?:[^"”\\]|\\.)*)["”]')
 _COMPARISON = re.compile(r"\s*([<>]=?)\s*")
 _OR = re.compile(r"OR(?=[\s(\[\"-]|$)")
-
-
-@dataclass(frozen=True)
-class Condition:
-    operator: str
-    value: str
-
-
-@dataclass(frozen=True)
-class ChangedIn:
-    period: periods.Period
-
-
-@dataclass(frozen=True)
-class HasProperty:
-    key: str
-    comparison: str = ""
-    """Empty if any value will do."""
-    value: str | float = ""
-
-
-@dataclass(frozen=True)
-class Not:
-    part: "Filter"
-
-
-@dataclass(frozen=True)
-class AllOf:
-    parts: tuple["Filter", ...]
-
-
-@dataclass(frozen=True)
-class AnyOf:
-    parts: tuple["Filter", ...]
-
-
-Filter = Condition | ChangedIn | HasProperty | Not | AllOf | AnyOf
+# `path:/a/b` is a path, so letters after the second slash are flags only after a real pattern.
+_REGEX = re.compile(
+    r"/((?=(?:\\.|[^/\\])*?[\\^$*+?{\[|(]))?((?:\\.|\[(?:\\.|[^\]\\])*+\]|[^/\\])++)/"
+    r"(?(1)[gimsu]*+)(?=[\s)\]]|$)"
+)
+_BROKEN_REGEX = re.compile(r"/[^\s/]*?[\\^$*+?{|]")
+_NESTED = re.compile(
+    rf"(?ai)(?:{_ANY_OPERATOR}|content|line|block|section|match-case|ignore-case):"
+)
+_KEY = r"(?:(?!\sOR\s)[^:\[\]\"<>=])+"
+_VALUE = r"(?:(?!\sOR\s)(?:\[\[.*?\]\]|[^\[\]\"]))+"
+_WORD = r"\[\[.*?\]\]|[^\s()\[\]\"]+"
 
 
 def parse_filter(text: str, now: datetime) -> Filter | None:
@@ -77,6 +65,25 @@ def _link_target(written: str) -> str:
     target = target_in(written).replace("\\", "/").strip()
     only_anchor = target != written.strip() and target.startswith("#")
     return target if target.strip("[]|") and not only_anchor else ""
+
+
+def _either(parts: list[Filter]) -> Filter:
+    return parts[0] if len(parts) == 1 else AnyOf(tuple(parts))
+
+
+def _also_whole(wanted: Filter) -> Filter:
+    """In `[status:(on hold OR done)]`, the words in a row are a list's items or one value."""
+    match wanted:
+        case Not(part):
+            return Not(_also_whole(part))
+        case AnyOf(parts):
+            return AnyOf(tuple(map(_also_whole, parts)))
+        case AllOf(parts):
+            words = [p for p in parts if isinstance(p, HasProperty) and p.comparison == "="]
+            if len(words) == len(parts):
+                whole = HasProperty(words[0].key, "=", " ".join(str(w.value) for w in words))
+                return AnyOf((wanted, whole))
+    return wanted
 
 
 class _Parser:
@@ -121,8 +128,10 @@ class _Parser:
             self.fail(f"a term is [property] or starts with one of {known}. Words go in query")
         operator = named[1].lower()
         if self.text.startswith("(", self.at):
-            return self._unit(lambda: self._value(operator))
-        return self._value(operator)
+            wanted = self._unit(lambda: self._value(operator))
+        else:
+            wanted = self._value(operator)
+        return HasTask(operator, wanted) if operator.startswith("task") else wanted
 
     def _unit(self, term: Callable[[], Filter]) -> Filter:
         self._depth += 1
@@ -141,6 +150,13 @@ class _Parser:
     def _value(self, operator: str) -> Filter:
         comparison = self._take(_COMPARISON) if operator == "changed" else None
         start = self.at
+        if _NESTED.match(self.text, start):
+            self.fail(f"{operator}: takes words, not another operator")
+        if regex := self._regex():
+            if operator in ("changed", "by", "links-to"):
+                self.at = start
+                self.fail(f"{operator}: takes no regular expression")
+            return Matching(operator, regex)
         value = self._text(r"!?\[\[.*?\]\]|[^\s()\"]+")
         if operator == "changed":
             try:
@@ -150,6 +166,11 @@ class _Parser:
             except ValueError:
                 self.at = start
                 self.fail(f"a time is written like {periods.EXAMPLES}")
+        unknown = r"[*,|]" if operator == "tag" else r"\*"
+        is_bare = self.text.startswith(value, start)
+        if is_bare and not operator.startswith("task") and re.search(unknown, value):
+            self.at = start
+            self.fail("there are no wildcards or lists. Use (a OR b) or a /regular expression/")
         if operator == "links-to":
             value = _link_target(value)
         if not value.strip("# ") and not operator.startswith("task"):
@@ -157,22 +178,65 @@ class _Parser:
             self.fail(f"{operator}: needs a value")
         return Condition(operator, value)
 
-    def _property(self) -> Filter:
-        key = folded(self._text(r"[^:\[\]\"]+").strip())
-        if not self._take(r"\s*:\s*"):
-            self._close("]")
-            return HasProperty(key)
-        values = [self._property_value(key)]
-        while self._take(r"\s*OR\s+"):
-            values.append(self._property_value(key))
-        self._close("]")
-        return values[0] if len(values) == 1 else AnyOf(tuple(values))
+    def _regex(self) -> Regex | None:
+        start = self.at
+        if not (found := self._take(_REGEX)):
+            if _BROKEN_REGEX.match(self.text, start):
+                self.fail("this regular expression is never closed")
+            return None
+        try:
+            return Regex(found[2])
+        except SchemaError:
+            self.at = start
+            self.fail("this regular expression is invalid, or has a lookaround or backreference")
 
-    def _property_value(self, key: str) -> Filter:
+    def _property(self) -> Filter:
+        grouped = self._take(r"\s*\((?=[^()\]]*\sOR\s)")
+        keys = [self._key(bool(grouped))]
+        while self._take(r"\s*OR\s+"):
+            keys.append(self._key(bool(grouped)))
+        if grouped:
+            self._close(")")
+        if not self._take(r"\s*::?\s*"):
+            if self._take(r"(?=\s*[<>=])"):
+                self.fail("a colon is missing, as in [priority:>2]")
+            self._close("]")
+            return _either([HasProperty(key) for key in keys])
+        start, values = self.at, []
+        for key in keys:
+            self.at = start
+            values.append(self._property_values(key))
+            while self._take(r"\s*OR\s+"):
+                values.append(self._property_values(key))
+        self._close("]")
+        return _either(values)
+
+    def _key(self, grouped: bool) -> str:
+        if self._take(r"(?=\s*[-/])"):
+            self.fail("give a property's whole name. -[name] keeps the notes without it")
+        return folded(self._text(_KEY.replace("<>=", "<>=)") if grouped else _KEY).strip())
+
+    def _property_values(self, key: str) -> Filter:
+        """Outside parentheses, words in a row are one value."""
+        negated = self._take(r"-(?![0-9.\s\]])")
+        if self.text.startswith("(", self.at):
+            wanted = _also_whole(self._unit(lambda: self._property_value(key, _WORD)))
+        else:
+            wanted = self._property_value(key, _VALUE)
+        if isinstance(wanted, HasProperty) and not negated:
+            return wanted
+        return AllOf((HasProperty(key), Not(wanted) if negated else wanted))
+
+    def _property_value(self, key: str, bare: str) -> Filter:
+        if regex := self._regex():
+            return HasProperty(key, "=", regex)
+        if self._take(r"(?=!=|=)"):
+            self.fail("write [name:value], or [name:-value] for any other value")
         comparison, start = self._take(_COMPARISON), self.at
-        value = self._text(r"(?:(?!\sOR\s)(?:\[\[.*?\]\]|[^\[\]\"]))+").strip()
+        value = self._text(bare).strip()
         if not comparison:
-            return HasProperty(key, "=", folded(value))
+            is_null = value == "null" and self.text.startswith(value, start)
+            return HasProperty(key, "=", NO_VALUE if is_null else folded(value))
         if value.lower() == "today":
             value = f"{self._now.astimezone():%Y-%m-%d}"
         if (wanted := as_day(value, alone=True) or as_number(value)) is None:

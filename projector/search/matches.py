@@ -12,7 +12,8 @@ from projector.markdown.facts import tag_key
 from projector.mirror.history import History
 from projector.plumbing.wording import named
 from projector.search.absent_words import absent_remark
-from projector.search.filters import AllOf, Condition, Filter, parse_filter
+from projector.search.conditions import AllOf, Condition, Filter
+from projector.search.filters import parse_filter
 from projector.search.priors import Priors
 from projector.search.query import Query, asks_nothing, parse_query
 from projector.search.ranking import Ranking

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 
 from journal.text import folded, one_line, quoted
@@ -10,13 +10,23 @@ from projector.index.graph import IndexedGraph
 from projector.index.index import Index
 from projector.markdown.facts import tag_key
 from projector.markdown.resolve import name_of, resolve
-from projector.markdown.structure import Task
+from projector.markdown.structure import NO_VALUE, Task
 from projector.markdown.suggest import letters_of, suggestion
 from projector.mirror.history import History, Stamp
-from projector.search.filters import AllOf, AnyOf, ChangedIn, Condition, Filter, HasProperty, Not
+from projector.search.conditions import (
+    AllOf,
+    AnyOf,
+    ChangedIn,
+    Condition,
+    Filter,
+    HasProperty,
+    HasTask,
+    Matching,
+    Not,
+    Regex,
+)
 
-_DONE = {"task": (0, 1), "task-todo": (0, 0), "task-done": (1, 1)}
-_TASKS = "FROM tasks WHERE done IN (?, ?) AND instr(key, ?)"
+_MARKS = {"task": "1", "task-todo": "mark = ' '", "task-done": "mark != ' '"}
 _TAGGED = (
     "SELECT note FROM labels WHERE kind = 'tag' AND label = ? UNION ALL "
     "SELECT note FROM labels WHERE kind = 'tag' AND label > ? AND label < ?"
@@ -32,7 +42,7 @@ class Selection:
         self._index = graph.index
         self._graph = graph
         self._history = history
-        self._task_terms: list[Condition] = []
+        self._task_terms: list[HasTask] = []
         self._paths: set[str] = set()
         self.remarks: dict[str, None] = {}
         """A sentence for each name in the filter that no note has, in order."""
@@ -52,6 +62,10 @@ class Selection:
                 return self.keep(AllOf((wanted,)))
             case HasProperty():
                 return self._with_property(wanted)
+            case HasTask():
+                return self._with_task(wanted)
+            case Matching():
+                return self._matching(wanted)
             case Condition() if wanted.operator != "by":
                 return self._with_term(wanted)
         return self._changed([wanted])
@@ -73,10 +87,15 @@ class Selection:
     def tasks(self, path: str) -> list[Task]:
         """Those of the note's tasks that the filter asked for."""
         query = (
-            f"SELECT at, line, done, text {_TASKS} AND note = (SELECT id FROM notes WHERE path = ?)"
+            "SELECT at, line, mark, text, key FROM tasks "
+            "WHERE note = (SELECT id FROM notes WHERE path = ?)"
         )
-        rows = (self._index.rows(query, [*_of_task(term), path]) for term in self._task_terms)
-        return sorted({Task(*row) for found in rows for row in found})
+        found = set()
+        for term in self._task_terms:
+            rows = self._index.rows(f"{query} AND {_MARKS[term.operator]}", [path])
+            fits = _test_of(term.wanted)
+            found |= {Task(*row) for *row, key in rows if fits(key)}
+        return sorted(found)
 
     def _all(self) -> set[int]:
         return self._ids("SELECT id FROM notes") if self._among is None else self._among
@@ -115,16 +134,31 @@ class Selection:
                 query, *parameters = self._containing("id, key", value)
                 rows = self._index.rows(query, parameters)
                 return {note for note, key in rows if value in key.rpartition("/")[2]}
-            case "links-to":
-                return self._linking(term.value)
-        assert term.operator in _DONE, f"{term.operator}: has no case above"
+        assert term.operator == "links-to", f"{term.operator}: has no case above"
+        return self._linking(term.value)
+
+    def _with_task(self, term: HasTask) -> set[int]:
         self._task_terms.append(term)
-        return self._ids(f"SELECT note {_TASKS}", *_of_task(term))
+        rows = self._index.rows(f"SELECT note, key FROM tasks WHERE {_MARKS[term.operator]}")
+        fits = _test_of(term.wanted)
+        return {note for note, text in rows if fits(text)}
+
+    def _matching(self, term: Matching) -> set[int]:
+        tags = "SELECT note, label FROM labels WHERE kind = 'tag'"
+        rows = self._index.rows(tags if term.operator == "tag" else "SELECT id, key FROM notes")
+        if term.operator == "file":
+            rows = [(note, path.rpartition("/")[2]) for note, path in rows]
+        return {note for note, text in rows if term.regex.finds(text)}
 
     def _with_property(self, wanted: HasProperty) -> set[int]:
         query = "SELECT note FROM properties WHERE key = ?"
         if not wanted.comparison:
             found = self._ids(query, wanted.key)
+        elif isinstance(regex := wanted.value, Regex):
+            rows = self._index.rows(
+                "SELECT note, value FROM properties WHERE key = ?", [wanted.key]
+            )
+            found = {note for note, value in rows if value != NO_VALUE and regex.finds(value)}
         else:
             by_order = "day" if isinstance(wanted.value, str) else "number"
             column = "value" if wanted.comparison == "=" else by_order
@@ -136,7 +170,8 @@ class Selection:
             self._unknown("the property", wanted.key, "SELECT DISTINCT key FROM properties")
         elif not found and wanted.comparison == "=":
             query = "SELECT value FROM properties WHERE key = ? GROUP BY 1 ORDER BY count(*) DESC"
-            values = ", ".join(quoted(v, 40) for (v,) in self._index.rows(query, [wanted.key])[:6])
+            rows = self._index.rows(query, [wanted.key])[:6]
+            values = ", ".join("null" if v == NO_VALUE else quoted(v, 40) for (v,) in rows)
             self.remarks[f"The commonest values of {quoted(wanted.key, 60)}: {values}."] = None
         return found
 
@@ -205,8 +240,20 @@ def _fitting(stamps: list[Stamp], part: Filter) -> list[Stamp]:
     ]
 
 
-def _of_task(term: Condition) -> tuple[int, int, str]:
-    return *_DONE[term.operator], re.sub(r"\s+", " ", folded(term.value))
+def _test_of(wanted: Filter) -> Callable[[str], bool]:
+    """Whether a task's folded text is what the filter asks for."""
+    match wanted:
+        case AllOf(parts) | AnyOf(parts):
+            tests, join = list(map(_test_of, parts)), all if isinstance(wanted, AllOf) else any
+            return lambda text: join(test(text) for test in tests)
+        case Not(part):
+            test = _test_of(part)
+            return lambda text: not test(text)
+        case Matching():
+            return wanted.regex.finds
+    assert isinstance(wanted, Condition)
+    words = re.sub(r"\s+", " ", folded(wanted.value))
+    return lambda text: words in text
 
 
 def commonest(index: Index, kind: str, folder: str) -> list[tuple[str, int]]:

@@ -5,11 +5,12 @@ from urllib.parse import unquote
 from pydantic import Field
 
 from journal.errors import VaultError
+from journal.paths import is_content
 from journal.request import Frozen
 from journal.text import one_line, quoted
 from projector.diff.unified import lines_of
 from projector.index.graph import Graph, IndexedGraph
-from projector.markdown.links import target_in
+from projector.markdown.links import link_key, target_in
 from projector.markdown.parts import outline_of, part_of
 from projector.markdown.suggest import suggestion
 from projector.mirror.snapshot import UNREADABLE, misnamed_remark, note_text
@@ -21,7 +22,13 @@ from projector.views.missing_note import missing_note
 from projector.views.note_status import NoteStatus, status_of
 from projector.views.reply import framed
 
-NOT_FOUND = ("note_not_found", "heading_not_found", "block_not_found", "line_not_found")
+NOT_FOUND = (
+    "note_not_found",
+    "not_a_note",
+    "heading_not_found",
+    "block_not_found",
+    "line_not_found",
+)
 _REPORTED = (*NOT_FOUND, *UNREADABLE, "ambiguous_note", "ambiguous_heading")
 
 
@@ -176,6 +183,9 @@ def find_note(graph: Graph, wanted: str) -> tuple[str, str, str] | None:
 def _missing(graph: Graph, view: View, wanted: str) -> Note:
     target = target_in(wanted)
     name = target.partition(".md#")[0].replace("\\", "/")
+    if file := _other_file(graph, name.partition("#")[0]):
+        message = f"{named(file)} exists, but it is not a note. Only .md files can be read."
+        return Note(path=wanted, code="not_a_note", message=message)
     said = f"There is no note {quoted(target)}."
     for spelling in dict.fromkeys([name, name.partition("#")[0], unquote(name)]):
         if spelling and (gone := missing_note(view, spelling)):
@@ -191,3 +201,12 @@ def _missing(graph: Graph, view: View, wanted: str) -> Note:
     left_out = misnamed_remark(graph.snapshot.misnamed)
     message = f"{message} {left_out}" if left_out else message
     return Note(path=wanted, code="note_not_found", message=message)
+
+
+def _other_file(graph: Graph, name: str) -> str | None:
+    """The attachment that a path or a link's target names."""
+    if "." not in name or name.endswith(".md"):
+        return None
+    endings = tuple(link_key(f"/{form.strip('/ ')}") for form in (name, unquote(name)))
+    files = (path for path, _ in graph.snapshot.attachments() if is_content(path))
+    return min((p for p in files if link_key(f"/{p}").endswith(endings)), key=len, default=None)

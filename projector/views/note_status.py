@@ -20,6 +20,8 @@ class NoteStatus(Frozen):
     date: str | None = None
     superseded_by: str | None = None
     stale_since: str | None = None
+    conflict_line: int | None = None
+    """Where Git's conflict markers start."""
 
     @property
     def labels(self) -> str:
@@ -28,6 +30,9 @@ class NoteStatus(Frozen):
         parts = [
             self.superseded_by and f"superseded by {self.superseded_by}",
             self.stale_since and f"stale since {self.stale_since}",
+            f"has Git's conflict markers from line {self.conflict_line}, so neither side is settled"
+            if self.conflict_line
+            else None,
             self.status and f"status {'was ' * is_outdated}{self.status}",
             self.date and f"date {self.date}",
             f"changed {moment(self.changed)} by {self.by}" if self.changed else None,
@@ -44,6 +49,7 @@ def status_of(graph: Graph, mirror: Mirror, path: str) -> dict[str, Any]:
         "date": facts.date or None,
         "superseded_by": superseded_by(graph, path),
         "stale_since": stale_since(facts, mirror.clock.now()),
+        "conflict_line": facts.conflict_line or None,
     }
 
 

@@ -118,7 +118,7 @@ def _page(at: Pin, graph: IndexedGraph, wanted: Search, page: int) -> Hits:
         most = _EXCERPTS[rank] if rank < len(_EXCERPTS) else 1
         most = _EXCERPTS_OF_ONE_NOTE if alone else _TASKS if tasks else most
         text = ""
-        found = [(t.line, one_line(f"[{'x' if t.done else ' '}] {t.text}", 240)) for t in tasks]
+        found = [(t.line, one_line(f"[{t.mark}] {t.text}", 240)) for t in tasks]
         if ranking and not tasks:
             lines = ranking.lines(path)
             found, text = excerpts(lines, len(lines.hits) if alone else most), lines.text

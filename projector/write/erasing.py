@@ -6,9 +6,9 @@ from journal.errors import VaultError
 from journal.request import Change, Delete, Properties, Replace, Restore, Section
 from journal.text import composed, quoted
 from projector.markdown.document import Span
+from projector.markdown.edits import section_span
 from projector.markdown.frontmatter import find_frontmatter
 from projector.markdown.properties import set_properties
-from projector.markdown.sections import section_to_edit
 
 ERASING = (Replace, Restore, Delete, Section, Properties)
 
@@ -20,8 +20,7 @@ def erased_spans(text: str, change: Change) -> list[Span]:
             case Replace() | Restore() | Delete():
                 return [(0, len(text))]
             case Section():
-                section = section_to_edit(text, change.heading)
-                return [(section.heading.body_start, section.end)]
+                return [section_span(text, change.heading, change.content)]
             case Properties():
                 old, new = _values(text), _values(set_properties(text, change.properties or {}))
                 shortened = set(map(composed, change.remove or {}))

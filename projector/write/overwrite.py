@@ -16,7 +16,7 @@ from journal.request import (
     Restore,
 )
 from journal.text import composed, quoted
-from projector.markdown.frontmatter import find_frontmatter
+from projector.checks.one_note import invalid_frontmatter
 from projector.mirror.lineage import present_path
 from projector.mirror.mirror import Mirror
 from projector.mirror.renames import changes_of
@@ -92,9 +92,8 @@ def _is_spoiled(workspace: Workspace | None, change: Change) -> bool:
     """Whether an edit's note has invalid frontmatter, or a key twice. Only an edit can do that
     without erasing anything."""
     path = workspace.find(change.path) if workspace and isinstance(change, Edit) else None
-    found = find_frontmatter(rough_text(workspace.content(path))) if workspace and path else None
-    keys = [each.key for each in found.properties] if found else []
-    return bool(found and found.fault) or len(keys) != len(set(keys))
+    text = rough_text(workspace.content(path)) if workspace and path else ""
+    return any(invalid_frontmatter(change.path, text))
 
 
 def _erased(workspace: Workspace, change: Change) -> bytes | str:

@@ -21,7 +21,8 @@ def edit(old, content, path="notes/결정.md"):
 @pytest.fixture(params=["no index", "index"])
 def vault(request, vaults, remote):
     vault = vaults(remote=remote, allow_restructure=True)
-    assert save(vault, *(create(*note) for note in NOTES.items())).warnings == ()
+    warnings = save(vault, *(create(*note) for note in NOTES.items())).warnings
+    assert [warning.code for warning in warnings] == ["alias_link"]
     if request.param == "index":
         vault.search("fast")
     return vault
@@ -60,7 +61,9 @@ def test_a_warning_comes_with_the_write_its_resend_and_its_status(vault, sent, c
 def test_sound_writes_have_no_warning(vault):
     decomposed = unicodedata.normalize("NFD", "[[결정#next]]")
     for sent in (
-        create("n.md", f"{decomposed} [[Ruling]] ![[x.png]] `[[code]]` [w](https://a.example)"),
+        create(
+            "n.md", f"{decomposed} [[결정|Ruling]] ![[x.png]] `[[code]]` [w](https://a.example)"
+        ),
         edit("### Detail", "### Details"),
         change("move", "a/long.md", to="b/long.md"),
         change("move", "notes/결정.md", to="choice.md"),

@@ -3,7 +3,7 @@ import pytest
 from projector.markdown.document import parse
 from projector.markdown.links import find_links
 from projector.markdown.resolve import by_name, resolve
-from projector.markdown.suggest import likely_name, near_names
+from projector.markdown.suggest import LikelyNames, near_names
 from tests.projector.markdown.texts import DECOMPOSED
 
 PATHS = ["a.md", "x/a.md", "x/b.md", "y/z/b.md", "y/c.md", f"{DECOMPOSED}.md", "T.md", "t.md"]
@@ -89,4 +89,4 @@ def test_a_broken_link_gets_only_a_likely_name():
     paths = ["w/plan.md", "JPA.md", "Games.md", "2023-09-12.md", "결정.md", "Food Template.md"]
     likely = {"plna": "w/plan.md", "old/Plans": "w/plan.md", "결젱": "결정.md", "Food": paths[-1]}
     for wanted in (*likely, "Japan", "Me", "2023-09-13"):
-        assert likely_name(wanted, paths) == likely.get(wanted)
+        assert LikelyNames(paths).meant_by(wanted) == likely.get(wanted)

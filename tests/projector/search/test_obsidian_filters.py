@@ -1,0 +1,95 @@
+"""Filters as Obsidian's help defines them, and the fields of Dataview and Tasks."""
+
+import pytest
+
+from journal.errors import VaultError
+from mcp_server import open_vault
+from tests.support.person import Person, bare_repository
+
+NOTES = {
+    "2026/a.md": "---\naliases:\nstatus: Draft\ntags: [x1, y]\n---\nmood:: calm\n"
+    "- [ ] call Kim\n- [ ] email Lee 📅 2026-04-02\n- [/] paint\n- [-] sand\n",
+    "b.md": "---\r\naliases: []\r\nstatus: Published\r\ntags: [y]\r\n---\r\n"
+    "- [ ] call Park\r\n  then email him\r\n\r\n  by noon\r\n  - ask why\r\n\r\n"
+    "Due [due:: 2026-06-01] with (who:: [[Mina]]).\r\n",
+    "c.md": '---\naliases: ""\nstatus: on hold\nx: "null"\n---\n- **Next Step**:: 3, 4\n'
+    "`mood:: sad`\n```\nmood:: sad\n```\nstd::vector is fast\n",
+}
+A, B, C = NOTES
+
+
+@pytest.fixture(scope="module")
+def vault(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("obsidian")
+    remote = bare_repository(folder / "remote.git")
+    Person(remote, folder / "person").commit(NOTES)
+    with open_vault(home=folder / "home", remote=remote) as vault:
+        yield vault
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[aliases:null]", [A]),
+        ('[x:null] OR [aliases:"null"]', []),
+        ('[x:"null"]', [C]),
+        ("[status:(Draft OR Published)]", [A, B]),
+        ("[status:(on hold OR draft)]", [A, C]),
+        ("[status:-Draft]", [B, C]),
+        ("[status:/^(dr|pub)/]", [A, B]),
+        ("[tags:(x1 y)]", [A]),
+        ("[tags:(y -x1)]", [B]),
+        ("[mood OR who]", [A, B]),
+        ("[(mood OR status):calm OR published]", [A, B]),
+        (r"path:/\d{4}/", [A]),
+        (r"path:/^\d+\/A\.md$/", [A]),
+        ("path:/2026/a.md", [A]),
+        ("file:/^[bc]\\./ -tag:/^y$/", [C]),
+        ("path:/^(a+)+(a+)+!$/", []),
+        ("task:(call email)", [B]),
+        ("task:(call -park)", [A]),
+        ("task:(kim OR park)", [A, B]),
+        ("task:call task:email", [A, B]),
+        ('task-todo:"him by noon"', [B]),
+        ("task:why", []),
+        (r"task:/\d{4}/", [A]),
+        ("[mood:calm]", [A]),
+        ("[mood:sad] OR [std]", []),
+        ("[due:<2026-05-01]", [A]),
+        ("[due:(>2026-05-01 <2026-07-01)] [who:mina]", [B]),
+        ("[next step:>3] [next-step:3]", [C]),
+    ],
+)
+def test_a_filter_keeps(vault, text, expected):
+    assert [hit.path for hit in vault.search(filter=text).hits] == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "line:(a b)",
+        "path:/(?=a)b/",
+        r"path:/\d{4}",
+        "path:*.md",
+        "tag:a,b",
+        "by:/co.*/",
+        "task:(call tag:a)",
+        "task:match-case:Call",
+        "[/^st/]",
+        "[-status]",
+        "[priority>2]",
+        "[status:!=draft]",
+    ],
+)
+def test_syntax_that_we_lack_is_refused(vault, text):
+    with pytest.raises(VaultError) as caught:
+        vault.search(filter=text)
+    assert caught.value.code == "bad_filter"
+
+
+def test_a_task_is_shown_with_its_own_mark_and_all_its_lines(vault):
+    def shown(text):
+        return [each.text for hit in vault.search(filter=text).hits for each in hit.excerpts]
+
+    assert shown('task-done:""') == ["[/] paint", "[-] sand"]
+    assert shown("task:(call email)") == ["[ ] call Park then email him by noon"]
