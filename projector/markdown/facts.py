@@ -27,7 +27,7 @@ _SOURCE = re.compile(
     r"""(?:"([^"\r\n]*)"|'([^'\r\n]*)'|([^,}\r\n]*))""",
     re.M,
 )
-_CONFLICT_MARKER = re.compile(r"^\ufeff?(<{7}(?=\s)|={7}(?=\r?$)|>{7}(?!\S))", re.M)
+_CONFLICT_MARKER = re.compile(r"(?<![^\r\n\ufeff])(<{7}|={7}|>{7})(?!\S)")
 _NO_PATH = re.compile(r"://|\[|^.{300}")
 _DECORATION = re.compile(
     r"<[^<>]*>|\[!\w+\]|[\[\]`]|\*\*|^[ \t]*(?:>|[-*+] (?:\[.\] )?|[0-9]+\. )+", re.M
@@ -42,7 +42,7 @@ class Facts(NamedTuple):
     headings: tuple[tuple[int, str], ...] = ()
     """The line and title of each heading that starts a section."""
     anchors: tuple[str, ...] = ()
-    """Every heading's slug, and every block ID with its ^."""
+    """Every heading's slug, and every block ID with its ^, sorted."""
     links: tuple[Link, ...] = ()
     status: str = ""
     date: str = ""
@@ -69,11 +69,14 @@ class Facts(NamedTuple):
 
     def has_anchor(self, anchor: str) -> bool:
         if anchor.startswith("^"):
-            return anchor.lower() in self.anchors
-        slugs = set(self.anchors)
+            return self._has(anchor.lower())
         # GitHub numbers repeated headings: a, a-1, a-2.
-        whole = slug(anchor) in slugs or slug(re.sub(r"-[0-9]+$", "", anchor)) in slugs
-        return whole or all(slug(part) in slugs for part in anchor.split("#"))
+        whole = self._has(slug(anchor)) or self._has(slug(re.sub(r"-[0-9]+$", "", anchor)))
+        return whole or all(self._has(slug(part)) for part in anchor.split("#"))
+
+    def _has(self, anchor: str) -> bool:
+        after = bisect(self.anchors, anchor)
+        return after > 0 and self.anchors[after - 1] == anchor
 
 
 def facts_of(text: str) -> Facts:
@@ -103,7 +106,7 @@ def facts_in(document: Document) -> Facts:
         aliases=_unique(one_line(alias) for alias in values("aliases", "alias")),
         tags=_unique(tag_key(tag) for tag in (*listed, *inline_tags(marked))),
         headings=tuple((h.line, titles[h.title]) for h in document.headings if not h.nested),
-        anchors=_unique([*map(slug, titles), *blocks]),
+        anchors=_unique(sorted([*map(slug, titles), *blocks])),
         links=tuple(link for link in links if link.at >= 0),
         status=_first([", ".join(values("status"))], 40),
         date=_first(values("date"), 40),

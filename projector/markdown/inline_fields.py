@@ -50,6 +50,6 @@ def inline_fields(document: Document) -> set[tuple[str, str]]:
 def _fields(document: Document) -> Iterator[tuple[str, str]]:
     for start, end in document.prose:
         if "::" in (prose := document.text[start:end]):
-            prose = without_code(prose)
+            prose = without_code(prose).replace("\r", "\n")
             for form in (_ON_A_LINE, _IN_BRACKETS, _IN_PARENTHESES):
                 yield from form.findall(prose)

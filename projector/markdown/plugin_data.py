@@ -4,10 +4,11 @@ import re
 
 from projector.markdown.document import parse
 
-_OPENING = re.compile(r"(?:^|(?<=\A\ufeff))%%", re.M)
+_OPENING = re.compile(r"(?<![^\r\n\ufeff])%%")
 # On one line, it closes a stretch that a plugin writes anew, and text before it would be lost.
 _END_MARK = re.compile(r"\bend\b", re.I)
-_DRAWING = re.compile(r"^#{1,2} Drawing\s{1,9}+```(?:compressed-)?json[ \t\r]*+\n", re.M)
+_DRAWING = re.compile(r"(?<![^\r\n])#{1,2} Drawing\s{1,99}+```(?:compressed-)?json\s++")
+_FENCE = re.compile(r"[\r\n]```|\Z")
 
 
 def closing_comment(text: str) -> int | None:
@@ -37,6 +38,5 @@ def without_drawing(text: str) -> str:
     found = _DRAWING.search(text) if " Drawing" in text else None
     if not found or not (closing_comment(text) is not None or "excalidraw-plugin" in text):
         return text
-    end = text.find("\n```", found.end())
-    end = len(text) if end < 0 else end
+    end = next(_FENCE.finditer(text, found.end())).start()
     return text[: found.end()] + "…" + "\n" * text.count("\n", found.end(), end) + text[end:]

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from urllib.parse import quote
 
 from journal.errors import VaultError
@@ -60,9 +60,12 @@ def relink(text: str, source: str, move: Move) -> str:
     links, in_html = find_links(document), set(html_links(document))
     succession = succession_of(document, links)
     parts, at, targets = [], 0, {}
+    # Where a link stands, and its anchor, have no bearing on its new target.
+    new_target = cache(partial(_new_target, source=source, move=move))
     # A link in `supersedes` is in two of these lists. The entry that has its scalar comes first.
     for link in sorted([*succession, *links, *in_html], key=lambda link: link.start):
-        if link.target and link.start >= at and (target := _new_target(link, source, move)):
+        unplaced = link._replace(anchor="", start=0, end=0, at=0)
+        if link.target and link.start >= at and (target := new_target(unplaced)):
             start, end, written = link.start, link.end, _written(target, link, text)
             if link in in_html:
                 written = written_in_html(target, text[start:end])

@@ -4,7 +4,7 @@ import heapq
 import re
 import unicodedata
 from bisect import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from itertools import accumulate, chain, pairwise
@@ -13,7 +13,8 @@ from journal.text import folded
 from projector.plumbing.wording import named
 
 # A lookup of `LikelyNames` uses so many pieces, names for each piece, and comparisons.
-_PIECES, _SHARING, _COMPARED = 12, 40, 4
+_PIECES, _SHARING, _COMPARED = 8, 40, 4
+_WORD, _NUMBER = re.compile(r"[^\W_]+"), re.compile(r"\d+")
 
 
 def near_names(wanted: str, paths: Iterable[str], limit: int = 3) -> list[str]:
@@ -51,18 +52,27 @@ class LikelyNames:
         self._paths: dict[str, list[str]] = {}
         for path in paths:
             self._paths.setdefault(_bare_name(path), []).append(path)
-        self._having: dict[tuple[str, str], list[str]] = {}
+        # By the names' numbers first, since another number is another day or chapter.
+        self._having: defaultdict[str, defaultdict[str, list[str]]]
+        self._having = defaultdict(lambda: defaultdict(list))
         for name in self._paths:
+            having = self._having[_numbers(name)]
             for piece in _pieces(name):
-                self._having.setdefault(piece, []).append(name)
+                having[piece].append(name)
 
     def meant_by(self, wanted: str) -> str | None:
         name = _bare_name(wanted[:300])
+        if not name or not (having := self._having.get(_numbers(name))):
+            return None
         # A piece that many names have tells little.
-        rarest = sorted(filter(None, map(self._having.get, _pieces(name))), key=len)[:_PIECES]
+        rarest = sorted(filter(None, map(having.get, _pieces(name))), key=len)[:_PIECES]
         shared = Counter(chain.from_iterable(names[:_SHARING] for names in rarest))
-        others = [name] if name in self._paths else [n for n, _ in shared.most_common(_COMPARED)]
-        scored = [(score, other) for other in others if (score := _likeness(name, other))]
+        others = sorted(shared, key=shared.__getitem__, reverse=True)[:_COMPARED]
+        places: dict[str, int] = {}
+        for place, letter in enumerate(name):
+            places[letter] = places.get(letter, 0) | 1 << place
+        others = [name] if name in self._paths else others
+        scored = [(score, other) for other in others if (score := _likeness(name, other, places))]
         if not scored:
             return None
         paths = self._paths[max(scored)[1]]
@@ -70,26 +80,30 @@ class LikelyNames:
         return (in_folder or paths)[0]
 
 
-def _pieces(name: str) -> list[tuple[str, str]]:
-    """Runs of letters, each with the name's numbers: another number is another day or chapter."""
-    numbers, padded = " ".join(re.findall(r"\d+", name)), f" {name} "
-    # One slip may spoil every longer run of a short name.
-    runs = [padded[:2], padded[-2:], *(padded[n : n + 3] for n in range(len(name)))]
-    return [(numbers, run) for run in dict.fromkeys(runs)]
+def _numbers(name: str) -> str:
+    return " ".join(_NUMBER.findall(name))
 
 
-def _likeness(name: str, other: str) -> float:
-    """0 unless `other` may be meant."""
-    fewer, more = sorted((set(re.findall(r"[^\W_]+", n)) for n in (name, other)), key=len)
-    least = 0.75 if len(name) == len(other) == 4 else 0.8
-    if fewer and fewer <= more:
-        least = 0 if len(name) > 1 and name in other else 0.6
-    # Most names differ in too many letters to be worth aligning.
-    missing = len(set(name) - set(other)) + len(set(other) - set(name))
-    if 1 - missing / (len(name) + len(other)) < least:
+def _pieces(name: str) -> list[str]:
+    """Runs of three letters. The padding leaves a short name some runs that a slip spares."""
+    padded = f"  {name}  "
+    return [padded[n : n + 3] for n in range(len(name) + 2)]
+
+
+def _likeness(name: str, other: str, places: dict[str, int]) -> float:
+    """0 unless `other` may be meant. `places` has a bit for each place of a letter in `name`."""
+    # The longest common subsequence, a row at a time. difflib takes ten times as long.
+    row = whole = (1 << len(name)) - 1
+    for letter in other:
+        matches = row & places.get(letter, 0)
+        row = (row + matches | row - matches) & whole
+    ratio = 2 * (len(name) - row.bit_count()) / (len(name) + len(other))
+    if ratio >= (0.75 if len(name) == len(other) == 4 else 0.8):
+        return ratio
+    if ratio < 0.6 and not (len(name) > 1 and name in other):
         return 0
-    matcher = SequenceMatcher(None, name, other)
-    return ratio if matcher.quick_ratio() >= least and (ratio := matcher.ratio()) >= least else 0
+    fewer, more = sorted((set(_WORD.findall(name)), set(_WORD.findall(other))), key=len)
+    return ratio if fewer and fewer <= more else 0
 
 
 def _bare_name(path: str) -> str:

@@ -31,6 +31,8 @@ _OPERATORS = ("tag", "path", "file", "task", "task-todo", "task-done", "changed"
 _ANY_OPERATOR = "|".join(_OPERATORS)
 _EXAMPLE = 'tag:decision [status:active] -path:"old notes" (by:codex OR changed:7d)'
 _QUOTED = re.compile(r'["“]((?:[^"”\\]|\\.)*)["”]')
+# Windows PowerShell 5.1 drops the double quotes within an argument.
+_SINGLE_QUOTED = re.compile(r"'(.*?)'(?=[\s:)\]]|$)")
 _COMPARISON = re.compile(r"\s*([<>]=?)\s*")
 _OR = re.compile(r"OR(?=[\s(\[\"-]|$)")
 # `path:/a/b` is a path, so letters after the second slash are flags only after a real pattern.
@@ -127,7 +129,9 @@ class _Parser:
             known = ", ".join(f"{operator}:" for operator in _OPERATORS)
             self.fail(f"a term is [property] or starts with one of {known}. Words go in query")
         operator = named[1].lower()
-        if self.text.startswith("(", self.at):
+        if operator.startswith("task") and self._take(r"(?=[\s)]|$)"):
+            wanted: Filter = Condition(operator, "")
+        elif self.text.startswith("(", self.at):
             wanted = self._unit(lambda: self._value(operator))
         else:
             wanted = self._value(operator)
@@ -247,6 +251,8 @@ class _Parser:
     def _text(self, bare: str) -> str:
         if found := self._take(_QUOTED):
             return re.sub(r'\\(["\\])', r"\1", found[1])
+        if found := self._take(_SINGLE_QUOTED):
+            return found[1]
         if found := self._take(bare):
             return found[0]
         unclosed = self.text.startswith('"', self.at)

@@ -1,5 +1,6 @@
 """What Obsidian or Git would make of a note, though we can read it."""
 
+import cProfile
 import re
 
 import pytest
@@ -123,3 +124,25 @@ def test_a_drawing_is_not_searched(vault):
     assert not vault.search("seed").hits
     (hit,) = vault.search("roof seed").hits
     assert [excerpt.line for excerpt in hit.excerpts] == [2] and "seed" not in hit.text
+
+
+def calls(work):
+    profile = cProfile.Profile()
+    profile.runcall(work)
+    return sum(entry.callcount for entry in profile.getstats())
+
+
+@pytest.mark.slow
+def test_lint_and_a_move_take_a_linear_number_of_calls(vault, person):
+    def costs(count):
+        words = ["".join(chr(97 + int(d)) * 2 for d in f"{n:04}") for n in range(count)]
+        notes = {f"{count}/{word}.md": f"[[{word[::-1]}x]]" for word in words}
+        notes[f"a{count}.md"] = "".join(f"# {word}\n" for word in words)
+        notes[f"b{count}.md"] = "".join(f"[[a{count}#{w}]] [x](c.md#{w})\n" for w in words)
+        person.commit(notes)
+        vault.lint()
+        move = change("move", f"a{count}.md", to=f"c{count}.md")
+        return calls(lambda: vault.lint(str(count))), calls(lambda: save(vault, move))
+
+    for small, large in zip(costs(200), costs(800), strict=True):
+        assert large < 6 * small

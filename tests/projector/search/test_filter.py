@@ -165,7 +165,7 @@ def test_a_path_may_start_at_the_root(structured):
 @pytest.mark.parametrize("rest", ["path:plans", " -tag:x", "[status]", "OR tag:x"])
 def test_the_next_term_is_not_taken_for_a_missing_value(structured, rest):
     with pytest.raises(VaultError, match="a value is missing"):
-        structured.search(filter=f"task-todo: {rest}")
+        structured.search(filter=f"file: {rest}")
 
 
 def test_a_mistyped_korean_tag_gets_its_near_name(vault, person):
