@@ -13,6 +13,8 @@ from projector.plumbing.fitting import within
 
 _PREFIX = "note:///"
 _COMPLETIONS = 100  # The protocol's limit.
+# Claude Code stops after 20 pages. The rest are spare, for a vault that grows between two pages.
+_PAGES = 16
 _AROUND_ROWS = 500
 _CURSOR_BYTES = 3 * MAX_PATH_BYTES  # A cursor holds its page's last address.
 
@@ -31,10 +33,11 @@ def path_of(uri: str) -> str:
 
 def page(paths: Sequence[str], cursor: str | None, limit: int) -> ListResourcesResult:
     """`paths` are sorted. A cursor is the last note listed, so a commit between two pages neither
-    repeats nor skips another note."""
+    repeats nor skips another note. A page passes `limit` only if the list would take too many."""
     rest = paths[bisect_right(paths, path_of(cursor)) if cursor else 0 :]
     every = (Resource(uri=_PREFIX + quote(path), name=path) for path in rest)
-    rows = within(every, limit - _AROUND_ROWS - _CURSOR_BYTES, _size, at_least=1)
+    share = len(paths) // _PAGES + 1
+    rows = within(every, limit - _AROUND_ROWS - _CURSOR_BYTES, _size, at_least=share)
     if len(rows) == len(rest):
         return ListResourcesResult(resources=rows)
     return ListResourcesResult(resources=rows, next_cursor=rows[-1].uri)

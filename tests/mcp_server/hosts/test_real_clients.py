@@ -169,8 +169,9 @@ def test_codex_reads_the_block_in_an_override(installed):
     assert "vault-journal:end" in strings(codex.converse().requests[0])
 
 
-def test_at_in_claude_code_offers_a_note_and_attaches_it(installed, person, remote):
-    person.commit({"회의/a b.md": "암호는 키위-41 이다.\n"})
+def test_at_in_claude_code_offers_the_last_of_5000_notes_and_attaches_it(installed, person, remote):
+    before = {f"notes/{'일지' * 8} {number}.md": "" for number in range(5000)}
+    person.commit(before | {"회의/a b.md": "암호는 키위-41 이다.\n"})
     claude = installed(ClaudeCode)
     claude.run(*COMMAND, "list", "--remote", remote)
     with MockModel() as model, claude.terminal(model.url) as type_until:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mcp_server.tools.resources import page
 from tests.support.client import Server
 from tests.support.replies import frames
 
@@ -42,3 +43,13 @@ def test_notes_are_listed_in_pages_completed_and_read(server):
     assert "call vault_read with cursor=" in content["text"]
     for uri in ("note:///private/a.md", "note:///none.md", "note:///", "file:///a.md"):
         assert read(uri)["error"]["code"] == -32602
+
+
+@pytest.mark.parametrize("count", [0, 17, 1_000, pytest.param(30_000, marks=pytest.mark.slow)])
+def test_any_vault_is_listed_within_the_20_pages_that_claude_code_reads(count):
+    paths = sorted(f"a{'회의록' * (n * 20 // count)}/{n}.md" for n in range(count))
+    pages = [page(paths, None, 10_000)]
+    while cursor := pages[-1].next_cursor:
+        pages.append(page(paths, cursor, 10_000))
+        assert len(pages) <= 20
+    assert [row.name for each in pages for row in each.resources] == paths
