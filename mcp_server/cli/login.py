@@ -20,8 +20,11 @@ if TYPE_CHECKING:
 _MAX_TOKEN_CHARACTERS = 1000
 _HOW = """Make a fine-grained token for {vault}
 at https://github.com/settings/personal-access-tokens/new (on another host, in its settings):
+  Resource owner      {owner}. An organisation may have to approve the token before it works.
   Repository access   Only select repositories: this one
-  Permissions         Contents: {permission}. Nothing else."""
+  Permissions         Contents: {permission}. Nothing else.
+If you are only a collaborator on someone else's repository, make a classic token with the scope
+repo instead. That one can write to all of your repositories."""
 
 
 def login(settings: Settings) -> Result:
@@ -40,7 +43,9 @@ def login(settings: Settings) -> Result:
     access: Access = "read" if settings.read_only else "write"
     credentials.stored(access)  # Fails now if there is no keyring, before a token is made.
     permission = "Read-only" if settings.read_only else "Read and write"
-    remark(_HOW.format(vault=address_of(settings).name, permission=permission))
+    address = address_of(settings)
+    owner = address.repository.rpartition("/")[0] or "The repository's owner"
+    remark(_HOW.format(vault=address.name, owner=owner, permission=permission))
     token = _ask()
     with wire(unlimited(settings), lambda *_: token) as vault:
         head, notes = _try_out(vault)
@@ -88,7 +93,9 @@ def _ask() -> str:
     if sys.stdin.isatty():
         token = getpass.getpass("Token (hidden; paste it and press Enter): ")
     else:
-        token = sys.stdin.buffer.read(4 * _MAX_TOKEN_CHARACTERS).decode("utf-8-sig", "replace")
+        # Older Git Bash gives a program a pipe for the keyboard, and never closes it.
+        remark("Token (not hidden if you type here; paste it and press Enter):")
+        token = sys.stdin.buffer.readline(4 * _MAX_TOKEN_CHARACTERS).decode("utf-8-sig", "replace")
     if not re.fullmatch(rf"[!-~]{{1,{_MAX_TOKEN_CHARACTERS}}}", token := token.strip()):
         raise VaultError(
             "invalid_token",

@@ -1,8 +1,11 @@
+import subprocess
+
 import pytest
 from keyring.backends import fail
 
 from mcp_server.home.credentials import Credentials
 from mcp_server.home.token_host import token_host
+from tests.support.client import COMMAND, DEADLINE
 from tests.support.commands import run, run_json
 from tests.support.github import GitHubStandIn
 from tests.support.keyring import keys_fixture  # noqa: F401
@@ -36,7 +39,7 @@ def test_a_refused_token_is_not_kept(hub, keys, flags, private):
     assert ("public" in run("login", *flags, input=hub.write_token).stdout) != private
 
 
-@pytest.mark.parametrize("text", [b"", b"a b", b"a\nb", "토큰".encode(), b"a" * 5000], ids=len)
+@pytest.mark.parametrize("text", [b"", b"a b", b"\nb", "토큰".encode(), b"a" * 5000], ids=len)
 def test_what_is_no_token_is_not_sent(hub, flags, text):
     assert run_json("login", *flags, input=text)[1]["code"] == "invalid_token"
     assert not hub.requests
@@ -82,3 +85,18 @@ def test_a_backend_that_keeps_plain_files_is_used_only_if_named(keys, monkeypatc
     credentials.store("write", "token")
     monkeypatch.delenv("PYTHON_KEYRING_BACKEND")
     assert credentials.token("write", "https://example.test/a") is None
+
+
+def test_the_guidance_covers_an_organisation_and_a_collaborator(hub, flags):
+    said = " ".join(run("login", *flags, input=hub.write_token).stderr.split())
+    for part in ("Resource owner owner", "approve", "collaborator", "classic", "press Enter"):
+        assert part in said
+
+
+@pytest.mark.slow
+def test_a_pipe_that_stays_open_is_read_to_its_first_line_break(hub, keys, flags):
+    with subprocess.Popen([*COMMAND, "login", *flags], stdin=subprocess.PIPE) as login:
+        login.stdin.write(f"{hub.write_token}\n".encode())
+        login.stdin.flush()
+        assert login.wait(DEADLINE) == 0
+    assert list(keys.entries.values()) == [hub.write_token]
