@@ -4,14 +4,17 @@ import os
 import sys
 
 _TOKEN_QUERY_AND_DUPLICATE = 0x0008 | 0x0002
+# Without the first no socket opens, so asyncio cannot even be imported. Without the second there
+# is no home, for us or for the keyring. Without the third, ssh.exe exits without a word.
+_NEEDED = ("SYSTEMROOT", "USERPROFILE", "PROGRAMDATA")
 
 
 def restore_environment() -> None:
-    """Without SYSTEMROOT no socket opens, so asyncio cannot even be imported. Without USERPROFILE
-    there is no home, for us or for the keyring. A variable that is set stays as it is."""
-    if sys.platform == "win32" and not {"SYSTEMROOT", "USERPROFILE"} <= os.environ.keys():
+    """A variable that is set stays as it is, unless it is a needed one and empty."""
+    if sys.platform == "win32" and not all(map(os.environ.get, _NEEDED)):
         for name, value in _user_variables().items():
-            os.environ.setdefault(name, value)
+            if not os.environ.setdefault(name, value) and name.upper() in _NEEDED:
+                os.environ[name] = value
 
 
 def _user_variables() -> dict[str, str]:
