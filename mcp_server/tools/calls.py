@@ -11,7 +11,7 @@ from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
 from journal.errors import VaultError, explained
-from journal.text import one_line, quoted
+from journal.text import quoted
 from mcp_server.home.settings import Settings, content_of
 from mcp_server.tools.fit import fitted
 from mcp_server.vault import Vault
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 SLOW_SECONDS = 1
+_WRITE = "vault_write"
 _ERROR_BYTES = 8_000  # Under the smallest reply_limit.
 
 
@@ -67,6 +68,9 @@ class Calls:
         return self._open()[0]
 
     def call(self, name: str, arguments: dict[str, Any], client: str) -> Answered[CallToolResult]:
+        """Raises VaultError only if there is no such tool. Any other failure is a result."""
+        if name != _WRITE and name not in DECLARED:
+            raise VaultError("unknown_tool", f"There is no tool {quoted(name)}.")
         began = time.monotonic()
         answered = self._guarded(name, arguments, client)
         result = answered.result
@@ -76,7 +80,7 @@ class Calls:
         if outcome or result.is_error or seconds > SLOW_SECONDS:
             said = [outcome.get(field) for field in ("request_id", "status", "code")]
             summary = " ".join(filter(None, said)) or ("failed" if result.is_error else "answered")
-            log.info("%s %s in %.3f s", one_line(name, 30), summary, seconds)
+            log.info("%s %s in %.3f s", name, summary, seconds)
         return answered
 
     def read(self, path: str) -> Answered[str]:
@@ -103,13 +107,11 @@ class Calls:
     def _dispatch(
         self, name: str, arguments: dict[str, Any], client: str
     ) -> Answered[CallToolResult]:
-        if name == "vault_write":
+        if name == _WRITE:
             vault, connection = self._open()
             reply = connection.write(arguments, client)
             outcome = fitted(reply.outcome, vault.settings.reply_limit)
             return Answered(_structured(outcome), reply.delivered)
-        if name not in DECLARED:
-            raise VaultError("unknown_tool", f"There is no tool {quoted(name)}.")
         parsed = DECLARED[name].parse(arguments)
         vault, connection = self._open()
         result = _limited(vault, lambda: DECLARED[name].method(vault, **parsed))

@@ -63,7 +63,8 @@ def build_server(settings: Settings) -> Server[Any]:
         running = asyncio.get_running_loop().run_in_executor(
             None, calls.call, params.name, params.arguments or {}, client
         )
-        return (await asyncio.shield(running)).deliver()
+        with _as_protocol_error():
+            return (await asyncio.shield(running)).deliver()
 
     paths: list[str] = []
 
@@ -138,7 +139,7 @@ def _as_protocol_error() -> Iterator[None]:
         yield
     except (VaultError, OSError) as error:
         failure = explained(error)
-        misnamed = failure.code.startswith(("invalid_", "ambiguous_"))
+        misnamed = failure.code.startswith(("invalid_", "ambiguous_", "unknown_"))
         code = INVALID_PARAMS if misnamed or failure.code.endswith("not_found") else INTERNAL_ERROR
         raise MCPError(code, failure.message, {"code": failure.code}) from None
 

@@ -69,11 +69,13 @@ def test_unknown_arguments_and_tools_are_refused_by_name(server, base):
         ("vault_write", {**sent, "changes": [{**create(), "force": True}]}),
         ("vault_read", {"paths": ["README.md"], "force": True}),
         ("vault_status", {"force": True}),
-        ("vault_force", {}),
     ]:
         result = server.call(name, **arguments)
         assert result["isError"]
         assert "force" in text_of(result)
+    error = server.reply(server.send("tools/call", {"name": "vault_force"}))["error"]
+    assert (error["code"], error["data"]) == (-32602, {"code": "unknown_tool"})
+    assert "vault_force" in error["message"]
     assert server.status(sent["request_id"])["status"] == "not_found"
 
 
