@@ -89,6 +89,7 @@ def register(app: typer.Typer, name: str, command: Callable[..., Result | None])
         given["remote"] = arguments.get("remote_argument") or given["remote"]
         if "meanwhile" in signature.parameters:
             arguments["meanwhile"] = Meanwhile(as_json)
+        settings = None
         try:
             settings = load_settings(given)
             start_logging(settings.home)
@@ -97,7 +98,7 @@ def register(app: typer.Typer, name: str, command: Callable[..., Result | None])
         except BrokenPipeError:
             raise  # Typer ends quietly when the reader has gone.
         except (VaultError, OSError) as error:
-            code = report(_failure(explained(error), arguments), as_json)
+            code = report(_failure(explained(error), settings, arguments), as_json)
         raise typer.Exit(code)
 
     parameters = [*own, *flags.values()]
@@ -113,9 +114,9 @@ def open_vault(settings: Settings) -> "Vault":
     return wire(settings, paged=False)
 
 
-def _failure(error: VaultError, arguments: Mapping[str, Any]) -> Result:
+def _failure(error: VaultError, settings: Settings | None, arguments: Mapping[str, Any]) -> Result:
     if arguments.get("hook"):  # The model is told, and the conversation starts all the same.
         return of_hook(
             f"The user's standing context could not be loaded from their vault: {error.message}"
         )
-    return of_error(error)
+    return of_error(error, settings)

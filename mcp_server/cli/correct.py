@@ -19,6 +19,7 @@ from mcp_server.cli.show import (
     show_table,
     show_warnings,
 )
+from mcp_server.home.hints import hinted
 from mcp_server.home.settings import Settings
 from projector.plumbing.wording import counted, moment
 
@@ -90,9 +91,9 @@ def undo(
             say((target.commit[:10], "bold"), f" by {target.by}: {target.reason}")
         show_diff(result.diff)
         show_obstacles(result.overlaps, ("before", "written", "now"))
-        show_warnings(result.outcome.warnings if result.outcome else None)
+        show_warnings(result.outcome.warnings if result.outcome else None, settings)
         show_table(["attachment taken back"], ([path] for path in result.attachments))
-        say(result.message)
+        say(hinted(settings, result.message))
 
     if result.action == "hold":
         return Result(result, as_text, "conflict")
@@ -157,7 +158,7 @@ def history(
         if found.cursor:
             remark("There are older commits; raise --limit to see them.")
 
-    return of_reply(found, as_text)
+    return of_reply(found, settings, as_text)
 
 
 def diff(
@@ -179,7 +180,7 @@ def diff(
     """
     with open_vault(settings) as vault:
         found = vault.diff(commit or "", since=since, path=path)
-    return of_reply(found, lambda: show_diff(found.diff))
+    return of_reply(found, settings, lambda: show_diff(found.diff))
 
 
 def blame(
@@ -204,7 +205,7 @@ def blame(
             for row in (first, *rest):
                 say((f"{row.line:>6}  ", "dim"), row.text)
 
-    return of_reply(found, as_text)
+    return of_reply(found, settings, as_text)
 
 
 def lint(
@@ -233,4 +234,4 @@ def lint(
         checked = counted(found.checked, "note")
         say(f"Checked {checked}: {result if found.problems else 'no problems'}.")
 
-    return of_reply(found, as_text, "failed" if found.problems else "fine")
+    return of_reply(found, settings, as_text, "failed" if found.problems else "fine")

@@ -8,6 +8,7 @@ from typer import Option
 from mcp_server.cli.command import open_vault
 from mcp_server.cli.result import Meanwhile, Result
 from mcp_server.cli.show import say
+from mcp_server.home.hints import hinted
 from mcp_server.home.settings import Settings
 
 if TYPE_CHECKING:
@@ -42,17 +43,17 @@ def doctor(
     if live is not None:
         from mcp_server.doctor.live import examine_live
 
-        return _report(examine_live(settings, live), meanwhile)
+        return _report(examine_live(settings, live), settings, meanwhile)
     with open_vault(settings) as vault:
-        return _report((examine_isolation if isolation else examine)(vault), meanwhile)
+        return _report((examine_isolation if isolation else examine)(vault), settings, meanwhile)
 
 
-def _report(checks: Iterable["Check"], meanwhile: Meanwhile) -> Result:
+def _report(checks: Iterable["Check"], settings: Settings, meanwhile: Meanwhile) -> Result:
     """Shows each check as soon as it is done, since some take seconds."""
     done = []
     for check in checks:
         done.append(check)
         verdict = f"{check.result:<9}", _COLOURS[check.result]
-        meanwhile(say, verdict, f"{check.name:<11}{check.message}")
+        meanwhile(say, verdict, f"{check.name:<11}", hinted(settings, check.message))
     failed = any(check.result == "failed" for check in done)
     return Result({"ok": not failed, "checks": done}, status="failed" if failed else "fine")

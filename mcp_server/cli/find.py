@@ -17,6 +17,7 @@ from mcp_server.cli.show import (
     show_table,
     show_text,
 )
+from mcp_server.home.hints import hinted
 from mcp_server.home.settings import Settings
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def search(
         if found.cursor:
             remark(f"{found.total:,} notes match. For the next ones, add --cursor {found.cursor}")
 
-    return of_reply(found, as_text)
+    return of_reply(found, settings, as_text)
 
 
 def read(
@@ -110,7 +111,7 @@ def read(
 
     def as_text() -> None:
         for note in reading.notes:
-            remark(note.message or f"note: {note.path}")
+            remark(hinted(settings, note.message or "") or f"note: {note.path}")
             if note.labels:
                 remark(note.labels)
             if not output:
@@ -123,10 +124,10 @@ def read(
             remark(f"{output} was not written." if codes else f"Saved in {output}.")
 
     if codes.intersection(NOT_FOUND):
-        return of_reply(reading, as_text, "not_found")
+        return of_reply(reading, settings, as_text, "not_found")
     if codes == {"not_saved"}:
-        return of_reply(reading, as_text, "undetermined")
-    return of_reply(reading, as_text, "failed" if codes else "fine")
+        return of_reply(reading, settings, as_text, "undetermined")
+    return of_reply(reading, settings, as_text, "failed" if codes else "fine")
 
 
 def list_notes(
@@ -165,7 +166,7 @@ def list_notes(
         )
         show_table(["path", "title", "description"], rows)
 
-    return of_reply(listing, as_text)
+    return of_reply(listing, settings, as_text)
 
 
 def _text(note: "Note") -> str:

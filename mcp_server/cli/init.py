@@ -14,6 +14,7 @@ from mcp_server.cli.progress import ProgressLine
 from mcp_server.cli.result import Result
 from mcp_server.cli.show import say
 from mcp_server.home.credentials import variable_token
+from mcp_server.home.hints import hint, hinted
 from mcp_server.home.settings import Settings, load_settings
 
 
@@ -142,13 +143,16 @@ def init(
     def as_text() -> None:
         config = settings.config_file
         if head is None:
-            say(f"Stored {vault.name} in {config}. It needs a token. Next: journal login")
+            say(
+                f"Stored {vault.name} in {config}. It needs a token. Next: ",
+                hint(settings, "journal login"),
+            )
         else:
             verb = "Started" if started else "Connected to"
             say(f"{verb} {vault.name}, branch {branch}, at {head}.")
-            say(f"Settings are in {config}. Next: journal install")
+            say(f"Settings are in {config}. Next: ", hint(settings, "journal install"))
         for line in remarks:
-            say(line)
+            say(hinted(settings, line))
 
     data = (
         {"vault": vault.name, "branch": branch, "head": head, "started": started}

@@ -10,6 +10,7 @@ from journal.errors import VaultError
 from mcp_server.cli.command import open_vault
 from mcp_server.cli.result import Result
 from mcp_server.cli.show import say
+from mcp_server.home.hints import hint, hinted
 from mcp_server.home.settings import Settings
 
 if TYPE_CHECKING:
@@ -92,8 +93,8 @@ def install(
     closing = [
         *(f"Command for {client}: {shell_line(words)}" for client, words in commands.items()),
         *remarks,
-        *(f"warning: {warning}" for warning in warnings),
-        "Restart the clients, then check with: journal doctor",
+        *(f"warning: {hinted(settings, warning)}" for warning in warnings),
+        f"Restart the clients, then check with: {hint(settings, 'journal doctor')}",
     ]
     first = next(iter(commands.values()))
     fields = {"command": first, "commands": commands, "warnings": warnings, "remarks": remarks}

@@ -12,6 +12,7 @@ from mcp_server.cli.progress import ProgressLine
 from mcp_server.cli.result import Result
 from mcp_server.cli.show import remark, say
 from mcp_server.home.credentials import Access, Credentials
+from mcp_server.home.hints import hinted
 from mcp_server.home.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def login(settings: Settings) -> Result:
         notes.append("JOURNAL_TOKEN is set, and is used instead until you unset it.")
     message = " ".join([f"The {access} token for {vault.name} is in the keyring.", *notes])
     data = {"vault": vault.name, "access": access, "head": head, "message": message}
-    return Result(data, lambda: say(message), "fine" if whole else "failed")
+    return Result(data, lambda: say(hinted(settings, message)), "fine" if whole else "failed")
 
 
 def logout(settings: Settings) -> Result:
@@ -156,15 +157,15 @@ def _try_out(vault: "Vault") -> tuple[str | None, list[str]]:
     if visibility == "public" and not public_allowed(settings):
         return head, ["The repository is public: anyone can read it. Make it private."]
     if head and address_of(settings).scheme == "ssh" and not settings.read_only:
-        return head, ["It can read; whether it may write was not checked. Next: journal install"]
+        return head, ["It can read; whether it may write was not checked. Next: `journal install`."]
     if head:
-        return head, ["It works. Next: journal install"]
+        return head, ["It works. Next: `journal install`."]
     from projector.write.start import start, was_used
 
     if settings.read_only or not _is_remote_of_home(settings) or was_used(vault.launch):
-        return None, ["The repository is empty. Next: journal init, restore or replay"]
+        return None, ["The repository is empty. Next: `journal init`, `restore` or `replay`."]
     try:
         head = start(vault.launch)[0]
     except VaultError as error:
         raise VaultError(error.code, f"The token was not kept. {error.message}") from None
-    return head, ["Started the vault. Next: journal install"]
+    return head, ["Started the vault. Next: `journal install`."]

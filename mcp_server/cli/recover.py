@@ -19,6 +19,7 @@ from mcp_server.cli.show import (
     show_lfs_pointers,
     show_table,
 )
+from mcp_server.home.hints import hint, hinted
 from mcp_server.home.settings import Settings
 from projector.plumbing.wording import counted
 
@@ -53,7 +54,8 @@ def backup(
         show_lfs_pointers(made.lfs_pointers)
         if made.lost_commits:
             lost = counted(made.lost_commits, "commit")
-            say(f"It lacks {lost} that the branch has dropped. See `journal replay`.")
+            see = hint(settings, "journal replay")
+            say(f"It lacks {lost} that the branch has dropped. See `{see}`.")
 
     return Result(made, as_text, partly_done(missing=made.lfs_pointers, unchecked=made.stale))
 
@@ -92,7 +94,7 @@ def restore(
         holds = f"{counted(made.commits, 'commit')} and {counted(made.requests, 'request')}"
         say(f"Restored {holds} to {made.vault}, and fetched back its head, {made.head}.")
         if settings.remote and configured:
-            say(f"If it is not this home's vault yet, run: journal init {settings.remote}")
+            say("If it is not this home's vault yet, run: ", hint(settings, "journal init"))
 
     return Result(made, as_text)
 
@@ -147,9 +149,9 @@ def replay(
             for s in result.steps
         )
         show_table(["action", "request or commit", "reason", "notes"], rows)
-        say(result.message)
-        if result.applied and result.vault != vault.name:
-            say(f"To make it this home's vault, run: journal init {to}")
+        say(hinted(settings, result.message))
+        if other and result.applied and result.vault != vault.name:
+            say("To make it this home's vault, run: ", hint(other.settings, "journal init"))
 
     return Result(result, as_text, "conflict" if result.held else "fine")
 
@@ -174,7 +176,7 @@ def rebuild(settings: Settings) -> Result:
 
     def as_text() -> None:
         if result.warning:
-            say(result.warning)
+            say(hinted(settings, result.warning))
         if result.set_aside:
             saved = counted(result.salvaged, "request")
             say(f"The corrupt journal is now {result.set_aside}; {saved} could be copied from it.")
@@ -183,7 +185,7 @@ def rebuild(settings: Settings) -> Result:
         )
         if result.lost:
             lost = counted(result.lost, "write")
-            say(f"The remote lacks {lost} that the mirror has: journal replay")
+            say(f"The remote lacks {lost} that the mirror has: ", hint(settings, "journal replay"))
         for commit in result.left_out:
             say(f"Left out {commit}: its receipt is altered, or its ID is another request's here.")
 
@@ -213,13 +215,20 @@ def verify(settings: Settings) -> Result:
         )
         if result.not_in_journal:
             writes = counted(result.not_in_journal, "write")
-            say(f"This journal lacks {writes} that history has. `journal rebuild` takes them in.")
+            rebuild = hint(settings, "journal rebuild")
+            say(f"This journal lacks {writes} that history has. `{rebuild}` takes them in.")
         for request in result.unsettled:
-            say(("unsettled ", "yellow"), f"{request.request_id} ({request.code}): journal sync")
+            cure = hint(settings, "journal sync")
+            say(("undetermined ", "yellow"), f"{request.request_id} ({request.code}): {cure}")
         for fault in result.faults:
-            say(("fault ", "red"), f"({fault.code}) {fault.subject}: {fault.cure}")
+            say(
+                ("fault ", "red"), f"({fault.code}) {fault.subject}: ", hinted(settings, fault.cure)
+            )
         if result.unreachable:
-            say(f"The journal is sound, but history was not checked. {result.unreachable}")
+            say(
+                "The journal is sound, but history was not checked. ",
+                hinted(settings, result.unreachable),
+            )
         elif not result.faults:
             checked = (
                 f"{counted(result.requests, 'request')} and {counted(result.receipts, 'receipt')}"
@@ -233,8 +242,8 @@ def purge(settings: Settings, apply: Apply = False) -> Result:
     """Forget commits that you rewrote out of the branch. Previews unless --apply is given.
 
     Their text goes from this machine's journal, mirror, indexes and logs, and no replay or resend
-    brings it back. Unsettled requests stay. It never changes the remote. Close the clients first.
-    Exits 1 if a request that stays is for one of the purged notes.
+    brings it back. Waiting and unsaved requests stay. It never changes the remote. Close the
+    clients first. Exits 1 if a request that stays is for one of the purged notes.
 
     \b
     Examples:
@@ -250,7 +259,7 @@ def purge(settings: Settings, apply: Apply = False) -> Result:
         )
         kinds = {"saved once": result.requests, "never saved": result.failed, "kept": result.kept}
         show_table(["request", "is"], ([i, kind] for kind, ids in kinds.items() for i in ids))
-        say(result.message)
+        say(hinted(settings, result.message))
         if result.remaining:
             say(f"For the same notes, so they may hold that text: {', '.join(result.remaining)}.")
 

@@ -24,6 +24,7 @@ from mcp_server.cli.show import (
     show_outcome,
     show_table,
 )
+from mcp_server.home.hints import hint, hinted
 from mcp_server.home.settings import Settings
 from projector.plumbing.wording import counted
 
@@ -61,7 +62,7 @@ def status(
         for row in overview.requests:
             if row.unsaved:
                 say(("unsaved ", "yellow"), f"{row.request_id}: {', '.join(row.paths or ())}")
-        say(overview.message)
+        say(hinted(settings, overview.message))
 
     return Result(overview, as_text, "undetermined" if overview.unsettled else "fine")
 
@@ -80,9 +81,9 @@ def _status_of(settings: Settings, request_id: str) -> Result:
         if entries:
             _show_entries(entries, with_ids=False)
             say()
-        show_outcome(outcome)
+        show_outcome(outcome, settings)
 
-    return Result(outcome, as_text, outcome.status, warning)
+    return Result(outcome, as_text, outcome.status, warning and hinted(settings, warning))
 
 
 def resume(
@@ -101,17 +102,18 @@ def resume(
     """
     with open_vault(settings) as vault:
         if request_id is not None:
-            return of_outcome(vault.resume(request_id))
+            return of_outcome(vault.resume(request_id), settings)
         outcomes = []
         for outcome in vault.resume_all(progress=ProgressLine()):
             outcomes.append(outcome)
-            meanwhile(show_outcome, outcome.model_copy(update={"diff": None, "their_diff": None}))
+            brief = outcome.model_copy(update={"diff": None, "their_diff": None})
+            meanwhile(show_outcome, brief, settings)
             meanwhile(say)
         unsaved = vault.overview().unsaved
 
     def as_text() -> None:
         if unsaved:
-            say(f"{counted(unsaved, 'request')} unsaved. Next: journal sync")
+            say(f"{counted(unsaved, 'request')} unsaved. Next: ", hint(settings, "journal sync"))
         elif not outcomes:
             say("Nothing is unsettled.")
 
@@ -144,10 +146,10 @@ def retry(
             say((f"{row.action:<8}", "bold"), f" {row.request_id}: {row.reason}")
             say(" " * 9, ", ".join(row.paths), f" (commit {row.commit[:10]})" if row.commit else "")
             if row.why:
-                say(" " * 9, f"{row.code}: {row.why}")
+                say(" " * 9, hinted(settings, f"{row.code}: {row.why}"))
             if row.diff:
                 show_diff(row.diff)
-        say(result.message)
+        say(hinted(settings, result.message))
 
     actions = {row.action for row in result.requests}
     if "undetermined" in actions:

@@ -9,6 +9,8 @@ from pydantic_core import to_jsonable_python
 
 from journal.errors import VaultError
 from mcp_server.cli.show import remark, show_outcome
+from mcp_server.home.hints import hint, hinted
+from mcp_server.home.settings import Settings
 
 if TYPE_CHECKING:
     from projector.status.outcome import Outcome
@@ -75,11 +77,13 @@ class Meanwhile:
             show(*args, **kwargs)
 
 
-def of_outcome(outcome: "Outcome") -> Result:
-    return Result(outcome, lambda: show_outcome(outcome), outcome.status)
+def of_outcome(outcome: "Outcome", settings: Settings) -> Result:
+    return Result(outcome, lambda: show_outcome(outcome, settings), outcome.status)
 
 
-def of_reply(reply: "Reply", show_body: Callable[[], object], status: Status = "fine") -> Result:
+def of_reply(
+    reply: "Reply", settings: Settings, show_body: Callable[[], object], status: Status = "fine"
+) -> Result:
     """The result of a read. As text, its body goes to stdout and all else to stderr."""
 
     def as_text() -> None:
@@ -88,17 +92,20 @@ def of_reply(reply: "Reply", show_body: Callable[[], object], status: Status = "
         if reply.result == "no_hits":
             remark("No hits.")
         if reply.note:
-            remark(reply.note)
+            remark(hinted(settings, reply.note))
         if waiting := reply.waiting:
-            remark(waiting.summary + " Next: journal sync" * (not waiting.fault))
+            cure = f" Next: {hint(settings, 'journal sync')}"
+            remark(waiting.summary + cure * (not waiting.fault))
 
     return Result(reply, as_text, "not_found" if reply.result == "not_found" else status)
 
 
-def of_error(error: VaultError) -> Result:
+def of_error(error: VaultError, settings: Settings | None) -> Result:
+    """`settings` is None if they are what failed."""
     data = {"code": error.code, "message": error.message}
     status = _ERROR_STATUSES.get(error.code, "failed")
-    return Result(data, lambda: remark(f"error: {error.message}"), status, indent=None)
+    message = hinted(settings, error.message) if settings else error.message
+    return Result(data, lambda: remark(f"error: {message}"), status, indent=None)
 
 
 def of_hook(text: str) -> Result:

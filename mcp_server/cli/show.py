@@ -10,7 +10,9 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from journal.text import one_line
-from projector.plumbing.wording import counted
+from mcp_server.home.hints import hint, hinted
+from mcp_server.home.settings import Settings
+from projector.plumbing.wording import counted, shell_option
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -66,9 +68,10 @@ def show_diff(diff: str) -> None:
         say((line.removesuffix("\r"), _DIFF_COLOURS.get(line[:1], "")))
 
 
-def show_outcome(outcome: "Outcome") -> None:
+def show_outcome(outcome: "Outcome", settings: Settings) -> None:
     code = f" ({outcome.code})" if outcome.code else ""
-    say((outcome.status, f"bold {_COLOURS.get(outcome.status, '')}"), code, ": ", outcome.message)
+    message = hinted(settings, outcome.message)
+    say((outcome.status, f"bold {_COLOURS.get(outcome.status, '')}"), code, ": ", message)
     facts = {
         "request": outcome.request_id,
         "commit": outcome.commit,
@@ -83,15 +86,21 @@ def show_outcome(outcome: "Outcome") -> None:
     for row in outcome.stats or ():
         counts = f"{'at most ' * row.at_most}{row.added:,} added, {row.removed:,} removed"
         say((f"{'lines':<8}", "dim"), f"{row.path}: {counts}")
-    show_warnings(outcome.warnings)
+    show_warnings(outcome.warnings, settings)
     if outcome.code != "reverted" and any(row.removed for row in outcome.stats or ()):
-        say((f"{'undo':<8}", "dim"), f"journal undo {(outcome.commit or '')[:10]}")
+        say((f"{'undo':<8}", "dim"), hint(settings, f"journal undo {(outcome.commit or '')[:10]}"))
     if outcome.code in ("pending", "in_doubt"):
-        say((f"{'next':<8}", "dim"), "journal sync")
+        say((f"{'next':<8}", "dim"), hint(settings, "journal sync"))
     elif outcome.code == "stale_base" and not outcome.carried_by:
-        say((f"{'next':<8}", "dim"), f"journal sync --request {outcome.request_id}")
+        carry = f"journal sync {shell_option('request', outcome.request_id or '')}"
+        say((f"{'next':<8}", "dim"), hint(settings, carry))
     for each in outcome.requests or ():
-        say((f"{each.status:<8} ", "dim"), each.request_id, " ", each.message or "")
+        say(
+            (f"{each.status:<8} ", "dim"),
+            each.request_id,
+            " ",
+            hinted(settings, each.message or ""),
+        )
     if outcome.would_write:
         say(("\nNot saved. It would:", "yellow"))
         for line in outcome.would_write.splitlines():
@@ -113,9 +122,10 @@ def show_obstacles(obstacles: Iterable["Obstacle"], names: tuple[str, str, str])
                 say((f"  {name:<9}", "dim"), line)
 
 
-def show_warnings(warnings: Iterable["NoteWarning"] | None) -> None:
+def show_warnings(warnings: Iterable["NoteWarning"] | None, settings: Settings) -> None:
     for warning in warnings or ():
-        say((f"{'warning':<8}", "yellow"), f"{warning.path} ({warning.code}): {warning.message}")
+        message = hinted(settings, warning.message)
+        say((f"{'warning':<8}", "yellow"), f"{warning.path} ({warning.code}): {message}")
 
 
 def show_lfs_pointers(paths: Sequence[str]) -> None:

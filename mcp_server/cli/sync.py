@@ -1,6 +1,5 @@
 """`journal sync`, and the few lines that it prints however many files there are."""
 
-import os
 import posixpath
 import sys
 from collections import Counter
@@ -15,8 +14,9 @@ from mcp_server.cli.command import CLIENT, open_vault
 from mcp_server.cli.progress import ProgressLine
 from mcp_server.cli.result import Meanwhile, Result, Status, worst
 from mcp_server.cli.show import say, show_obstacles, show_warnings
+from mcp_server.home.hints import hint, hinted
 from mcp_server.home.settings import Settings
-from projector.plumbing.wording import counted, shell_word
+from projector.plumbing.wording import command_on, counted, shell_option, shell_word
 
 if TYPE_CHECKING:
     from projector.transfer.sync_report import Sync
@@ -53,7 +53,7 @@ def sync(
     ] = None,
     mine: Annotated[
         list[str] | None,
-        Option(metavar="PATH", help="Settle this held file in the folder's favour. Repeatable."),
+        Option(metavar="PATH", help="Keep your version of this held file. Repeatable."),
     ] = None,
     discard: Annotated[
         list[str] | None,
@@ -98,13 +98,11 @@ def sync(
             client=CLIENT,
             progress=ProgressLine(),
         )
-    flags = _flags(settings)
-    if not result.applied:
-        flags += "".join(f" --request {shell_word(each)}" for each in request or ())
+    flags = [] if result.applied else [shell_option("request", each) for each in request or ()]
     if result.unreachable:  # Without them, the next sync would save what was to be discarded.
         choices = {"mine": mine or (), "discard": discard or ()}
-        flags += "".join(f" --{k} {shell_word(p)}" for k, paths in choices.items() for p in paths)
-    lines = _Lines(result, flags, dry_run, is_named=folder is not None)
+        flags += [shell_option(name, path) for name, paths in choices.items() for path in paths]
+    lines = _Lines(result, settings, flags, dry_run, is_named=folder is not None)
     return Result(result, lines.show, _status(result))
 
 
@@ -131,26 +129,21 @@ def _status(result: "Sync") -> Status:
     return worst([*(status for status, holds in found.items() if holds), *stopped])
 
 
-def _flags(settings: Settings) -> str:
-    """Those of this run that a pasted command needs, to reach the same vault in the same way."""
-    usual = Path(os.environ.get("JOURNAL_HOME") or "~/.vault-journal").expanduser().resolve()
-    given, words = settings.given, ["--home", str(settings.home)] * (settings.home != usual)
-    for name in ("remote", "branch", "github_api", "hide", "protect", "writable"):
-        values = given.get(name) or ()
-        for value in [values] if isinstance(values, str) else values:
-            if value != os.environ.get(f"JOURNAL_{name.upper()}"):
-                words += [f"--{name.replace('_', '-')}", value]
-    return "".join(f" {shell_word(word)}" for word in words)
-
-
 def _some(paths: Sequence[str], most: int = _NAMED) -> str:
     more = f" and {len(paths) - most:,} more" * (len(paths) > most)
     return ", ".join(one_line(path, 100) for path in paths[:most]) + more
 
 
 class _Lines:
-    def __init__(self, result: "Sync", flags: str, dry_run: bool, is_named: bool) -> None:
-        self._result, self._flags, self._dry_run = result, flags, dry_run
+    def __init__(
+        self,
+        result: "Sync",
+        settings: Settings,
+        flags: Sequence[str],
+        dry_run: bool,
+        is_named: bool,
+    ) -> None:
+        self._result, self._settings, self._flags, self._dry_run = result, settings, flags, dry_run
         self._start = "journal sync"
         if result.folder and is_named and not result.applied:
             self._start += f" {shell_word(result.folder)}"
@@ -160,18 +153,20 @@ class _Lines:
         result = self._result
         self._requests()
         self._files()
-        show_warnings(result.warnings[:_NAMED])
+        show_warnings(result.warnings[:_NAMED], self._settings)
         self._more(len(result.warnings) - _NAMED, "warning")
         self._left_out()
         self._held()
         self._ending()
 
     def _line(self, label: str, text: str, style: str = "bold") -> None:
-        say((f"{label:<11}", style), text)
+        say((f"{label:<11}", style), hinted(self._settings, text))
 
-    def _command(self, purpose: str, *words: str) -> None:
-        command = " ".join([self._start, *map(shell_word, words)]) + self._flags
-        say((f"  {purpose:<19}", "dim"), command)
+    def _again(self, *flags: str) -> str:
+        return hint(self._settings, " ".join([self._start, *flags, *self._flags]))
+
+    def _command(self, purpose: str, *flags: str) -> None:
+        say((f"  {purpose:<19}", "dim"), self._again(*flags))
 
     def _more(self, count: int, what: str) -> None:
         if count > 0:
@@ -190,7 +185,7 @@ class _Lines:
         for row in held[:_LISTED]:
             self._line("held", f"request {row.request_id} ({_some(row.paths)}): {row.why}", "red")
             for purpose, command in (("see its text", "status"), ("give it up", "dismiss")):
-                words = f"journal {command} {shell_word(row.request_id)}{self._flags}"
+                words = hint(self._settings, command_on(row.request_id, command))
                 say((f"  {purpose:<19}", "dim"), words)
         self._more(len(held) - _LISTED, "held request")
 
@@ -217,10 +212,10 @@ class _Lines:
         for item in items[:_LISTED]:
             self._line("not synced", f"{item.path}: {item.why}", "yellow")
             if item.why == DELETED_THERE:
-                self._command("save it again", "--mine", item.path)
-                self._command("remove it here", "--discard", item.path)
+                self._command("save it again", shell_option("mine", item.path))
+                self._command("remove it here", shell_option("discard", item.path))
             elif item.path in result.blocked:
-                self._command("take the vault's", "--discard", item.path)
+                self._command("take the vault's", shell_option("discard", item.path))
         self._more(len(items) - _LISTED, "file")
         if (paths := [item.path for item in result.still_left_out]) and not self._dry_run:
             self._line("not synced", f"as before: {_some(paths)}; --dry-run says why", "dim")
@@ -237,14 +232,14 @@ class _Lines:
                 show_obstacles(own[:_NAMED], ("before", "folder", "vault"))
             else:
                 self._line("held", f"{place}: {own[0].why}", "red")
-            self._command("keep yours", "--mine", path)
-            self._command("take the vault's", "--discard", path)
+            self._command("keep yours", shell_option("mine", path))
+            self._command("take the vault's", shell_option("discard", path))
         self._more(len(paths) - _LISTED, "held file")
         if paths := list(result.unconfirmed):
             kept = f"{counted(len(paths), 'file')} deleted here, still in the vault: {_some(paths)}"
             self._line("to confirm", kept, "yellow")
             self._command("delete there too", "--allow-restructure")
-            self._command("bring back", "--discard", posixpath.commonpath(paths) or ".")
+            self._command("bring back", shell_option("discard", posixpath.commonpath(paths) or "."))
 
     def _ending(self) -> None:
         result = self._result
@@ -257,13 +252,13 @@ class _Lines:
             self._line("offline", result.unreachable, "yellow")
             self._command("when it is back")
         elif result.needs_apply:
-            say(_DOUBTS[result.needs_apply])
-            say(f"  {self._start}{self._flags}")
+            say(hinted(self._settings, _DOUBTS[result.needs_apply]))
+            say(f"  {self._again()}")
         elif self._dry_run:
             say("Nothing was changed. Without --dry-run, it goes ahead.")
         elif not result.folder:
             idle = "" if result.requests else "No request waits. "
-            say(f"{idle}To sync a folder of notes too: journal sync DIR")
+            say(f"{idle}To sync a folder of notes too: ", hint(self._settings, "journal sync DIR"))
         elif not (result.stopped_by or result.folder_fault):
             rest = result.held or result.unconfirmed or result.left_out or result.still_left_out
             what = f"The rest of {result.folder}" if rest else result.folder

@@ -22,8 +22,9 @@ from mcp_server.cli.show import (
     show_table,
     show_warnings,
 )
+from mcp_server.home.hints import hint, hinted
 from mcp_server.home.settings import Settings
-from projector.plumbing.wording import counted, shell_word
+from projector.plumbing.wording import counted, shell_option, shell_word
 
 if TYPE_CHECKING:
     from projector.transfer.checkin import Checkin
@@ -63,7 +64,8 @@ def export(
         say(f"Copied {counted(result.files, 'file')} to {result.folder}.{removed}")
         show_lfs_pointers(result.lfs_pointers)
         if result.kept:
-            say("Your changes were kept, and so was .obsidian. `journal sync` saves them.")
+            save = hint(settings, f"journal sync {shell_word(result.folder)}")
+            say(f"Your changes were kept, and so was .obsidian. `{save}` saves them.")
         say(f"commit: {result.commit} ({result.freshness})")
 
     missing = result.lfs_pointers or any(item.failed for item in result.left_out)
@@ -75,7 +77,7 @@ def checkin(
     folder: Annotated[Path, Argument(metavar="DIR", help="A folder that `export` made.")],
     mine: Annotated[
         list[str] | None,
-        Option(metavar="PATH", help="Settle this held note in the copy's favour. Repeatable."),
+        Option(metavar="PATH", help="Keep the copy's version of this held note. Repeatable."),
     ] = None,
     apply: Apply = False,
 ) -> Result:
@@ -102,17 +104,19 @@ def checkin(
     else:
         failed = apply and any(item.failed for item in result.left_out)
         status = partly_done(missing=result.refused or failed)
-    return Result(result, lambda: _show_checkin(result, apply), status)
+    return Result(result, lambda: _show_checkin(result, settings, apply), status)
 
 
-def _show_checkin(result: "Checkin", apply: bool) -> None:
+def _show_checkin(result: "Checkin", settings: Settings, apply: bool) -> None:
+    def sync(*flags: str) -> str:
+        return hint(settings, " ".join(["journal sync", shell_word(result.folder), *flags]))
 
     for note in result.notes:
         origin = f"{note.old_path} -> " if note.old_path else ""
         say((f"{note.action:<8}", "bold"), origin, note.path)
         if not apply:
             show_diff(note.diff)
-    show_warnings(result.warnings)
+    show_warnings(result.warnings, settings)
     show_table(["left out", "why"], ([item.path, item.why] for item in result.left_out))
     show_table(["refused", "why"], ([item.path, item.why] for item in result.refused))
     show_obstacles(result.held, ("exported", "copy", "vault"))
@@ -125,23 +129,21 @@ def _show_checkin(result: "Checkin", apply: bool) -> None:
         say("Nothing to save.")
     if result.refused:
         say(f"{counted(len(result.refused), 'file')} refused, for the reasons above.")
-    folder = shell_word(result.folder)
     if held := list(dict.fromkeys(obstacle.path for obstacle in result.held)):
-        path = shell_word(held[0])
         say(f"{counted(len(held), 'file')} held; both versions are as they were. For each,")
         say("  make the copy say what should stand. Your version wins only on the lines")
         say("  shown, and the vault's other changes stay. With no lines shown, it wins whole,")
         say("  unless the reason above rules that out:")
-        say(f"    journal sync {folder} --apply --mine {path}")
+        say("    ", sync("--apply", shell_option("mine", held[0])))
         say("  or give up your changes to it, and take the vault's version:")
-        say(f"    journal sync {folder} --apply --discard {path}")
+        say("    ", sync("--apply", shell_option("discard", held[0])))
     if result.needs_restructure:
         left = counted(len(result.needs_restructure), "change")
         say((f"{left} not saved", "yellow"), ": renames and deletions need your permission.")
-        say(f"    journal sync {folder} --allow-restructure {'--apply' if apply else '--dry-run'}")
+        say("    ", sync("--allow-restructure", "--apply" if apply else "--dry-run"))
     if result.stopped_by:
-        show_outcome(result.stopped_by)
-        say(f"To go on: journal sync {folder} --apply")
+        show_outcome(result.stopped_by, settings)
+        say("To go on: ", sync("--apply"))
     if not apply or result.stopped_by:
         remark(f"commit: {result.head} ({result.freshness})")
 
@@ -200,12 +202,12 @@ def import_notes(
                 " Correct or --exclude them.",
             )
         if result.stopped_by:
-            show_outcome(result.stopped_by)
+            show_outcome(result.stopped_by, settings)
             say("Run the same import again to go on.")
         elif taken and not apply:
             say("Add --apply to go ahead.")
         if result.hint:
-            say((result.hint, "yellow"))
+            say((hinted(settings, result.hint), "yellow"))
 
     if result.stopped_by:
         return Result(result, as_text, result.stopped_by.status)

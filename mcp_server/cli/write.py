@@ -68,7 +68,7 @@ def write(
         raise VaultError("usage", "Give --text or --file, not both.")
     with open_vault(settings) as vault:
         if path is None:
-            return of_outcome(vault.write(_read_request(request), client=CLIENT))
+            return of_outcome(vault.write(_read_request(request), client=CLIENT), settings)
         content = _read_note(file) if text is None else text
         outcome = vault.save(
             path,
@@ -83,13 +83,13 @@ def write(
             client=CLIENT,
             before_sending=lambda chosen: print(f"request {chosen}", file=sys.stderr, flush=True),
         )
-    return of_outcome(outcome)
+    return of_outcome(outcome, settings)
 
 
 def _read_note(file: Path | None) -> str:
     content = _read(file, MAX_NOTE_BYTES, "utf-8")
     if not content:
-        raise VaultError("usage", f'{file or "stdin"} is empty. For an empty note, give --text "".')
+        raise VaultError("usage", f"{file or 'stdin'} is empty. For an empty note, give `--text=`.")
     return content
 
 

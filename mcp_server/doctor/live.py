@@ -18,6 +18,7 @@ from mcp_server.vault.wiring import address_of, credentials_for, needs_token, se
 from projector.corrections.pace import Pace
 from projector.git.store import Store
 from projector.plumbing.private import temporary_folder
+from projector.plumbing.wording import shell_option
 from projector.remotes.remote import Cargo, Draft, Remote, Tokens
 from projector.status.outcome import Outcome
 from projector.write.start import start
@@ -112,7 +113,7 @@ class _Trial:
         with suppress(VaultError):
             token = credentials_for(settings).stored("read")
         if not token:
-            login = f"journal login --read-only --remote {address_of(settings).name}"
+            login = f"journal login --read-only {shell_option('remote', address_of(settings).name)}"
             return "skipped", f"It was not checked: there is no read token. Run `{login}`."
         vault = self._new_home(lambda *_: token)
         request = self._request(vault.head(), {"forbidden.md": "Forbidden.\n"})

@@ -19,9 +19,10 @@ _NOT_A_BRANCH = re.compile(
     r"[\x00-\x20\x7f\ud800-\udfff~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[./]$|^$"
 )
 # These describe one remote, so the config's values never apply to another.
-_OF_REMOTE = ("branch", "github_api")
+OF_REMOTE = ("branch", "github_api")
 # No source can take away what another one gives of these.
 ADDED_UP = ("hide", "protect")
+GLOBS = ("writable", "protect", "hide")
 
 
 def _branch(name: str) -> str:
@@ -122,7 +123,7 @@ class Settings(Frozen):
             and Path(named) == self.embedded_path
             and _read_config(self.config_file).get("remote")
         ):
-            given = {k: v for k, v in given.items() if k not in ("remote", *_OF_REMOTE)}
+            given = {k: v for k, v in given.items() if k not in ("remote", *OF_REMOTE)}
         settings = _with_config(given)
         if not (content := content_of(self.unfinished_file)):
             return settings
@@ -140,10 +141,14 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
         {name: value for name, value in variables.items() if value},
         {name: value for name, value in flags.items() if value is not None},
     )
-    given["home"] = Path(os.path.expanduser(given.get("home") or "~/.vault-journal")).resolve()  # noqa: PTH111
+    given["home"] = home_at(given.get("home"))
     if isinstance(given.get("remote"), Path):
         given["remote"] = str(given["remote"].expanduser().absolute())
     return _with_config(given)
+
+
+def home_at(named: str | Path | None) -> Path:
+    return Path(os.path.expanduser(named or "~/.vault-journal")).resolve()  # noqa: PTH111
 
 
 def overlaid(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
@@ -167,8 +172,8 @@ def _with_config(given: dict[str, Any]) -> Settings:
     if re.fullmatch(r"[^:/\\~][^:]*", remote := str(stored.get("remote", "")).strip()):
         stored["remote"] = str(file.parent / remote)  # Clients start in any folder.
     named = _named_outside(stored, file)
-    if any(name in stored for name in _OF_REMOTE) and not _same_remote(given, stored):
-        stored = {name: value for name, value in stored.items() if name not in _OF_REMOTE}
+    if any(name in stored for name in OF_REMOTE) and not _same_remote(given, stored):
+        stored = {name: value for name, value in stored.items() if name not in OF_REMOTE}
     try:
         settings = Settings.model_validate(overlaid(stored, given))
     except ValidationError as error:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mcp_server.home.settings import Settings, overlaid
-from mcp_server.hosts.launch import GLOB_FLAGS, Earlier, spelled
+from mcp_server.home.settings import GLOBS, Settings, overlaid
+from mcp_server.hosts.launch import Earlier, spelled
 from mcp_server.vault.wiring import address_of
 
-LIMITS = ("read_only", *GLOB_FLAGS)
+LIMITS = ("read_only", *GLOBS)
 
 
 def to_register(settings: Settings, earlier: Earlier) -> Settings:
@@ -21,8 +21,8 @@ def to_register(settings: Settings, earlier: Earlier) -> Settings:
 
 
 def new_globs(registered: Settings, earlier: Earlier) -> list[str]:
-    known = {glob for name in GLOB_FLAGS for glob in earlier.flags.get(name, ())}
-    return [glob for name in GLOB_FLAGS for glob in getattr(registered, name) if glob not in known]
+    known = {glob for name in GLOBS for glob in earlier.flags.get(name, ())}
+    return [glob for name in GLOBS for glob in getattr(registered, name) if glob not in known]
 
 
 def changes(client: str, earlier: Earlier, now: Settings, reset: bool) -> Iterator[str]:
@@ -31,7 +31,7 @@ def changes(client: str, earlier: Earlier, now: Settings, reset: bool) -> Iterat
     dropped: dict[str, Any] = {}
     for name, was in earlier.flags.items():
         value = getattr(now, name)
-        if name in GLOB_FLAGS:
+        if name in GLOBS:
             kept[name] = [glob for glob in was if glob in value]
             dropped[name] = [glob for glob in was if glob not in value]
         elif str(was) != str(value):

@@ -9,14 +9,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from journal.errors import VaultError
-from mcp_server.home.settings import Settings
+from mcp_server.home.settings import GLOBS, Settings
 from mcp_server.vault.wiring import address_of, is_embedded
 from projector.plumbing.wording import shell_word
 
 SERVER_NAME = "vault"
 # -P keeps the project's folder off the import path, where it could shadow our packages.
 _MODULE = ["-P", "-m", "mcp_server"]
-GLOB_FLAGS = ("writable", "protect", "hide")
 HOOK_WORDS = f" {' '.join(_MODULE)} context "
 
 
@@ -54,7 +53,7 @@ def flags_in(entries: Iterable[object]) -> dict[str, Any]:
                 flags[name] = True
             elif name in ("home", "remote", "branch", "github_api"):
                 flags[name] = value if joined else next(words, "")
-            elif name in GLOB_FLAGS:
+            elif name in GLOBS:
                 globs = (value if joined else next(words, "")).split(";")
                 flags[name] = list(dict.fromkeys([*flags.get(name, ()), *map(str.strip, globs)]))
     return flags

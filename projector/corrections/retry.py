@@ -16,7 +16,7 @@ from projector.corrections.pace import Pace
 from projector.corrections.proposal import Proposal, Submitter
 from projector.launch import Launch
 from projector.plumbing.progress import Progress
-from projector.plumbing.wording import counted
+from projector.plumbing.wording import command_on, counted
 from projector.status.carries import CarryGroup, carry_group
 from projector.status.checker import Checker
 from projector.status.outcome import Outcome
@@ -206,9 +206,8 @@ def _group(journal: Journal, state: State) -> CarryGroup:
 
 def not_unsaved(verdict: Verdict, so: str) -> VaultError:
     name = verdict.state.request_id
-    return VaultError(
-        "not_unsaved", f"{name} is {verdict.status}, so {so}. See `journal status {name}`."
-    )
+    see = command_on(name, "status")
+    return VaultError("not_unsaved", f"{name} is {verdict.status}, so {so}. See `{see}`.")
 
 
 def known_request(state: State) -> State:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from journal.request import Attach, Change, Edit, Move, Properties, Restore
 from journal.text import quoted
 from projector.plumbing.fitting import clip
+from projector.plumbing.wording import command_on
 
 
 def spelled_out(request_id: str, changes: Iterable[Change], room: int) -> str:
@@ -13,7 +14,8 @@ def spelled_out(request_id: str, changes: Iterable[Change], room: int) -> str:
     text = "\n".join(_spelled(change).removesuffix("\n") for change in changes)
     if (shown := clip(text, room)) == text:
         return text
-    return f"{shown.rstrip()}\n\\ Cut here; `journal log {request_id} --json` has all of it."
+    whole = command_on(request_id, "log --json")
+    return f"{shown.rstrip()}\n\\ Cut here; `{whole}` has all of it."
 
 
 def _spelled(change: Change) -> str:
