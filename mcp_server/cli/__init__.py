@@ -16,56 +16,69 @@ from mcp_server import __version__
 from mcp_server.cli.command import register
 from mcp_server.home.environment import restore_environment
 
-# Each command's function, as MODULE:NAME in this package, under its heading in --help.
-_JOBS = {
+# The settings that affect a command. Its help lists only those, and it accepts all.
+_LOCAL = frozenset({"home", "remote", "branch", "github_api"})
+_REMOTE = _LOCAL | {"timeout"}
+_READ = _REMOTE | {"hide"}
+_SAVE = _READ | {"read_only", "strict", "writable", "protect"}
+_WRITE = _SAVE | {"allow_restructure"}
+_SERVE = _WRITE | {"reply_limit"}
+
+# Under its heading in --help: each command's function, as MODULE:NAME in this package, and its
+# settings.
+_JOBS: dict[str, dict[str, tuple[str, frozenset[str]]]] = {
+    "Set up once, in this order": {
+        "init": ("init:init", _SAVE - {"writable", "read_only"}),
+        "login": ("login:login", _REMOTE | {"read_only"}),
+        "install": ("install:install", _SERVE),
+    },
+    "Every day": {
+        "sync": ("sync:sync", _WRITE),
+        "review": ("correct:review", _READ),
+    },
     "Find and save": {
-        "sync": "sync:sync",
-        "search": "find:search",
-        "read": "find:read",
-        "list": "find:list_notes",
-        "write": "write:write",
+        "search": ("find:search", _READ),
+        "read": ("find:read", _READ),
+        "list": ("find:list_notes", _READ),
+        "write": ("write:write", _WRITE),
     },
     "See what happened, and put it right": {
-        "review": "correct:review",
-        "undo": "correct:undo",
-        "status": "requests:status",
-        "history": "correct:history",
-        "diff": "correct:diff",
-        "blame": "correct:blame",
-        "lint": "correct:lint",
+        "undo": ("correct:undo", _SAVE),
+        "status": ("requests:status", _READ),
+        "history": ("correct:history", _READ),
+        "diff": ("correct:diff", _READ),
+        "blame": ("correct:blame", _READ),
+        "lint": ("correct:lint", _READ),
     },
-    "Settle requests": {
-        "resume": "requests:resume",
-        "retry": "requests:retry",
-        "dismiss": "requests:dismiss",
-        "log": "requests:log",
+    "Handle waiting and unsaved requests": {
+        "resume": ("requests:resume", _WRITE - {"strict"}),
+        "retry": ("requests:retry", _WRITE),
+        "dismiss": ("requests:dismiss", _READ),
+        "log": ("requests:log", _LOCAL | {"hide"}),
     },
     "Move notes in and out": {
-        "export": "transfer:export",
-        "checkin": "transfer:checkin",
-        "import": "transfer:import_notes",
+        "export": ("transfer:export", _READ),
+        "checkin": ("transfer:checkin", _WRITE),
+        "import": ("transfer:import_notes", _SAVE),
     },
-    "Set up": {
-        "init": "init:init",
-        "login": "login:login",
-        "logout": "login:logout",
-        "install": "install:install",
-        "uninstall": "install:uninstall",
-        "doctor": "doctor:doctor",
-        "serve": "serve:serve",
-        "context": "context:context",
-        "ask": "context:ask",
+    "Look after the clients": {
+        "doctor": ("doctor:doctor", _SAVE),
+        "logout": ("login:logout", _LOCAL - {"branch"} | {"read_only"}),
+        "uninstall": ("install:uninstall", frozenset()),
+        "serve": ("serve:serve", _SERVE),
+        "context": ("context:context", _READ),
+        "ask": ("context:ask", _SERVE),
     },
     "Recover": {
-        "backup": "recover:backup",
-        "restore": "recover:restore",
-        "replay": "recover:replay",
-        "rebuild": "recover:rebuild",
-        "verify": "recover:verify",
-        "purge": "recover:purge",
+        "backup": ("recover:backup", _REMOTE),
+        "restore": ("recover:restore", _REMOTE | {"read_only"}),
+        "replay": ("recover:replay", _REMOTE | {"read_only", "strict"}),
+        "rebuild": ("recover:rebuild", _REMOTE),
+        "verify": ("recover:verify", _REMOTE),
+        "purge": ("recover:purge", _REMOTE | {"read_only"}),
     },
 }
-_COMMANDS = {name: function for job in _JOBS.values() for name, function in job.items()}
+_COMMANDS = {name: entry for job in _JOBS.values() for name, entry in job.items()}
 _YOUNG_OBJECTS = 100_000
 
 
@@ -96,8 +109,7 @@ def journal(
 ) -> None:
     """Markdown notes in a Git repository, saved exactly once.
 
-    Exit codes: 0 committed or fine, 1 rejected or failed, 2 usage, 3 conflict, 4 undetermined,
-    5 not found.
+    You need five commands: init, login and install once, and then sync and review.
     """
     _write_utf8()  # Also for callers that run `app` with streams of their own.
 
@@ -106,6 +118,8 @@ def make_app(commands: Iterable[str] = _COMMANDS) -> typer.Typer:
     app = typer.Typer(
         cls=_ByJob,
         callback=journal,
+        epilog="Exit codes: 0 committed or fine, 1 rejected or failed, 2 usage, 3 conflict, "
+        "4 undetermined, 5 not found.",
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -114,7 +128,8 @@ def make_app(commands: Iterable[str] = _COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in commands:
-        register(app, name, resolve_name(f"{__name__}.{_COMMANDS[name]}"))
+        function, settings = _COMMANDS[name]
+        register(app, name, resolve_name(f"{__name__}.{function}"), settings)
     return app
 
 

@@ -1,11 +1,12 @@
 """What every command shares: its flags, and how a function becomes a command."""
 
+import copy
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from inspect import Parameter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 from typer import Option
@@ -71,11 +72,14 @@ def _settings_flags(
     """The flags that every command takes. `register` copies this signature; nothing calls it."""
 
 
-def register(app: typer.Typer, name: str, command: Callable[..., Result | None]) -> None:
+def register(
+    app: typer.Typer, name: str, command: Callable[..., Result | None], listed: Collection[str]
+) -> None:
     """Makes a command of a function that takes `settings`, and then its own arguments.
 
     If it returns a `Result`, the command gets --json. An argument named `meanwhile` is given a
-    `Meanwhile`, and one named `remote_argument` stands in for --remote.
+    `Meanwhile`, and one named `remote_argument` stands in for --remote. Its help shows the
+    `listed` settings.
     """
     flags = inspect.signature(_settings_flags).parameters
     signature = inspect.signature(command)
@@ -101,10 +105,17 @@ def register(app: typer.Typer, name: str, command: Callable[..., Result | None])
             code = report(_failure(explained(error), settings, arguments), as_json)
         raise typer.Exit(code)
 
-    parameters = [*own, *flags.values()]
+    parameters = [*own, *(p if p.name in listed else _unlisted(p) for p in flags.values())]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     app.command(name)(run)
+
+
+def _unlisted(flag: Parameter) -> Parameter:
+    kind, option = get_args(flag.annotation)
+    option = copy.copy(option)
+    option.hidden = True
+    return flag.replace(annotation=Annotated[kind, option])
 
 
 def open_vault(settings: Settings) -> "Vault":

@@ -95,4 +95,5 @@ def test_restore_of_a_note_points_to_undo(vault):
 def test_help_lists_every_command_once_with_the_everyday_ones_first():
     listed = re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.M)
     assert sorted(listed) == sorted(command.name for command in app.registered_commands)
+    assert listed[:5] == ["init", "login", "install", "sync", "review"]
     assert listed.index("search") < listed.index("undo") < listed.index("replay")
