@@ -1,5 +1,6 @@
 """Commands that find and print notes."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -26,11 +27,14 @@ if TYPE_CHECKING:
 
 def search(
     settings: Settings,
-    query: Annotated[
-        list[str] | None, Argument(help='Any word may match; "quoted phrases" must.')
+    query: Annotated[list[str] | None, Argument(help="Any of these words may match.")] = None,
+    phrase: Annotated[
+        list[str] | None,
+        Option("--phrase", "-p", metavar="TEXT", help="Only notes with this phrase. Repeatable."),
     ] = None,
     also: Annotated[
-        list[str] | None, Option(help="Another wording or a translation. Up to five times.")
+        list[str] | None,
+        Option(metavar="TEXT", help="Another wording or a translation. Up to five times."),
     ] = None,
     filter: Annotated[
         str | None, Option("--filter", "-f", help="Such as: tag:x [status:active] changed:7d")
@@ -46,14 +50,16 @@ def search(
 
     \b
     Examples:
-      journal search 충돌 해결 --also 'merge conflict'
-      journal search '"exactly once"' --tag decision
-      journal search --filter 'task-todo:"" changed:7d' --sort changed
+      journal search 충돌 해결 --also "merge conflict"
+      journal search --phrase "exactly once" --tag decision
+      journal search --filter "task-todo: path:'old notes'" --sort changed
     """
+    # Windows PowerShell 5.1 drops double quotes within an argument, so they are added here.
+    phrases = ['"' + " ".join(re.split('["“”]', each)) + '"' for each in phrase or ()]
     with open_vault(settings) as vault:
         found = vault.search(
-            " ".join(query or ()),
-            also=also,
+            " ".join([*phrases, *(query or ())]),
+            also=[" ".join([*phrases, wording]) for wording in also or ()],
             filter=filter,
             sort=cast(Any, sort),
             cursor=cursor,

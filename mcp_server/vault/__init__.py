@@ -54,8 +54,8 @@ Commit = Annotated[
 Cursor = Annotated[MaybeText, Field(description="From a reply that was cut.")]
 _FILTER = (
     "With or without query: tag:x path:x file:x [status] [status:active] [due:<2026-04-01] "
-    'task-todo:"" task-done:word changed:7d changed:>=2026-03-01 by:codex links-to:PATH. '
-    'Combine by space, OR, -, ( ); "quote values".'
+    "task-todo: task:(a b) path:/regex/ changed:7d changed:>=2026-03-01 by:codex links-to:PATH. "
+    "Combine by space, OR, -, ( ); 'quote values'."
 )
 
 
@@ -301,7 +301,7 @@ class Vault:
         return self.writer.status(request_id)
 
     def overview(self, *, limit: int | None = None) -> "Overview":
-        """The unsettled, the unsaved and the recent requests."""
+        """The undetermined, the unsaved and the recent requests."""
         from projector.status.overview import overview, with_token_warning
 
         return with_token_warning(self.mirror, overview(self.launch, limit))
@@ -309,7 +309,7 @@ class Vault:
     @tool(
         "vault_status",
         "Find out whether a write was saved, such as after a lost reply. Without request_id: "
-        "the unsettled, unsaved and recent requests.",
+        "the undetermined, unsaved and recent requests.",
     )
     def _status_or_overview(self, request_id: MaybeText = None) -> "Outcome | Overview":
         return self.status(request_id) if request_id else self.overview(limit=OVERVIEW_ROWS)
@@ -330,7 +330,7 @@ class Vault:
         return self.writer.resume(request_id)
 
     def resume_all(self, *, progress: Progress = silent) -> Iterator["Outcome"]:
-        """Sends each unsettled request again, oldest first, as the result is iterated."""
+        """Sends each undetermined request again, oldest first, as the result is iterated."""
         from projector.corrections.retry import resume_all
 
         return resume_all(self.launch, progress)

@@ -29,7 +29,7 @@ MAX_CHARACTERS = 1000
 _MAX_DEPTH = 20
 _OPERATORS = ("tag", "path", "file", "task", "task-todo", "task-done", "changed", "by", "links-to")
 _ANY_OPERATOR = "|".join(_OPERATORS)
-_EXAMPLE = 'tag:decision [status:active] -path:"old notes" (by:codex OR changed:7d)'
+_EXAMPLE = "tag:decision [status:active] -path:'old notes' (by:codex OR changed:7d)"
 _QUOTED = re.compile(r'["“]((?:[^"”\\]|\\.)*)["”]')
 # Windows PowerShell 5.1 drops the double quotes within an argument.
 _SINGLE_QUOTED = re.compile(r"'(.*?)'(?=[\s:)\]]|$)")
@@ -257,7 +257,7 @@ class _Parser:
             return found[0]
         unclosed = self.text.startswith('"', self.at)
         self.fail(
-            "this quote is never closed" if unclosed else 'a value is missing; "" is an empty one'
+            "this quote is never closed" if unclosed else "a value is missing; '' is an empty one"
         )
 
     def _close(self, bracket: str) -> None:

@@ -23,6 +23,25 @@ def test_every_command_has_examples_in_its_help(name):
     assert f"  journal {name}" in run(name, "--help").stdout.partition("Examples:")[2]
 
 
+def test_help_lists_the_settings_that_matter_and_the_others_are_accepted():
+    def listed(name):
+        return set(re.findall(r"^  (--[a-z-]+)", run(name, "--help").stdout, re.M))
+
+    writing = {"--read-only", "--protect", "--writable", "--strict", "--allow-restructure"}
+    assert writing | {"--reply-limit"} <= listed("serve")
+    assert listed("read") & {*writing, "--reply-limit", "--hide"} == {"--hide"}
+    assert "--remote" not in listed("uninstall")
+    assert run("list", "--protect", "a", "--no-strict", "--reply-limit", 20_000).exit_code == 0
+
+
+def test_a_phrase_needs_no_quotation_marks_and_binds_every_wording():
+    run("write", "a.md", "--text", "It is saved exactly once.")
+    run("write", "b.md", "--text", "Once saved, exactly so. 저장")
+    for rest in ([], ["saved"], ["--also", "저장"], ["--phrase", 'is "saved']):
+        hits = run_json("search", "--phrase", "exactly once", *rest)[1]["hits"]
+        assert [hit["path"] for hit in hits] == ["a.md"]
+
+
 @pytest.mark.parametrize("source", ["file", "stdin"])
 def test_write_then_read_keeps_every_byte(tmp_path, source):
     content = "\ufeff# 제목\r\n\r\n[red]a[/red] \x1b[2J".encode()

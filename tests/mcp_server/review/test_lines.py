@@ -93,7 +93,10 @@ def test_lines_are_pasted_into_a_shell(vaults, tmp_path, file, monkeypatch, shel
     def pasted(line):
         path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
         env = environment({"PATH": path, "POWERSHELL_TELEMETRY_OPTOUT": 1})
-        done = subprocess.run([*shell, line], env=env, cwd=tmp_path.parent, capture_output=True)
+        start = "$PSNativeCommandArgumentPassing = 'Legacy'; " * (shell[0] == "pwsh")
+        done = subprocess.run(
+            [*shell, start + line], env=env, cwd=tmp_path.parent, capture_output=True
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.decode()
 
