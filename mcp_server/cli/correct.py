@@ -215,8 +215,8 @@ def lint(
 ) -> Result:
     """Find broken links and other faults in the notes. Exits 1 if there are any.
 
-    Also finds ambiguous links, missing headings, invalid frontmatter, credentials, notes that
-    supersede each other in a cycle, and names that Windows cannot hold.
+    Also finds ambiguous links, missing headings, invalid frontmatter, conflict markers,
+    credentials, near copies, notes that supersede each other, and names that Windows cannot hold.
 
     \b
     Examples:

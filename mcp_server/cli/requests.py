@@ -1,4 +1,4 @@
-"""Commands that show the journal's requests, and settle them."""
+"""Commands that show the journal's requests, and send or dismiss them."""
 
 import sys
 from collections.abc import Sequence
@@ -38,7 +38,8 @@ def status(
 ) -> Result:
     """Find out whether a write was saved, by checking the journal against the remote.
 
-    Without an ID, list the unsettled, unsaved and recent requests, and exit 4 if any is unsettled.
+    Without an ID, list the undetermined, unsaved and recent requests, and exit 4 if any is
+    undetermined.
 
     \b
     Examples:
@@ -93,7 +94,7 @@ def resume(
 ) -> Result:
     """Send a journaled request again. It is never saved twice.
 
-    Without an ID, send every unsettled request, oldest first. Exits 3 while any is unsaved.
+    Without an ID, send every waiting request, oldest first. Exits 3 while any is unsaved.
 
     \b
     Examples:
@@ -115,7 +116,7 @@ def resume(
         if unsaved:
             say(f"{counted(unsaved, 'request')} unsaved. Next: ", hint(settings, "journal sync"))
         elif not outcomes:
-            say("Nothing is unsettled.")
+            say("No request is waiting.")
 
     data = {"outcomes": outcomes, "unsaved": unsaved}
     if failures := [outcome.status for outcome in outcomes if outcome.status != "committed"]:

@@ -70,7 +70,7 @@ def examine(vault: Vault) -> Iterator[Check]:
     yield run_check(
         "journal", lambda: ("ok", f"{counted(check_integrity(vault.journal), 'request')}, intact.")
     )
-    yield run_check("unsettled", lambda: _unsettled(vault))
+    yield run_check("requests", lambda: _requests(vault))
     if vault.settings.embedded_path.exists() and not is_embedded(vault.settings):
         yield run_check("embedded", lambda: _embedded(vault.settings))
     yield run_check("claude", lambda: _client("claude", claude.registration(), vault))
@@ -173,13 +173,13 @@ def _privacy(vault: Vault) -> tuple[Result, str]:
     return "skipped", "It was not checked: only GitHub can be asked."
 
 
-def _unsettled(vault: Vault) -> tuple[Result, str]:
+def _requests(vault: Vault) -> tuple[Result, str]:
     if count := vault.overview().unsettled:
         return (
             "warning",
-            f"{counted(count, 'request')} unsettled. See `journal status`, then `journal sync`.",
+            f"{counted(count, 'request')} undetermined. See `journal status`, then `journal sync`.",
         )
-    return "ok", "No request is unsettled."
+    return "ok", "No request is undetermined."
 
 
 def _limits(vault: Vault) -> tuple[Result, str]:

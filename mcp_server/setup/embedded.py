@@ -25,7 +25,7 @@ class Waiting(NamedTuple):
     paths: frozenset[str] = frozenset()
     limits: bytes | None = None
     requests: int = 0
-    """Unsettled or unsaved."""
+    """Undetermined or unsaved."""
 
 
 def waiting(settings: Settings) -> Waiting:
@@ -86,7 +86,7 @@ def command_on_embedded(settings: Settings, command: str) -> str:
 
 def requests_remark(settings: Settings, count: int) -> str:
     return (
-        f"The embedded vault has {counted(count, 'request')} unsettled or unsaved. "
+        f"The embedded vault has {counted(count, 'request')} undetermined or unsaved. "
         f"{command_on_embedded(settings, 'status')} lists them. With the same --remote, `sync` "
         "or `dismiss` them, then run `journal init` again."
     )

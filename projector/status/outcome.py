@@ -40,7 +40,7 @@ _NEXT_STEPS = {
     "unverified": "The remote acknowledged it, but no fetch has shown the commit yet. Ask for its "
     "status shortly. Never use a new ID.",
     "in_doubt": f"It was sent and got no clear answer, so it may be saved. {_SAME_ID}",
-    "pending": f"It is journaled but not saved yet. {_SAME_ID}",
+    "pending": f"It is journaled, and waiting to be sent. {_SAME_ID}",
     "unreachable": "This journal does not hold the ID, and the remote could not be checked for "
     "its receipt. Ask again later.",
     "id_reused": "This ID belongs to a different request. Nothing was saved; use a new ID.",
@@ -245,7 +245,7 @@ def _remarks(verdict: Verdict) -> Iterator[str]:
     stuck = verdict.case is Case.IN_DOUBT and evidence.position != "at"
     if not failure and (stuck or verdict.case is Case.UNVERIFIED):
         yield (
-            "If this lasts, the branch was rewound: the next write from this machine settles it, "
+            "If this lasts, the branch was rewound: the next write from this machine decides it, "
             "or the user can restore the branch with `journal replay`."
         )
     if not failure and evidence.head is None:

@@ -1,4 +1,4 @@
-"""The status of the recent and the unsettled requests, from one fetch."""
+"""The status of the recent and the undetermined requests, from one fetch."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -42,7 +42,7 @@ class Overview(Frozen):
     unsettled: int
     unsaved: int = 0
     requests: tuple[Summary, ...]
-    """The unsettled first, then the unsaved, then the recent; newest first within each."""
+    """The undetermined first, then the unsaved, then the recent; newest first within each."""
     message: str
     token_warning: str | None = None
 
@@ -82,14 +82,14 @@ def overview(launch: Launch, limit: int | None) -> Overview:
     message = []
     if unsettled:
         message.append(
-            f"{counted(unsettled, 'request')} unsettled. Ask for each one's status to get the "
+            f"{counted(unsettled, 'request')} undetermined. Ask for each one's status to get the "
             "next step; `journal sync` sends those that can be sent."
         )
     if unsaved:
         message.append(unsaved_remark(len(unsaved)))
     if not message:
         message.append(
-            "None was unsettled when last checked." if failure else "Nothing is unsettled."
+            "None was undetermined when last checked." if failure else "No request is undetermined."
         )
     if len(shown) < len(verdicts):
         message.append(f"Showing {limit} of {len(verdicts)}; `journal status` lists all.")

@@ -82,7 +82,7 @@ def test_unsaved_requests_and_late_notes_are_named(remote, vaults):
     base = old.head()
     old.save("first.md", "x")
     Sender(old.writer, settle_named).write(request(base, create("unsaved.md")), "test")
-    assert "1 request unsettled or unsaved" in run("init", remote).stdout
+    assert "1 request undetermined or unsaved" in run("init", remote).stdout
     assert "1 request" in doctor()["embedded"]
     old.retry(apply=True)
     assert "1 file to bring along" in doctor()["embedded"]

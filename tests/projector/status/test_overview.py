@@ -90,7 +90,7 @@ def test_a_new_journal_is_not_judged_by_the_old_ones_bookmark(vault, home, monke
 def test_offline_it_does_not_claim_that_nothing_is_unsettled(vault):
     save(vault, create())
     with offline(vault):
-        assert "Nothing is unsettled" not in vault.overview().message
+        assert "No request is undetermined" not in vault.overview().message
 
 
 def test_offline_a_reused_id_is_not_called_unsaved(vault, vaults, remote, tmp_path):
