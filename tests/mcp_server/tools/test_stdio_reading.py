@@ -17,7 +17,7 @@ def test_another_client_finds_a_note_and_changes_one_line(home, remote, person, 
     with Server("--home", tmp_path / "other", "--remote", remote, "--allow-restructure") as second:
         found = second.text("vault_search", query="충돌은 왜")
         assert found.startswith(f"commit: {saved['commit']}\n")
-        assert "line 5, under 이유: 동시 쓰기의 충돌을 막는다." in found
+        assert "  5: 동시 쓰기의 충돌을 막는다." in found
         assert frames(second.text("vault_read", paths=["배포"], commit=saved["commit"])) == [NOTE]
 
         added = change("append", "결정/배포.md", heading="## 이유", content="재시도도 안전하다.\n")
