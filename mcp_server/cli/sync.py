@@ -165,8 +165,8 @@ class _Lines:
     def _again(self, *flags: str) -> str:
         return hint(self._settings, " ".join([self._start, *flags, *self._flags]))
 
-    def _command(self, purpose: str, *flags: str) -> None:
-        say((f"  {purpose:<19}", "dim"), self._again(*flags))
+    def _command(self, purpose: str, *words: str) -> None:
+        say((f"  {purpose:<19}", "dim"), self._again(*map(shell_word, words)))
 
     def _more(self, count: int, what: str) -> None:
         if count > 0:
@@ -212,10 +212,10 @@ class _Lines:
         for item in items[:_LISTED]:
             self._line("not synced", f"{item.path}: {item.why}", "yellow")
             if item.why == DELETED_THERE:
-                self._command("save it again", shell_option("mine", item.path))
-                self._command("remove it here", shell_option("discard", item.path))
+                self._command("save it again", "--mine", item.path)
+                self._command("remove it here", "--discard", item.path)
             elif item.path in result.blocked:
-                self._command("take the vault's", shell_option("discard", item.path))
+                self._command("take the vault's", "--discard", item.path)
         self._more(len(items) - _LISTED, "file")
         if (paths := [item.path for item in result.still_left_out]) and not self._dry_run:
             self._line("not synced", f"as before: {_some(paths)}; --dry-run says why", "dim")
@@ -232,14 +232,14 @@ class _Lines:
                 show_obstacles(own[:_NAMED], ("before", "folder", "vault"))
             else:
                 self._line("held", f"{place}: {own[0].why}", "red")
-            self._command("keep yours", shell_option("mine", path))
-            self._command("take the vault's", shell_option("discard", path))
+            self._command("keep yours", "--mine", path)
+            self._command("take the vault's", "--discard", path)
         self._more(len(paths) - _LISTED, "held file")
         if paths := list(result.unconfirmed):
             kept = f"{counted(len(paths), 'file')} deleted here, still in the vault: {_some(paths)}"
             self._line("to confirm", kept, "yellow")
             self._command("delete there too", "--allow-restructure")
-            self._command("bring back", shell_option("discard", posixpath.commonpath(paths) or "."))
+            self._command("bring back", "--discard", posixpath.commonpath(paths) or ".")
 
     def _ending(self) -> None:
         result = self._result

@@ -18,7 +18,8 @@ _IN_BACKTICKS = re.compile(r"""(?<=`)journal [a-z]+(?:'[^']*'|"[^"]*"|[^`'"])*+(
 def hint(settings: Settings, line: str, *, anywhere: bool = False) -> str:
     """`line`, a `journal` command, with the flags that it needs in the terminal of this run.
 
-    With `anywhere`, it relies on none of that terminal's variables.
+    With `anywhere`, as for a page that is kept, it relies on none of that terminal's variables,
+    and has no globs, which could name hidden notes.
     """
     start, dashes, rest = line.partition(" -- ")
     _, command, *words = start.split()
@@ -27,7 +28,7 @@ def hint(settings: Settings, line: str, *, anywhere: bool = False) -> str:
     skipped = {word[2:].partition("=")[0].replace("-", "_") for word in words if word[:2] == "--"}
     if "remote" in skipped or (command == "init" and words and not words[0].startswith("--")):
         skipped.update(_REMOTE)
-    if command in _SETTING_UP:
+    if anywhere or command in _SETTING_UP:
         skipped.update(GLOBS)
     flags = [
         shell_option(name.replace("_", "-"), value)
@@ -61,7 +62,7 @@ def _vault_flags(settings: Settings, anywhere: bool) -> dict[str, list[str]]:
     flags = {name: [value] for name, value in values.items() if value}
     for name in GLOBS:
         globs = given.get(name) or ()
-        inherited = None if anywhere else os.environ.get(f"JOURNAL_{name.upper()}")
+        inherited = os.environ.get(f"JOURNAL_{name.upper()}")
         flags[name] = [g for g in ([globs] if isinstance(globs, str) else globs) if g != inherited]
     return flags
 

@@ -42,7 +42,7 @@ def test_what_the_terminal_and_the_config_give_is_left_out(tmp_path, monkeypatch
     settings = load_settings({"remote": "https://github.com/me/vault", "hide": ["f"]})
     assert hint(settings, "journal sync") == "journal sync --hide f"
     assert hint(settings, "journal sync", anywhere=True) == (
-        f"journal sync --home '{home.as_posix()}' --remote github:me/vault --hide v --hide f"
+        f"journal sync --home '{home.as_posix()}' --remote github:me/vault"
     )
     other = load_settings({"remote": "github:me/other", "branch": "b"})
     assert hint(other, "journal sync") == "journal sync --remote github:me/other --branch b"
