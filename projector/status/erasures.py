@@ -86,7 +86,7 @@ def erased_notes(mirror: Mirror, commit: str) -> list[ErasedNote]:
 def _found(view: View) -> list[str]:
     mirror, head, store = view.mirror, view.commit, view.snapshot.store
     hidden = hashlib.sha256(ascii(store.hide).encode()).hexdigest()[:12]
-    file, old = mirror.folder / f"erasures-1-{hidden}.json", _Bookmark()
+    file, old = mirror.folder / f"erasures-2-{hidden}.json", _Bookmark()
     with suppress(OSError, ValidationError):
         old = _Bookmark.model_validate_json(file.read_bytes())
     if not (old.head and mirror.knows(old.head) and mirror.history.reaches(head, old.head)):
@@ -156,8 +156,13 @@ def _is_back(view: View, commit: str, note: ErasedNote) -> bool:
 
 
 def _is_revert(mirror: Mirror, commit: str) -> bool:
-    """`git revert` of a write deletes its receipt, and changes no other files than that names."""
+    """`git revert` of a write deletes its receipt, and changes no other files than that names.
+
+    So does a commit of files that are one write out of date, and only the message tells them apart.
+    """
     made = mirror.store.commit(commit)
+    if "revert" not in made.message.lower():
+        return False
     touches = list(touches_of(mirror.store, made)) if len(made.parents) == 1 else []
     gone = [t._replace(after=t.before) for t in touches if not t.after and not is_note(t.path)]
     receipt = mirror.read_landings(gone)[0].receipt if len(gone) == 1 else None

@@ -206,6 +206,16 @@ def test_the_owners_revert_and_confirmed_deletion_are_no_alarms(vault, person, t
     assert vault.sync().saved and needs(vault) == []
 
 
+def test_a_stale_folder_that_is_committed_over_one_write_is_no_revert(vault, person):
+    person.commit({"a.md": SIXTY})
+    save(vault, replace("a.md", SIXTY + lines("new", 3)))
+    person.git("fetch", "origin")
+    person.git("reset", "origin/main")
+    person.git("commit", "--all", "--message=vault backup")
+    person.git("push", "origin", "HEAD:main")
+    assert needs(vault) == [("dropped", person.head())]
+
+
 def test_each_lost_text_of_a_conflict_counts(vault, vaults, remote, person):
     base = vault.head()
     person.commit({"x.md": "x"})
