@@ -145,7 +145,12 @@ def replay(
     def as_text() -> None:
         say(("vault ", "dim"), result.vault)
         rows = (
-            [s.action, s.request_id or s.commit[:12], s.reason, s.why or _notes(s.paths)]
+            [
+                s.action,
+                s.request_id or s.commit[:12],
+                s.reason,
+                hinted(settings, s.why or "") or _notes(s.paths),
+            ]
             for s in result.steps
         )
         show_table(["action", "request or commit", "reason", "notes"], rows)

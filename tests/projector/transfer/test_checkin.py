@@ -319,4 +319,4 @@ def test_what_was_left_out_comes_last_with_its_command(copy):
     said = copy.run("checkin", copy.folder, "--apply").stdout
     assert "Nothing to save" not in said
     assert said.splitlines()[-2].startswith("1 change not saved")
-    assert said.endswith("--allow-restructure --apply\n")
+    assert "--allow-restructure --apply --home " in said.splitlines()[-1]
