@@ -29,10 +29,8 @@ def appends(bench):
 
 def flat(bench):
     count, commits = bench.scaled(LARGE), bench.scaled(FLAT_COMMITS)
-    notes = [(path.replace("/", " "), text) for path, text in bench.corpus.notes(count)]
-    edited = enumerate(random.Random(3).choices(notes, k=commits))
-    edits = ([(path, f"{text}Edit {number}.\n")] for number, (path, text) in edited)
-    remote = repository_of(bench.folder() / "flat.git", [notes, *edits])
+    notes = bench.corpus.flat_notes(1)
+    remote = bench.corpus.flat_repository(bench.folder() / "flat.git", count, commits)
     for packing in ("as imported", "repacked"):
         if packing == "repacked":
             git("repack", "-adf", cwd=remote)
@@ -49,7 +47,7 @@ def new_machine(bench):
     with bench.ours(remote) as ours:
         ours.list()
         for each in itertools.islice(_mixed(bench, count), writes):
-            ours.commit(each)
+            _write(ours, each)
     git("gc", "--quiet", cwd=remote)
     git("fsck", "--strict", cwd=remote)
     homes = {}
@@ -77,7 +75,7 @@ def many_writes(bench):
         worn.search("copy")
         start = _megabytes(remote, env["HOME"])
         for number, each in zip(range(1, many + 1), _mixed(bench, count), strict=False):
-            worn.commit(each)
+            _write(worn, each)
             if number in (few, many):
                 sizes.append(_megabytes(remote, env["HOME"]) - start)
         note = "what the remote and the home have grown by"
@@ -108,6 +106,8 @@ def _mixed(bench, count):
     # The notes that are timed afterwards must have as many commits as in a fresh vault.
     timed = set(bench.corpus.sample(count, CALLS)) if count > CALLS else ()
     notes = [note for note in bench.corpus.sample(count, count) if note not in timed]
+    # A note can be replaced only if one read has shown all of it.
+    notes = [note for note in notes if len(note[1].encode()) < 20_000]
     for day, (path, text) in enumerate(itertools.cycle(notes)):
         month = f"{2021 + day // 3600}-{day // 300 % 12 + 1:02}"
         daily = f"daily/{month}/{day // 10:04}.md"
@@ -115,6 +115,12 @@ def _mixed(bench, count):
             yield change("append", daily, content=f"- {line}, {day}.\n", create=True)
         yield create(f"decisions/{month}/{day}.md", f"# Decision {day}\n\n{text[:400]!r}\n")
         yield replace(path, f"{text}Revised {day}.\n")
+
+
+def _write(ours, each):
+    if each["op"] == "replace":
+        ours.read(each["path"])
+    ours.commit(each)
 
 
 def _megabytes(*folders):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from tests.benchmarks.peers import ROOT
-from tests.benchmarks.stdio import Client
+from tests.benchmarks.stdio import Client, peak_in
 from tests.support.client import COMMAND, text_of
 from tests.support.person import git, git_environment
 from tests.support.requests import change, request
@@ -19,6 +19,12 @@ server = MCPServer("bare")
 def echo(text: str) -> str:
     return text
 server.run()
+"""
+# `getrusage` will not do, as a child's peak starts at its parent's size.
+_WITH_PEAK = """
+import atexit, pathlib, runpy
+atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text()))
+runpy.run_module("mcp_server", run_name="__main__")
 """
 # All else is dropped: settings, tokens, and whatever would keep Python from caching bytecode.
 _KEPT = ("PATH", "TMPDIR", "no_proxy", "GIT_")
@@ -84,6 +90,10 @@ class Bench:
     def command(self, env, *arguments):
         """Runs `journal`, which must exit 0."""
         return self.python(ROOT, env, "-m", "mcp_server", *arguments)
+
+    def peak_megabytes(self, env, *arguments):
+        """Of a run of `journal`."""
+        return peak_in(self.python(ROOT, env, "-c", _WITH_PEAK, *arguments).decode())
 
     @contextlib.contextmanager
     def indexed(self, count):

@@ -67,9 +67,20 @@ class Corpus:
         """A bare repository with `count` notes in one commit."""
         return repository_of(path, [self.notes(count)])
 
+    def flat_notes(self, count):
+        """As `notes`, all in one folder."""
+        return [(path.replace("/", " "), text) for path, text in self.notes(count)]
+
+    def flat_repository(self, path, count, commits):
+        """After the first commit, each of `commits` changes one note."""
+        notes = self.flat_notes(count)
+        edited = enumerate(random.Random(3).choices(notes, k=commits))
+        edits = ([(name, f"{text}Edit {number}.\n")] for number, (name, text) in edited)
+        return repository_of(path, [notes, *edits])
+
 
 def repository_of(path, commits):
-    """A bare repository. Each of `commits` has the paths and texts that it writes."""
+    """A bare repository. Each of `commits` has the paths and contents that it writes."""
     stream = bytearray()
     for number, notes in enumerate(commits):
         stream += (
@@ -78,7 +89,7 @@ def repository_of(path, commits):
             b"data 5\nNotes\n" % (1_700_000_000 + number)
         )
         for name, text in notes:
-            data = text.encode()
+            data = text if isinstance(text, bytes) else text.encode()
             stream += b"M 100644 inline %b\ndata %d\n%b\n" % (name.encode(), len(data), data)
     git("fast-import", "--quiet", cwd=bare_repository(path, empty=True), input=stream)
     return path

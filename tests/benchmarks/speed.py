@@ -15,7 +15,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import ageing, cases, fairness, mishaps, strain
+from tests.benchmarks import ageing, bulk, cases, fairness, mishaps, strain
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.chart import chart
 from tests.benchmarks.corpus import Corpus
@@ -44,6 +44,10 @@ CASES = {
     "new-machine": ageing.new_machine,
     "replay": ageing.replay,
     "30000-writes": ageing.many_writes,
+    "push": bulk.push,
+    "attachments": bulk.attachments,
+    "first-read": bulk.first_read,
+    "blame": bulk.blame,
     "heavy-query": strain.heavy_query,
     "parsing": strain.parsing,
     "100000-notes": cases.huge,

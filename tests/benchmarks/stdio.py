@@ -20,6 +20,11 @@ _HELLO = {
 }
 
 
+def peak_in(status):
+    """The megabytes that a process's status in /proc gives as its peak."""
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
+
+
 class Client:
     """A server's process while the `with` block lasts. It makes one call at a time."""
 
@@ -86,9 +91,7 @@ class Client:
         `getrusage` will not do, as a child's peak starts at its parent's size.
         """
         status = Path(f"/proc/{self._process.pid}/status")
-        if not status.exists():
-            return None
-        return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) * 1024 / 1e6
+        return peak_in(status.read_text()) if status.exists() else None
 
     def _send(self, message):
         self._process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")

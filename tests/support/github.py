@@ -43,6 +43,9 @@ class GitHubStandIn:
         self.down = False
         self.retry_after = 1
         self.requests = []
+        self.pushes = []
+        """The size of each push that reached the repository."""
+        self.push_limit = 2 << 30
         self.documents = []
         self.variables = []
         self.held = threading.Event()
@@ -171,6 +174,10 @@ class GitHubStandIn:
             return text_response(403, "Write access to repository not granted.")
         if service == smart_http.PUSH and self.archived:
             return text_response(403, "This repository was archived so it is read-only.")
+        if service == smart_http.PUSH and request.method == "POST":
+            if len(request.body) > self.push_limit:
+                return text_response(413, "The pack exceeds the maximum allowed size.")
+            self.pushes.append(len(request.body))
         response = smart_http.run_backend(self.repository, match["route"], request)
         if service == smart_http.FETCH and smart_http.lists_refs(request):
             with self._changed:
