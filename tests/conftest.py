@@ -52,6 +52,7 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("JOURNAL_HOME", str(tmp_path / "default home"))
     monkeypatch.setattr("projector.plumbing.clock.LAG_PAUSES", (0, 0, 0))
     monkeypatch.setattr("projector.remotes.github.PACE", ())
+    monkeypatch.setattr("projector.remotes.github.PUSHES_A_MINUTE", None)
     monkeypatch.setattr("projector.plumbing.files.RENAME_PAUSE", 0)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "user"))

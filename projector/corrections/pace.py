@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from projector.launch import Launch
 from projector.plumbing.progress import Progress, silent
@@ -15,18 +16,36 @@ _ROUNDS = 3
 
 @dataclass(frozen=True)
 class Pace:
-    """Counts from the journal, so the writes of every process of the home count."""
+    """The host's limits are counted from the journal, so every process of the home counts.
+
+    Its advice on pushes is for bulk work, so only this command's own count towards that.
+    """
 
     launch: Launch
     progress: Progress = silent
+    _pushed_at: list[datetime] = field(default_factory=list)
+
+    def rest(self) -> bool:
+        """Waits until this command may move the branch again. False if it need not."""
+        most, now = self.launch.mirror.remote.pushes_a_minute, self.launch.mirror.clock.now()
+        if not most or len(self._pushed_at) < most:
+            return False
+        self._wait(seconds := min(60 - (now - self._pushed_at[-most]).total_seconds(), 60))
+        return seconds > 0
+
+    def pushed(self) -> None:
+        self._pushed_at.append(self.launch.mirror.clock.now())
 
     def sent(self, send: Callable[[], Outcome]) -> Outcome:
         """`send` must be safe to repeat."""
+        self.rest()
         for _ in range(_ROUNDS):
             self._wait(max(self._until_allowed(), self._until_limit_ends() or 0))
             outcome = send()
             if not outcome.retry_at or self._until_limit_ends() is None:
                 break
+        if outcome.status == "committed":
+            self.pushed()
         return outcome
 
     def _until_allowed(self) -> float:

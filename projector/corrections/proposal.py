@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from journal.errors import VaultError
 from journal.request import (
-    MAX_CHANGES,
     MAX_REQUEST_BYTES,
     Change,
     Frozen,
@@ -29,6 +28,8 @@ from projector.write.writer import Admit, Writer
 
 # How often one proposal is made again because another commit came first.
 ROUNDS = 30
+MAX_CHANGES = 1_000
+"""Ten times a tool's limit, since a host minds the number of commits more than their size."""
 _LONGEST_PAUSE = 2.0
 # These say that another process got there first, which the next proposal will see.
 _OVERTAKEN = ("id_reused", "already_carried")
@@ -172,6 +173,9 @@ class Submitter:
 
         Raises VaultError for changes that this launch may not make.
         """
+        # Resting comes before the turn, which other writers would have to wait for.
+        if self._pace and self._pace.rest():
+            self._head = None
         with self.launch.turn() if self.apply else nullcontext(False):
             if self.apply and self._head != self.launch.mirror.head():
                 self._head = None  # Another writer of this home has moved the branch.

@@ -50,7 +50,7 @@ class Packer:
             if not base or base_id == raw_id or base.depth >= MAX_DEPTH:
                 continue
             if delta := make_delta(base.data, data):
-                entry = PackEntry(raw_id, REF_DELTA, base_id, len(delta), zlib.compress(delta, 1))
+                entry = delta_entry(raw_id, base_id, delta)
                 depth = base.depth + 1
                 break
         if chained or not entry:
@@ -59,6 +59,10 @@ class Packer:
             self._alike |= dict.fromkeys(likenesses, raw_id)
             self._window.put(raw_id, _Base(data, depth), len(data))
         return entry
+
+
+def delta_entry(raw_id: bytes, base_id: bytes, delta: bytes) -> PackEntry:
+    return PackEntry(raw_id, REF_DELTA, base_id, len(delta), zlib.compress(delta, 1))
 
 
 def _likenesses(kind: int, data: bytes) -> Iterator[Hashable]:

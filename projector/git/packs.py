@@ -23,9 +23,7 @@ from typing import BinaryIO
 from dulwich.object_format import SHA1
 from dulwich.pack import PackData, pack_header_chunks, pack_object_header
 
-from projector.git.objects import Object
 from projector.git.pack_file import OFS_DELTA, PackEntry
-from projector.git.packer import Packer
 from projector.plumbing.files import rename, sync_folder, temporary, write_atomically
 
 OUR_NAME = re.compile(r"pack-[0-9a-f]{40}-[0-9a-f]{8}")
@@ -85,10 +83,10 @@ def staging(folder: Path) -> Path:
     return folder.parent / "info"
 
 
-def stream_pack(file: BinaryIO, count: int, objects: Iterable[Object]) -> None:
+def stream_pack(file: BinaryIO, count: int, entries: Iterable[PackEntry]) -> None:
     """A pack without an index, as a bundle holds it."""
     checksum = hashlib.sha1()
-    for data in chain(pack_header_chunks(count), map(_encoded, map(Packer().entry, objects))):
+    for data in chain(pack_header_chunks(count), map(_encoded, entries)):
         checksum.update(data)
         file.write(data)
     file.write(checksum.digest())

@@ -19,6 +19,7 @@ from projector.git import packs, repack
 from projector.git.copying import copied
 from projector.git.object_files import DAMAGE, ObjectFiles
 from projector.git.objects import Commit, Object, read_commit
+from projector.git.pack_file import PackEntry
 from projector.git.packer import Packer
 from projector.git.trees import blob_of, cached_trees, compare
 from projector.plumbing.files import rename, temporary
@@ -111,20 +112,24 @@ class Store:
         return self.get(blob).data
 
     def add(self, objects: Iterable[Object], keep: bool = False) -> None:
+        self.put(map(Packer().entry, objects), keep)
+
+    def put(self, entries: Iterable[PackEntry], keep: bool = False) -> None:
         """With `keep`, `git gc` spares them until `stop_keeping`, though no ref reaches them."""
-        packs.write_pack(self._packs, map(Packer().entry, objects), keep=keep)
+        packs.write_pack(self._packs, entries, keep=keep)
         if not keep:
             self._compact()
 
-    def copy(self, source: "Store", object_ids: Iterable[str], keep: bool = False) -> None:
-        """As `add`, but keeps the compression and the deltas that `source` has."""
-        with closing(ObjectFiles(source.repository / "objects")) as files:
+    def entries(self, object_ids: Iterable[str]) -> Iterator[PackEntry]:
+        """For another's pack, with the compression and the deltas that they have here."""
+        with closing(ObjectFiles(self.repository / "objects")) as files:
             try:
-                packs.write_pack(self._packs, copied(files, object_ids), keep=keep)
+                yield from copied(files, object_ids)
             except DAMAGE as error:
-                raise source._damaged("that a commit needs") from error
-        if not keep:
-            self._compact()
+                raise self._damaged("that a commit needs") from error
+
+    def copy(self, source: "Store", object_ids: Iterable[str]) -> None:
+        self.put(source.entries(object_ids))
 
     def stop_keeping(self) -> None:
         """Ends `keep` for every pack. The caller must hold a lock that all users of `keep` take."""

@@ -8,6 +8,7 @@ import shutil
 import zipfile
 import zlib
 from datetime import datetime
+from itertools import starmap
 from pathlib import Path
 
 from dulwich.refs import Ref, check_ref_format
@@ -16,8 +17,9 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from journal.errors import VaultError
 from journal.text import one_line
 from projector.git import packs
+from projector.git.history_packer import HistoryPacker
 from projector.git.store import Store
-from projector.git.walk import new_commits, new_object_ids
+from projector.git.walk import new_commits, new_versions
 from projector.plumbing.private import new_file
 from projector.plumbing.progress import Progress, tracked
 
@@ -52,10 +54,12 @@ def _bundle_header(branch: str, head: str) -> bytes:
 
 
 def write_bundle(path: Path, store: Store, branch: str, head: str, progress: Progress) -> None:
-    ids = list(new_object_ids(store, new_commits(store, head, lambda _: False)))
+    commits = new_commits(store, head, lambda _: False)
+    versions = [version for _, added in new_versions(store, commits) for version in added]
+    entries = starmap(HistoryPacker(store.get).entry, tracked(progress, "Bundling", versions))
     with path.open("wb") as file:
         file.write(_bundle_header(branch, head))
-        packs.stream_pack(file, len(ids), map(store.get, tracked(progress, "Bundling", ids)))
+        packs.stream_pack(file, len(versions), entries)
 
 
 def read_bundle(path: Path, store: Store) -> None:

@@ -20,7 +20,7 @@ from projector.plumbing.files import rename
 from projector.plumbing.progress import Progress, silent
 from projector.recovery import archive
 from projector.recovery.scratch import scratch
-from projector.recovery.target import head_of, push_once
+from projector.recovery.target import head_of, push_history
 from projector.remotes.local import LocalRemote
 from projector.status.checker import Checker
 
@@ -104,19 +104,16 @@ def restore(launch: Launch, file: Path, progress: Progress = silent) -> Backup:
             if filled and not (unfinished.exists() and upkeep.was_filled_from(journal, saved)):
                 raise upkeep.not_empty(journal)
             head = head_of(mirror)
-            if head not in (None, manifest.head):
-                raise VaultError(
-                    "not_empty",
-                    f"{mirror.remote.name} already has commits. Restore to a new, empty repository "
-                    "with --remote, without running `journal init` on it; `journal replay --to` "
-                    "can then carry missing writes over to this one.",
-                )
+            if head not in (None, manifest.head) and not unfinished.exists():
+                raise _has_commits(launch)
             store = mirror.open()[0]
             with _blaming(file, "its bundle is unreadable or lacks objects"):
                 archive.read_bundle(folder / archive.BUNDLE, store)
                 commits = new_commits(store, manifest.head, lambda _: False)
                 if not all(map(store.has, new_object_ids(store, commits))):
                     raise archive.damaged(file, "its bundle lacks objects")
+            if head and head not in commits:  # It is not where an interrupted push left it.
+                raise _has_commits(launch)
             mirror.branch.learn(manifest.branch)
             was_default = "" in manifest.journal_branches
             if (
@@ -128,8 +125,8 @@ def restore(launch: Launch, file: Path, progress: Progress = silent) -> Backup:
             if not filled:
                 unfinished.touch()
                 upkeep.fill(journal, saved)
-            if head is None:
-                push_once(launch, None, manifest.head, progress)
+            if head != manifest.head:
+                push_history(launch, head, manifest.head, progress)
             unfinished.unlink()
     return Backup(
         file=str(file),
@@ -138,6 +135,15 @@ def restore(launch: Launch, file: Path, progress: Progress = silent) -> Backup:
         head=manifest.head,
         commits=len(commits),
         requests=requests,
+    )
+
+
+def _has_commits(launch: Launch) -> VaultError:
+    return VaultError(
+        "not_empty",
+        f"{launch.name} already has commits. Restore to a new, empty repository with --remote, "
+        "without running `journal init` on it; `journal replay --to` can then carry missing "
+        "writes over to this one.",
     )
 
 

@@ -64,7 +64,7 @@ def replay(
             steps=(),
             message=f"{mending} Only then can it tell whether writes are lost.",
         )
-    steps = plan_replay(found.lost, found.files, found.partial, named=bool(only))
+    steps = plan_replay(found.lost, found.files, found.partial, bool(only), found.replayed)
 
     mirror, head, original = source.mirror, found.head, found.original
     restored = len(mirror.commits_beyond(original, head)) if original else 0

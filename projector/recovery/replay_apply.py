@@ -1,4 +1,4 @@
-"""Carries out a replay's plan: builds the commits, pushes them once, and checks each write."""
+"""Carries out a replay's plan: builds the commits, pushes them, and checks each write."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from projector.recovery.intake import take_in, take_in_lost
 from projector.recovery.landed_writes import landed_unheard
 from projector.recovery.replay_plan import Replayed
 from projector.recovery.replay_survey import Losses
-from projector.recovery.target import push_once
+from projector.recovery.target import push_history
 from projector.remotes.remote import Draft
 from projector.status.checker import Checker, Fetch
 from projector.status.reconcile import Case, consequence
@@ -82,7 +82,7 @@ def apply_replay(
                     transaction.append(request_id, event)
         older = mirror.commits_beyond(base, head) if base else []
         ids = list(dict.fromkeys([*new_object_ids(mirror.store, older), *made]))
-        head = push_once(target, head, new, progress, ids)
+        head = push_history(target, head, new, progress, ids)
     if head:
         _verify(target, head, steps, progress)
     return head

@@ -1,6 +1,6 @@
 """What a replay does with each lost write: a pure function. The preview prints its result."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -45,15 +45,18 @@ class Lost:
     """Why it must be held for a credential."""
 
 
-def plan_replay(lost: Sequence[Lost], files: Overlay, partial: bool, named: bool) -> list[Replayed]:
+def plan_replay(
+    lost: Sequence[Lost], files: Overlay, partial: bool, named: bool, replayed: Collection[str] = ()
+) -> list[Replayed]:
     """One step for each of `lost`, which is in the order of first landing.
 
     `files` are the target's, and take on each write that goes ahead. `partial` means that the
     vault is being made from the journal alone; `named`, that the user chose each write by ID.
+    `replayed` are the paths that an earlier part of the same replay wrote.
     """
     steps = []
     left_out: dict[str, str] = {}  # By path, the request whose change to it does not come back.
-    written: set[str] = set()
+    written = set(replayed)
     for place, write in enumerate(lost):
         receipt, why = write.receipt, None
         paths = tuple(file.path for file in receipt.files)

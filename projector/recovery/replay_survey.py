@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import takewhile
 
 from journal.errors import VaultError
 from journal.request import COMMIT_PREFIX
@@ -37,6 +38,8 @@ class Losses:
     files: Overlay
     """The target's, once the original commits are back."""
     partial: bool
+    replayed: set[str]
+    """If `partial`, the paths that an interrupted replay has written."""
 
 
 def survey(
@@ -106,9 +109,9 @@ def survey(
     ]
     edits = [_own_step(*edit) for edit in (own_edits(mirror, original, head) if original else ())]
     files = Overlay(holder.store.tree, holder.store.commit(base).tree if base else None)
-    return Losses(
-        head, original, [*edits, *held], lost, files, not original and _holds_no_work(holder, base)
-    )
+    partial = not original and _holds_no_work(holder, base)
+    replayed = _replayed_so_far(writes, missing, files) if partial else set()
+    return Losses(head, original, [*edits, *held], lost, files, partial, replayed)
 
 
 def _own_step(commit: Commit, paths: list[str], leak: str | None = None) -> Replayed:
@@ -126,9 +129,23 @@ def _deleted_since(mirror: Mirror, head: str | None, receipt: Receipt) -> str | 
     if head and mirror.knows(receipt.base_commit):
         for file in receipt.files:
             for last in [] if file.before else mirror.history.touches(head, file.path)[-1:]:
-                if not last.after and not mirror.history.reaches(receipt.base_commit, last.commit):
+                if not last.after and not _came_before(mirror, last.commit, receipt.base_commit):
                     return file.path
     return None
+
+
+def _came_before(mirror: Mirror, commit: str, base: str) -> bool:
+    """A replayed commit counts where its write first landed."""
+    receipts = (landing.receipt for landing in mirror.landings_in(commit))
+    firsts = (receipt.replay_of for receipt in receipts if receipt and receipt.replay_of)
+    return any(mirror.history.reaches(base, each) for each in (commit, *firsts))
+
+
+def _replayed_so_far(writes: list[Write], missing: list[Write], files: Overlay) -> set[str]:
+    """The paths that stand as the writes before the first missing one left them."""
+    earlier = takewhile(lambda write: write is not missing[0], writes) if missing else ()
+    blobs = {file.path: file.after for write in earlier for file in write.receipt.files}
+    return {path for path, blob in blobs.items() if files.blob(path) == blob}
 
 
 def _commits_named(

@@ -1,4 +1,4 @@
-"""GitHub: written with GraphQL `createCommitOnBranch`, read and bulk-pushed with Git."""
+"""GitHub: written with GraphQL `createCommitOnBranch`; read, and written in bulk, with Git."""
 
 import base64
 import math
@@ -11,7 +11,7 @@ import httpx
 
 from journal.errors import VaultError
 from journal.events import RATE_LIMITED, Acknowledged, Answer, Refused, Unanswered, Unsent
-from journal.request import COMMIT_ID
+from journal.request import COMMIT_ID, MAX_CHANGES
 from projector.git.store import Store
 from projector.plumbing.clock import Clock
 from projector.remotes.address import Address
@@ -38,6 +38,10 @@ VISIBILITY = """query($owner: String!, $name: String!) {
 NAME = VISIBILITY.replace("visibility", "nameWithOwner")
 # GitHub's documented pace for mutations, and its limits on creating content.
 PACE = ((1, 1.0), (80, 60.0), (500, 3600.0))
+PUSHES_A_MINUTE = 6
+"""What GitHub recommends for one repository. It does not say whether the API's commits count."""
+_MOST_API_FILES = MAX_CHANGES + 1
+"""With the receipt. The API ends a call after ten seconds, so larger commits are pushed."""
 RECHECK_SECONDS = 600
 """How long a repository that was seen not to be public is taken to stay so."""
 
@@ -65,7 +69,7 @@ class GitHubRemote(Remote):
         if address.repository.count("/") != 1:
             raise VaultError("invalid_settings", "A GitHub remote's path must be OWNER/REPO.")
         self.name = git.name
-        self.pace = PACE
+        self.pace, self.pushes_a_minute, self.push_limit = PACE, PUSHES_A_MINUTE, git.push_limit
         self._address = address
         self._api = api
         self._git = git
@@ -82,12 +86,24 @@ class GitHubRemote(Remote):
 
     def push(self, branch: str, old: str | None, new: str, cargo: Cargo, patience: float) -> Answer:
         # A push without objects only tests the access.
-        held = self.held_back(patience) if cargo.ids else None
+        held = self.held_back(patience) if cargo.count else None
         return held or self._git.push(branch, old, new, cargo, patience)
 
     def write(self, branch: str, draft: Draft, store: Store, patience: float) -> Answer:
         if self._pushes or draft.base is None:  # The API cannot start a branch.
             return super().write(branch, draft, store, patience)
+        try:
+            self._token(True)  # Fails before any request is made if there is no token.
+        except Declined as error:
+            return Refused(cause=error.code, detail=error.message)
+        if len(draft.files) > _MOST_API_FILES:
+            answer = super().write(branch, draft, store, patience)
+            # A rule may ask for signed commits, or the SSH key may only read. The API can do both.
+            if not (isinstance(answer, Refused) and answer.cause in ("push_declined", "forbidden")):
+                return answer
+        return self._create_commit(branch, draft, patience)
+
+    def _create_commit(self, branch: str, draft: Draft, patience: float) -> Answer:
         files = draft.files.items()
         commit = {
             "branch": {"repositoryNameWithOwner": self._address.repository, "branchName": branch},
@@ -103,7 +119,6 @@ class GitHubRemote(Remote):
             },
         }
         try:
-            self._token(True)  # Fails before any request is made if there is no token.
             if held := self.held_back(patience):
                 return held
             response = self._post(CREATE_COMMIT, {"input": commit}, True, patience)

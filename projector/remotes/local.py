@@ -63,10 +63,7 @@ class LocalRemote(Remote):
                 # All of the cargo goes, whatever the repository has: Git may be deleting any
                 # object that no ref reaches. The rest of the commit is reached from `old`.
                 try:
-                    if cargo.store:
-                        target.copy(cargo.store, cargo.ids, keep=True)
-                    else:
-                        target.add(map(cargo.get, cargo.ids), keep=True)
+                    target.put(cargo.entries(), keep=True)
                     swapping = True
                     return self._swap(branch, old, new)
                 finally:

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -11,6 +11,8 @@ from journal.errors import VaultError
 from journal.events import Answer
 from journal.text import one_line
 from projector.git.objects import Object, make_blob, make_commit, make_tree
+from projector.git.pack_file import PackEntry
+from projector.git.packer import Packer
 from projector.git.store import Store
 from projector.git.trees import Trees, rewrite
 
@@ -87,15 +89,14 @@ class Draft:
 class Cargo:
     """The objects of a push, read one at a time so that a whole history fits in memory."""
 
-    ids: Sequence[str]
-    get: Callable[[str], Object]
-    store: Store | None = None
-    """The store that has these objects in its packs, if there is one."""
+    count: int
+    entries: Callable[[], Iterable[PackEntry]]
+    """Every delta's base is among them."""
 
     @classmethod
     def of(cls, objects: Sequence[Object]) -> "Cargo":
         by_id = {item.id: item for item in objects}
-        return cls(list(by_id), by_id.__getitem__)
+        return cls(len(by_id), lambda: map(Packer().entry, by_id.values()))
 
 
 class Remote(ABC):
@@ -105,6 +106,10 @@ class Remote(ABC):
     """Describes the remote to the user. It never includes a secret."""
     pace: Sequence[tuple[int, float]] = ()
     """How many writes the host allows in how many seconds."""
+    pushes_a_minute: int | None = None
+    """How often the host wants bulk work to move a branch, at most."""
+    push_limit: int | None = None
+    """The bytes after which a history is continued in another push."""
 
     @abstractmethod
     def fetch(

@@ -17,6 +17,7 @@ from dulwich.refs import Ref
 from journal.errors import file_error
 from journal.events import STALE_HEAD, Acknowledged, Answer, Refused, Unanswered, Unsent
 from projector.git.overrides import allow_unicode_from_servers
+from projector.git.pack_file import PackEntry
 from projector.git.store import Store
 from projector.remotes.remote import Cargo, Declined, Remote, Unreachable, default_branch, quote
 
@@ -46,6 +47,9 @@ class _HeadMoved(Exception):
 
 
 class SmartRemote(Remote):
+    # GitHub refuses a push of 2 GB. Well below that, a broken connection costs less.
+    push_limit = 500 << 20
+
     @abstractmethod
     def connect(
         self, writing: bool, patience: float
@@ -106,12 +110,10 @@ class SmartRemote(Remote):
             sending = True
             return {ref: ObjectID(new.encode())}
 
-        def pack(*_: object, **__: object) -> tuple[int, Iterator[UnpackedObject]]:
-            objects = map(cargo.get, cargo.ids)
-            return len(cargo.ids), (
-                UnpackedObject(item.type, sha=bytes.fromhex(item.id), decomp_chunks=[item.data])
-                for item in objects
-            )
+        def pack(
+            *_: object, ofs_delta: bool = False, **__: object
+        ) -> tuple[int, Iterator[UnpackedObject]]:
+            return cargo.count, (_unpacked(entry, ofs_delta) for entry in cargo.entries())
 
         allow_unicode_from_servers()
         try:
@@ -135,6 +137,16 @@ class SmartRemote(Remote):
 
     def _garbled(self, error: Exception) -> str:
         return f"The exchange with {self.name} broke off: {self.quote(error)}."
+
+
+def _unpacked(entry: PackEntry, by_offset: bool) -> UnpackedObject:
+    """dulwich names a base by its offset whenever it was told the base's ID."""
+    return UnpackedObject(
+        entry.kind,
+        sha=entry.id if by_offset else bytes(20),
+        delta_base=entry.base,
+        decomp_chunks=[zlib.decompress(entry.compressed)],
+    )
 
 
 def _branches(refs: Mapping[Ref, ObjectID]) -> dict[str, str]:

@@ -2,12 +2,10 @@
 
 import itertools
 import json
-import random
 import statistics
 from pathlib import Path
 
 from tests.benchmarks.cases import CALLS, LARGE, SMALL, against_fresh, memory_row, peak_memory
-from tests.benchmarks.corpus import repository_of
 from tests.benchmarks.peers import RELEASE, ROOT
 from tests.benchmarks.rows import Row, milliseconds
 from tests.support.person import bare_repository, git

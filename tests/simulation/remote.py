@@ -1,7 +1,9 @@
 """The network between a machine and the host, with its faults."""
 
+import zlib
 from datetime import timedelta
 
+from journal.delta import apply_delta
 from journal.events import Acknowledged, Refused, Unanswered, Unsent
 from projector.git.objects import Object
 from projector.remotes.remote import Remote, Unreachable
@@ -20,6 +22,20 @@ WRITE_FAULTS = [
     "expire",
     "offline",
 ]
+
+
+def _unpacked(cargo):
+    """Each object's type and data."""
+    entries = {entry.id: entry for entry in cargo.entries()}
+
+    def whole(entry):
+        data = zlib.decompress(entry.compressed)
+        if not entry.base:
+            return entry.kind, data
+        kind, base = whole(entries[entry.base])
+        return kind, apply_delta(base, data)
+
+    return list(map(whole, entries.values()))
 
 
 class FaultyRemote(Remote):
@@ -85,7 +101,7 @@ class FaultyRemote(Remote):
             return Unsent(detail="No route.")
         accepted = fault != "drop" and world.host.head == old
         if accepted:
-            objects = [(item.type, item.data) for item in map(cargo.get, cargo.ids)]
+            objects = _unpacked(cargo)
             world.oracle.on_push(call, old, new, world.host.receive(new, objects))
             world.host.move(new)
             world.note(f"{call.kind} pushed")

@@ -155,7 +155,7 @@ def test_a_backup_is_consistent_while_a_client_writes(place, vaults, fresh, file
 
 @plain
 def test_a_failed_trial_restore_leaves_no_backup(place, file, monkeypatch):
-    monkeypatch.setattr(archive, "new_object_ids", lambda _, commits: commits)
+    monkeypatch.setattr(archive, "new_versions", lambda _, ids: ((i, [(i, None)]) for i in ids))
     code, error = run_json("backup", file, *place.flags)
     assert (code, error["code"]) == (1, "backup_failed")
     assert not list(file.parent.iterdir())
@@ -268,7 +268,7 @@ def test_a_killed_backup_leaves_no_backup_and_can_be_run_again(place, file, step
     assert list(file.parent.iterdir()) == [file]
 
 
-@pytest.mark.parametrize("step", ["archive.read_bundle", "backup.push_once"])
+@pytest.mark.parametrize("step", ["archive.read_bundle", "backup.push_history"])
 def test_a_killed_restore_can_be_run_again(place, made, fresh, step):
     kill_after(f"projector.recovery.{step}", "restore", made, *fresh.flags)
     assert run("restore", made, *fresh.flags).exit_code == 0

@@ -211,7 +211,7 @@ import os, sys
 from mcp_server.cli import main
 from projector.recovery import replay_apply
 
-moment, push_once = sys.argv.pop(1), replay_apply.push_once
+moment, push_history = sys.argv.pop(1), replay_apply.push_once
 
 def stalled(launch, *arguments):
     mirror = launch.mirror
@@ -222,9 +222,9 @@ def stalled(launch, *arguments):
         os.write(1, b"stalled")
         os.read(0, 1)
     mirror.remote.push = push_and_stall
-    return push_once(launch, *arguments)
+    return push_history(launch, *arguments)
 
-replay_apply.push_once = stalled
+replay_apply.push_history = stalled
 main()
 """
 

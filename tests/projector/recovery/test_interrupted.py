@@ -77,7 +77,7 @@ def test_an_interrupted_restore_keeps_a_doubt(plain, tmp_path, monkeypatch, mome
         interrupt(
             monkeypatch,
             backup,
-            "push_once",
+            "push_history",
             moment,
             lambda: vault.restore(file),
         )

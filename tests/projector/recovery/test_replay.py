@@ -185,14 +185,14 @@ def test_github_gets_one_push_and_no_mutation(hosted):
 
 def test_a_branch_that_moves_meanwhile_is_not_overwritten(site, monkeypatch):
     lose_three(site)
-    push_once, newer = replay_apply.push_once, []
+    push_history, newer = replay_apply.push_once, []
 
     def overtaken(*arguments):
         newer.append(site.person.commit({"newer.md": "x"}))
-        return push_once(*arguments)
+        return push_history(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(replay_apply, "push_once", overtaken)
+        patch.setattr(replay_apply, "push_history", overtaken)
         result = site.run("replay", "--apply")
     assert result.exit_code != 0 and "Run it again" in result.output
     assert [site.head()] == newer
