@@ -49,7 +49,9 @@ def open_database(path: Path) -> "Engine":
             if revision is not None and revision not in REVISIONS:
                 raise too_new(path)
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-            if revision != REVISIONS[-1]:
+            if not connection.exec_driver_sql("SELECT 1 FROM sqlite_master").all():
+                _create(connection)
+            elif revision != REVISIONS[-1]:
                 _migrate(connection)
     except BaseException:
         engine.dispose()
@@ -127,6 +129,23 @@ def _revision(connection: "Connection") -> str | None:
     if not run("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").all():
         return None
     return run("SELECT version_num FROM alembic_version").scalar()
+
+
+def _create(connection: "Connection") -> None:
+    """As the migrations would leave it. Loading Alembic would cost a server 12 MB for good."""
+    from journal.tables import TRIGGERS, metadata
+
+    run = connection.exec_driver_sql
+    run("BEGIN IMMEDIATE")
+    run(
+        "CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL, "
+        "CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num))"
+    )
+    run("INSERT INTO alembic_version VALUES (?)", (REVISIONS[-1],))
+    metadata.create_all(connection, checkfirst=False)
+    for trigger in TRIGGERS:
+        run(trigger)
+    connection.commit()
 
 
 def _migrate(connection: "Connection") -> None:

@@ -1,6 +1,6 @@
 """The journal's tables, as the migrations leave them. docs/formats.md says what they hold.
 
-Triggers, which only the migrations declare, refuse every UPDATE and DELETE.
+A new journal is made from these, and an older one is migrated. A test holds the two equal.
 """
 
 from sqlalchemy import Column, Index, Integer, LargeBinary, MetaData, Table, Text
@@ -35,3 +35,18 @@ deltas = Table(
     Column("step", Integer, nullable=False),
     Column("delta", LargeBinary, nullable=False),
 )
+
+_REFUSE = "BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END"
+TRIGGERS = [
+    f"CREATE TRIGGER {table}_no_{name} BEFORE {when} {_REFUSE}"
+    for table, key in (("events", "seq"), ("blobs", "id"), ("deltas", "id"))
+    for name, when in (
+        ("update", f"UPDATE ON {table}"),
+        ("delete", f"DELETE ON {table}"),
+        # INSERT OR REPLACE deletes a row without firing the delete trigger.
+        (
+            "replace",
+            f"INSERT ON {table} WHEN EXISTS (SELECT 1 FROM {table} WHERE {key} = NEW.{key})",
+        ),
+    )
+]

@@ -20,6 +20,9 @@ from projector.git.packs import OUR_NAME, matches_checksum, staging, stale_index
 
 MERGE_AT = 16
 MAX_MERGE_BYTES = 8 << 20
+# An object takes 28 bytes of an index, and some 500 of memory in a merge.
+_MEMORY_PER_INDEX_BYTE = 18
+_EMPTY_INDEX_BYTES = 1072
 ABANDONED_SECONDS = 24 * 3600
 # Git itself takes an older gc.pid for that of a process that died.
 _GC_SECONDS = 12 * 3600
@@ -69,10 +72,16 @@ def _merge(folder: Path, packs: list[Path]) -> None:
             pack.with_suffix(".merged").write_bytes(merged.stem.encode())
 
 
+def _weight(pack: Path) -> int:
+    """Its size or, if its objects are small, the memory that a merge needs to list them."""
+    listed = pack.with_suffix(".idx").stat().st_size - _EMPTY_INDEX_BYTES
+    return max(pack.stat().st_size, _MEMORY_PER_INDEX_BYTE * listed)
+
+
 def _is_small(pack: Path) -> bool:
     """Only small packs are merged. A large one is never copied again, however many there are."""
     try:
-        return pack.stat().st_size <= MAX_MERGE_BYTES // 2
+        return _weight(pack) <= MAX_MERGE_BYTES // 2
     except FileNotFoundError:  # Another process has merged it meanwhile.
         return False
 
@@ -89,7 +98,7 @@ def _mergeable(folder: Path) -> list[Path]:
     plain = [folder / f"{stem}.pack" for stem, has in suffixes.items() if has == {".pack", ".idx"}]
     packs: list[Path] = []
     total = 0
-    for size, pack in sorted((pack.stat().st_size, pack) for pack in filter(_is_small, plain)):
+    for size, pack in sorted((_weight(pack), pack) for pack in filter(_is_small, plain)):
         if total + size > MAX_MERGE_BYTES or (len(packs) >= MERGE_AT // 2 and size > total):
             break
         packs.append(pack)

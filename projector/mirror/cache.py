@@ -75,7 +75,9 @@ def lock_at(path: Path) -> BaseFileLock:
 class Cache:
     """Shared by threads and processes, and opened at first use. A new schema takes a new name."""
 
-    def __init__(self, path: Path, schema: str) -> None:
+    def __init__(self, path: Path, schema: str, kilobytes: int = 4000) -> None:
+        """`kilobytes` of its pages stay in memory."""
+        self._kilobytes = kilobytes
         self.discarded = False
         self._path = path
         self._schema = schema
@@ -175,8 +177,8 @@ class Cache:
             self._inode = file_id(self._path)
             try:
                 db.executescript(
-                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-4000; "
-                    + SMALL_LOG
+                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; "
+                    f"PRAGMA cache_size=-{self._kilobytes}; {SMALL_LOG}"
                 )
                 if not db.execute("SELECT 1 FROM sqlite_master").fetchall():
                     db.executescript(f"BEGIN; {self._schema}; COMMIT")

@@ -42,6 +42,7 @@ CREATE TABLE undos (write TEXT, n INTEGER, receipt TEXT, PRIMARY KEY (write, n))
 """
 _STAMP = "chain, position, n, id, time, who, client, machine, conversation"
 _BATCH = 200
+_CACHED_KILOBYTES = 1500
 _GAP_SECONDS = 1800
 _VERSION = re.compile(r" v?[0-9][\w.+-]*$")
 
@@ -98,7 +99,7 @@ class History:
 
     def __init__(self, folder: Path, store: Store) -> None:
         self.path = folder / "history-6.db"
-        self._cache = Cache(self.path, _SCHEMA)
+        self._cache = Cache(self.path, _SCHEMA, _CACHED_KILOBYTES)
         self._store = store
         self._rebuilding = threading.Lock()
         self._last_added: str | None = None
@@ -340,7 +341,7 @@ class History:
             if self._cache is not damaged:
                 return
             damaged.discard()
-            cache = Cache(self.path, _SCHEMA)
+            cache = Cache(self.path, _SCHEMA, _CACHED_KILOBYTES)
             refs = (ref for ref in self._store.repository.glob("refs/**/*") if ref.is_file())
             heads = [ref.read_text("ascii", "replace").strip() for ref in refs]
             # A fetch indexes its head before it moves the ref.

@@ -104,6 +104,30 @@ def test_the_declared_tables_are_those_that_the_migrations_make(journal):
         assert made == [(column.name, column.primary_key) for column in table.columns]
 
 
+def test_a_new_journal_is_what_the_migrations_make_of_an_empty_one(journal, tmp_path):
+    def schema(of):
+        with of.reading():
+            rows = sql(of, "SELECT name, sql FROM sqlite_master ORDER BY name")
+        squeezed = [(name, "".join((text or "").split())) for name, text in rows]
+        return squeezed, sql(of, "SELECT * FROM alembic_version")
+
+    with closing(Journal(tmp_path / "migrated.db")) as migrated:
+        with closing(sqlite3.connect(migrated.path)) as db:
+            db.executescript("CREATE TABLE other (a)")  # With any table, it is not new.
+        theirs, version = schema(migrated)
+    assert schema(journal) == ([row for row in theirs if row[0] != "other"], version)
+
+
+@pytest.mark.slow
+def test_a_first_write_never_loads_alembic(home):
+    program = """if True:
+        import sys, mcp_server
+        with mcp_server.open_vault(home=sys.argv[1]) as vault:
+            print(vault.save("a.md", "a").status, "alembic" in sys.modules)"""
+    printed = subprocess.check_output([sys.executable, "-c", program, home])
+    assert printed.split() == [b"committed", b"False"]
+
+
 def test_reading_notes_never_loads_sqlalchemy(remote, home):
     program = """if True:
         import sys, mcp_server

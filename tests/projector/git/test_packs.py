@@ -145,3 +145,15 @@ def test_full_packs_are_never_copied_again(tmp_path, monkeypatch):
             store.add([make_blob(b"%d" % number)])
     assert full < set(folder.glob("*.pack"))
     assert len(list(folder.glob("*.pack"))) < len(full) + repack.MERGE_AT
+
+
+def test_a_pack_of_many_small_objects_is_full_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(repack, "MAX_MERGE_BYTES", 100_000)
+    create_bare(tmp_path / "a.git")
+    with closing(Store(tmp_path / "a.git", "")) as store:
+        store.add([make_blob(b"many %d" % number) for number in range(200)])
+        [full] = (tmp_path / "a.git").glob("objects/pack/*.pack")
+        for number in range(repack.MERGE_AT):
+            store.add([make_blob(b"%d %d" % (number, n)) for n in range(15)])
+    assert full.exists()
+    assert len(list(full.parent.glob("*.pack"))) < repack.MERGE_AT
