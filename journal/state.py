@@ -83,11 +83,18 @@ class State:
     machine: str | None = None
     undoes: tuple[str, ...] = ()
     """The writes that it takes back: requests' IDs, or commits that have no receipt."""
+    named: tuple[str, ...] = ()
+    """The request's paths, once `without_request` has left it out."""
 
     @property
     def paths(self) -> tuple[str, ...]:
         """Those that the request names, and those that its plan changes."""
-        return *(self.request.paths if self.request else ()), *(file.path for file in self.files)
+        named = self.request.paths if self.request else self.named
+        return *named, *(file.path for file in self.files)
+
+    def without_request(self) -> "State":
+        """For holding many that have landed: a request can have 8 MiB of text."""
+        return _with(self, request=None, named=tuple(self.request.paths)) if self.request else self
 
     def may_attempt(self, call_began: int) -> bool:
         """Whether a call that began when the last event was `call_began` may send.

@@ -162,6 +162,10 @@ class Transaction:
         rows = self._run(self._sql.LATEST, {**self._scope, "limit": limit}).all()
         return list(map(self._entry, reversed(rows)))
 
+    def latest_ids(self, limit: int) -> list[str]:
+        """The request ID of each of the last `limit` events, latest first."""
+        return list(self._run(self._sql.LATEST_IDS, {**self._scope, "limit": limit}).scalars())
+
     def last_seq(self) -> int:
         return int(self._run(self._sql.LAST_SEQ).scalar_one())
 

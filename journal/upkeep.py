@@ -16,8 +16,6 @@ from journal.folder import make_folder
 from journal.state import by_request
 from journal.store import Journal, Transaction
 
-_TRIGGERS = 9
-
 
 def check_integrity(journal: Journal) -> int:
     """Returns the number of requests. Raises `journal_corrupt` for the first fault."""
@@ -26,9 +24,8 @@ def check_integrity(journal: Journal) -> int:
 
         def faults() -> Iterator[str]:
             yield from (row for row in run("PRAGMA integrity_check(1)").scalars() if row != "ok")
-            if (
-                run("SELECT count(*) FROM sqlite_master WHERE type = 'trigger'").scalar()
-                != _TRIGGERS
+            if run("SELECT count(*) FROM sqlite_master WHERE type = 'trigger'").scalar() != len(
+                tables.TRIGGERS
             ):
                 yield "its append-only triggers were removed"
             count = transaction.connection.scalar(select(func.count()).select_from(tables.events))
@@ -77,12 +74,12 @@ def fill(journal: Journal, source: Journal) -> None:
             raise not_empty(journal)
         spellings = _spellings(reading, writing)
         for table in tables.metadata.sorted_tables:
-            for batch in reading.connection.execute(select(table)).mappings().partitions(20):
-                rows = [dict(row) for row in batch]
+            add = insert(table)
+            # One at a time, since a row can hold 8 MiB of attachments.
+            for row in map(dict, reading.connection.execute(select(table)).mappings()):
                 if table is tables.events:
-                    for row in rows:
-                        row["branch"] = spellings.get(row["branch"], row["branch"])
-                writing.connection.execute(insert(table), rows)
+                    row["branch"] = spellings.get(row["branch"], row["branch"])
+                writing.connection.execute(add, row)
 
 
 def _spellings(reading: Transaction, writing: Transaction) -> dict[str, str]:

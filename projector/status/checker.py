@@ -72,14 +72,17 @@ class Checker:
         return once(patient=False) if _lacks_base(verdict) else verdict
 
     def check_all(self, request_ids: Sequence[str], fetch: Fetch) -> list[Verdict]:
-        """`check` for many requests, with one fetch and one transaction wherever those will do."""
+        """`check` for many requests, with one fetch and one transaction wherever those will do.
+
+        The states of those that have landed lack their requests, so that many fit in memory.
+        """
         verdicts = {}
         with self._journal.deciding() as transaction:
             for request_id in request_ids:
                 verdict = self.judge(fetch, transaction.state(request_id))
                 if not _lacks_base(verdict) and not _outdated(fetch, verdict):
-                    verdicts[request_id] = self._record(transaction, verdict)
-        return [verdicts.get(i) or self.check(i) for i in request_ids]
+                    verdicts[request_id] = _light(self._record(transaction, verdict))
+        return [verdicts.get(i) or _light(self.check(i)) for i in request_ids]
 
     def learn_successors(self, verdicts: Sequence[Verdict], fetch: Fetch) -> None:
         """A copy of this journal may have carried the failed ones, which only history tells."""
@@ -106,10 +109,9 @@ class Checker:
     def _newer(self, state: State) -> Iterator[str]:
         """The commits that the remote made for requests which came after this one."""
         with self._journal.reading() as transaction:
-            later = [
-                s for s in transaction.states(state.first_seq) if s.first_seq > state.first_seq
-            ]
-        yield from filter(None, (other.acknowledged for other in later))
+            others = transaction.states(state.first_seq)
+            later = [s.acknowledged for s in others if s.first_seq > state.first_seq]
+        yield from filter(None, later)
 
     def _record(self, transaction: Transaction, verdict: Verdict) -> Verdict:
         state, commit, event = verdict.state, verdict.commit, consequence(verdict)
@@ -122,6 +124,11 @@ class Checker:
             if receipt:
                 state = advance(state, adopt(transaction, self._mirror, receipt, commit))
         return replace(verdict, state=transaction.record(state, event))
+
+
+def _light(verdict: Verdict) -> Verdict:
+    landed = verdict.state.first_commit and not verdict.failed and not verdict.case.may_resend
+    return replace(verdict, state=verdict.state.without_request()) if landed else verdict
 
 
 def _on_named_branch(transaction: Transaction, request_id: str) -> VaultError | None:

@@ -61,7 +61,7 @@ def overview(launch: Launch, limit: int | None) -> Overview:
     journal, mirror, checker = launch.journal, launch.mirror, Checker(launch)
     fetch = checker.fetch()
     with journal.reading() as transaction:
-        recent = [entry.request_id for entry in reversed(transaction.latest(RECENT * 10))]
+        recent = transaction.latest_ids(RECENT * 10)
     request_ids = {*_needing_check(journal, mirror, fetch), *list(dict.fromkeys(recent))[:RECENT]}
     verdicts = checker.check_all(sorted(request_ids), fetch)
     verdicts = [v for v in verdicts if not v.dismissed and launch.shows(v.state)]
