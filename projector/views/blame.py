@@ -1,11 +1,11 @@
 """Which commit last changed each line of a note, through moves."""
 
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache, partial
 
 from journal.request import Frozen
 from journal.text import quoted
-from projector.diff.alignment import aligned
+from projector.diff.kept import Run, bare_text, kept_runs
 from projector.diff.merge import bare_lines
 from projector.launch import Launch
 from projector.markdown.suggest import suggestion
@@ -36,7 +36,8 @@ class Blame(Reply):
     lines: tuple[Blamed, ...] = ()
 
     def body(self) -> list[str]:
-        rows = (f"{r.line} | {moment(r.time)} | {r.by} | {r.reason} | {r.text}" for r in self.lines)
+        when = cache(moment)
+        rows = (f"{r.line} | {when(r.time)} | {r.by} | {r.reason} | {r.text}" for r in self.lines)
         return [framed("\n".join(rows))] if self.lines else []
 
 
@@ -51,7 +52,7 @@ def blame(launch: Launch, path: str, commit: str | None) -> Blame:
     path, blob = found
     lines = bare_lines(note_text(path, mirror.store.get(blob).data))
     commits, unsure = _origins(mirror, at.commit, path, len(lines))
-    made = {commit: authorship(mirror, commit) for commit in set(commits.values())}
+    made = {commit: authorship(mirror, commit) for commit in set(commits)}
     rows = (
         Blamed(
             line=index + 1,
@@ -72,30 +73,52 @@ def blame(launch: Launch, path: str, commit: str | None) -> Blame:
     return Blame(**at.opening, result="complete", path=path, lines=tuple(rows), note=doubt)
 
 
-def _origins(mirror: Mirror, head: str, path: str, count: int) -> tuple[dict[int, str], set[str]]:
+def _origins(mirror: Mirror, head: str, path: str, count: int) -> tuple[list[str], set[str]]:
     """Each line is handed to the first parent that has it, until a commit has no such parent.
 
     Also returns the commits that could not be compared with a parent.
     """
-    history, origins, unsure = mirror.history, dict[int, str](), set[str]()
+    history, origins, unsure = mirror.history, [head] * count, set[str]()
     touches = cache(lambda path: history.touches(head, path))
-    pending = [(head, path, {index: index for index in range(count)})]
+    text = lru_cache(2)(partial(_text, mirror))
+    # A run pairs lines of the commit's version with the head's.
+    pending = [(head, path, [(0, 0, count)])]
     while pending:
-        commit, path, lines = pending.pop()
+        commit, path, runs = pending.pop()
         blob = mirror.blob(commit, path)
         making = (t.commit for t in reversed(touches(path)) if t.after == blob)
         commit = next((c for c in making if history.reaches(commit, c)), commit)
         for parent in (*mirror.store.commit(commit).parents, *_before_undone(mirror, commit)):
-            if lines and (old_path := moved_from(mirror, parent, commit, path)):
-                old = _lines(mirror, mirror.blob(parent, old_path))
-                kept, exact = _kept(old, _lines(mirror, blob))
+            if runs and (old_path := moved_from(mirror, parent, commit, path)):
+                new = text(blob)
+                kept, exact = kept_runs(text(mirror.blob(parent, old_path)), new)
                 if not exact:
                     unsure.add(commit)
-                if inherited := {kept[at]: index for at, index in lines.items() if at in kept}:
+                inherited, runs = _divided(runs, kept)
+                if inherited:
                     pending.append((parent, old_path, inherited))
-                lines = {at: index for at, index in lines.items() if at not in kept}
-        origins |= dict.fromkeys(lines.values(), commit)
+        for _, start, length in runs:
+            origins[start : start + length] = [commit] * length
     return origins, unsure
+
+
+def _divided(runs: list[Run], kept: list[Run]) -> tuple[list[Run], list[Run]]:
+    """The parts of `runs` that a parent has too, at their places there; and the other parts."""
+    inherited, own, place = [], [], 0
+    for at, in_head, length in runs:
+        end, shift = at + length, in_head - at
+        while at < end:
+            old, new, size = kept[place] if place < len(kept) else (0, end, 1)
+            if new + size <= at:
+                place += 1
+                continue
+            stop = min(end, new if at < new else new + size)
+            if at < new:
+                own.append((at, at + shift, stop - at))
+            else:
+                inherited.append((old + at - new, at + shift, stop - at))
+            at = stop
+    return inherited, own
 
 
 def _before_undone(mirror: Mirror, commit: str) -> tuple[str, ...]:
@@ -108,16 +131,5 @@ def _before_undone(mirror: Mirror, commit: str) -> tuple[str, ...]:
     return tuple(p for each in oldest_first for p in mirror.store.commit(each).parents[:1])
 
 
-def _lines(mirror: Mirror, blob: str | None) -> list[str]:
-    return bare_lines((blob and readable_text(mirror.store, blob)) or "")
-
-
-def _kept(old: list[str], new: list[str]) -> tuple[dict[int, int], bool]:
-    """The old index of each new line that is unchanged, and whether all of them were found."""
-    edits, exact = aligned(old, new)
-    kept: dict[int, int] = {}
-    i = j = 0
-    for start, end, first, last in [*edits, (len(old), 0, len(new), 0)]:
-        kept.update(zip(range(j, first), range(i, start), strict=True))
-        i, j = end, last
-    return kept, exact
+def _text(mirror: Mirror, blob: str | None) -> bytes:
+    return bare_text((blob and readable_text(mirror.store, blob)) or "")
