@@ -9,6 +9,7 @@ from journal.permissions import Permissions
 from journal.state import State
 from journal.store import Journal
 from projector.mirror.mirror import Mirror
+from projector.mirror.revisions import Wait
 from projector.mirror.view import View, view_of
 from projector.plumbing.clock import Budget
 from projector.plumbing.turns import turn
@@ -64,11 +65,11 @@ class Launch:
         return turn(self.mirror.folder / "turns", self.mirror.patience)
 
     def view(
-        self, commit: str | None = None, *, fresh: bool = False, wait: float | None = None
+        self, commit: str | None = None, *, fresh: bool = False, wait: Wait | None = None
     ) -> View:
         """The vault at the commit that is named, else at the remote's head.
 
-        If the remote is unreachable, or takes over `wait` seconds in all, the last known head
+        If the remote is unreachable, or takes longer than `wait` allows, the last known head
         stands in for it, unless `fresh` is given.
         """
         return view_of(self.mirror, commit, fresh, wait)

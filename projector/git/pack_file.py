@@ -9,7 +9,7 @@ import io
 import mmap
 import struct
 import zlib
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 OFS_DELTA, REF_DELTA = 6, 7
 
@@ -81,22 +81,11 @@ class PackFile:
 
     def base_of(self, place: int) -> int | None:
         self._file.seek(place)
-        return self._header(self._file.read(40), place)[2]
+        return self._base_place(entry_header(self._file.read(40), place)[2])
 
     def read(self, place: int) -> Stored:
-        self._file.seek(place)
-        chunk = self._file.read(1024)
-        kind, size, base, start = self._header(chunk, place)
-        inflater, compressed = zlib.decompressobj(), chunk[start:]
-        data = inflater.decompress(compressed)
-        while not inflater.eof:
-            if len(data) > size or not (chunk := self._file.read(min(size + 64, 1 << 22))):
-                raise ValueError("an object is cut short")
-            data += inflater.decompress(chunk)
-            compressed += chunk
-        if len(data) != size:
-            raise ValueError("an object has the wrong size")
-        return Stored(kind, base, data, compressed[: len(compressed) - len(inflater.unused_data)])
+        kind, base, data, compressed = read_entry(self._file, place)
+        return Stored(kind, self._base_place(base), data, compressed)
 
     def close(self) -> None:
         self._index.close()
@@ -110,24 +99,45 @@ class PackFile:
             return int.from_bytes(self._index[at : at + 8])
         return place
 
-    def _header(self, chunk: bytes, place: int) -> tuple[int, int, int | None, int]:
-        """The kind, the size, the base's place, and where the compressed data starts."""
-        byte, at = chunk[0], 1
-        kind, size = byte >> 4 & 7, byte & 15
-        while byte & 0x80:
-            byte = chunk[at]
-            size |= (byte & 0x7F) << (7 * at - 3)
-            at += 1
-        if kind == REF_DELTA:
-            if (base := self.find(chunk[at : at + 20])) is None:
-                raise ValueError("a delta's base is missing")
-            return REF_DELTA, size, base, at + 20
-        if kind != OFS_DELTA:
-            return kind, size, None, at
-        distance = chunk[at] & 0x7F
-        while chunk[at] & 0x80:
-            at += 1
-            distance = (distance + 1) << 7 | chunk[at] & 0x7F
-        if not 0 < distance < place:
-            raise ValueError("a delta's base is outside the pack")
-        return REF_DELTA, size, place - distance, at + 1
+    def _base_place(self, base: int | bytes | None) -> int | None:
+        if isinstance(base, bytes) and (base := self.find(base)) is None:
+            raise ValueError("a delta's base is missing")
+        return base
+
+
+def read_entry(file: BinaryIO, place: int) -> tuple[int, int | bytes | None, bytes, bytes]:
+    """The kind, the base's place or ID, the data, and the data as compressed."""
+    file.seek(place)
+    chunk = file.read(1024)
+    kind, size, base, start = entry_header(chunk, place)
+    inflater, compressed = zlib.decompressobj(), chunk[start:]
+    data = inflater.decompress(compressed)
+    while not inflater.eof:
+        if len(data) > size or not (chunk := file.read(min(size + 64, 1 << 22))):
+            raise ValueError("an object is cut short")
+        data += inflater.decompress(chunk)
+        compressed += chunk
+    if len(data) != size:
+        raise ValueError("an object has the wrong size")
+    return kind, base, data, compressed[: len(compressed) - len(inflater.unused_data)]
+
+
+def entry_header(chunk: bytes, place: int) -> tuple[int, int, int | bytes | None, int]:
+    """The kind, the size, the base's place or ID, and where the compressed data starts."""
+    byte, at = chunk[0], 1
+    kind, size = byte >> 4 & 7, byte & 15
+    while byte & 0x80:
+        byte = chunk[at]
+        size |= (byte & 0x7F) << (7 * at - 3)
+        at += 1
+    if kind == REF_DELTA:
+        return REF_DELTA, size, chunk[at : at + 20], at + 20
+    if kind != OFS_DELTA:
+        return kind, size, None, at
+    distance = chunk[at] & 0x7F
+    while chunk[at] & 0x80:
+        at += 1
+        distance = (distance + 1) << 7 | chunk[at] & 0x7F
+    if not 0 < distance < place:
+        raise ValueError("a delta's base is outside the pack")
+    return REF_DELTA, size, place - distance, at + 1

@@ -15,16 +15,18 @@ import secrets
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import BinaryIO
 
 from dulwich.object_format import SHA1
-from dulwich.pack import PackData, pack_header_chunks, pack_object_header
+from dulwich.pack import pack_header_chunks, pack_object_header
 
+from projector.git.arriving_pack import ArrivingPack, Row
 from projector.git.pack_file import OFS_DELTA, PackEntry
 from projector.plumbing.files import rename, sync_folder, temporary, write_atomically
+from projector.plumbing.progress import downloads
 
 OUR_NAME = re.compile(r"pack-[0-9a-f]{40}-[0-9a-f]{8}")
 """Unlike Git's names, which have no random part, it is never given twice."""
@@ -33,9 +35,6 @@ _KEPT_BY_US = b"vault-journal: a write is under way\n"
 
 _LARGE = 1 << 31
 """A place from here on stands in the index's table of 64-bit places."""
-
-_Rows = dict[bytes, tuple[int, int]]
-"""What an index holds: for each object's ID, its place in the pack and its CRC."""
 
 
 def write_pack(
@@ -47,13 +46,13 @@ def write_pack(
     With `keep`, neither Git nor a merge deletes it before `stop_keeping`.
     """
     with _draft(folder) as (draft, file):
-        rows: _Rows = {}
+        rows: dict[bytes, Row] = {}
         place = file.write(bytes(12))
         for entry in entries:
             if entry.id not in rows:
                 base = rows.get(entry.base) if entry.base else None
-                data = _encoded(entry, place - base[0] if base else None)
-                rows[entry.id] = place, zlib.crc32(data)
+                data = _encoded(entry, place - base[1] if base else None)
+                rows[entry.id] = entry.id, place, zlib.crc32(data)
                 place += file.write(data)
         if not rows:
             return None
@@ -63,7 +62,7 @@ def write_pack(
         checksum = hashlib.file_digest(file, "sha1").digest()
         file.write(checksum)
         _close_durably(file)
-        return _install(folder, draft, rows, checksum, anew, keep)
+        return _install(folder, draft, rows.values(), checksum, anew, keep)
 
 
 def stop_keeping(folder: Path) -> None:
@@ -92,18 +91,14 @@ def stream_pack(file: BinaryIO, count: int, entries: Iterable[PackEntry]) -> Non
     file.write(checksum.digest())
 
 
-def receive_pack(folder: Path, download: Callable[[BinaryIO], object]) -> None:
-    """Checks, indexes and installs the complete pack that `download` writes to a file."""
+def receive_pack(folder: Path, download: Callable[[ArrivingPack], object]) -> None:
+    """Checks, indexes and installs the complete pack that `download` writes."""
     with _draft(folder) as (draft, file):
-        download(file)
-        if not file.tell():
-            return
-        _close_durably(file)
-        with closing(PackData(draft, object_format=SHA1)) as data:
-            data.check()
-            rows = {bytes(i): (place, crc or 0) for i, place, crc in data.iterentries()}
-            checksum = data.get_stored_checksum()
-        _install(folder, draft, rows, checksum)
+        download(pack := ArrivingPack(file, downloads.get()))
+        if file.tell():
+            rows, checksum = pack.finish()
+            _close_durably(file)
+            _install(folder, draft, rows, checksum)
 
 
 def damaged(folder: Path) -> list[Path]:
@@ -158,21 +153,20 @@ def _encoded(entry: PackEntry, distance: int | None = None) -> bytes:
     return bytes(pack_object_header(kind, base, entry.size, SHA1)) + entry.compressed
 
 
-def index_of(rows: _Rows, pack_checksum: bytes) -> bytes:
+def index_of(rows: Iterable[Row], pack_checksum: bytes) -> bytes:
     """Version 2 of Git's pack index. dulwich's writer makes a write a twentieth slower, since it
     writes and hashes each of the 256 counts on its own."""
-    ids, counts, places, large = sorted(rows), [0] * 256, [], list[int]()
-    for raw_id in ids:
+    rows, counts, places, large = sorted(rows), [0] * 256, [], list[int]()
+    for raw_id, place, _ in rows:
         counts[raw_id[0]] += 1
-        if (place := rows[raw_id][0]) >= _LARGE:
+        if place >= _LARGE:
             large.append(place)
-            place = _LARGE + len(large) - 1
-        places.append(place)
+        places.append(place if place < _LARGE else _LARGE + len(large) - 1)
     body = b"".join(
         [
             struct.pack(">4s257L", b"\xfftOc", 2, *accumulate(counts)),
-            *ids,
-            struct.pack(f">{2 * len(ids)}L", *(rows[raw_id][1] for raw_id in ids), *places),
+            *(row[0] for row in rows),
+            struct.pack(f">{2 * len(rows)}L", *(row[2] for row in rows), *places),
             struct.pack(f">{len(large)}Q", *large),
             pack_checksum,
         ]
@@ -200,7 +194,7 @@ def _close_durably(file: BinaryIO) -> None:
 def _install(
     folder: Path,
     draft: Path,
-    rows: _Rows,
+    rows: Iterable[Row],
     checksum: bytes,
     anew: bool = False,
     keep: bool = False,

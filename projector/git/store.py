@@ -9,13 +9,13 @@ from contextlib import closing
 from copy import copy
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
 
 from journal.errors import VaultError
 from journal.folder import make_folder
 from journal.paths import is_note
 from journal.permissions import matches
 from projector.git import packs, repack
+from projector.git.arriving_pack import ArrivingPack
 from projector.git.copying import copied
 from projector.git.object_files import DAMAGE, ObjectFiles
 from projector.git.objects import Commit, Object, read_commit
@@ -136,7 +136,7 @@ class Store:
         packs.stop_keeping(self._packs)
         self._compact()
 
-    def receive(self, download: Callable[[BinaryIO], object]) -> None:
+    def receive(self, download: Callable[[ArrivingPack], object]) -> None:
         packs.receive_pack(self._packs, download)
         self._compact()
 

@@ -3,6 +3,7 @@
 import re
 import threading
 from concurrent.futures import Future
+from typing import NamedTuple
 
 from journal.errors import VaultError
 from journal.request import COMMIT_ID, COMMIT_PREFIX, DATE, REQUEST_ID
@@ -10,6 +11,7 @@ from journal.text import quoted
 from projector.language.periods import period
 from projector.mirror.main_line import last_before
 from projector.mirror.mirror import Mirror
+from projector.plumbing.progress import downloads
 from projector.remotes.remote import Unreachable
 
 _PARENTS = re.compile(r"(.+?)(?:(\^{1,99})|~([0-9]{0,4}))")
@@ -75,8 +77,16 @@ def is_head(name: str) -> bool:
     return name.strip().upper() == "HEAD"
 
 
+class Wait(NamedTuple):
+    """How long a fetch may take in all."""
+
+    seconds: float
+    strict: bool = True
+    """If not, a first download that has begun is waited for, as no known head can stand in."""
+
+
 def find_head(
-    mirror: Mirror, fresh: bool = False, wait: float | None = None
+    mirror: Mirror, fresh: bool = False, wait: Wait | None = None
 ) -> tuple[str, Unreachable | None]:
     """The remote's head; or the last known one, and why the remote gave none."""
     try:
@@ -94,21 +104,30 @@ def find_head(
     return head, None
 
 
-def _fetched_within(mirror: Mirror, seconds: float) -> str | None:
+def _fetched_within(mirror: Mirror, wait: Wait) -> str | None:
     """In a thread, because no socket timeout bounds a name lookup or a trickle of bytes."""
     fetched: Future[str | None] = Future()
+    arriving, shown = threading.Event(), downloads.get()
+
+    def progress(label: str, done: int, total: int) -> None:
+        arriving.set()
+        shown(label, done, total)
 
     def fetch() -> None:
+        downloads.set(progress)
         try:
-            fetched.set_result(mirror.fetch(seconds))
+            fetched.set_result(mirror.fetch(wait.seconds))
         except Exception as error:
             fetched.set_exception(error)
 
+    needed = not wait.strict and mirror.head() is None
     threading.Thread(target=fetch, daemon=True).start()
     try:
-        return fetched.result(seconds)
+        return fetched.result(wait.seconds)
     except TimeoutError:  # To abandon a fetch is as safe as to crash in one.
-        raise Unreachable(f"{mirror.remote.name} did not answer in time.") from None
+        if not (needed and arriving.is_set()):
+            raise Unreachable(f"{mirror.remote.name} did not answer in time.") from None
+    return fetched.result()  # Silence still ends it.
 
 
 def commit_of_request(mirror: Mirror, head: str, request_id: str) -> str | None:

@@ -7,6 +7,7 @@ from journal.paths import is_note
 from projector.mirror.history import Touch
 from projector.mirror.mirror import Mirror
 from projector.mirror.revisions import (
+    Wait,
     at_date,
     find_commit,
     find_head,
@@ -65,7 +66,7 @@ class View:
         return list(filter(self.snapshot.store.shows, self.mirror.history.paths()))
 
 
-def view_of(mirror: Mirror, name: str | None, fresh: bool, wait: float | None) -> View:
+def view_of(mirror: Mirror, name: str | None, fresh: bool, wait: Wait | None) -> View:
     date = name.strip() if name and is_date(mirror, name) else None
     if name and not date and not is_head(name):
         return View(mirror, mirror.snapshot(find_commit(mirror, name)), "pinned, head not checked")

@@ -1,6 +1,7 @@
 """How long work reports that it is moving."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import TypeVar
 
 Progress = Callable[[str, int, int], None]
@@ -11,6 +12,10 @@ _Item = TypeVar("_Item")
 
 def silent(label: str, done: int, total: int) -> None:
     """For callers that show nothing."""
+
+
+downloads: ContextVar[Progress] = ContextVar("downloads", default=silent)
+"""Hears of the packs that this call receives. Any operation may be the one that fetches first."""
 
 
 def tracked(progress: Progress, label: str, items: Sequence[_Item]) -> Iterator[_Item]:

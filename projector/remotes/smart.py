@@ -5,10 +5,9 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import BinaryIO
 
 from dulwich.client import GitClient
-from dulwich.errors import ChecksumMismatch, GitProtocolError, SendPackError
+from dulwich.errors import GitProtocolError, SendPackError
 from dulwich.object_store import ObjectStoreGraphWalker
 from dulwich.objects import ObjectID
 from dulwich.pack import UnpackedObject
@@ -16,6 +15,7 @@ from dulwich.refs import Ref
 
 from journal.errors import file_error
 from journal.events import STALE_HEAD, Acknowledged, Answer, Refused, Unanswered, Unsent
+from projector.git.arriving_pack import ArrivingPack
 from projector.git.overrides import allow_unicode_from_servers
 from projector.git.pack_file import PackEntry
 from projector.git.store import Store
@@ -26,7 +26,6 @@ _HEADS = b"refs/heads/"
 _GARBLED = (
     GitProtocolError,
     SendPackError,
-    ChecksumMismatch,
     zlib.error,
     ValueError,
     AssertionError,
@@ -67,7 +66,7 @@ class SmartRemote(Remote):
             heads = {head for name, head in advertised.items() if branch in (None, name)}
             return [ObjectID(head.encode()) for head in sorted(heads) if not store.has(head)]
 
-        def download(file: BinaryIO) -> None:
+        def download(file: ArrivingPack) -> None:
             nonlocal branch
             # Offering only the heads spares a walk through history. Version 0 of the protocol
             # takes one request fewer than version 2.

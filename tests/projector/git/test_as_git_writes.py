@@ -78,6 +78,6 @@ def test_utf16_is_refused_with_its_cure(vault, person, tmp_path):
 
 def test_a_pack_index_is_as_dulwich_writes_it_also_past_two_gigabytes():
     places = [12, (1 << 31) - 1, 1 << 31, 1 << 40]
-    rows = {bytes([250 - 80 * n]) * 20: (place, n) for n, place in enumerate(places)}
-    write_pack_index_v2(theirs := io.BytesIO(), sorted((i, *rows[i]) for i in rows), bytes(20))
+    rows = [(bytes([250 - 80 * n]) * 20, place, n) for n, place in enumerate(places)]
+    write_pack_index_v2(theirs := io.BytesIO(), sorted(rows), bytes(20))
     assert index_of(rows, bytes(20)) == theirs.getvalue()
