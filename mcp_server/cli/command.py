@@ -4,6 +4,7 @@ import copy
 import functools
 import inspect
 from collections.abc import Callable, Collection, Mapping
+from contextvars import copy_context
 from inspect import Parameter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
@@ -12,9 +13,11 @@ import typer
 from typer import Option
 
 from journal.errors import VaultError, explained
+from mcp_server.cli.progress import ProgressLine
 from mcp_server.cli.result import Meanwhile, Result, of_error, of_hook, report
 from mcp_server.home.logs import start_logging
 from mcp_server.home.settings import Settings, load_settings
+from projector.plumbing.progress import downloads
 
 if TYPE_CHECKING:
     from mcp_server.vault import Vault
@@ -97,7 +100,8 @@ def register(
         try:
             settings = load_settings(given)
             start_logging(settings.home)
-            result = command(settings, **arguments)
+            (context := copy_context()).run(downloads.set, ProgressLine())
+            result = context.run(command, settings, **arguments)
             code = report(result, as_json) if result else 0
         except BrokenPipeError:
             raise  # Typer ends quietly when the reader has gone.

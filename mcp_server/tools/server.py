@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any, BinaryIO
 
 import anyio
@@ -39,6 +40,9 @@ from mcp_server.tools.calls import Calls
 from mcp_server.tools.catalog import catalog
 from mcp_server.tools.inbox import Inbox
 from mcp_server.tools.instructions import INSTRUCTIONS
+from mcp_server.tools.progress import notifying
+from projector.plumbing.heap import share_one_heap
+from projector.plumbing.progress import downloads
 
 log = logging.getLogger(__name__)
 
@@ -60,8 +64,9 @@ def build_server(settings: Settings) -> Server[Any]:
         peer = context.session.client_params
         client = f"{peer.client_info.name} {peer.client_info.version}" if peer else "mcp"
         # A cancelled call runs on to its end, so its outcome is journaled and can be asked for.
+        (own := copy_context()).run(downloads.set, notifying(context.session))
         running = asyncio.get_running_loop().run_in_executor(
-            None, calls.call, params.name, params.arguments or {}, client
+            None, own.run, calls.call, params.name, params.arguments or {}, client
         )
         with _as_protocol_error():
             return (await asyncio.shield(running)).deliver()
@@ -157,6 +162,7 @@ def serve(settings: Settings) -> None:
     # A call gives up the interpreter at every file access. While the index is being built in
     # another thread, it would wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.0002)
+    share_one_heap()
     anyio.run(run)
     # Calls outlive a client that hangs up. Once the main thread ends, Python would refuse them
     # new threads and some imports.

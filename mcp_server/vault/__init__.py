@@ -222,9 +222,11 @@ class Vault:
         `budget` is in characters. After `wait` seconds on the remote, the last known head is used.
         """
         from mcp_server.hosts.context import build_context, project_for
+        from projector.mirror.revisions import Wait
 
         project = project_for(self.settings, project, folder or Path.cwd())
-        view = self.launch.view(commit, wait=self.mirror.patience if wait is None else wait)
+        most = Wait(self.mirror.patience, strict=False) if wait is None else Wait(wait)
+        view = self.launch.view(commit, wait=most)
         notes = [notes] if isinstance(notes, str) else notes
         return build_context(self.settings, view, notes, project, budget)
 

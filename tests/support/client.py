@@ -51,6 +51,7 @@ class Server:
         self._ids = itertools.count(1)
         self._lines = queue.Queue()
         self._killed = False
+        self.notifications = []
         self.unclaimed = {}
         """The replies that have been read but not asked for, by ID."""
 
@@ -197,6 +198,8 @@ class Server:
         assert is_protocol, f"stdout carried something other than protocol: {line[:500]!r}"
         if "method" not in message:
             self.unclaimed[message.get("id")] = message
+        else:
+            self.notifications.append(message)
 
     def _outcome(self, result):
         outcome = result.get("structuredContent")
