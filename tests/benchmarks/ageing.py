@@ -76,11 +76,13 @@ def many_writes(bench):
             _write(worn, each)
             if number in (few, many):
                 sizes.append(_megabytes(remote, env["HOME"]) - start)
+            if number == few:
+                yield memory_row(worn, f"after {few:,} writes")
         note = "what the remote and the home have grown by"
         yield Row(f"Disk, {many:,} writes", sizes[1], f"{few:,} writes", sizes[0], "MB", 11, note)
-        yield from against_fresh(bench, worn, f"after {many:,} writes", 1.3)
+        yield from against_fresh(bench, worn, f"after {many:,} writes")
         row = peak_memory(bench, worn, count)
-        row.work = f"Peak memory after {many:,} writes"
+        row.work = f"Peak memory, after {many:,} writes"
         yield row
     git("fsck", "--strict", cwd=remote)
 

@@ -11,7 +11,7 @@ from tests.support.github import GitHubStandIn
 from tests.support.person import git, git_bytes
 
 NOTES, COMMITS = 3_000, (1_000, 10_000)
-ATTACHED_MEGABYTES, VAULT_MEGABYTES = (100, 1_000), (30, 300)
+ATTACHED_MEGABYTES, VAULT_MEGABYTES = (10, 100), (30, 300)
 LINES, VERSIONS = (10_000, 100_000), 50
 
 

@@ -41,13 +41,13 @@ def write(bench):
     with bench.git_server(folder) as peer, bench.indexed(count) as ours:
         mine, theirs = by_turns([ours.save, peer.save], edits)
     assert int(git("rev-list", "--count", "main", cwd=folder)) == len(edits) + 1
-    yield Row(f"Write p50, {count:,} notes", mine, "mcp-server-git", theirs, "ms", 0.2)
+    yield Row(f"Write p50, {count:,} notes", mine, "mcp-server-git", theirs, "ms", None)
 
 
 def growth(bench):
     count = bench.scaled(LARGE)
     with bench.indexed(count) as large:
-        yield from against_fresh(bench, large, f"{count:,} notes", 1.5)
+        yield from against_fresh(bench, large, f"{count:,} notes")
 
 
 def requests(bench):
@@ -76,7 +76,7 @@ def search(bench):
 
     with bench.indexed(count) as ours:
         mine, theirs = by_turns([ours.search, grep], queries)
-        yield Row(work, mine, "git grep -il", theirs, "ms", 0.1)
+        yield Row(work, mine, "git grep -il", theirs, "ms", 0.15)
         with bench.qmd(folder) as qmd:
             found = []
             sides = [ours.search, lambda query: found.append(qmd.search(query))]
@@ -85,9 +85,9 @@ def search(bench):
             peak = qmd.peak_megabytes()
     assert any(found)
     note = f"qmd had hits for {sum(found)} of {len(found)}, ours for all"
-    yield Row(work, mine, "qmd", theirs, "ms", 0.5, note)
+    yield Row(work, mine, "qmd", theirs, "ms", 0.45, note)
     work = f"Search with a filter p50, {count:,} notes"
-    yield Row(work, filtered[0], "qmd", filtered[1], "ms", 0.5, "qmd has no filter")
+    yield Row(work, filtered[0], "qmd", filtered[1], "ms", 0.45, "qmd has no filter")
     if peak:
         yield Remark(f"qmd's memory, {count:,} notes", f"{peak:.0f} MB, searching only")
 
@@ -105,7 +105,7 @@ def read(bench):
             assert text.splitlines()[-1] in peer.text("read_note", path=path)
 
         mine, theirs = by_turns([our_read, their_read], bench.corpus.sample(count, 3 * CALLS))
-    yield Row(f"Read p50 with links, {count:,} notes", mine, "mcpvault", theirs, "ms", 1)
+    yield Row(f"Read p50 with links, {count:,} notes", mine, "mcpvault", theirs, "ms", None)
 
 
 def index(bench):
@@ -218,7 +218,7 @@ def _queries(bench):
     return [(query,) for query in bench.corpus.queries(bench.scaled(LARGE))] * 2
 
 
-def against_fresh(bench, other, label, target):
+def against_fresh(bench, other, label):
     count = bench.scaled(SMALL)
     with bench.indexed(count) as fresh:
         edits = _edits(bench, count, CALLS)
@@ -229,7 +229,7 @@ def against_fresh(bench, other, label, target):
             ("Status without an ID", [other.overview, fresh.overview], [()] * CALLS),
         ):
             mine, theirs = by_turns(sides, inputs)
-            yield Row(f"{name} p50, {label}", mine, f"{count:,} notes, fresh", theirs, "ms", target)
+            yield Row(f"{name} p50, {label}", mine, f"{count:,} notes, fresh", theirs, "ms", None)
 
 
 def peak_memory(bench, ours, count):

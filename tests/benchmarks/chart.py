@@ -6,6 +6,7 @@ LABELS, TARGET, LONGEST, LINE = 430, 150, 2, 20
 
 
 def chart(rows):
+    rows = [row for row in rows if row.target is not None]
     width, height = LABELS + TARGET * LONGEST + 110, LINE * (len(rows) + 2)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '

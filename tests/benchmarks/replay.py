@@ -8,13 +8,13 @@ import json
 import re
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from journal.events import Acknowledged, Attempted, FileChange, Observed, Requested
 from journal.request import parse_request
 from mcp_server import open_vault
 from projector.git.objects import make_blob
-from projector.recovery.replay import Side, replay
 from tests.support.requests import change, request
 
 FOLDERS = 50
@@ -44,12 +44,21 @@ def fill(folder, writes):
             transaction.append(name, Observed(code=None, commit=base, head=base))
 
 
+def _replay_of(vault):
+    if hasattr(vault, "replay"):
+        return vault.replay
+    from projector.recovery.replay import Side, replay  # As the first release has it.
+
+    side = Side(vault.journal, vault.mirror)
+    return partial(replay, side, side, 45)
+
+
 def measure(folder):
     """Seconds, and the peak of memory in MB."""
     with vault_in(folder) as vault:
-        side = Side(vault.journal, vault.mirror)
+        replay = _replay_of(vault)
         began = time.perf_counter()
-        replay(side, side, 45, apply=True)
+        replay(apply=True)
         seconds = time.perf_counter() - began
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
     return seconds, int(peak) * 1024 / 1e6

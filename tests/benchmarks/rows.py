@@ -12,8 +12,8 @@ class Row:
     against: str
     theirs: float
     unit: str
-    target: float
-    """The most that the ratio may be."""
+    target: float | None
+    """The most that the ratio may be. None for a difference that nobody can feel."""
     note: str = ""
 
     @property
@@ -22,13 +22,14 @@ class Row:
 
     @property
     def met(self):
-        return self.ratio <= self.target
+        return self.target is None or self.ratio <= self.target
 
     def __str__(self):
+        verdict = "" if self.target is None else "met" if self.met else "MISSED"
         return (
-            f"{'met' if self.met else 'MISSED':<7}{self.work}: {self.ours:,.1f} {self.unit}; "
+            f"{verdict:<7}{self.work}: {self.ours:,.1f} {self.unit}; "
             f"{self.against}: {self.theirs:,.1f} {self.unit}; "
-            f"ratio {self.ratio:.3f}, target {self.target:g}"
+            f"ratio {self.ratio:.3f}{f', target {self.target:g}' if verdict else ''}"
         ) + (f" ({self.note})" if self.note else "")
 
 

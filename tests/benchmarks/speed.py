@@ -15,7 +15,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import ageing, bulk, cases, fairness, mishaps, strain
+from tests.benchmarks import ageing, bulk, cases, fairness, links, mishaps, strain
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.chart import chart
 from tests.benchmarks.corpus import Corpus
@@ -48,6 +48,8 @@ CASES = {
     "attachments": bulk.attachments,
     "first-read": bulk.first_read,
     "blame": bulk.blame,
+    "lint": links.lint,
+    "move": links.move,
     "heavy-query": strain.heavy_query,
     "parsing": strain.parsing,
     "100000-notes": cases.huge,
