@@ -70,4 +70,4 @@ def test_the_standing_context_waits_for_it_unless_told_how_long(
     vaults, photos, time_is_up_midway, wait, given_up
 ):
     context = vaults(remote=photos.url).context(notes=["README.md"], wait=wait)
-    assert ("did not answer in time" in context.text) == given_up
+    assert ("was unreachable" in context.text) == given_up
