@@ -38,7 +38,7 @@ class Purge(Frozen):
     failed: tuple[str, ...]
     """Requests for the same notes that were never saved, and whose text goes too."""
     kept: tuple[str, ...]
-    """Unsettled and unsaved requests, whose text stays."""
+    """Undetermined and unsaved requests, whose text stays."""
     remaining: tuple[str, ...]
     """Those of `kept` that are for the purged notes, and so may hold what was to go."""
     message: str
@@ -204,6 +204,6 @@ def _message(applied: bool, commits: int, requests: int, kept: int) -> str:
         said = f"This would remove {what} for good. Bring back what you want to keep with "
         said += "`journal replay --only ID`; then add --apply."
     if kept:
-        said += f" The text of {counted(kept, 'unsettled or unsaved request')} stays; see "
+        said += f" The text of {counted(kept, 'request')} that may still be saved stays; see "
         said += "`journal status`."
     return said
