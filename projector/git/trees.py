@@ -21,7 +21,7 @@ Trees = Callable[[str], Tree]
 
 
 # Of a tree's data. Its parsed entries take some five times as much.
-_CACHED_BYTES = 3 << 19
+_CACHED_BYTES = 1 << 20
 
 
 def cached_trees(read: Callable[[str], bytes]) -> Trees:

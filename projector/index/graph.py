@@ -20,15 +20,19 @@ from projector.markdown.links import Link, searchable
 from projector.markdown.plugin_data import without_drawing
 from projector.markdown.resolve import name_of, resolve, resolve_link
 from projector.mirror.snapshot import Snapshot, rough_text, text_if_readable
-from projector.plumbing.sized_cache import SizedCache
+from projector.plumbing.sized_cache import OVERHEAD, SizedCache
 
 _MAX_CHARACTERS = 8_000_000
 # Looking for more names than this in a note costs more than parsing it.
 _MAX_NAMES = 100
 
-# Both are keyed by content, so no entry goes stale: by a blob's ID, or by facts as stored.
-_facts: SizedCache[str, Facts] = SizedCache(4_000_000)
+# All are keyed by content, so no entry goes stale: by a blob's ID, or by facts as stored.
+_facts: SizedCache[str, Facts] = SizedCache(1_500_000)
 _searchable: SizedCache[tuple[str, str], str] = SizedCache(2 * _MAX_CHARACTERS)
+# The first few texts of each lookup. While the index keeps up they are all that is read, and soon
+# outdated. In the large cache they would pile up for as long as a server runs.
+_FEW_CHARACTERS = 100_000
+_first_searchable: SizedCache[tuple[str, str], str] = SizedCache(5 * _FEW_CHARACTERS)
 
 
 class Replacement(NamedTuple):
@@ -212,22 +216,25 @@ class Graph:
         """None if that is over the limit. Aliases and `supersedes` stand in the frontmatter."""
         if self._limit is not None and len(notes) > self._limit:
             return None
-        texts, size = {}, 0
+        texts, size, read = {}, 0, 0
+        part = kind if kind in ("link", "text") else "frontmatter"
         for path, blob in notes:
-            text = self._searchable(blob, kind if kind in ("link", "text") else "frontmatter")
+            text = self._searchable(blob, part, first=read < _FEW_CHARACTERS)
+            read += len(text) + OVERHEAD
             if kind in ("link", "text") or kind in text:
                 texts[path], size = text, size + len(text)
                 if self._limit is not None and size > _MAX_CHARACTERS:
                     return None
         return texts
 
-    def _searchable(self, blob: str, part: str) -> str:
+    def _searchable(self, blob: str, part: str, first: bool = False) -> str:
         """`part` is "text", "link" or "frontmatter"."""
-        if (found := _searchable.get((blob, part))) is None:
+        cache = _first_searchable if first else _searchable
+        if (found := cache.get((blob, part))) is None:
             text = rough_text(self._content(blob))
             text = text[: frontmatter_end(text)] if part == "frontmatter" else text
             found = normalised(text) if part == "text" else searchable(text)
-            _searchable.put((blob, part), found, len(found))
+            cache.put((blob, part), found, len(found))
         return found
 
     def _unindexed_notes(self, tree: str | None) -> list[tuple[str, str]]:

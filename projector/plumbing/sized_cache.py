@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 _K = TypeVar("_K", bound=Hashable)
 _V = TypeVar("_V")
 
-_OVERHEAD = 300
+OVERHEAD = 300
 _ALWAYS_KEPT = 4
 
 
@@ -31,7 +31,7 @@ class SizedCache(Generic[_K, _V]):
         with self._lock:
             if old := self._items.pop(key, None):
                 self._room += old[1]
-            self._items[key] = value, size + _OVERHEAD
-            self._room -= size + _OVERHEAD
+            self._items[key] = value, size + OVERHEAD
+            self._room -= size + OVERHEAD
             while self._room < 0 and len(self._items) > _ALWAYS_KEPT:
                 self._room += self._items.popitem(last=False)[1][1]

@@ -1,6 +1,7 @@
 """The graph gives the same answers wherever the index stands, and with changes still unsaved."""
 
 import random
+import tracemalloc
 from contextlib import closing
 
 import pytest
@@ -48,3 +49,18 @@ def test_any_index_gives_the_answers_of_a_current_one(vault, person, tmp_path, s
                 assert answers(Graph(snapshot, behind)) == expected[snapshot]
                 unsaved = Graph(draw.choice(snapshots), behind, unsaved=states[snapshot.commit])
                 assert answers(unsaved) == expected[snapshot]
+
+
+@pytest.mark.slow
+def test_the_versions_of_a_note_do_not_pile_up(vault, tmp_path):
+    snapshot = Snapshot(vault.mirror.store, vault.head())
+    with closing(Index(tmp_path, vault.mirror.store)) as index:
+        index.build(snapshot)
+        tracemalloc.start()
+        try:
+            for version in range(300):
+                unsaved = {"log.md": b"%d " % version + b"word " * 4_000}
+                assert Graph(snapshot, index, unsaved=unsaved).backlinks("README.md") == []
+            assert tracemalloc.get_traced_memory()[0] < 2_000_000
+        finally:
+            tracemalloc.stop()
