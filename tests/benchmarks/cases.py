@@ -214,8 +214,9 @@ def _edits(bench, count, wanted, word="Edit"):
     return [(path, f"{text}{word} {number}.\n") for number, (path, text) in notes]
 
 
-def _queries(bench):
-    return [(query,) for query in bench.corpus.queries(bench.scaled(LARGE))] * 2
+def _queries(bench, count=None):
+    """Each has hits among the first `count` notes."""
+    return [(query,) for query in bench.corpus.queries(count or bench.scaled(LARGE))] * 2
 
 
 def against_fresh(bench, other, label):
@@ -233,7 +234,7 @@ def against_fresh(bench, other, label):
 
 
 def peak_memory(bench, ours, count):
-    for (query,) in _queries(bench):
+    for (query,) in _queries(bench, count):
         ours.search(query)
     for path, text in _edits(bench, count, CALLS // 2, "Again"):
         ours.read(path)

@@ -14,10 +14,12 @@ def heavy_query(bench):
     size = bench.scaled(NOTE_BYTES)
     notes = [(f"{n}.md", f"# {n}\n" + "a a a a a a a a a\n" * (size // 18)) for n in range(9)]
     with bench.ours(repository_of(bench.folder() / "long.git", [notes])) as ours:
-        for name, repeated in (("250 phrases", '"a"' * 250), ("one phrase", f'"{"a " * 250}"')):
+        # A phrase may use one word 32 times at most.
+        kinds = {"250 times as phrases": '"a"' * 250, "32 times as one phrase": f'"{"a " * 32}"'}
+        for name, repeated in kinds.items():
             sides = [lambda query=query: ours.search(query) for query in (repeated, '"a"')]
             mine, theirs = by_turns(sides, [()] * 4, warm=1)
-            yield Row(f"Search, a 250 times as {name}", mine, "once", theirs, "ms", 10)
+            yield Row(f"Search, a {name}", mine, "once", theirs, "ms", 10)
 
 
 def parsing(bench):
