@@ -12,6 +12,7 @@ from mcp_server.cli.result import (
     of_reply,
 )
 from mcp_server.cli.show import (
+    printable,
     remark,
     say,
     show_diff,
@@ -202,8 +203,8 @@ def blame(
             first, *rest = run
             write = first.request_id or first.commit[:10]
             say((f"{moment(first.time)}  {first.by}  {first.reason}  [{write}]", "cyan"))
-            for row in (first, *rest):
-                say((f"{row.line:>6}  ", "dim"), row.text)
+            # Without styles, which would take ten times as long as finding the lines' commits.
+            print(printable("\n".join(f"{row.line:>6}  {row.text}" for row in (first, *rest))))
 
     return of_reply(found, settings, as_text)
 
