@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from projector.corrections.proposal import Obstacle
-    from projector.status.outcome import NoteWarning, Outcome
+    from projector.status.outcome import Finding, Outcome
 
 _LINES_SHOWN = 12
 _COLOURS = {"committed": "green", "undetermined": "yellow", "conflict": "red", "rejected": "red"}
@@ -122,7 +122,7 @@ def show_obstacles(obstacles: Iterable["Obstacle"], names: tuple[str, str, str])
                 say((f"  {name:<9}", "dim"), line)
 
 
-def show_warnings(warnings: Iterable["NoteWarning"] | None, settings: Settings) -> None:
+def show_warnings(warnings: Iterable["Finding"] | None, settings: Settings) -> None:
     for warning in warnings or ():
         message = hinted(settings, warning.message)
         say((f"{'warning':<8}", "yellow"), f"{warning.path} ({warning.code}): {message}")

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from pydantic import BaseModel, ValidationError
 
 from journal.text import composed
-from projector.checks.findings import Finding, Revision
+from projector.checks.findings import Revision
 from projector.checks.link_checks import Notes
 from projector.markdown.facts import facts_of
 from projector.markdown.resolve import resolve
 from projector.plumbing.wording import counted, named
+from projector.status.outcome import Finding
 
 
 class _Card(BaseModel):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from journal.text import folded, one_line
 from projector.checks.duplicates import near_copies
-from projector.checks.findings import Finding, Revision
+from projector.checks.findings import Revision
 from projector.checks.records import is_current, starts_with_date
 from projector.checks.replaced import Replaced, replaced_by_successor, replaced_in, stated
 from projector.index.graph import Graph
@@ -16,6 +16,7 @@ from projector.language.english import STOP_WORDS
 from projector.language.terms import normalised
 from projector.language.values import Value
 from projector.plumbing.wording import named
+from projector.status.outcome import Finding
 
 # What one write has looked into: notes, values, and the other notes that have each value.
 _NOTES, _VALUES, _HOLDERS = 20, 6, 30

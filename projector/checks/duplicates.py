@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from heapq import nsmallest
 from itertools import pairwise
 
-from projector.checks.findings import Finding, Revision
+from projector.checks.findings import Revision
 from projector.checks.records import is_current
 from projector.diff.loss import words_of
 from projector.index.graph import Graph
 from projector.language.terms import normalised
 from projector.markdown.frontmatter import frontmatter_end
 from projector.plumbing.wording import named
+from projector.status.outcome import Finding
 
 # Two notes are near copies if they share this much of their pairs of adjacent words.
 _ALIKE = 0.7

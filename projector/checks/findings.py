@@ -1,11 +1,10 @@
-"""A finding, and what may be wrong with a change to a note. It depends on the texts alone."""
+"""What may be wrong with a change to a note, as far as its two texts tell."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from journal.text import folded, quoted
 from projector.checks.secrets import find_secrets
@@ -14,15 +13,10 @@ from projector.diff.loss import Loss, losses
 from projector.diff.unified import lines_of
 from projector.markdown.document import Heading, parse
 from projector.plumbing.wording import counted
+from projector.status.outcome import Finding
 
 _MARKS = re.compile(r"[#^]|^[ \t>]*(?:-+|=+)\s*$", re.M)
 _FENCES = re.compile(r"```|~~~|%%|\$\$|<")
-
-
-class Finding(NamedTuple):
-    code: str
-    path: str
-    message: str
 
 
 @dataclass(frozen=True)

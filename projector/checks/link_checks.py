@@ -5,13 +5,14 @@ from functools import cache
 from typing import Protocol
 
 from journal.text import folded, one_line
-from projector.checks.findings import Finding, Revision
+from projector.checks.findings import Revision
 from projector.markdown.facts import Facts
 from projector.markdown.frontmatter import find_frontmatter
 from projector.markdown.links import Link
 from projector.markdown.resolve import is_attachment, name_of, resolve_link
 from projector.markdown.suggest import LikelyNames
 from projector.plumbing.wording import counted, named
+from projector.status.outcome import Finding
 
 
 class Notes(Protocol):

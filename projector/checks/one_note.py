@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from journal.text import one_line, quoted
-from projector.checks.findings import Finding
 from projector.diff.unified import lines_of
 from projector.markdown.document import parse
 from projector.markdown.facts import conflict_line
 from projector.markdown.frontmatter import Frontmatter, find_frontmatter, repeated_keys
+from projector.status.outcome import Finding
 
 # Windows allows 259, and the clone's own folder takes some of them.
 MAX_PATH_CHARACTERS = 220

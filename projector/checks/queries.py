@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from journal.text import composed, one_line
-from projector.checks.findings import Finding, Revision
+from projector.checks.findings import Revision
 from projector.index.graph import Graph
 from projector.markdown.document import parse
 from projector.mirror.snapshot import rough_text
 from projector.plumbing.wording import named
+from projector.status.outcome import Finding
 
 # A note with such a query has one of these.
 _SIGNS = ("dataview", "dataviewjs", "infolder", "file folder", "file path", "includes", "query")

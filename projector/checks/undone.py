@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from journal.text import one_line
-from projector.checks.findings import Finding, Revision
+from projector.checks.findings import Revision
 from projector.checks.replaced import ABOUT_NOTE
 from projector.diff.loss import words_of
 from projector.git.store import Store
@@ -14,6 +14,7 @@ from projector.mirror.mirror import Mirror
 from projector.mirror.renames import changes_of
 from projector.mirror.snapshot import readable_text
 from projector.plumbing.wording import moment, named
+from projector.status.outcome import Finding
 from projector.status.reverted import undo_in_force
 
 # The latest undos that are looked at, and the sentences of each.

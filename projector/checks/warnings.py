@@ -10,14 +10,16 @@ from functools import cache
 from itertools import islice, tee
 from typing import TypeVar
 
+from pydantic_core import to_json
+
 from journal.errors import VaultError
 from journal.paths import place_fault
-from journal.request import Frozen, Request
+from journal.request import Request
 from journal.text import one_line
 from projector.checks.canvas import broken_canvas
 from projector.checks.copies import stale_copies
 from projector.checks.duplicates import created_duplicates
-from projector.checks.findings import Finding, Revision, added_secrets, shrank
+from projector.checks.findings import Revision, added_secrets, shrank
 from projector.checks.link_checks import added_links, alias_links, broken_links, links_broken
 from projector.checks.one_note import conflict_markers, invalid_frontmatter, long_path
 from projector.checks.queries import broken_queries
@@ -33,7 +35,7 @@ from projector.mirror.renames import Changed, with_moves, with_sent_moves
 from projector.mirror.snapshot import Snapshot, readable_text
 from projector.plumbing.fitting import within
 from projector.plumbing.wording import counted, named
-from projector.status.outcome import MAX_DIFF_BYTES, LineStats, NoteWarning, Outcome
+from projector.status.outcome import MAX_DIFF_BYTES, Finding, LineStats, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +44,7 @@ MAX_STATS_BYTES = 6_000
 # If more notes than this differ from the index, their aliases and links are not checked.
 MAX_UNINDEXED = 2_000
 
-_Row = TypeVar("_Row", bound=Frozen)
+_Row = TypeVar("_Row")
 
 
 def reviewed(mirror: Mirror, outcome: Outcome, request: Request | None) -> Outcome:
@@ -81,15 +83,14 @@ def reviewed(mirror: Mirror, outcome: Outcome, request: Request | None) -> Outco
     return outcome.model_copy(update={"diff": _diff(mirror.store, changes, commit, room)})
 
 
-def foreseen(mirror: Mirror, head: str, revisions: Sequence[Revision]) -> list[NoteWarning]:
+def foreseen(mirror: Mirror, head: str, revisions: Sequence[Revision]) -> list[Finding]:
     """The warnings that saving these changes on `head` would give."""
     snapshot = Snapshot(mirror.store, head)
     unsaved: dict[str, bytes | None] = {r.old_path: None for r in revisions if r.old_path}
     unsaved |= {r.new_path: r.new.encode() for r in revisions if r.new_path}
     with _index_as_it_is(mirror) as index:
         before, after = (Graph(snapshot, index, MAX_UNINDEXED, each) for each in (None, unsaved))
-        findings = _findings(revisions, before, after, mirror)
-        return [NoteWarning(**found._asdict()) for found in findings]
+        return list(_findings(revisions, before, after, mirror))
 
 
 @contextmanager
@@ -111,9 +112,7 @@ def _checked(
     revisions = [_revision(after.snapshot.store, change) for change in changes]
     stats, all_stats = _fitting(map(_stats, revisions), MAX_STATS_BYTES)
     findings = _findings(revisions, before, after, past, reason, request)
-    warnings, all_warnings = _fitting(
-        (NoteWarning(**finding._asdict()) for finding in findings), MAX_WARNINGS_BYTES
-    )
+    warnings, all_warnings = _fitting(findings, MAX_WARNINGS_BYTES)
     outcome = outcome.model_copy(update={"stats": stats}).warned(warnings)
     if not all_warnings:
         outcome = _remarked(outcome, "More warnings were left out.")
@@ -198,7 +197,7 @@ def _revision(store: Store, change: Changed) -> Revision:
 def _fitting(rows: Iterable[_Row], room: int) -> tuple[tuple[_Row, ...], bool]:
     """The first rows that fit, and whether those are all."""
     rows, made = tee(rows)
-    kept = within(rows, room, lambda row: len(row.model_dump_json().encode()) + 1, at_least=1)
+    kept = within(rows, room, lambda row: len(to_json(row)) + 1, at_least=1)
     return tuple(kept), next(islice(made, len(kept), None), None) is None
 
 

@@ -6,9 +6,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from journal.paths import windows_fault
 from journal.text import folded
-from projector.checks.findings import Finding
 from projector.index.graph import Graph
 from projector.plumbing.wording import named
+from projector.status.outcome import Finding
 
 
 def supersedes_cycles(graph: Graph) -> Iterator[Finding]:

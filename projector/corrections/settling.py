@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from pydantic_core import to_json
+
 from journal.errors import VaultError, explained
 from journal.events import Status
 from journal.state import State
@@ -118,4 +120,4 @@ def _outcome(launch: Launch, rows: list[Settled], sent: list[Outcome], stopped: 
         requests=tuple(rows),
         vault=launch.name,
         message=" ".join(filter(None, said)),
-    ).warned(within(warnings, MAX_WARNINGS_BYTES, lambda w: len(w.model_dump_json().encode())))
+    ).warned(within(warnings, MAX_WARNINGS_BYTES, lambda w: len(to_json(w))))

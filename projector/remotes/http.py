@@ -91,7 +91,7 @@ class HttpRemote(SmartRemote):
             target, service = re.subn(r"/(info/refs|git-\w+-pack)\b.*", "", location)
             target = self.quote(target)
             if service:
-                move = f"If it was renamed or transferred, run: journal init {shell_word(target)}"
+                move = f"If it was renamed or transferred, run `journal init {shell_word(target)}`."
                 raise Declined(f"{self.name} redirects to {target}. {move}", MOVED)
             raise Unreachable(f"{self.name} redirects to {target}. Check the URL.", lasting=True)
         raise Unreachable(f"{self.name} answered HTTP {status}.{said}")

@@ -9,6 +9,7 @@ from dulwich.config import ConfigFile
 
 from journal.errors import VaultError
 from journal.text import one_line
+from projector.plumbing.wording import shell_word
 from projector.remotes.remote import Declined
 
 UNSUPPORTED = "unsupported_repository"
@@ -43,8 +44,8 @@ def check_bare(path: Path) -> None:
     raise VaultError(
         "not_bare",
         f"{path} is {kind}, which a write would leave out of date. "
-        f'Make a bare one with `git clone --bare "{path}" vault.git` and use that as the '
-        "remote, or use the URL that it pushes to.",
+        f"Make a bare one with `git clone --bare {shell_word(str(path))} vault.git` and use that "
+        "as the remote, or use the URL that it pushes to.",
     )
 
 

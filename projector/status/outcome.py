@@ -1,6 +1,7 @@
 """The answer to a write or a status query, and the next step that it gives."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Self
 
@@ -52,7 +53,10 @@ _NEXT_STEPS = {
 }
 
 
-class NoteWarning(Frozen):
+@dataclass(frozen=True)
+class Finding:
+    """Something that may be wrong with a note: a write's warning, or a problem in lint."""
+
     code: str
     path: str
     message: str
@@ -100,7 +104,7 @@ class Outcome(Frozen):
     """In the status of a request that is not saved: its changes, spelled out."""
     requests: tuple[Settled, ...] | None = None
     """For `changes_from` without a base: what became of each ID."""
-    warnings: tuple[NoteWarning, ...] | None = None
+    warnings: tuple[Finding, ...] | None = None
     stats: tuple[LineStats, ...] | None = None
     vault: str
     message: str
@@ -122,7 +126,7 @@ class Outcome(Frozen):
         outcome._shown = theirs.whole
         return outcome
 
-    def warned(self, warnings: Sequence[NoteWarning]) -> Self:
+    def warned(self, warnings: Sequence[Finding]) -> Self:
         """With more warnings, which the message then mentions."""
         every = (*(self.warnings or ()), *warnings)
         message = self.message

@@ -11,7 +11,7 @@ from projector.checks.findings import Revision
 from projector.checks.warnings import foreseen
 from projector.corrections.proposal import Obstacle, Proposal, Submitter
 from projector.mirror.view import View
-from projector.status.outcome import NoteWarning, Outcome
+from projector.status.outcome import Finding, Outcome
 from projector.transfer.changed_files import changed_files
 from projector.transfer.checkin_plan import CheckedNote, Choices, Planner, noting_origins
 from projector.transfer.exporting import LeftOut
@@ -39,7 +39,7 @@ class Checkin(Frozen):
     """What could not be read or the vault has deleted; renames and deletions not allowed."""
     needs_restructure: tuple[str, ...] = ()
     """The renames and deletions among those."""
-    warnings: tuple[NoteWarning, ...] = ()
+    warnings: tuple[Finding, ...] = ()
     stopped_by: Outcome | None = None
 
     @staticmethod

@@ -33,7 +33,7 @@ from projector.write.plan import LOCAL_FAULTS
 DELETED_THERE = "the vault had it, and has deleted it"
 _MARKERS = re.compile(r"^(?:<{7}|>{7})(?: .*)?\r?$", re.M)
 _TOO_LARGE = (
-    "Both sides changed it, too much to tell which lines overlap, so --mine cannot settle it. "
+    "Both sides changed it, too much to tell which lines overlap, so --mine cannot merge it. "
     "Keep your version under another name, discard this one, and bring your changes over by hand."
 )
 _UNRELATED = "The vault has another file of that name, and the two have no version in common."

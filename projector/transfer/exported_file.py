@@ -57,8 +57,8 @@ class ExportedFile:
             overlap=(path,),
             vault=self.mirror.remote.name,
             message=f"Nothing was saved: {quoted(path)} has changed in the vault since this file "
-            "was exported. To keep both changes, run: journal sync "
-            + shell_word(str(self.ledger.folder)),
+            "was exported. To keep both changes, run "
+            f"`journal sync {shell_word(str(self.ledger.folder))}`.",
         )
 
     def saved(self, launch: Launch, commit: str, path: str, text: str) -> None:

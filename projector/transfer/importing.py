@@ -13,7 +13,7 @@ from projector.git.trees import blob_of
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import silent
 from projector.plumbing.wording import counted
-from projector.status.outcome import NoteWarning, Outcome
+from projector.status.outcome import Finding, Outcome
 from projector.transfer.exporting import LeftOut
 from projector.transfer.ledger import is_export
 from projector.transfer.survey import (
@@ -42,7 +42,7 @@ class Import(Frozen):
     """Files that the vault already has, byte for byte."""
     left_out: tuple[LeftOut, ...]
     stopped_by: Outcome | None
-    secrets: tuple[NoteWarning, ...] = ()
+    secrets: tuple[Finding, ...] = ()
     """The notes that hold a credential, whether or not they are left out for it."""
     hint: str | None = None
     attachments: tuple[str, ...] = ()

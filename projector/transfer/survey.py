@@ -18,7 +18,7 @@ from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, note_text
 from projector.plumbing.progress import Progress, tracked
-from projector.status.outcome import NoteWarning
+from projector.status.outcome import Finding
 from projector.transfer.exporting import LeftOut
 from projector.transfer.listing import DOTTED, EXCLUDED, MARKER, is_litter, listing
 from projector.write.screen import CODE, text_in
@@ -36,7 +36,7 @@ class Survey:
     """Files by their path in the vault."""
     present: int = 0
     left_out: list[LeftOut] = field(default_factory=list)
-    secrets: list[NoteWarning] = field(default_factory=list)
+    secrets: list[Finding] = field(default_factory=list)
 
 
 def survey(
@@ -118,7 +118,7 @@ def screen_notes(found: Survey, launch: Launch) -> None:
         own = find_token(text, tokens)
         if secret := own or next(iter(find_secrets(text)), None):
             why, shown = f"it holds {secret!r}", one_line(path.replace(secret.value, "…"))
-            found.secrets.append(NoteWarning(code=CODE, path=shown, message=why))
+            found.secrets.append(Finding(code=CODE, path=shown, message=why))
             if own or launch.strict:
                 del found.new[path]
                 found.left_out.append(LeftOut(path=shown, why=why))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from journal.request import Frozen
 from projector.corrections.proposal import Obstacle
 from projector.corrections.retry import Retried
-from projector.status.outcome import NoteWarning, Outcome
+from projector.status.outcome import Finding, Outcome
 from projector.transfer.adoption import Doubt
 from projector.transfer.checkin import Checkin
 from projector.transfer.checkin_plan import Action
@@ -45,7 +45,7 @@ class Sync(Frozen):
     """Files that only one side has and the other cannot take, as an earlier sync has said."""
     hidden: int = 0
     """Changed files that this launch hides, and so leaves alone."""
-    warnings: tuple[NoteWarning, ...] = ()
+    warnings: tuple[Finding, ...] = ()
     stopped_by: Outcome | None = None
     unreachable: str | None = None
     """Why the remote could not be used."""

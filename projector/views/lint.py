@@ -6,10 +6,8 @@ from threading import TIMEOUT_MAX
 
 from journal.errors import VaultError
 from journal.paths import is_content
-from journal.request import Frozen
 from journal.text import folded
 from projector.checks.duplicates import duplicates
-from projector.checks.findings import Finding
 from projector.checks.link_checks import ambiguous_links, broken_links
 from projector.checks.one_note import conflict_markers, invalid_frontmatter, long_path
 from projector.checks.secrets import find_secrets
@@ -18,20 +16,15 @@ from projector.index.graph import Graph
 from projector.launch import Launch
 from projector.markdown.suggest import LikelyNames
 from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_remark, note_text
+from projector.status.outcome import Finding
 from projector.views.listing import no_folder, under
 from projector.views.pin import folder_of, pin
 from projector.views.reply import Reply, framed
 
 
-class Problem(Frozen):
-    code: str
-    path: str
-    message: str
-
-
 class Lint(Reply):
     checked: int = 0
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[Finding, ...] = ()
 
     def body(self) -> list[str]:
         return [framed("\n".join(f"{p.path} ({p.code}): {p.message}" for p in self.problems))]
@@ -50,11 +43,10 @@ def lint(launch: Launch, within: str | None, commit: str | None) -> Lint:
     files = (path for path, _ in snapshot.attachments() if is_content(path))
     inside = (path for path in files if not folder or folded(path).startswith(folded(f"{folder}/")))
     findings += [finding for path in (*paths, *inside) for finding in long_path(path)]
-    problems = [Problem(**finding._asdict()) for finding in findings]
     if left_out := misnamed_remark(snapshot.misnamed, folder):
-        problems.append(Problem(code="windows_name", path="", message=left_out))
-    problems.sort(key=lambda problem: problem.path)
-    return Lint(**at.opening, result="complete", checked=len(paths), problems=tuple(problems))
+        findings.append(Finding("windows_name", "", left_out))
+    findings.sort(key=lambda finding: finding.path)
+    return Lint(**at.opening, result="complete", checked=len(paths), problems=tuple(findings))
 
 
 def _in_text(snapshot: Snapshot, path: str) -> Iterator[Finding]:

@@ -30,7 +30,7 @@ class NoteStatus(Frozen):
         parts = [
             self.superseded_by and f"superseded by {self.superseded_by}",
             self.stale_since and f"stale since {self.stale_since}",
-            f"has Git's conflict markers from line {self.conflict_line}, so neither side is settled"
+            f"has Git's conflict markers from line {self.conflict_line}, so it holds two versions"
             if self.conflict_line
             else None,
             self.status and f"status {'was ' * is_outdated}{self.status}",
