@@ -9,6 +9,7 @@ from journal.text import folded, quoted
 from projector.markdown.dialect import is_delimiter_row
 from projector.markdown.document import Span, parse, split_at_breaks
 from projector.markdown.fences import swallowed_headings
+from projector.markdown.frontmatter import frontmatter_end
 from projector.markdown.plugin_data import closing_comment, comment_name
 from projector.markdown.sections import Section, parse_to_edit, section_to_edit
 from projector.markdown.suggest import nearest_line
@@ -72,7 +73,7 @@ def _split_for_section(text: str, heading: str, content: str) -> tuple[str, str]
     """Content that repeats the closing comment, as a read of the last section shows it, replaces
     it."""
     body, comment = _split_comment(text)
-    given = _split_comment(content)[1]
+    given = _split_comment(text[: frontmatter_end(text)] + content)[1]
     repeats = given and comment_name(given) == comment_name(comment)
     is_last = repeats and section_to_edit(text, heading).end == len(text)
     return (text, "") if is_last else (body, comment)

@@ -9,7 +9,8 @@ from projector.markdown.document import Document
 from projector.markdown.links import links_in, without_code
 from projector.markdown.structure import tasks_of
 
-_KEY = r"[*_]{0,2}+(\w[\w /-]{0,99}+)[*_]{0,2}+::"
+_LETTER = r"\w\u2600-\u27bf\ufe0f\U0001f000-\U0001faff"  # Dataview also takes emoji.
+_KEY = rf"[*_]{{0,2}}+([{_LETTER}][{_LETTER} /-]{{0,99}}+)[*_]{{0,2}}+::"
 # Without a space after it, `::` may belong to a program's name, as in std::vector.
 _ON_A_LINE = re.compile(
     rf"^{MARGIN.pattern}(?:\[.\] )?{_KEY}(?=\s|$|\[\[|[\w-]++\s*+$)(.{{0,1000}})", re.M

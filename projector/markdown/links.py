@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from journal.text import folded
+from projector.markdown.dialect import is_delimiter_row
 from projector.markdown.document import Document, Span
 from projector.markdown.frontmatter import find_frontmatter, frontmatter_end
 
@@ -22,10 +23,14 @@ _WIKI = (
 # Dollar signs are also prices and ratings, in sentences, lists and tables.
 _MATHS = (
     r"\$\$(?:(?! \| )[^$\n])++\$\$"
-    r"|\$\$(?:[^$]|\$(?!\$))++\$\$(?=[ \t]*+(?:[\r\n^]|\Z))"
+    r"|\$\$(?:[^$]|\$(?!\$))++(?:(?<=\n)\$\$|\$\$(?=[ \t]*+(?:[\r\n^]|\Z)))"
     r"|\$(?![\s$])(?:\\.|(?! \| )[^$\n\\])++(?<!\s)\$(?![0-9])"
 )
-_TOKEN = re.compile(rf"\\.|(?P<run>\[+(?=\[{{4}}))|{_WIKI}|\[|\]|{_MATHS}")
+_MATHS_IN_CELL = r"\$\$[^$\n|]++\$\$|\$(?![\s$])(?:\\.|[^$\n\\|])++(?<!\s)\$(?![0-9])"
+_BRACKET = rf"\\.|(?P<run>\[+(?=\[{{4}}))|{_WIKI}|\[|\]"
+_IN_PROPERTY = re.compile(_BRACKET)
+_IN_PROSE = re.compile(f"{_BRACKET}|{_MATHS}")
+_IN_TABLE = re.compile(f"{_BRACKET}|{_MATHS_IN_CELL}")
 _DESTINATION = (
     r"(?:<(?P<angled>[^<>\n]{0,4000}+)>"
     r"|(?P<bare>(?:[^\s()\\]|[\xa0\u202f]|\\.|\([^\s()]{0,200}+\)){1,4000}+))"
@@ -78,7 +83,7 @@ def role_of(key: str) -> str:
 
 def links_in(value: str) -> list[Link]:
     """The links in a property's value."""
-    links = {link.start: link for link in _scan(value, 0, {})}
+    links = {link.start: link for link in _scan(value, 0, {}, _IN_PROPERTY)}
     for found in _LOOSE.finditer(value):
         address, start = found[1].rstrip(), found.start(1)
         loose = Link(unquote(address), "", False, False, start, start + len(address), start)
@@ -122,7 +127,7 @@ def find_links(document: Document) -> list[Link]:
     if frontmatter := document.frontmatter:
         source = text[frontmatter.start : frontmatter.end]
         properties = frontmatter.properties
-        for link in _scan(source, frontmatter.start, {}):
+        for link in _scan(source, frontmatter.start, {}, _IN_PROPERTY):
             before = bisect(properties, link.start, key=lambda item: item.key_end)
             if before and link.start < properties[before - 1].end:
                 link = link._replace(role=role_of(properties[before - 1].key))
@@ -198,12 +203,19 @@ def without_code(prose: str) -> str:
     return "".join([*parts, prose[at:]])
 
 
-def _brackets(prose: str) -> Iterator[tuple[int, re.Match[str], re.Match[str] | None]]:
+def _tokens_of(prose: str) -> re.Pattern[str]:
+    has_table = "$" in prose and "|" in prose and any(map(is_delimiter_row, prose.split("\n")))
+    return _IN_TABLE if has_table else _IN_PROSE
+
+
+def _brackets(
+    prose: str, tokens: re.Pattern[str] | None = None
+) -> Iterator[tuple[int, re.Match[str], re.Match[str] | None]]:
     """Each wikilink or other pair of brackets: where it starts, the whole wikilink or else the
     closing bracket, and the address in parentheses if one follows."""
     opened: list[int] = []
-    at = 0
-    while token := _TOKEN.search(prose, at):
+    at, tokens = 0, tokens or _tokens_of(prose)
+    while token := tokens.search(prose, at):
         at = token.end()
         if token["wiki"] and not _address_follows(prose, at):
             yield token.start(), token, None
@@ -218,11 +230,13 @@ def _brackets(prose: str) -> Iterator[tuple[int, re.Match[str], re.Match[str] | 
             yield opened.pop(), token, address
 
 
-def _scan(prose: str, offset: int, labels: _Labels) -> Iterator[Link]:
+def _scan(
+    prose: str, offset: int, labels: _Labels, tokens: re.Pattern[str] | None = None
+) -> Iterator[Link]:
     """Also records in `labels` each place where the prose may refer to a definition."""
     if not labels and "]]" not in prose and not ("](" in prose and ")" in prose):
         return
-    for start, token, address in _brackets(prose):
+    for start, token, address in _brackets(prose, tokens):
         if token["wiki"]:
             if labels:
                 labels.get(_label(token["wiki"]), []).append(offset + start)

@@ -3,17 +3,24 @@
 import re
 
 from projector.markdown.document import parse
+from projector.markdown.frontmatter import frontmatter_end
 
 _OPENING = re.compile(r"(?<![^\r\n\ufeff])%%")
 # On one line, it closes a stretch that a plugin writes anew, and text before it would be lost.
-_END_MARK = re.compile(r"\bend\b", re.I)
+_END_MARK = re.compile(r"^\W*+end\b|\bend\s*+$", re.I)
 _DRAWING = re.compile(r"(?<![^\r\n])#{1,2} Drawing\s{1,99}+```(?:compressed-)?json\s++")
+_DRAWING_OPENING = re.compile(
+    r"(?<![^\r\n])%%\s{1,99}+#{1,2} (?:Drawing|Excalidraw Data|Text Elements)\s"
+)
 _FENCE = re.compile(r"[\r\n]```|\Z")
 
 
 def closing_comment(text: str) -> int | None:
     """Where the `%%` block starts that ends the note. Kanban and Excalidraw look for their data
-    only there."""
+    only there. A drawing counts even if a stray mark, or text after it, has spoiled its block."""
+    if "excalidraw-plugin" in text[: frontmatter_end(text)] and (drawing := _DRAWING.search(text)):
+        openings = _DRAWING_OPENING.finditer(text, 0, drawing.end())
+        return max((found.start() for found in openings), default=drawing.start())
     end = len(text.rstrip()) - 2
     if not text.startswith("%%", end):
         return None
@@ -23,9 +30,13 @@ def closing_comment(text: str) -> int | None:
     inner = text[start + 2 : end]
     if "\n" not in inner and _END_MARK.search(inner):
         return None
-    # A drawing's JSON may hold `%%`. One outside code means that other marks pair up.
-    in_code = sum(inner.count("%%", *span) for span in parse(inner).code) if "%%" in inner else 0
-    return start if in_code == inner.count("%%") else None
+    rest = text[start + 2 : end + 2]
+    code = parse(rest).code if re.search("%%|```|~~~", inner) else ()
+    # A fence that stays open ends the code that the first mark is in, such as a Mermaid diagram.
+    if code and code[-1][1] == len(rest) and rest.startswith(("```", "~~~"), code[-1][0]):
+        return None
+    # A plugin's JSON may hold `%%`. One outside code means that other marks pair up.
+    return start if sum(inner.count("%%", *span) for span in code) == inner.count("%%") else None
 
 
 def comment_name(comment: str) -> str:

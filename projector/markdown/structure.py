@@ -42,7 +42,8 @@ def _task_lines(document: Document) -> list[tuple[int, re.Match[str], list[str]]
     is_open = False
     for at, end in document.paragraphs:
         if is_open:  # A further paragraph of the task is indented.
-            deeper = _indent(text, at) > _indent(text, tasks[-1][0])
+            after_margin = at + _indent(text, tasks[-1][0])
+            deeper = after_margin < at + _indent(text, at) and text[after_margin] != ">"
             is_open = deeper and not text[done:at].strip("> \t\r\n")
         for piece in split_at_breaks(text[at:end]) if is_open or "]" in text[at:end] else ():
             if found := _TASK.fullmatch(piece.rstrip("\r\n")):

@@ -35,10 +35,10 @@ _QUOTED = re.compile(r'["“]((?:[^"”\\]|\\.)*)["”]')
 _SINGLE_QUOTED = re.compile(r"'(.*?)'(?=[\s:)\]]|$)")
 _COMPARISON = re.compile(r"\s*([<>]=?)\s*")
 _OR = re.compile(r"OR(?=[\s(\[\"-]|$)")
-# `path:/a/b` is a path, so letters after the second slash are flags only after a real pattern.
+# `path:/a/b` is a path, so letters after the second slash, but `i`, are flags only after a pattern.
 _REGEX = re.compile(
     r"/((?=(?:\\.|[^/\\])*?[\\^$*+?{\[|(]))?((?:\\.|\[(?:\\.|[^\]\\])*+\]|[^/\\])++)/"
-    r"(?(1)[gimsu]*+)(?=[\s)\]]|$)"
+    r"(?(1)[gimsu]*+|i?)(?=[\s)\]]|$)"
 )
 _BROKEN_REGEX = re.compile(r"/[^\s/]*?[\\^$*+?{|]")
 _NESTED = re.compile(
@@ -234,6 +234,8 @@ class _Parser:
     def _property_value(self, key: str, bare: str) -> Filter:
         if regex := self._regex():
             return HasProperty(key, "=", regex)
+        if self._take(r"(?=(?:match|ignore)-case:)"):
+            self.fail("letter case never matters here")
         if self._take(r"(?=!=|=)"):
             self.fail("write [name:value], or [name:-value] for any other value")
         comparison, start = self._take(_COMPARISON), self.at

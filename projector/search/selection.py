@@ -9,7 +9,7 @@ from journal.text import folded, one_line, quoted
 from projector.index.graph import IndexedGraph
 from projector.index.index import Index
 from projector.markdown.facts import tag_key
-from projector.markdown.resolve import name_of, resolve
+from projector.markdown.resolve import is_attachment, name_of, resolve
 from projector.markdown.structure import NO_VALUE, Task
 from projector.markdown.suggest import letters_of, suggestion
 from projector.mirror.history import History, Stamp
@@ -117,6 +117,8 @@ class Selection:
 
     def _with_term(self, term: Condition) -> set[int]:
         value = folded(term.value).replace("\\", "/")
+        if term.operator in ("path", "file") and is_attachment(value, wiki=True):
+            self.remarks["Only notes are searched, not attachments."] = None
         match term.operator:
             case "tag":
                 tag = tag_key(term.value)
@@ -148,6 +150,8 @@ class Selection:
         rows = self._index.rows(tags if term.operator == "tag" else "SELECT id, key FROM notes")
         if term.operator == "file":
             rows = [(note, path.rpartition("/")[2]) for note, path in rows]
+        if term.operator == "tag":
+            rows = [*rows, *((note, f"#{tag}") for note, tag in rows)]
         return {note for note, text in rows if term.regex.finds(text)}
 
     def _with_property(self, wanted: HasProperty) -> set[int]:

@@ -12,6 +12,7 @@ CLOSING = [
     "%% kanban:settings\n```\n{}\n```\n%%\n",
     "%%\nprivate\n\n# remark\nends here %%\n",
     "%% Imported on Monday %%\n",
+    "%% Ask at the end of May %%\n",
 ]
 
 
@@ -30,12 +31,39 @@ def test_a_closing_comment_stays_and_stays_last(closing, newline):
     assert with_heading(old, "New") == note("a ^x1\n\n## New\n")
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "data",
+    [
+        f"{DRAWING}\nadded by a script\n",
+        DRAWING.replace("%%", "%%\n# Excalidraw Data\n## Text Elements\n50%% off ^x1\n", 1),
+        DRAWING.removeprefix("%%\n").removesuffix("%%"),
+    ],
+)
+def test_a_drawing_stays_however_its_comment_is_spoiled(data, newline):
+    def note(body):
+        text = f"\ufeff---\nexcalidraw-plugin: parsed\n---\n# Back\n{body}\n\n{data}"
+        return text.replace("\n", newline)
+
+    assert replace_section(note("a"), "Back", "b") == note("b")
+    assert append(note("a"), "b", None) == note("a\nb")
+
+
+def test_content_that_repeats_a_drawing_and_the_text_after_it_replaces_both():
+    note = f"---\nexcalidraw-plugin: parsed\n---\n# Back\na\n\n{DRAWING}\nafter\n"
+    assert replace_section(note, "Back", f"b\n\n{DRAWING}\nafter\n") == note.replace(
+        "\na\n", "\nb\n"
+    )
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "%%\nhidden\n%%\nshown %%aside%%\n",
         "%%\nhidden\n%%\nshown %%two\nlines%%\n",
         "```mermaid\n%% a\n%%\n```\n",
+        "```mermaid\n%% a\n```\n\nshown %%aside%%\n",
+        "%% toc: start %%\n%% toc: end %%\n",
         "%% Begin Waypoint %%\n- [[a]]\n%% End Waypoint %%\n",
         "%% begin notes %%\n%% end notes %%\n",
     ],
@@ -56,6 +84,9 @@ def test_what_only_looks_like_one_is_appended_to(text):
         ("$T[f](x)$ and $$[[1,0]]$$", []),
         ("$$\n[[1,0]]\n\nT[f](x)\n$$\n[[a]]", ["a"]),
         ("So $$\n[[1,0]]\n$$\n", []),
+        ("$$\n[[1,0]]\n$$, so [[a]]", ["a"]),
+        ("|x|y|z|\n|-|-|-|\n|5$|[[a]]|6$|\n|$$|[[b]]|$$|\n|$T[f](x)$|||", ["a", "b"]),
+        ('---\nprices: ["5$","[[a]]","6$"]\n---\n', ["a"]),
         ("> $$\n> [[1,0]]\n> $$", []),
         ("[[<% tp.date.now() %>]] [a](<% url %>) [[{{date}}]] [[${name}]]", []),
         ("[[a#<% x %>]] [[b|<% x %>]]", ["a", "b"]),

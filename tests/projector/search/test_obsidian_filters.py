@@ -13,7 +13,8 @@ NOTES = {
     "- [ ] call Park\r\n  then email him\r\n\r\n  by noon\r\n  - ask why\r\n\r\n"
     "Due [due:: 2026-06-01] with (who:: [[Mina]]).\r\n",
     "c.md": '---\naliases: ""\nstatus: on hold\nx: "null"\n---\n- **Next Step**:: 3, 4\n'
-    "`mood:: sad`\n```\nmood:: sad\n```\nstd::vector is fast\n",
+    "`mood:: sad`\n```\nmood:: sad\n```\nstd::vector is fast\n\n[🎅:: a game]\n"
+    "- [x] rest\n\n> quoted\n",
 }
 A, B, C = NOTES
 
@@ -52,6 +53,10 @@ def vault(tmp_path_factory):
         ("task:call task:email", [A, B]),
         ('task-todo:"him by noon"', [B]),
         ("task:why", []),
+        ("task:quoted", []),
+        ("task:/PARK/i", [B]),
+        ("tag:/^#x/", [A]),
+        ("[🎅:a game]", [C]),
         ("task-todo:", [A, B]),
         ("task-done: tag:y", [A]),
         ("(task-done:) OR [status:'on hold']", [A, C]),
@@ -79,6 +84,7 @@ def test_a_filter_keeps(vault, text, expected):
         "by:/co.*/",
         "task:(call tag:a)",
         "task:match-case:Call",
+        "[status:match-case:Draft]",
         "[/^st/]",
         "[-status]",
         "[priority>2]",
@@ -95,5 +101,10 @@ def test_a_task_is_shown_with_its_own_mark_and_all_its_lines(vault):
     def shown(text):
         return [each.text for hit in vault.search(filter=text).hits for each in hit.excerpts]
 
-    assert shown('task-done:""') == ["[/] paint", "[-] sand"]
+    assert shown('task-done:"" tag:y') == ["[/] paint", "[-] sand"]
     assert shown("task:(call email)") == ["[ ] call Park then email him by noon"]
+
+
+def test_a_filter_for_attachments_is_told_that_only_notes_are_searched(vault):
+    assert "Only notes" in vault.search(filter="file:.jpg").text
+    assert "Only notes" not in vault.search(filter="file:absent").text
