@@ -17,7 +17,7 @@ MAX_PATH_CHARACTERS = 220
 _CURES = {
     "mapping values": "Put a value that holds ': ' in quotes, and check the indentation.",
     "cannot start any token|alias|alphabetic": "Put a value that starts with a symbol in quotes.",
-    "end of stream|escape": "Close the quotation mark. A backslash needs single ones.",
+    "end of stream|escape|hexa?decimal": "Close the quotation mark. A backslash needs single ones.",
     r"expected ',' or": "Close the bracket, or put the value in quotes.",
     "expected ':'": "Write that line as `key: value`.",
     "expected key|block end|'-' indicator": "Check the indentation, or quote the whole value.",

@@ -1,7 +1,7 @@
 """The queries of Bases, Dataview and Tasks that name a folder or a note which has moved."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from journal.text import composed, one_line
 from projector.checks.findings import Revision
@@ -12,7 +12,16 @@ from projector.plumbing.wording import named
 from projector.status.outcome import Finding
 
 # A note with such a query has one of these.
-_SIGNS = ("dataview", "dataviewjs", "infolder", "file folder", "file path", "includes", "query")
+_SIGNS = (
+    "dataview",
+    "dataviewjs",
+    "infolder",
+    "file folder",
+    "file path",
+    "includes",
+    "query",
+    "filters",
+)
 _MOST_NOTES = 2_000
 
 _LANGUAGE = re.compile(r"[^`~\n]*+(?:`{3,}+|~{3,}+)[ \t]*+(\w++)")
@@ -26,9 +35,11 @@ _PLACES = {
     "tasks": (r"(?s).+", r"(?im)\b(?:path|folder|root) includes ([^\r\n)]++)"),
     "query": (r"(?s).+", r'\bpath:(?:"([^"\n]++)"|([^\s()]++))'),
 }
+# A move does not rewrite these, since they stand in code.
+_LINK = re.compile(rf"\[\[([^\[\]|#\n]++)|\b(?:link|hasLink)\({_QUOTED}")
 
 
-def broken_queries(revisions: Sequence[Revision], after: Graph) -> Iterator[Finding]:
+def broken_queries(revisions: Sequence[Revision], before: Graph, after: Graph) -> Iterator[Finding]:
     moved = {
         composed(r.old_path): r.new_path
         for r in revisions
@@ -40,13 +51,17 @@ def broken_queries(revisions: Sequence[Revision], after: Graph) -> Iterator[Find
     for path in after.paths():
         for place in _places_of(composed(path)):
             went.pop(place, None)
-    for path, places in _named_places(after):
-        if lost := sorted(went.keys() & {composed(p).strip("/ ") for p in places}):
+    for path, queries in _queries(after):
+        places = {composed(p).strip("/ ") for query in queries for p in _places_in(*query)}
+        lost = {place: went[place] for place in went.keys() & places}
+        for target in {"".join(k).strip() for _, query in queries for k in _LINK.findall(query)}:
+            was = before.resolve(path, target)
+            if was and composed(was[0]) in moved and not after.resolve(path, target):
+                lost[target] = moved[composed(was[0])]
+        if lost:
+            name, new = min(lost.items())
             who = "Only the user can mend a base" if path.endswith(".base") else "Correct it"
-            message = (
-                f"Its query names {named(lost[0])}, which has moved: see {named(went[lost[0]])}. "
-                f"{who}."
-            )
+            message = f"Its query names {named(name)}, which has moved: see {named(new)}. {who}."
             yield Finding("query_broken", one_line(path), message)
 
 
@@ -58,19 +73,20 @@ def _places_of(path: str) -> Iterator[str]:
         path = path.rpartition("/")[0]
 
 
-def _named_places(graph: Graph) -> Iterator[tuple[str, Iterable[str]]]:
+def _queries(graph: Graph) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each file that may have queries, with the language and the text of each."""
     for path, blob in graph.snapshot.attachments():
         if path.endswith(".base") and "/." not in f"/{path}":
-            yield path, _places_in("base", rough_text(graph.snapshot.store.get(blob).data))
+            yield path, [("base", rough_text(graph.snapshot.store.get(blob).data))]
     for path in sorted(graph.containing(_SIGNS, (), _MOST_NOTES)):
-        yield path, _places_in_note(graph.text(path))
+        yield path, list(_queries_in(graph.text(path)))
 
 
-def _places_in_note(text: str) -> Iterator[str]:
+def _queries_in(text: str) -> Iterator[tuple[str, str]]:
     has_query = re.search(rf"(?:```|~~~)[ \t]*+(?:{'|'.join(_PLACES)})", text)
     for start, end in parse(text).code if has_query else ():
         if (language := _LANGUAGE.match(text, start, end)) and language[1] in _PLACES:
-            yield from _places_in(language[1], text[language.end() : end])
+            yield language[1], text[language.end() : end]
 
 
 def _places_in(language: str, query: str) -> Iterator[str]:

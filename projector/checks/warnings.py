@@ -158,7 +158,7 @@ def _findings(
             if path.endswith(".canvas") and "/." not in f"/{path}":
                 content = after.snapshot.store.get(blob).data
                 yield from broken_canvas(one_line(path), content, revisions, before, after)
-    yield from broken_queries(revisions, after)
+    yield from broken_queries(revisions, before, after)
     names = cache(lambda: LikelyNames(after.paths()))
     for revision in revisions:
         added = added_links(revision, before, after)

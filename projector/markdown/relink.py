@@ -8,10 +8,10 @@ from functools import cache, cached_property, partial
 from urllib.parse import quote
 
 from journal.errors import VaultError
-from journal.text import folded, quoted
+from journal.text import quoted
 from projector.markdown.document import parse
 from projector.markdown.html_links import html_links, written_in_html
-from projector.markdown.links import ENTITY, Link, find_links, in_single_quotes
+from projector.markdown.links import ENTITY, Link, find_links, in_single_quotes, link_key
 from projector.markdown.resolve import Lookup, resolve, resolve_link
 from projector.markdown.succession import reads_as_name, renamed_in, succession_of
 
@@ -33,7 +33,7 @@ class Move:
     @cached_property
     def by_ending(self) -> dict[str, str]:
         """The old paths of the attachments that move, by each folded ending that has a folder."""
-        parts = {old: folded(f"/{old}").split("/") for old in self.places if old[-3:] != ".md"}
+        parts = {old: link_key(f"/{old}").split("/") for old in self.places if old[-3:] != ".md"}
         return {"/".join(p[n:]): old for old, p in parts.items() for n in range(len(p) - 1)}
 
     def meant(self, source: str, link: Link) -> list[str]:
@@ -103,7 +103,7 @@ def _new_target(link: Link, source: str, move: Move) -> str | None:
     now = move.found(new_source, link)
     beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))
     relative = link.target.startswith(("./", "../")) or (
-        not link.wiki and folded(meant[0]) in (folded(beside), folded(f"{beside}.md"))
+        not link.wiki and link_key(meant[0]) in (link_key(beside), link_key(f"{beside}.md"))
     )
     # Obsidian would find a stale relative link by its name, but GitHub would not.
     stale = relative and _relative(wanted, new_source) != _relative(meant[0], source)
@@ -155,14 +155,14 @@ def _attachment(link: Link, source: str, move: Move) -> str | None:
     new_source, target = move.of(source), link.target
     if not target.startswith("/") and (not link.wiki or target.startswith(("./", "../"))):
         file = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
-        if (moved := move.by_ending.get(folded(f"/{file}"))) or move.exists(file):
+        if (moved := move.by_ending.get(link_key(f"/{file}"))) or move.exists(file):
             wanted = move.of(moved or file)
             if _relative(wanted, new_source) == _relative(moved or file, source):
                 return None
             return next(_forms(link, wanted, new_source, relative=True))
-    whole = move.by_ending.get(folded(f"/{target.lstrip('/')}")) if "/" in target else None
-    moved = whole or (None if move.exists(target) else move.by_ending.get(folded(target)))
-    if not moved or folded(f"/{move.of(moved)}").endswith(folded(f"/{target}")):
+    whole = move.by_ending.get(link_key(f"/{target.lstrip('/')}")) if "/" in target else None
+    moved = whole or (None if move.exists(target) else move.by_ending.get(link_key(target)))
+    if not moved or link_key(f"/{move.of(moved)}").endswith(link_key(f"/{target}")):
         return None
     return "/" * target.startswith("/") + move.of(moved)
 

@@ -33,6 +33,7 @@ def text(vault, path):
         ("a: @kim", "line 2.*starts with"),
         ("a: *bold*", "starts with"),
         ('a: "open\nb: 1', "line 2.*quotation mark"),
+        ('a: "C:\\Users"', "backslash"),
         ("a: [x\nb: 1", "bracket"),
     ],
 )
@@ -51,6 +52,13 @@ def test_links_of_plugins_resolve_and_a_move_rewrites_them(vault):
     assert warned(save(vault, change("move", "R&D x.md", to="Q&A.md"))) == []
     assert text(vault, "a.md") == "[who:: [[Q&A]]] [a](Q&amp;A.md) [[Q&A]] [b](Q&A.md)\n"
     assert (text(vault, "b.md"), text(vault, "c.md")) == ("[[Q&A]]", "[a](Q&amp;A.md)")
+
+
+def test_links_to_attachments_follow_whichever_space_they_have(vault, person):
+    links = "![[{0}/9 PM.png]] ![[{0}/a\xa0b.png]] ![]({0}/9%20PM.png)"
+    person.commit({"img/9\u202fPM.png": "x", "img/a b.png": "y", "a.md": links.format("img")})
+    save(vault, change("move", "img", to="pics"))
+    assert "img" not in text(vault, "a.md")
 
 
 def test_a_bare_alias_resolves_and_its_writer_is_told_the_form_for_obsidian(vault):
@@ -89,6 +97,22 @@ def test_a_moved_folder_names_the_queries_that_it_leaves_empty(vault, person):
     named = ["all.base", "embedded.md", "escaped.base", "js.md", "list.md", "tasks.md"]
     outcome = save(vault, change("move", "Books/", to="Read/"))
     assert sorted(warned(outcome)) == [("query_broken", path) for path in named]
+
+
+def test_a_renamed_note_names_the_queries_that_link_to_it(vault, person):
+    person.commit(
+        {
+            "kinds/Books.md": "a",
+            "all.base": 'filters: categories.contains(link("Books"))\n',
+            "embedded.md": '```base\nfilters: file.hasLink("kinds/Books")\n```\n',
+            "list.md": "```dataview\nLIST WHERE contains(kind, [[books|all]])\n```\n",
+            "other.md": "```dataview\nLIST FROM [[list]] OR [[unwritten]]\n```\n",
+        }
+    )
+    outcome = save(vault, change("move", "kinds/Books.md", to="Books.md"))
+    assert warned(outcome) == [("query_broken", "embedded.md")]
+    outcome = save(vault, change("move", "Books.md", to="Reading.md"))
+    assert warned(outcome) == [("query_broken", "all.base"), ("query_broken", "list.md")]
 
 
 CONFLICT = "a\n<<<<<<< HEAD\nmine\n=======\ntheirs\n>>>>>>> origin/main\n"
