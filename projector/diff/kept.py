@@ -1,7 +1,7 @@
 """The runs of lines that two versions of a text share, at a cost that follows their differences."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from journal.delta import shared_start
 from projector.diff.alignment import aligned
@@ -23,26 +23,41 @@ def bare_text(text: str) -> bytes:
 
 def kept_runs(old: bytes, new: bytes) -> tuple[list[Run], bool]:
     """Of two results of `bare_text`, in order; and whether all of them were found."""
-    runs, exact = [], True
+    if max(len(old), len(new)) > _WHOLE_BYTES:
+        runs, exact, is_cut_well = _kept_in(_pieces(old, new))
+        if is_cut_well:
+            return runs, exact
+    return _kept_in([(0, old, new)])[:2]
+
+
+def _kept_in(pieces: Iterable[tuple[int, bytes, bytes]]) -> tuple[list[Run], bool, bool]:
+    """Also tells whether no line with text leaves one piece and comes into another.
+
+    If one does, a cut may have joined a passage with a copy of it, or with where it was moved to.
+    """
+    runs, exact, is_cut_well = [], True, True
+    removed, added = set[str](), set[str]()
     old_line = new_line = 0
-    for equal, left, right in _pieces(old, new):
+    for equal, left, right in pieces:
         before, after = (side.decode().split("\n")[:-1] for side in (left, right))
         edits, found = aligned(before, after)
         exact &= found
+        gone = {line for start, end, _, _ in edits for line in before[start:end] if line}
+        come = {line for _, _, first, last in edits for line in after[first:last] if line}
+        is_cut_well &= gone.isdisjoint(added) and come.isdisjoint(removed)
+        removed |= gone
+        added |= come
         runs.append((old_line, new_line, equal))
         old_line, new_line, i, j = old_line + equal, new_line + equal, 0, 0
         for start, end, _, last in [*edits, (len(before), 0, 0, 0)]:
             runs.append((old_line + i, new_line + j, start - i))
             i, j = end, last
         old_line, new_line = old_line + len(before), new_line + len(after)
-    return [run for run in runs if run[2]], exact
+    return [run for run in runs if run[2]], exact, is_cut_well
 
 
 def _pieces(old: bytes, new: bytes) -> Iterator[tuple[int, bytes, bytes]]:
     """A number of equal lines, and then the part of each text that must be aligned."""
-    if max(len(old), len(new)) <= _WHOLE_BYTES:
-        yield 0, old, new
-        return
     a = b = 0
     while a < len(old) or b < len(new):
         equal = max(old.rfind(b"\n", a, a + shared_start(old, new, a, b)) + 1 - a, 0)

@@ -49,3 +49,18 @@ def test_only_the_lines_near_a_change_are_aligned(monkeypatch):
     new = ["first\n", *old[1:20_000], "new\n", *old[20_000:-1]]
     assert count_kept(old, new) == 49_998
     assert sum(sizes) < 500
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        pytest.param(lambda old: old[:100] + old[150:175] + old[100:], id="copied"),
+        pytest.param(lambda old: old[:100] + old[150:175] + old[100:150] + old[175:], id="moved"),
+        pytest.param(lambda old: ["# Next\n", *old[5:30], *["Text\n"] * 900, *old], id="template"),
+    ],
+)
+def test_a_passage_that_stands_in_another_place_takes_no_others_with_it(edited):
+    old = [f"- Line {number} of a note that is too long to align whole\n" for number in range(600)]
+    new = edited(old)
+    removed = sum(end - start for start, end, _, _ in aligned(old, new).edits)
+    assert count_kept(old, new) == len(old) - removed
