@@ -26,7 +26,7 @@ from dulwich.pack import pack_header_chunks, pack_object_header
 from projector.git.arriving_pack import ArrivingPack, Row
 from projector.git.pack_file import OFS_DELTA, PackEntry
 from projector.plumbing.files import rename, sync_folder, temporary, write_atomically
-from projector.plumbing.progress import downloads
+from projector.plumbing.progress import downloads, unless_quick
 
 OUR_NAME = re.compile(r"pack-[0-9a-f]{40}-[0-9a-f]{8}")
 """Unlike Git's names, which have no random part, it is never given twice."""
@@ -94,7 +94,7 @@ def stream_pack(file: BinaryIO, count: int, entries: Iterable[PackEntry]) -> Non
 def receive_pack(folder: Path, download: Callable[[ArrivingPack], object]) -> None:
     """Checks, indexes and installs the complete pack that `download` writes."""
     with _draft(folder) as (draft, file):
-        download(pack := ArrivingPack(file, downloads.get()))
+        download(pack := ArrivingPack(file, unless_quick(downloads.get())))
         if file.tell():
             rows, checksum = pack.finish()
             _close_durably(file)

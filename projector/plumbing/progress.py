@@ -1,5 +1,6 @@
 """How long work reports that it is moving."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import TypeVar
@@ -10,12 +11,28 @@ Progress = Callable[[str, int, int], None]
 _Item = TypeVar("_Item")
 
 
+QUICK_SECONDS = 1
+
+
 def silent(label: str, done: int, total: int) -> None:
     """For callers that show nothing."""
 
 
 downloads: ContextVar[Progress] = ContextVar("downloads", default=silent)
 """Hears of the packs that this call receives. Any operation may be the one that fetches first."""
+
+
+def unless_quick(progress: Progress) -> Progress:
+    """Says nothing for the first second of one job, so the fetch after each write is not shown."""
+    began: float | None = None
+
+    def later(label: str, done: int, total: int) -> None:
+        nonlocal began
+        began = began or time.monotonic()
+        if time.monotonic() - began >= QUICK_SECONDS:
+            progress(label, done, total)
+
+    return later
 
 
 def tracked(progress: Progress, label: str, items: Sequence[_Item]) -> Iterator[_Item]:

@@ -16,12 +16,14 @@ pytestmark = pytest.mark.slow
 
 EAGER = (
     "import mcp_server.tools.progress as p; p.EVERY_SECONDS = 0;"
+    "import projector.plumbing.progress as p; p.QUICK_SECONDS = 0;"
     "from mcp_server.cli import main; main()"
 )
 
 
 @pytest.fixture
-def photos(hub, tmp_path):
+def photos(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("projector.plumbing.progress.QUICK_SECONDS", 0)
     files = {f"{n}.jpg": random.Random(n).randbytes(100_000) for n in range(5)}
     Person(hub.repository, tmp_path / "person").commit(files)
     return hub
@@ -31,6 +33,12 @@ def test_a_command_shows_it(photos, home, monkeypatch):
     monkeypatch.setattr("mcp_server.cli.progress._QUIET_SECONDS", 0)
     result = run("read", "README.md", "--home", home, "--remote", photos.url)
     assert (result.exit_code, "Receiving objects: " in result.stderr) == (0, True)
+
+
+def test_a_quick_one_is_not_shown_however_long_the_command_has_run(hub, home, monkeypatch):
+    monkeypatch.setattr("mcp_server.cli.progress._QUIET_SECONDS", 0)
+    result = run("read", "README.md", "--home", home, "--remote", hub.url)
+    assert (result.exit_code, "Receiving objects: " in result.stderr) == (0, False)
 
 
 def test_a_client_that_asks_is_told(photos, home):
