@@ -126,7 +126,13 @@ def restore(launch: Launch, file: Path, progress: Progress = silent) -> Backup:
                 unfinished.touch()
                 upkeep.fill(journal, saved)
             if head != manifest.head:
-                push_history(launch, head, manifest.head, progress)
+                try:
+                    push_history(launch, head, manifest.head, progress)
+                except VaultError as error:
+                    # An earlier run's part may have landed late, and then a next run can go on.
+                    if error.code == "stale_base" and head_of(mirror) not in (None, *commits):
+                        raise _has_commits(launch) from error
+                    raise
             unfinished.unlink()
     return Backup(
         file=str(file),
@@ -142,8 +148,8 @@ def _has_commits(launch: Launch) -> VaultError:
     return VaultError(
         "not_empty",
         f"{launch.name} already has commits. Restore to a new, empty repository with --remote, "
-        "without running `journal init` on it; `journal replay --to` can then carry missing "
-        "writes over to this one.",
+        "and do not run init on it first. From there, replay with --to can bring the missing "
+        "writes into this one.",
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import takewhile
 
 from journal.errors import VaultError
 from journal.request import COMMIT_PREFIX
@@ -142,9 +141,13 @@ def _came_before(mirror: Mirror, commit: str, base: str) -> bool:
 
 
 def _replayed_so_far(writes: list[Write], missing: list[Write], files: Overlay) -> set[str]:
-    """The paths that stand as the writes before the first missing one left them."""
-    earlier = takewhile(lambda write: write is not missing[0], writes) if missing else ()
-    blobs = {file.path: file.after for write in earlier for file in write.receipt.files}
+    """The paths that stand as the writes before their first missing one left them."""
+    absent = {write.receipt.request_id for write in missing}
+    blobs, ended = dict[str, str | None](), set[str]()
+    for receipt in (write.receipt for write in writes):
+        if receipt.request_id in absent:
+            ended.update(file.path for file in receipt.files)
+        blobs |= {file.path: file.after for file in receipt.files if file.path not in ended}
     return {path for path, blob in blobs.items() if files.blob(path) == blob}
 
 

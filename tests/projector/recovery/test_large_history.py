@@ -3,6 +3,7 @@
 import hashlib
 import random
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 from freezegun import freeze_time
@@ -132,6 +133,40 @@ def test_new_commits_go_on_after_a_break_as_they_would_have(hosted, monkeypatch,
     hosted.json("replay", "--apply")
     assert hosted.request_ids() == ["first", "delete", "large", "again", "last"]
     assert hosted.json("verify")["unsettled"] == []
+
+
+def test_a_write_that_is_left_out_does_not_hold_others_after_a_break(hosted, monkeypatch):
+    hosted.save("unwanted", create("a.md", "a\n"))
+    hosted.save("first", create("b.md", "b\n"))
+    hosted.save("large", create("large.md", noise(1, 30_000)))
+    hosted.person.commit({"b.md": "by hand\n"})
+    hosted.save("last", replace("b.md", "last\n"))
+    hosted.delete_remote()
+    hosted.delete("cache")
+    monkeypatch.setattr("projector.remotes.smart.SmartRemote.push_limit", PART)
+    with hosted.open() as vault:
+        run = partial(vault.replay, skip=["unwanted"], apply=True)
+        cut_off_after_one_push(monkeypatch, hosted, run)
+    assert hosted.request_ids() == ["first"]
+    hosted.json("replay", "--skip", "unwanted", "--apply")
+    assert hosted.request_ids() == ["first", "large", "last"]
+
+
+def test_a_restore_that_is_overtaken_does_not_promise_to_go_on(
+    empty, small_parts, tmp_path, monkeypatch
+):
+    commits = [[(f"{n}.md", noise(n))] for n in range(12)]
+    source_of(repository_of(tmp_path / "large.git", commits), tmp_path)
+    push = HttpRemote.push
+
+    def overtaken(*arguments):
+        if empty.hub.pushes:
+            empty.person.commit({"newer.md": "newer\n"})
+        return push(*arguments)
+
+    monkeypatch.setattr(HttpRemote, "push", overtaken)
+    first, second = (empty.json("restore", tmp_path / "backup.zip", exits=1) for _ in range(2))
+    assert (first["code"], second["code"]) == ("not_empty", "not_empty")
 
 
 def test_a_restore_goes_on_only_from_its_own_part(empty, small_parts, tmp_path, monkeypatch):

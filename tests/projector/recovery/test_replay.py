@@ -185,7 +185,7 @@ def test_github_gets_one_push_and_no_mutation(hosted):
 
 def test_a_branch_that_moves_meanwhile_is_not_overwritten(site, monkeypatch):
     lose_three(site)
-    push_history, newer = replay_apply.push_once, []
+    push_history, newer = replay_apply.push_history, []
 
     def overtaken(*arguments):
         newer.append(site.person.commit({"newer.md": "x"}))
