@@ -211,7 +211,7 @@ import os, sys
 from mcp_server.cli import main
 from projector.recovery import replay_apply
 
-moment, push_history = sys.argv.pop(1), replay_apply.push_once
+moment, push_history = sys.argv.pop(1), replay_apply.push_history
 
 def stalled(launch, *arguments):
     mirror = launch.mirror
