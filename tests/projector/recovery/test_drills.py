@@ -159,7 +159,7 @@ def test_every_drill_has_a_row():
 @pytest.mark.parametrize("disaster", RUNBOOK)
 @pytest.mark.sampled
 def test_the_runbook_cures(site, disaster):
-    program, *words = RUNBOOK[disaster].strip("`").split()
+    program, *words = RUNBOOK[disaster].split("`")[1].split()
     assert program == "journal"
     command = []
 
