@@ -41,8 +41,8 @@ CREATE TABLE facts (note INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE labels (kind TEXT, label TEXT, note INTEGER, PRIMARY KEY (kind, label, note))
     WITHOUT ROWID;
 CREATE TABLE properties (
-    note INTEGER, key TEXT, value TEXT, day TEXT, number, PRIMARY KEY (note, key, value))
-    WITHOUT ROWID;
+    note INTEGER, key TEXT, value TEXT, task INTEGER, day TEXT, number,
+    PRIMARY KEY (note, key, value, task)) WITHOUT ROWID;
 CREATE INDEX properties_by_key ON properties (key, value, day, number);
 CREATE TABLE tasks (
     note INTEGER, at INTEGER, line INTEGER, mark TEXT, text TEXT, key TEXT,
@@ -62,8 +62,8 @@ _CONTENTS = (
     "SELECT * FROM state",
     "SELECT path, key, blob, readable, json FROM notes LEFT JOIN facts ON id = note ORDER BY path",
     "SELECT kind, label, path FROM labels LEFT JOIN notes ON id = note ORDER BY 1, 2, 3",
-    "SELECT path, p.key, value, day, number FROM properties p LEFT JOIN notes ON id = note "
-    "ORDER BY 1, 2, 3",
+    "SELECT path, p.key, value, task, day, number FROM properties p LEFT JOIN notes ON id = note "
+    "ORDER BY 1, 2, 3, 4",
     "SELECT path, at, line, mark, text, t.key FROM tasks t LEFT JOIN notes ON id = note "
     "ORDER BY 1, 2",
     "SELECT * FROM words",

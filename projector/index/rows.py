@@ -17,13 +17,13 @@ from projector.language.terms import (
 )
 from projector.markdown.document import parse
 from projector.markdown.facts import TITLE_CHARACTERS, Facts, facts_in
-from projector.markdown.inline_fields import inline_fields
+from projector.markdown.inline_fields import NO_TASK, inline_fields
 from projector.markdown.links import Link
 from projector.markdown.plugin_data import without_drawing
 from projector.markdown.resolve import name_of
 from projector.markdown.structure import as_day, as_number, properties_of, tasks_of
 
-FORMAT = 12
+FORMAT = 13
 """Goes up whenever a note would give other rows."""
 
 # The properties that say when a note was written, or when what it tells of happened.
@@ -38,8 +38,8 @@ class NoteRows:
         document, searched = parse(text or ""), without_drawing(text or "")
         facts, properties = facts_in(document), properties_of(document)
         self.facts = json.dumps(facts)
-        fields = properties | inline_fields(document)
-        self.properties = [(key, value, as_day(value), as_number(value)) for key, value in fields]
+        fields = {(*each, NO_TASK) for each in properties} | inline_fields(document)
+        self.properties = [(*each, as_day(each[1]), as_number(each[1])) for each in fields]
         self.tasks = [(*task, folded(task.text)) for task in tasks_of(document)]
         folder, _, name = path.removesuffix(".md").rpartition("/")
         names = dict.fromkeys([name, *facts.aliases])

@@ -9,6 +9,7 @@ from journal.text import folded, one_line, quoted
 from projector.index.graph import IndexedGraph
 from projector.index.index import Index
 from projector.markdown.facts import tag_key
+from projector.markdown.inline_fields import NO_TASK
 from projector.markdown.resolve import is_attachment, name_of, resolve
 from projector.markdown.structure import NO_VALUE, Task
 from projector.markdown.suggest import letters_of, suggestion
@@ -32,6 +33,9 @@ _TAGGED = (
     "SELECT note FROM labels WHERE kind = 'tag' AND label > ? AND label < ?"
 )
 
+_Place = tuple[int, int]
+"""A note, and where a task stands in it or `NO_TASK`."""
+
 
 class Selection:
     def __init__(
@@ -42,7 +46,8 @@ class Selection:
         self._index = graph.index
         self._graph = graph
         self._history = history
-        self._task_terms: list[HasTask] = []
+        self._tasks: list[set[_Place]] = []
+        """What each task term has found."""
         self._paths: set[str] = set()
         self.remarks: dict[str, None] = {}
         """A sentence for each name in the filter that no note has, in order."""
@@ -52,18 +57,18 @@ class Selection:
             case AllOf(parts):
                 # `by:` and `changed:` side by side must be true of one and the same commit.
                 timed = [part for part in parts if _says_who(part) or _says_when(part)]
-                sets = [self.keep(p) for p in parts if p not in timed and not isinstance(p, Not)]
+                fields = [self._with_property(p) for p in parts if isinstance(p, HasProperty)]
+                sets = [self._with_task(p, fields) for p in parts if isinstance(p, HasTask)]
+                sets += [{note for note, _ in places} for places in fields]
+                others = (p for p in parts if not isinstance(p, Not | HasProperty | HasTask))
+                sets += [self.keep(p) for p in others if p not in timed]
                 sets += [self._changed(timed)] if timed else []
                 kept = set.intersection(*sets) if sets else self._all()
                 return kept.difference(*(self._dropped(p) for p in parts if isinstance(p, Not)))
             case AnyOf(parts):
                 return set().union(*map(self.keep, parts))
-            case Not():
+            case Not() | HasProperty() | HasTask():
                 return self.keep(AllOf((wanted,)))
-            case HasProperty():
-                return self._with_property(wanted)
-            case HasTask():
-                return self._with_task(wanted)
             case Matching():
                 return self._matching(wanted)
             case Condition() if wanted.operator != "by":
@@ -87,15 +92,11 @@ class Selection:
     def tasks(self, path: str) -> list[Task]:
         """Those of the note's tasks that the filter asked for."""
         query = (
-            "SELECT at, line, mark, text, key FROM tasks "
-            "WHERE note = (SELECT id FROM notes WHERE path = ?)"
+            "SELECT note, at, line, mark, text FROM tasks "
+            "WHERE note = (SELECT id FROM notes WHERE path = ?) ORDER BY at"
         )
-        found = set()
-        for term in self._task_terms:
-            rows = self._index.rows(f"{query} AND {_MARKS[term.operator]}", [path])
-            fits = _test_of(term.wanted)
-            found |= {Task(*row) for *row, key in rows if fits(key)}
-        return sorted(found)
+        rows = self._index.rows(query, [path]) if self._tasks else []
+        return [Task(*row[1:]) for row in rows if any(row[:2] in found for found in self._tasks)]
 
     def _all(self) -> set[int]:
         return self._ids("SELECT id FROM notes") if self._among is None else self._among
@@ -110,9 +111,9 @@ class Selection:
         return f"{query} AND id IN (SELECT value FROM json_each(?))", part, among
 
     def _dropped(self, unwanted: Not) -> set[int]:
-        shown = len(self._task_terms)
+        shown = len(self._tasks)
         dropped = self.keep(unwanted.part)
-        del self._task_terms[shown:]
+        del self._tasks[shown:]
         return dropped
 
     def _with_term(self, term: Condition) -> set[int]:
@@ -139,11 +140,15 @@ class Selection:
         assert term.operator == "links-to", f"{term.operator}: has no case above"
         return self._linking(term.value)
 
-    def _with_task(self, term: HasTask) -> set[int]:
-        self._task_terms.append(term)
-        rows = self._index.rows(f"SELECT note, key FROM tasks WHERE {_MARKS[term.operator]}")
+    def _with_task(self, term: HasTask, fields: list[set[_Place]]) -> set[int]:
+        """Each property beside the term must be that task's own field, or the whole note's."""
+        rows = self._index.rows(f"SELECT note, at, key FROM tasks WHERE {_MARKS[term.operator]}")
         fits = _test_of(term.wanted)
-        return {note for note, text in rows if fits(text)}
+        found = {(note, at) for note, at, text in rows if fits(text)}
+        for places in fields:
+            found = {task for task in found if task in places or (task[0], NO_TASK) in places}
+        self._tasks.append(found)
+        return {note for note, _ in found}
 
     def _matching(self, term: Matching) -> set[int]:
         tags = "SELECT note, label FROM labels WHERE kind = 'tag'"
@@ -154,22 +159,21 @@ class Selection:
             rows = [*rows, *((note, f"#{tag}") for note, tag in rows)]
         return {note for note, text in rows if term.regex.finds(text)}
 
-    def _with_property(self, wanted: HasProperty) -> set[int]:
-        query = "SELECT note FROM properties WHERE key = ?"
+    def _with_property(self, wanted: HasProperty) -> set[_Place]:
+        query, found = "SELECT note, task FROM properties WHERE key = ?", set[_Place]()
         if not wanted.comparison:
-            found = self._ids(query, wanted.key)
+            found.update(self._index.rows(query, [wanted.key]))
         elif isinstance(regex := wanted.value, Regex):
             rows = self._index.rows(
-                "SELECT note, value FROM properties WHERE key = ?", [wanted.key]
+                "SELECT note, task, value FROM properties WHERE key = ?", [wanted.key]
             )
-            found = {note for note, value in rows if value != NO_VALUE and regex.finds(value)}
+            found.update(row[:2] for row in rows if row[2] != NO_VALUE and regex.finds(row[2]))
         else:
             by_order = "day" if isinstance(wanted.value, str) else "number"
             column = "value" if wanted.comparison == "=" else by_order
             # The parser lets through only the five comparisons.
-            found = self._ids(
-                f"{query} AND {column} {wanted.comparison} ?", wanted.key, wanted.value
-            )
+            compared = f"{query} AND {column} {wanted.comparison} ?"
+            found.update(self._index.rows(compared, [wanted.key, wanted.value]))
         if not found and not self._index.rows(f"{query} LIMIT 1", [wanted.key]):
             self._unknown("the property", wanted.key, "SELECT DISTINCT key FROM properties")
         elif not found and wanted.comparison == "=":

@@ -108,3 +108,29 @@ def test_a_task_is_shown_with_its_own_mark_and_all_its_lines(vault):
 def test_a_filter_for_attachments_is_told_that_only_notes_are_searched(vault):
     assert "Only notes" in vault.search(filter="file:.jpg").text
     assert "Only notes" not in vault.search(filter="file:absent").text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("task-todo: [due:<2026-05-01]", {"list.md": [1, 6], "project.md": [4]}),
+        ("[due:>2026-05-01] task-todo:", {"list.md": [3], "project.md": [4]}),
+        ("task: [due:<2026-05-01] [who:mina]", {"list.md": [6]}),
+        ("task-done: [due]", {"list.md": [4], "done.md": [1]}),
+        ("task-todo: [status:open]", {"list.md": [1, 2, 3, 6]}),
+        ("task-todo: -task-todo:later path:done", {"done.md": [2]}),
+    ],
+)
+def test_a_field_beside_a_task_filter_is_that_task_s_or_the_note_s(tmp_path, text, expected):
+    notes = {
+        "list.md": "- [ ] pay 📅 2026-04-02\n- [ ] call mom\n- [ ] later [due:: 2026-07-01]\n"
+        "- [x] paid 📅 2026-01-02\n\n- [ ] ask (who:: [[Mina]])\n  [due::  2026-04-03]\n\n"
+        "status:: open\n",
+        "done.md": "- [x] sent 📅 2026-01-02\n- [ ] rest\n",
+        "project.md": "---\ndue: 2026-04-09\n---\n- [ ] begin 📅 2026-06-01\n",
+    }
+    remote = bare_repository(tmp_path / "remote.git")
+    Person(remote, tmp_path / "person").commit(notes)
+    with open_vault(home=tmp_path / "home", remote=remote) as vault:
+        hits = vault.search(filter=text).hits
+    assert {hit.path: [each.line for each in hit.excerpts] for hit in hits} == expected
