@@ -160,7 +160,7 @@ class _Lines:
         self._ending()
 
     def _line(self, label: str, text: str, style: str = "bold") -> None:
-        say((f"{label:<11}", style), hinted(self._settings, text))
+        say((f"{label:<10} ", style), hinted(self._settings, text))
 
     def _again(self, *flags: str) -> str:
         return hint(self._settings, " ".join([self._start, *flags, *self._flags]))

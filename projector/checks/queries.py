@@ -47,7 +47,7 @@ def broken_queries(revisions: Sequence[Revision], before: Graph, after: Graph) -
     }
     if not moved:
         return
-    went = {place: moved[path] for path in moved for place in _places_of(path)}
+    went = {place: _new_place(place, old, moved[old]) for old in moved for place in _places_of(old)}
     for path in after.paths():
         for place in _places_of(composed(path)):
             went.pop(place, None)
@@ -61,7 +61,7 @@ def broken_queries(revisions: Sequence[Revision], before: Graph, after: Graph) -
         if lost:
             name, new = min(lost.items())
             who = "Only the user can mend a base" if path.endswith(".base") else "Correct it"
-            message = f"Its query names {named(name)}, which has moved: see {named(new)}. {who}."
+            message = f"Its query names {named(name)}, which has moved to {named(new)}. {who}."
             yield Finding("query_broken", one_line(path), message)
 
 
@@ -71,6 +71,12 @@ def _places_of(path: str) -> Iterator[str]:
     while path:
         yield path
         path = path.rpartition("/")[0]
+
+
+def _new_place(place: str, old: str, new: str) -> str:
+    """The folder that `place` has become. If the note's way below it changed too, the note."""
+    below = old.removeprefix(place)
+    return composed(new).removesuffix(below) if below.startswith("/") else new
 
 
 def _queries(graph: Graph) -> Iterator[tuple[str, list[tuple[str, str]]]]:

@@ -28,7 +28,7 @@ from projector.write.writer import Admit, Writer
 
 # How often one proposal is made again because another commit came first.
 ROUNDS = 30
-MAX_CHANGES = 1_000
+MAX_PROPOSED_CHANGES = 1_000
 """Ten times a tool's limit, since a host minds the number of commits more than their size."""
 _LONGEST_PAUSE = 2.0
 # These say that another process got there first, which the next proposal will see.
@@ -100,7 +100,10 @@ class Proposal:
             self._replacements.clear()
 
     def has_room(self, changes: int, size: int) -> bool:
-        return len(self.changes) + changes <= MAX_CHANGES and self._size + size <= MAX_REQUEST_BYTES
+        return (
+            len(self.changes) + changes <= MAX_PROPOSED_CHANGES
+            and self._size + size <= MAX_REQUEST_BYTES
+        )
 
     def check(self, *changes: Change) -> None:
         """Raises what saving them would be refused with. A read-only launch may still preview."""

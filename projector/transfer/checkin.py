@@ -130,7 +130,8 @@ def save_changes(submitter: Submitter, folder: Folder, view: View, choices: Choi
             left_out=batch.left_out,
             needs_restructure=batch.needs_restructure,
         )
-    submitter.progress("Checking in", total, total)
+    if not result.stopped_by:
+        submitter.progress("Checking in", total, total)
     folder.save()
     return result.grown(
         left_out=[LeftOut.of(path, *why) for path, why in sorted(folder.scan.unseen.items())],

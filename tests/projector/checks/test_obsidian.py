@@ -97,6 +97,8 @@ def test_a_moved_folder_names_the_queries_that_it_leaves_empty(vault, person):
     named = ["all.base", "embedded.md", "escaped.base", "js.md", "list.md", "tasks.md"]
     outcome = save(vault, change("move", "Books/", to="Read/"))
     assert sorted(warned(outcome)) == [("query_broken", path) for path in named]
+    said = {warning.path: warning.message for warning in outcome.warnings}
+    assert 'names "Books", which has moved to "Read".' in said["js.md"]
 
 
 def test_a_renamed_note_names_the_queries_that_link_to_it(vault, person):

@@ -51,7 +51,7 @@ def test_a_large_commit_that_may_not_be_pushed_goes_by_the_api(github, hub, tmp_
 
 def test_bulk_work_moves_the_branch_six_times_a_minute(vaults, hub, tmp_path, monkeypatch):
     monkeypatch.setattr("projector.remotes.github.PUSHES_A_MINUTE", 6)
-    monkeypatch.setattr("projector.corrections.proposal.MAX_CHANGES", 1)
+    monkeypatch.setattr("projector.corrections.proposal.MAX_PROPOSED_CHANGES", 1)
     vault, seconds = vaults(remote=hub.url, github_api=hub.api), []
 
     def progress(label, done, total):

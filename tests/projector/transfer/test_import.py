@@ -31,7 +31,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr("projector.corrections.proposal.MAX_CHANGES", 2)
+    monkeypatch.setattr("projector.corrections.proposal.MAX_PROPOSED_CHANGES", 2)
 
 
 def numbered(count):
