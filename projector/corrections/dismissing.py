@@ -3,7 +3,6 @@
 from journal.errors import VaultError
 from journal.events import Dismissed
 from journal.request import REQUEST_ID
-from journal.state import State
 from journal.text import one_line
 from projector.corrections.retry import known_request, not_unsaved
 from projector.launch import Launch
@@ -15,11 +14,11 @@ from projector.status.reviewed import remember
 
 
 def dismiss(launch: Launch, name: str) -> None:
-    state = launch.journal.state(name) if REQUEST_ID.fullmatch(name) else State("")
-    if not state.request or not launch.shows(state):
+    # The fetch comes first, since it may show that the request's branch is this one.
+    verdict = Checker(launch).check(name) if REQUEST_ID.fullmatch(name) else None
+    if not verdict or not verdict.state.request or not launch.shows(verdict.state):
         _dismiss_commit(launch, _commit(launch, name))
         return
-    verdict = Checker(launch).check(name)
     if verdict.status == "committed" and erased_notes(launch.mirror, verdict.commit or ""):
         _dismiss_commit(launch, verdict.commit or "")
         return

@@ -118,3 +118,12 @@ def test_the_fetch_that_names_the_default_notices_a_force_push(launches, person)
     person.force_push(base)
     assert launches["default"].head() == base
     assert launches["default"].mirror.displaced() == [lost]
+
+
+@pytest.mark.parametrize(("early", "late"), [("named", "default"), ("default", "named")])
+def test_a_request_is_dismissed_under_the_other_spelling(launches, person, early, late):
+    with offline(launches[early]):
+        launches[early].write(request(person.head(), create(), request_id="a"))
+    person.commit({"other.md": "x"})
+    launches[late].dismiss("a")
+    assert not any(row.unsaved for row in launches[early].overview().requests)
