@@ -57,10 +57,6 @@ STRINGS: dict[str, tuple[str, str]] = {
     ),
     "its_conversation": ("All {0} writes of its conversation", "이 대화의 쓰기 {0}건 모두 보기"),
     "others_too": ("Other notes lost text too.", "다른 노트의 글도 지웠습니다."),
-    "by_hand": (
-        "A merge cannot be undone; its diff below has the text to put back.",
-        "병합은 되돌릴 수 없습니다. 되살릴 글은 아래 변경 내용에 있습니다.",
-    ),
     # The causes of a request's trouble, by its code
     "stale_base": (
         "The vault had changed since its client last read it.",
@@ -158,7 +154,10 @@ STRINGS: dict[str, tuple[str, str]] = {
     "earlier": ("before this period", "기간 이전"),
     "no_reason": ("(no reason)", "(이유 없음)"),
     "on_github": ("{0} on GitHub", "GitHub에서 {0} 보기"),
-    "is_merge": ("A merge cannot be undone.", "병합은 되돌릴 수 없습니다."),
+    "is_merge": (
+        "A merge can be undone only where it erased text.",
+        "병합은 글을 지운 경우에만 되돌릴 수 있습니다.",
+    ),
     "is_undone": ("It is undone already.", "이미 되돌렸습니다."),
     "no_undo": ("It cannot be undone from here.", "여기서는 되돌릴 수 없습니다."),
     "no_change": ("It changes no file's contents.", "내용이 바뀐 파일이 없습니다."),

@@ -175,13 +175,15 @@ def test_the_key_says_what_it_copied(browser, vault, person, file):
     write(vault, "claude", create("b.md"))
     vault.review(output=file)
     with opened(browser, file) as page:
-        assert "A merge cannot be undone; its diff" in page.inner_text("#attention")
+        assert f"undo --apply {merged[:12]}" in page.inner_text("#attention")
         page.keyboard.press("j")
         said, undo = copied_by_key(page)
         assert said == f"Copied “Undo”: {undo}"
         page.keyboard.press("j")
         said, line = copied_by_key(page)
-        assert said.startswith("A merge cannot be undone. Copied “See the diff”")
+        assert said.startswith(
+            "A merge can be undone only where it erased text. Copied “See the diff”"
+        )
         assert merged[:12] in line and "-a 문장 29" in paste(line)
         page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject(); }")
         assert copied_by_key(page)[0].startswith("Nothing was copied")
