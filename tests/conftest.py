@@ -38,7 +38,8 @@ def pytest_collection_modifyitems(items):
     """Of a `sampled` test, only the first case that is not slow anyway stays in the quick suite."""
     met = set()
     for item in items:
-        if item.get_closest_marker("sampled") and not item.get_closest_marker("slow"):
+        apart = item.get_closest_marker("slow") or item.get_closest_marker("github")
+        if item.get_closest_marker("sampled") and not apart:
             if item.function in met:
                 item.add_marker(pytest.mark.slow)
             met.add(item.function)

@@ -183,4 +183,4 @@ def test_five_hundred_kills_at_random_lose_and_repeat_nothing(vaults, home):
         assert set(acknowledged) - {None} <= set(lines)
         if kill % 25 == 0:
             assert_sound({"home": home}, remote)
-    assert len(lines) > 250
+    assert len(set(acknowledged)) > 200

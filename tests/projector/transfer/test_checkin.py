@@ -213,10 +213,10 @@ def test_a_write_in_between_is_merged_too(copy, vault, person):
 
 
 def test_many_notes_take_several_requests(copy, vault):
-    for number in range(130):
+    for number in range(1030):
         copy.put(f"many/{number}.md", f"{number}\n")
     code, result = copy.checkin("--apply")
-    assert (code, len(result["notes"]), len(result["commits"])) == (0, 130, 2)
+    assert (code, len(result["notes"]), len(result["commits"])) == (0, 1030, 2)
 
 
 def test_notes_that_the_export_hid_are_not_deleted(copy, vault, tmp_path):

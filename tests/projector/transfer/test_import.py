@@ -87,7 +87,7 @@ def test_each_file_that_is_left_out_has_its_reason(place, folder):
     assert all(expected[path] in why for path, why in reasons(result).items())
 
 
-@pytest.mark.parametrize(("count", "size"), [(101, 1), (9, 2**20)])
+@pytest.mark.parametrize(("count", "size"), [(1001, 1), (9, 2**20)])
 def test_batches_stay_within_the_limits(place, folder, count, size):
     source = folder(dict.fromkeys(numbered(count), b"a" * size))
     assert run_json("import", source, "--apply", *place.flags)[1]["imported"] == count
@@ -160,12 +160,12 @@ def test_a_terminal_line_is_covered_by_the_next(capsys, monkeypatch):
 
 @pytest.mark.parametrize("step", ["write.writer.draft_of", "remotes.remote.Remote.write"])
 def test_a_killed_import_can_be_run_again(place, folder, step):
-    command = "import", folder(numbered(101)), "--apply", *place.flags
+    command = "import", folder(numbered(1001)), "--apply", *place.flags
     if place.hub:
         step = step.replace("remote.Remote", "github.GitHubRemote")
     kill_after(f"projector.{step}", *command)
     assert run(*command).exit_code == 0
-    assert set(numbered(101)) < set(tree_paths(place.repository, "main"))
+    assert set(numbered(1001)) < set(tree_paths(place.repository, "main"))
     assert git("rev-list", "--count", "main", cwd=place.repository) == "3"
     assert run("verify", *place.flags).exit_code == 0
 

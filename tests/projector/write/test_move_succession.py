@@ -77,7 +77,7 @@ def test_each_form_is_rewritten_alone_and_comes_back(vault, person):
         ("old", "none", "none.md"),
         ("old", "true", '"true"'),
         ("old", "a  b", "a  b"),
-        ('"[[old]]"', "a [b] c", '"[[a [b] c]]"'),
+        ('"[[old]]"', "a, b", '"[[a, b]]"'),
     ],
 )
 @pytest.mark.sampled
