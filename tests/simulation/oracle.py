@@ -244,12 +244,14 @@ class Oracle:
     def on_dismissed(self, request_id):
         self.given_up |= self._family(request_id)
 
-    def on_owner_done(self, machine, unsaved, undetermined):
-        """The owner has run what `status` names. These are the IDs that it lists afterwards."""
+    def on_owner_done(self, machine, unsaved, undetermined, held):
+        """The owner has run what `status` names. These are the IDs that it lists afterwards, and
+        those that sync said it holds behind an earlier request to the same note."""
         witness, history = self.witnesses[machine], self._history(self.host.head)
         saved = [p.call.request["request_id"] for c, p in self.landings.items() if c in history]
-        # Only a force-push may leave a write undetermined by now.
-        listed = unsaved | (undetermined if self.host.rewrites else set())
+        # Only a force-push or being held may leave a write undetermined by now.
+        excused = undetermined if self.host.rewrites else set().union(*map(self._family, held))
+        listed = unsaved | (undetermined & excused)
         for request_id in witness.request_ids():
             family = self._family(request_id)
             copies = sum(map(family.__contains__, saved))

@@ -118,14 +118,15 @@ def lose_the_cache_in_doubt(world, machine):
 
 def do_as_status_says(world, machine):
     """The owner runs the command that the overview names. The network must be calm."""
-    overview = world.complete("overview", machine)
+    overview, held = world.complete("overview", machine), set()
     if "`journal sync`" in overview.message:
-        world.complete("sync", machine, {"folder": None})
+        rows = world.complete("sync", machine, {"folder": None}).requests
+        held = {row.request_id for row in rows if row.code == "held"}
         overview = world.complete("overview", machine)
     rows = overview.requests
     unsaved = {row.request_id for row in rows if row.unsaved}
     undetermined = {row.request_id for row in rows if row.status == "undetermined"}
-    world.oracle.on_owner_done(machine, unsaved, undetermined)
+    world.oracle.on_owner_done(machine, unsaved, undetermined, held)
 
 
 def undo(world, machine):
