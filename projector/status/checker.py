@@ -10,6 +10,7 @@ from projector.launch import Launch
 from projector.plumbing.clock import outwait_lag
 from projector.plumbing.wording import shell_word
 from projector.status.adoption import adopt, successors_in_history
+from projector.status.carries import join
 from projector.status.evidence import gather, holds_blobs
 from projector.status.reconcile import Case, Evidence, Verdict, consequence, reconcile
 
@@ -91,8 +92,11 @@ class Checker:
             return
         for receipt, commit in successors_in_history(self._mirror, fetch.head, failed):
             with self._journal.deciding() as transaction:
-                new = not transaction.state(receipt.request_id).seq
-                if new and holds_blobs(self._mirror, commit, receipt):
+                held = transaction.state(receipt.request_id)
+                if held.digest == receipt.digest and not held.carries:
+                    # A rebuilt journal got the successor first, and the request only by a resend.
+                    join(transaction, held, transaction.state(receipt.changes_from or ""))
+                elif not held.seq and holds_blobs(self._mirror, commit, receipt):
                     adopt(transaction, self._mirror, receipt, commit)
                     state = transaction.state(receipt.request_id)
                     self._record(transaction, self.judge(fetch, state))

@@ -226,6 +226,25 @@ def test_an_older_copy_of_the_journal_does_not_carry_again(
     assert person.read("db.md").decode() == NOTE + "mine\n"
 
 
+@pytest.mark.parametrize("by_sync", [True, False])
+def test_a_resend_to_a_rebuilt_journal_is_not_carried_again(
+    vault, vaults, remote, person, tmp_path, by_sync
+):
+    first = request(person.commit({"db.md": NOTE}), APPEND, request_id="first")
+    head = person.commit({"other.md": "x\n"})
+    vault.write(first)
+    head = vault.write(carry(head)).commit
+    rebuilt = vaults(remote=remote, home=tmp_path / "rebuilt")
+    rebuilt.rebuild()
+    with offline(rebuilt):
+        assert rebuilt.write(first).status == "undetermined"
+    if by_sync:
+        rebuilt.sync()
+    else:
+        assert said(rebuilt.write(carry(head, "third"))) == ("rejected", "already_carried")
+    assert (person.head(), unsaved(rebuilt)) == (head, [])
+
+
 def test_carrying_elsewhere_does_not_settle_another_request_of_the_same_id(
     vault, vaults, remote, person, tmp_path
 ):
