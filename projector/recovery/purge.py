@@ -123,9 +123,11 @@ def _sort(
     found, failed = _Sorted(), []
     for request_id in transaction.request_ids():
         state = transaction.state(request_id)
-        if state.purged or (
-            state.first_commit and mirror.history.reaches(fetch.head, state.first_commit)
-        ):
+        if state.first_commit and mirror.history.reaches(fetch.head, state.first_commit):
+            continue
+        if state.purged:
+            # A launch that did not yet know its branch's name may have journaled a resend.
+            found.dropped += [request_id] * bool(state.request)
             continue
         verdict = checker.judge(fetch, state)
         if state.progress_seq > fetch.seq and not _was_checked(verdict):

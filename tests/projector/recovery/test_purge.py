@@ -141,3 +141,21 @@ def test_a_purged_write_that_another_machine_brings_back_is_committed(vault, rem
     assert vault.status("back").code == "purged"
     git("update-ref", "refs/heads/main", commit, cwd=remote)
     assert (vault.status("back").status, vault.verify().faults) == ("committed", ())
+
+
+def test_a_resend_that_could_not_be_recognised_goes_with_the_next_purge(
+    vaults, remote, person, home
+):
+    named, clean = vaults(remote=remote, branch="main"), person.head()
+    leak = request(clean, create("a.md", SECRET), request_id="leak")
+    named.write(leak)
+    person.pull()
+    person.force_push(clean)
+    named.purge(apply=True)
+    # No fetch has told this launch that its branch is the same one.
+    with offline(default := vaults(remote=remote)):
+        default.write(leak)
+    assert said(default.write(leak)) == ("rejected", "purged")
+    assert holders(home)
+    assert default.purge(apply=True).requests == ("leak",)
+    assert (holders(home), person.head()) == ([], clean)
