@@ -142,6 +142,8 @@ class _Run:
         view = self._latest(view)
         take_vault_spellings(folder, view.snapshot)
         checked_in = self._check_in(folder, view, mine, discarded)
+        if checked_in.commits and not checked_in.stopped_by:
+            self._send_again(view, without=own)
         refreshed = Refreshed()
         # A request that the host turned away keeps nothing from coming in.
         if not (checked_in.stopped_by and (ledger.entries.sending or renamed_here(folder))):
@@ -162,6 +164,14 @@ class _Run:
             submitter = self._submitter(self._launch, self._may_write)
             rows = settle_requests(submitter, self._wishes.requests)
         self.note(requests=tuple(row for row in rows if row.request_id != without))
+
+    def _send_again(self, view: View, without: str | None) -> None:
+        """After a rewrite, only a later commit of this machine shows that an attempt has failed."""
+        first = self.result.requests
+        if any(row.action == "undetermined" for row in first):
+            self._send_requests(view, without)
+            rows = {row.request_id: row for row in (*first, *self.result.requests)}
+            self.note(requests=tuple(rows.values()))
 
     def _check_in(self, folder: Folder, view: View, mine: set[str], discarded: set[str]) -> Checkin:
         confirmed, allowed = set(mine), self._launch.permissions.allow_restructure

@@ -136,6 +136,25 @@ def test_a_rewritten_branch_settles_it_without_the_old_cache(vault, hub, person,
         assert unsaved(vault) == ["first"]
 
 
+@pytest.mark.slow
+def test_a_sync_carries_what_its_own_commit_shows_to_have_failed(
+    vault, vaults, hub, person, home, tmp_path
+):
+    root, folder = person.head(), tmp_path / "notes"
+    vault.sync(folder, apply=True)
+    for number in range(3):
+        person.commit({"a.md": f"{number}\n"})
+    in_doubt(vault, hub, "first")
+    vault.close()
+    shutil.rmtree(home / "cache")
+    person.force_push(root)
+    (folder / "typed.md").write_bytes(b"typed\n")
+    vault = vaults(remote=hub.url, github_api=hub.api, timeout=5)
+    assert [(row.request_id, row.action) for row in vault.sync().requests] == [("first", "carried")]
+    head = person.head()
+    assert (vault.sync().requests, person.head()) == ((), head)
+
+
 @pytest.mark.parametrize("overtaken", [False, True])
 @pytest.mark.sampled
 def test_writes_are_saved_in_the_order_in_which_they_came(vault, person, overtaken):
