@@ -43,7 +43,7 @@ def following_moves(host, request, files):
     named = [change["path"] for change in request["changes"]]
     changed = [path for path in base.files if files.get(path) != base.files[path]]
     others = [path for path in changed if path.endswith(".md") and path not in named]
-    left = [p for p in named if p not in changed and {p in old for old in past} == {True, False}]
+    left = [p for p in named if {p in old for old in past} == {True, False}]
     for places in permutations([*others, *left], len(left)):
         went = dict(zip(left, places, strict=True))
         changes = [c | {"path": went.get(c["path"], c["path"])} for c in request["changes"]]
