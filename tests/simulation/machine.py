@@ -10,6 +10,7 @@ from mcp_server.vault import Vault
 from projector.launch import Launch
 from projector.mirror.branch import Branch
 from projector.mirror.mirror import Mirror
+from projector.write.carry import expand
 from tests.simulation.editor import Editor
 from tests.simulation.remote import FaultyRemote
 from tests.simulation.scheduler import MachineClock, Task
@@ -27,6 +28,13 @@ class PausingJournal(Journal):
             call.began = self.oracle.steps
         with super().deciding() as transaction:
             yield transaction
+
+
+def expand_then_begin(launch, carry):
+    """A carry first checks the request that it names. Its own write reaches the journal later."""
+    expanded = expand(launch, carry)
+    Task.current().call.began = None
+    return expanded
 
 
 class UnqueuedLaunch(Launch):

@@ -335,13 +335,14 @@ class Oracle:
             require(not undone, "of reverted", "it was undone, and that is not said")
 
     def _on_denial(self, call, request, status, code, own):
-        for packet in (self.landings[c] for c in own if c in self._history(self.host.head)):
-            foreign = packet.call.witness is not call.witness
-            rewound = self.host.rewrites > packet.rewrites
-            require(foreign or rewound, 5, f"it landed, yet is {status}")
         # A call that began after the refusal is a resend, even if this answer came later.
         refused = call.witness.refused.get(request["request_id"])
         at = refused if code == "unauthorized" else self.steps
+        for packet in (self.landings[c] for c in own if c in self._history(self.host.head)):
+            foreign = packet.call.witness is not call.witness
+            rewound = self.host.rewrites > packet.rewrites
+            resent = code == "unauthorized" and packet.call is not call and packet.call.began >= at
+            require(foreign or rewound or resent, 5, f"it landed, yet is {status}")
         self.denials.append((call.witness, mark(request), status, at))
 
     def _history(self, head):

@@ -12,7 +12,7 @@ from projector.plumbing import files
 from tests.simulation import steps
 from tests.simulation.calls import ALSO_EXPECTED, CALLS, EXPECTED_ERRORS
 from tests.simulation.host import Host
-from tests.simulation.machine import SPELLINGS, Machine
+from tests.simulation.machine import SPELLINGS, Machine, expand_then_begin
 from tests.simulation.oracle import Call, Oracle
 from tests.simulation.scheduler import SimulatedClock, Task
 
@@ -32,6 +32,7 @@ class World:
         self.seen, self.trace = Counter(), []
         self.patches, self._pauses_at_renames = ExitStack(), False
         self.patches.enter_context(patch("uuid.uuid4", self._seeded_uuid))
+        self.patches.enter_context(patch("projector.write.sender.expand", expand_then_begin))
         self.backup_file = folder / "backup.zip"
         self.machines = {name: Machine(self, folder / name, empty_journal) for name in MACHINES}
         for name, machine in self.machines.items():
