@@ -39,7 +39,7 @@ def move(bench):
             "b.md": "".join(f"[[a#{k}]]\n" for k in range(n)),
         },
         "links of its own": lambda n: {
-            "a.md": "".join(f"[{k}](b.md#{k})\n" for k in range(n)),
+            "a.md": "".join(f"[a](b.md#{k})\n" for k in range(n)),
             "b.md": "# B\n",
         },
     }
