@@ -1,4 +1,4 @@
-"""A pytest plugin that deselects, and so counts, the tests whose fixtures run the `git` program."""
+"""A pytest plugin that deselects, and so counts, the tests that run the `git` program."""
 
 _NEED_GIT = {"remote", "hub", "world"}
 
@@ -9,4 +9,4 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _needs_git(item):
-    return not _NEED_GIT.isdisjoint(item.fixturenames)
+    return item.get_closest_marker("runs_git") or not _NEED_GIT.isdisjoint(item.fixturenames)

@@ -1,6 +1,7 @@
 import random
 import re
 
+import pytest
 from hypothesis import example, given
 
 from projector.diff.unified import comparison, unified_diff
@@ -49,6 +50,7 @@ def repeating_pair(chance):
     return "".join(old), "".join(new[cut:] + new[:cut])
 
 
+@pytest.mark.runs_git
 def test_counts_are_the_least_and_never_above_gits(tmp_path):
     chance = random.Random(1)
     pairs = {str(n): repeating_pair(chance) for n in range(120)}

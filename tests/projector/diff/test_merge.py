@@ -77,6 +77,7 @@ def merged_by_git(folder, base, ours, theirs):
         return None
 
 
+@pytest.mark.runs_git
 def test_distant_edits_among_few_distinct_lines_merge_as_in_git(tmp_path):
     chance, agreed = random.Random(1), 0
     for _ in range(150):
