@@ -92,6 +92,7 @@ class _Run:
             folder.close()
         else:
             self._send_requests(view)
+            self._send_again(view)
             self.note(applied=self._may_write, head=self._launch.mirror.head())
 
     def _open(self, root: Path, view: View) -> Folder:
@@ -142,8 +143,8 @@ class _Run:
         view = self._latest(view)
         take_vault_spellings(folder, view.snapshot)
         checked_in = self._check_in(folder, view, mine, discarded)
-        if checked_in.commits and not checked_in.stopped_by:
-            self._send_again(view, without=own)
+        if not checked_in.stopped_by:
+            self._send_again(view, without=own, checked_in=bool(checked_in.commits))
         refreshed = Refreshed()
         # A request that the host turned away keeps nothing from coming in.
         if not (checked_in.stopped_by and (ledger.entries.sending or renamed_here(folder))):
@@ -165,10 +166,13 @@ class _Run:
             rows = settle_requests(submitter, self._wishes.requests)
         self.note(requests=tuple(row for row in rows if row.request_id != without))
 
-    def _send_again(self, view: View, without: str | None) -> None:
+    def _send_again(self, view: View, without: str | None = None, checked_in: bool = False) -> None:
         """After a rewrite, only a later commit of this machine shows that an attempt has failed."""
         first = self.result.requests
-        if any(row.action == "undetermined" for row in first):
+        has_committed = checked_in or any(
+            row.commit and row.action != "undetermined" for row in first
+        )
+        if has_committed and any(row.action == "undetermined" for row in first):
             self._send_requests(view, without)
             rows = {row.request_id: row for row in (*first, *self.result.requests)}
             self.note(requests=tuple(rows.values()))

@@ -168,3 +168,30 @@ def test_writes_are_saved_in_the_order_in_which_they_came(vault, person, overtak
     list(vault.resume_all())
     vault.retry(apply=True)
     assert person.read("README.md") == b"# Vault\n1\n2\n3\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_folder", [False, True])
+def test_a_sync_carries_what_a_later_request_shows_to_have_failed(
+    vault, vaults, hub, person, home, tmp_path, has_folder
+):
+    root = person.head()
+    if has_folder:
+        vault.sync(tmp_path / "notes", apply=True)
+    for number in range(3):
+        person.commit({"a.md": f"{number}\n"})
+    in_doubt(vault, hub, "first")
+    with offline(vault):
+        later = vault.write(request(root, create("later.md", "later\n"), request_id="later"))
+    assert said(later) == ("undetermined", "pending")
+    vault.close()
+    shutil.rmtree(home / "cache")
+    person.force_push(root)
+    vault = vaults(remote=hub.url, github_api=hub.api, timeout=5)
+    rows = vault.sync().requests
+    assert [(row.request_id, row.action) for row in rows] == [
+        ("first", "carried"),
+        ("later", "sent"),
+    ]
+    head = person.head()
+    assert (vault.sync().requests, person.head()) == ((), head)
