@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from projector.corrections.proposal import Obstacle
-    from projector.status.outcome import Finding, Outcome
+    from projector.status.finding import Finding
+    from projector.status.outcome import Outcome
 
 _LINES_SHOWN = 12
 _COLOURS = {"committed": "green", "undetermined": "yellow", "conflict": "red", "rejected": "red"}

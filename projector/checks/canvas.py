@@ -11,7 +11,7 @@ from projector.checks.link_checks import Notes
 from projector.markdown.facts import facts_of
 from projector.markdown.resolve import resolve
 from projector.plumbing.wording import counted, named
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 
 
 class _Card(BaseModel):

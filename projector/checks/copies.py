@@ -16,7 +16,7 @@ from projector.language.english import STOP_WORDS
 from projector.language.terms import normalised
 from projector.language.values import Value
 from projector.plumbing.wording import named
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 
 # What one write has looked into: notes, values, and the other notes that have each value.
 _NOTES, _VALUES, _HOLDERS = 20, 6, 30

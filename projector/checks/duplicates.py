@@ -13,7 +13,7 @@ from projector.index.graph import Graph
 from projector.language.terms import normalised
 from projector.markdown.frontmatter import frontmatter_end
 from projector.plumbing.wording import named
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 
 # Two notes are near copies if they share this much of their pairs of adjacent words.
 _ALIKE = 0.7

@@ -13,7 +13,7 @@ from projector.diff.loss import Loss, losses
 from projector.diff.unified import lines_of
 from projector.markdown.document import Heading, parse
 from projector.plumbing.wording import counted
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 
 _MARKS = re.compile(r"[#^]|^[ \t>]*(?:-+|=+)\s*$", re.M)
 _FENCES = re.compile(r"```|~~~|%%|\$\$|<")

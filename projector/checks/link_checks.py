@@ -12,7 +12,7 @@ from projector.markdown.links import Link
 from projector.markdown.resolve import is_attachment, name_of, resolve_link
 from projector.markdown.suggest import LikelyNames
 from projector.plumbing.wording import counted, named
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 
 
 class Notes(Protocol):

@@ -8,7 +8,7 @@ from projector.diff.unified import lines_of
 from projector.markdown.document import parse
 from projector.markdown.facts import conflict_line
 from projector.markdown.frontmatter import Frontmatter, find_frontmatter, repeated_keys
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 
 # Windows allows 259, and the clone's own folder takes some of them.
 MAX_PATH_CHARACTERS = 220

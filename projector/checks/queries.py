@@ -9,7 +9,7 @@ from projector.index.graph import Graph
 from projector.markdown.document import parse
 from projector.mirror.snapshot import rough_text
 from projector.plumbing.wording import named
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 
 # A note with such a query has one of these.
 _SIGNS = (

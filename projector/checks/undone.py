@@ -14,7 +14,7 @@ from projector.mirror.mirror import Mirror
 from projector.mirror.renames import changes_of
 from projector.mirror.snapshot import readable_text
 from projector.plumbing.wording import moment, named
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 from projector.status.reverted import undo_in_force
 
 # The latest undos that are looked at, and the sentences of each.

@@ -35,7 +35,8 @@ from projector.mirror.renames import Changed, with_moves, with_sent_moves
 from projector.mirror.snapshot import Snapshot, readable_text
 from projector.plumbing.fitting import within
 from projector.plumbing.wording import counted, named
-from projector.status.outcome import MAX_DIFF_BYTES, Finding, LineStats, Outcome
+from projector.status.finding import Finding
+from projector.status.outcome import MAX_DIFF_BYTES, LineStats, Outcome
 
 log = logging.getLogger(__name__)
 

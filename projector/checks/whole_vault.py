@@ -8,7 +8,7 @@ from journal.paths import windows_fault
 from journal.text import folded
 from projector.index.graph import Graph
 from projector.plumbing.wording import named
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 
 
 def supersedes_cycles(graph: Graph) -> Iterator[Finding]:

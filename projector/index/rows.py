@@ -38,9 +38,10 @@ class NoteRows:
         document, searched = parse(text or ""), without_drawing(text or "")
         facts, properties = facts_in(document), properties_of(document)
         self.facts = json.dumps(facts)
-        fields = {(*each, NO_TASK) for each in properties} | inline_fields(document)
+        tasks = list(tasks_of(document))
+        fields = {(*each, NO_TASK) for each in properties} | inline_fields(document, tasks)
         self.properties = [(*each, as_day(each[1]), as_number(each[1])) for each in fields]
-        self.tasks = [(*task, folded(task.text)) for task in tasks_of(document)]
+        self.tasks = [(*task, folded(task.text)) for task in tasks]
         folder, _, name = path.removesuffix(".md").rpartition("/")
         names = dict.fromkeys([name, *facts.aliases])
         title = "" if facts.title in names else facts.title

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 
 from journal.text import folded, one_line
 from projector.markdown.dialect import MARGIN
 from projector.markdown.document import Document
 from projector.markdown.links import links_in, without_code
-from projector.markdown.structure import tasks_of
+from projector.markdown.structure import Task
 
 NO_TASK = -1
 
@@ -38,14 +38,14 @@ _DATES = {
 _DATED = re.compile(rf"([{''.join(_DATES)}])\ufe0f? ?([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})")
 
 
-def inline_fields(document: Document) -> set[tuple[str, str, int]]:
+def inline_fields(document: Document, tasks: Iterable[Task]) -> set[tuple[str, str, int]]:
     """Folded names and values, each with the place of the task that has it, or `NO_TASK`."""
     text = document.text
     if "::" not in text and not any(sign in text for sign in _DATES):
         return set()
     others = Counter(field for start, end in document.prose for field in _fields(text[start:end]))
     found: set[tuple[str, str, int]] = set()
-    for task in tasks_of(document):
+    for task in tasks:
         others.subtract(own := list(_fields(task.text)))
         own += [(key, day) for sign, day in _DATED.findall(task.text) for key in _DATES[sign]]
         found |= {(*field, task.at) for field in own}

@@ -55,20 +55,11 @@ class Selection:
     def keep(self, wanted: Filter) -> set[int]:
         match wanted:
             case AllOf(parts):
-                # `by:` and `changed:` side by side must be true of one and the same commit.
-                timed = [part for part in parts if _says_who(part) or _says_when(part)]
-                fields = [self._with_property(p) for p in parts if isinstance(p, HasProperty)]
-                sets = [self._with_task(p, fields) for p in parts if isinstance(p, HasTask)]
-                sets += [{note for note, _ in places} for places in fields]
-                others = (p for p in parts if not isinstance(p, Not | HasProperty | HasTask))
-                sets += [self.keep(p) for p in others if p not in timed]
-                sets += [self._changed(timed)] if timed else []
-                kept = set.intersection(*sets) if sets else self._all()
-                return kept.difference(*(self._dropped(p) for p in parts if isinstance(p, Not)))
+                return self._with_all(parts)
             case AnyOf(parts):
                 return set().union(*map(self.keep, parts))
             case Not() | HasProperty() | HasTask():
-                return self.keep(AllOf((wanted,)))
+                return self._with_all([wanted])
             case Matching():
                 return self._matching(wanted)
             case Condition() if wanted.operator != "by":
@@ -109,6 +100,24 @@ class Selection:
             return query, part
         among = json.dumps(sorted(self._among))
         return f"{query} AND id IN (SELECT value FROM json_each(?))", part, among
+
+    def _with_all(self, parts: Sequence[Filter]) -> set[int]:
+        fields = [self._with_property(part) for part in parts if isinstance(part, HasProperty)]
+        sets = [{note for note, _ in places} for places in fields]
+        dropped: set[int] = set()
+        timed: list[Filter] = []
+        for part in parts:
+            if isinstance(part, HasTask):
+                sets.append(self._with_task(part, fields))
+            elif isinstance(part, Not):
+                dropped |= self._dropped(part)
+            elif _says_who(part) or _says_when(part):
+                timed.append(part)
+            elif not isinstance(part, HasProperty):
+                sets.append(self.keep(part))
+        # `by:` and `changed:` side by side must be true of one and the same commit.
+        sets += [self._changed(timed)] if timed else []
+        return (set.intersection(*sets) if sets else self._all()) - dropped
 
     def _dropped(self, unwanted: Not) -> set[int]:
         shown = len(self._tasks)

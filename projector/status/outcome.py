@@ -1,7 +1,6 @@
 """The answer to a write or a status query, and the next step that it gives."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Self
 
@@ -17,6 +16,7 @@ from projector.mirror.mirror import Mirror
 from projector.mirror.renames import Changed, changed_notes
 from projector.plumbing.fitting import size_of, within
 from projector.plumbing.wording import counted
+from projector.status.finding import Finding
 from projector.status.reconcile import Case, Verdict
 from projector.status.spelled_out import spelled_out
 from projector.status.their_diff import TheirDiff, their_diff
@@ -51,15 +51,6 @@ _NEXT_STEPS = {
     "base_not_in_history": "Nothing was saved: base_commit is not in the branch's history. Read "
     "the notes again, and send a new request with a new ID and the head as base_commit.",
 }
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Something that may be wrong with a note: a write's warning, or a problem in lint."""
-
-    code: str
-    path: str
-    message: str
 
 
 AtMost = Annotated[bool, Field(exclude_if=lambda value: not value)]

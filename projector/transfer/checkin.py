@@ -11,7 +11,8 @@ from projector.checks.findings import Revision
 from projector.checks.warnings import foreseen
 from projector.corrections.proposal import Obstacle, Proposal, Submitter
 from projector.mirror.view import View
-from projector.status.outcome import Finding, Outcome
+from projector.status.finding import Finding
+from projector.status.outcome import Outcome
 from projector.transfer.changed_files import changed_files
 from projector.transfer.checkin_plan import CheckedNote, Choices, Planner, noting_origins
 from projector.transfer.exporting import LeftOut

@@ -13,7 +13,8 @@ from projector.git.trees import blob_of
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import silent
 from projector.plumbing.wording import counted
-from projector.status.outcome import Finding, Outcome
+from projector.status.finding import Finding
+from projector.status.outcome import Outcome
 from projector.transfer.exporting import LeftOut
 from projector.transfer.ledger import is_export
 from projector.transfer.survey import (

@@ -18,7 +18,7 @@ from projector.launch import Launch
 from projector.mirror.mirror import Mirror
 from projector.mirror.snapshot import Snapshot, note_text
 from projector.plumbing.progress import Progress, tracked
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 from projector.transfer.exporting import LeftOut
 from projector.transfer.listing import DOTTED, EXCLUDED, MARKER, is_litter, listing
 from projector.write.screen import CODE, text_in

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from journal.request import Frozen
 from projector.corrections.proposal import Obstacle
 from projector.corrections.retry import Retried
-from projector.status.outcome import Finding, Outcome
+from projector.status.finding import Finding
+from projector.status.outcome import Outcome
 from projector.transfer.adoption import Doubt
 from projector.transfer.checkin import Checkin
 from projector.transfer.checkin_plan import Action

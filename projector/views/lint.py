@@ -16,7 +16,7 @@ from projector.index.graph import Graph
 from projector.launch import Launch
 from projector.markdown.suggest import LikelyNames
 from projector.mirror.snapshot import UNREADABLE, Snapshot, misnamed_remark, note_text
-from projector.status.outcome import Finding
+from projector.status.finding import Finding
 from projector.views.listing import no_folder, under
 from projector.views.pin import folder_of, pin
 from projector.views.reply import Reply, framed
