@@ -53,16 +53,14 @@ class LikelyNames:
         for path in paths:
             self._paths.setdefault(_bare_name(path), []).append(path)
         # By the names' numbers first, since another number is another day or chapter.
-        self._having: defaultdict[str, defaultdict[str, list[str]]]
-        self._having = defaultdict(lambda: defaultdict(list))
+        self._numbered: dict[str, list[str]] = {}
         for name in self._paths:
-            having = self._having[_numbers(name)]
-            for piece in _pieces(name):
-                having[piece].append(name)
+            self._numbered.setdefault(_numbers(name), []).append(name)
+        self._by_piece: dict[str, dict[str, list[str]]] = {}
 
     def meant_by(self, wanted: str) -> str | None:
         name = _bare_name(wanted[:300])
-        if not name or not (having := self._having.get(_numbers(name))):
+        if not name or not (having := self._having(_numbers(name))):
             return None
         # A piece that many names have tells little.
         rarest = sorted(filter(None, map(having.get, _pieces(name))), key=len)[:_PIECES]
@@ -78,6 +76,15 @@ class LikelyNames:
         paths = self._paths[max(scored)[1]]
         in_folder = near_names(wanted, paths[:_SHARING], 1) if len(paths) > 1 else []
         return (in_folder or paths)[0]
+
+    def _having(self, numbers: str) -> dict[str, list[str]]:
+        """The names with these numbers, by piece. Made on demand: each daily note has its own."""
+        if numbers not in self._by_piece:
+            having = self._by_piece[numbers] = defaultdict(list)
+            for name in self._numbered.get(numbers, ()):
+                for piece in _pieces(name):
+                    having[piece].append(name)
+        return self._by_piece[numbers]
 
 
 def _numbers(name: str) -> str:

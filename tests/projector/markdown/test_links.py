@@ -1,3 +1,6 @@
+import tracemalloc
+from datetime import date, timedelta
+
 import pytest
 
 from projector.markdown.document import parse
@@ -90,3 +93,15 @@ def test_a_broken_link_gets_only_a_likely_name():
     likely = {"plna": "w/plan.md", "old/Plans": "w/plan.md", "결젱": "결정.md", "Food": paths[-1]}
     for wanted in (*likely, "Japan", "Me", "2023-09-13"):
         assert LikelyNames(paths).meant_by(wanted) == likely.get(wanted)
+
+
+def test_one_lookup_among_many_daily_notes_takes_little_memory():
+    paths = [f"daily/{date(2000, 1, 1) + timedelta(day)} log.md" for day in range(5000)]
+    tracemalloc.start()
+    try:
+        meant = LikelyNames(paths).meant_by("2001-02-03 lgo")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert meant == "daily/2001-02-03 log.md"
+    assert peak < 500 * len(paths)
