@@ -41,7 +41,7 @@ from mcp_server.tools.catalog import catalog
 from mcp_server.tools.inbox import Inbox
 from mcp_server.tools.instructions import INSTRUCTIONS
 from mcp_server.tools.progress import notifying
-from projector.plumbing.heap import share_one_heap
+from projector.plumbing.heap import keep_heap_small
 from projector.plumbing.progress import downloads
 
 log = logging.getLogger(__name__)
@@ -162,7 +162,7 @@ def serve(settings: Settings) -> None:
     # A call gives up the interpreter at every file access. While the index is being built in
     # another thread, it would wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.0002)
-    share_one_heap()
+    keep_heap_small()
     anyio.run(run)
     # Calls outlive a client that hangs up. Once the main thread ends, Python would refuse them
     # new threads and some imports.
