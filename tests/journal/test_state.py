@@ -221,3 +221,9 @@ def test_only_the_first_final_news_ends_a_request():
     assert not fresh.is_ended_by(observed())
     for ended in ({"untold": True}, {"concluded": conflict}, {"refusal": refused(2)}):
         assert not replace(fresh, **ended).is_ended_by(conflict)
+
+
+def test_a_state_without_its_request_still_has_its_paths():
+    state = fold("a", [Entry(1, "a", at(1), requested(create("a.md")), "", 2)])
+    light = state.without_request()
+    assert (light.request, light.paths, light.without_request()) == (None, ("a.md",), light)

@@ -57,6 +57,30 @@ def test_where_the_head_stands(world, head, base, position):
 
 
 @pytest.mark.parametrize(
+    ("deeper", "newer", "position"),
+    [
+        (-1, [], "diverged"),
+        (0, [], "diverged"),
+        (1, [], "unknown"),
+        (None, [], "unknown"),
+        (1, ["saved"], "unknown"),
+        (1, ["saved", "aside"], "diverged"),
+        (None, ["aside"], "diverged"),
+    ],
+)
+def test_a_head_without_the_base_has_diverged_only_if_it_cannot_be_older(
+    world, deeper, newer, position
+):
+    """`deeper` is how much longer the base's history was than the head's is."""
+    mirror, commits, state = world
+    head, newer = commits["aside"], [commits[name] for name in newer]
+    depth = None if deeper is None else mirror.depth(head) + deeper
+    state = replace(state, base="f" * 40, base_depth=depth, in_doubt=frozenset({1}))
+    assert gather(mirror, head, state, newer).position == position
+    assert gather(mirror, head, replace(state, in_doubt=frozenset()), newer).position == "unknown"
+
+
+@pytest.mark.parametrize(
     ("head", "commit", "intact", "reverted"),
     [
         ("saved", "saved", True, False),
