@@ -12,6 +12,10 @@ import signal
 import sys
 import tempfile
 import tomllib
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import compress
+from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
@@ -81,7 +85,9 @@ def main(modules):
         if not passes(module, ast.parse(source)):
             sys.exit(f"The tests of {module} fail without any mutation.")
         made = list(mutants(source))
-        survivors = [mutant for mutant in made if passes(module, mutant.tree)]
+        with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
+            passed = pool.map(partial(passes, module), [mutant.tree for mutant in made])
+            survivors = list(compress(made, passed))
         equivalent = explained.get(module, {})
         problems = [f"line {m.line}, {m.name}" for m in survivors if m.name not in equivalent]
         problems += [f"out of date: {n}" for n in equivalent.keys() - {m.name for m in survivors}]
