@@ -2,7 +2,6 @@
 
 import io
 import random
-import tracemalloc
 import zlib
 
 import pytest
@@ -11,6 +10,7 @@ from projector.git.arriving_pack import ArrivingPack
 from projector.git.packs import index_of
 from projector.plumbing.progress import silent
 from tests.benchmarks.corpus import repository_of
+from tests.support.memory import allocated
 from tests.support.person import git, git_bytes
 
 
@@ -55,10 +55,6 @@ def test_no_damage_gets_through(tmp_path):
 def test_no_file_is_held_whole(tmp_path):
     files = [("video", random.Random(0).randbytes(20_000_000)), ("zeros", bytes(50_000_000))]
     data = packed(tmp_path, [files])
-    with (tmp_path / "a.pack").open("w+b") as file:
-        tracemalloc.start()
-        try:
-            received(data, 65_000, file)
-            assert tracemalloc.get_traced_memory()[1] < 5_000_000
-        finally:
-            tracemalloc.stop()
+    with (tmp_path / "a.pack").open("w+b") as file, allocated() as memory:
+        received(data, 65_000, file)
+    assert memory.peak < 5_000_000

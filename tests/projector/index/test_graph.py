@@ -1,7 +1,6 @@
 """The graph gives the same answers wherever the index stands, and with changes still unsaved."""
 
 import random
-import tracemalloc
 from contextlib import closing
 
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from projector.index.graph import Graph
 from projector.index.index import Index
 from projector.mirror.snapshot import Snapshot
+from tests.support.memory import allocated
 
 PATHS = ["a.md", "b.md", "d/a.md", "d/옛 글.md", "it's.md"]
 HEADS = ["x: y", "aliases: [Nick]", "supersedes: 옛\n  글", "supersedes: nick", "superseded_by: b"]
@@ -56,11 +56,8 @@ def test_the_versions_of_a_note_do_not_pile_up(vault, tmp_path):
     snapshot = Snapshot(vault.mirror.store, vault.head())
     with closing(Index(tmp_path, vault.mirror.store)) as index:
         index.build(snapshot)
-        tracemalloc.start()
-        try:
+        with allocated() as memory:
             for version in range(300):
                 unsaved = {"log.md": b"%d " % version + b"word " * 4_000}
                 assert Graph(snapshot, index, unsaved=unsaved).backlinks("README.md") == []
-            assert tracemalloc.get_traced_memory()[0] < 2_000_000
-        finally:
-            tracemalloc.stop()
+    assert memory.kept < 2_000_000

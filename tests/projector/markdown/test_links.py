@@ -1,4 +1,3 @@
-import tracemalloc
 from datetime import date, timedelta
 
 import pytest
@@ -8,6 +7,7 @@ from projector.markdown.links import find_links
 from projector.markdown.resolve import by_name, resolve
 from projector.markdown.suggest import LikelyNames, near_names
 from tests.projector.markdown.texts import DECOMPOSED
+from tests.support.memory import allocated
 
 PATHS = ["a.md", "x/a.md", "x/b.md", "y/z/b.md", "y/c.md", f"{DECOMPOSED}.md", "T.md", "t.md"]
 
@@ -97,11 +97,7 @@ def test_a_broken_link_gets_only_a_likely_name():
 
 def test_one_lookup_among_many_daily_notes_takes_little_memory():
     paths = [f"daily/{date(2000, 1, 1) + timedelta(day)} log.md" for day in range(5000)]
-    tracemalloc.start()
-    try:
+    with allocated() as memory:
         meant = LikelyNames(paths).meant_by("2001-02-03 lgo")
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
     assert meant == "daily/2001-02-03 log.md"
-    assert peak < 500 * len(paths)
+    assert memory.peak < 500 * len(paths)

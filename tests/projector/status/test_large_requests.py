@@ -1,9 +1,10 @@
 """Checking many requests holds the text of one at a time."""
 
 import random
-import tracemalloc
 
 import pytest
+
+from tests.support.memory import allocated
 
 SIZE = 1_000_000
 
@@ -17,9 +18,6 @@ def test_memory_does_not_grow_with_the_attachments(vault, tmp_path, monkeypatch,
         (folder / f"{number}.jpg").write_bytes(random.Random(number).randbytes(SIZE))
     getattr(vault, operation)()  # Loads its code.
     assert vault.import_folder(folder, attachments=True, apply=True).attached == 12
-    tracemalloc.start()
-    try:
+    with allocated() as memory:
         getattr(vault, operation)()
-        assert tracemalloc.get_traced_memory()[1] < 10 * SIZE
-    finally:
-        tracemalloc.stop()
+    assert memory.peak < 10 * SIZE
