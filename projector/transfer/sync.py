@@ -143,6 +143,7 @@ class _Run:
         view = self._latest(view)
         take_vault_spellings(folder, view.snapshot)
         checked_in = self._check_in(folder, view, mine, discarded)
+        # A host that has just stopped the check-in is sent nothing more. The next sync goes on.
         if not checked_in.stopped_by:
             self._send_again(view, without=own, checked_in=bool(checked_in.commits))
         refreshed = Refreshed()

@@ -136,23 +136,68 @@ def test_a_rewritten_branch_settles_it_without_the_old_cache(vault, hub, person,
         assert unsaved(vault) == ["first"]
 
 
+@pytest.fixture
+def rewritten(vault, vaults, hub, person, home):
+    """Leaves `first` in doubt on a branch that is then rewound, with no cache to show its fate."""
+
+    def rewrite(later=False):
+        root = person.head()
+        for number in range(3):
+            person.commit({"a.md": f"{number}\n"})
+        in_doubt(vault, hub, "first")
+        if later:
+            with offline(vault):
+                sent = vault.write(request(root, create("later.md", "later\n"), request_id="later"))
+            assert said(sent) == ("undetermined", "pending")
+        vault.close()
+        shutil.rmtree(home / "cache")
+        person.force_push(root)
+        return vaults(remote=hub.url, github_api=hub.api, timeout=5)
+
+    return rewrite
+
+
+def synced(vault):
+    return [(row.request_id, row.action) for row in vault.sync().requests]
+
+
 @pytest.mark.slow
 def test_a_sync_carries_what_its_own_commit_shows_to_have_failed(
-    vault, vaults, hub, person, home, tmp_path
+    vault, rewritten, person, tmp_path
 ):
-    root, folder = person.head(), tmp_path / "notes"
-    vault.sync(folder, apply=True)
-    for number in range(3):
-        person.commit({"a.md": f"{number}\n"})
-    in_doubt(vault, hub, "first")
-    vault.close()
-    shutil.rmtree(home / "cache")
-    person.force_push(root)
-    (folder / "typed.md").write_bytes(b"typed\n")
-    vault = vaults(remote=hub.url, github_api=hub.api, timeout=5)
-    assert [(row.request_id, row.action) for row in vault.sync().requests] == [("first", "carried")]
+    vault.sync(tmp_path / "notes", apply=True)
+    (tmp_path / "notes" / "typed.md").write_bytes(b"typed\n")
+    vault = rewritten()
+    assert synced(vault) == [("first", "carried")]
     head = person.head()
-    assert (vault.sync().requests, person.head()) == ((), head)
+    assert (synced(vault), person.head()) == ([], head)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_folder", [False, True])
+def test_a_sync_carries_what_a_later_request_shows_to_have_failed(
+    vault, rewritten, person, tmp_path, has_folder
+):
+    if has_folder:
+        vault.sync(tmp_path / "notes", apply=True)
+    vault = rewritten(later=True)
+    assert synced(vault) == [("first", "carried"), ("later", "sent")]
+    head = person.head()
+    assert (synced(vault), person.head()) == ([], head)
+
+
+@pytest.mark.slow
+def test_after_a_refused_check_in_it_is_the_next_sync_that_carries(
+    vault, rewritten, hub, person, tmp_path
+):
+    vault.sync(tmp_path / "notes", apply=True)
+    (tmp_path / "notes" / "typed.md").write_bytes(b"typed\n")
+    vault = rewritten(later=True)
+    hub.inject("stale_data", "ruleset")  # The first lets a mutation on the head through.
+    assert synced(vault) == [("first", "undetermined"), ("later", "sent")]
+    assert synced(vault) == [("first", "carried")]
+    assert person.read("README.md") == b"# Vault\nfirst\n"
+    assert person.read("typed.md") == b"typed\n"
 
 
 @pytest.mark.parametrize("overtaken", [False, True])
@@ -168,30 +213,3 @@ def test_writes_are_saved_in_the_order_in_which_they_came(vault, person, overtak
     list(vault.resume_all())
     vault.retry(apply=True)
     assert person.read("README.md") == b"# Vault\n1\n2\n3\n"
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("has_folder", [False, True])
-def test_a_sync_carries_what_a_later_request_shows_to_have_failed(
-    vault, vaults, hub, person, home, tmp_path, has_folder
-):
-    root = person.head()
-    if has_folder:
-        vault.sync(tmp_path / "notes", apply=True)
-    for number in range(3):
-        person.commit({"a.md": f"{number}\n"})
-    in_doubt(vault, hub, "first")
-    with offline(vault):
-        later = vault.write(request(root, create("later.md", "later\n"), request_id="later"))
-    assert said(later) == ("undetermined", "pending")
-    vault.close()
-    shutil.rmtree(home / "cache")
-    person.force_push(root)
-    vault = vaults(remote=hub.url, github_api=hub.api, timeout=5)
-    rows = vault.sync().requests
-    assert [(row.request_id, row.action) for row in rows] == [
-        ("first", "carried"),
-        ("later", "sent"),
-    ]
-    head = person.head()
-    assert (vault.sync().requests, person.head()) == ((), head)
