@@ -80,6 +80,29 @@ def settle_requests(submitter: Submitter, also: Sequence[str] = ()) -> tuple[Ret
     return tuple(settle(submitter, in_order or states.values()))
 
 
+def settle_again(
+    submitter: Submitter, rows: Sequence[Retried], has_committed_since: bool
+) -> Iterator[Retried]:
+    """The same rows, after another try at those that a later commit has decided.
+
+    That commit shows that an attempt in doubt can no longer land, even on a rewritten branch.
+    Raises as `settle` does.
+    """
+    saved = [n for n, row in enumerate(rows) if row.commit and row.action != "undetermined"]
+    earlier = rows if has_committed_since else rows[: max(saved, default=0)]
+    decided = {row.request_id for row in earlier if row.action == "undetermined"}
+    if not decided:
+        return iter(rows)
+    before = {row.request_id: row for row in rows}
+
+    def save(submitter: Submitter, state: State) -> Retried:
+        row = before[state.request_id]
+        is_due = row.request_id in decided or row.code == "held"
+        return _sent_or_carried(submitter, state) if is_due else row
+
+    return _in_order(submitter, map(submitter.launch.journal.state, before), save)
+
+
 def settle(
     submitter: Submitter, states: Iterable[State], passed_over: Sequence[State] = ()
 ) -> Iterator[Retried]:

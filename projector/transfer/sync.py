@@ -10,7 +10,7 @@ from journal.folder import make_folder
 from journal.request import check_request_id
 from journal.text import one_line, quoted
 from projector.corrections.proposal import Submitter
-from projector.corrections.retry import Retried, settle_requests
+from projector.corrections.retry import Retried, settle_again, settle_requests
 from projector.launch import Launch
 from projector.mirror.view import View
 from projector.plumbing.progress import Progress
@@ -91,8 +91,7 @@ class _Run:
             self._sync(folder, view)
             folder.close()
         else:
-            self._send_requests(view)
-            self._send_again(view)
+            self._send_again(self._send_requests(view))
             self.note(applied=self._may_write, head=self._launch.mirror.head())
 
     def _open(self, root: Path, view: View) -> Folder:
@@ -139,13 +138,13 @@ class _Run:
             ledger.save()
             self._record.remember(folder.root)
 
-        self._send_requests(view, without=own)
+        rows = self._send_requests(view, without=own)
         view = self._latest(view)
         take_vault_spellings(folder, view.snapshot)
         checked_in = self._check_in(folder, view, mine, discarded)
         # A host that has just stopped the check-in is sent nothing more. The next sync goes on.
         if not checked_in.stopped_by:
-            self._send_again(view, without=own, checked_in=bool(checked_in.commits))
+            self._send_again(rows, without=own, checked_in=bool(checked_in.commits))
         refreshed = Refreshed()
         # A request that the host turned away keeps nothing from coming in.
         if not (checked_in.stopped_by and (ledger.entries.sending or renamed_here(folder))):
@@ -159,24 +158,26 @@ class _Run:
             self.note(head=head)
         self.result = with_files(self.result, folder, checked_in, refreshed)
 
-    def _send_requests(self, view: View, without: str | None = None) -> None:
+    def _send_requests(self, view: View, without: str | None = None) -> Sequence[Retried]:
         # Most syncs find none, and then need neither the journal nor another fetch.
         rows = _waiting(self._launch)
         if (rows or self._wishes.requests) and not view.stale:
             submitter = self._submitter(self._launch, self._may_write)
             rows = settle_requests(submitter, self._wishes.requests)
         self.note(requests=tuple(row for row in rows if row.request_id != without))
+        return rows
 
-    def _send_again(self, view: View, without: str | None = None, checked_in: bool = False) -> None:
-        """After a rewrite, only a later commit of this machine shows that an attempt has failed."""
-        first = self.result.requests
-        has_committed = checked_in or any(
-            row.commit and row.action != "undetermined" for row in first
-        )
-        if has_committed and any(row.action == "undetermined" for row in first):
-            self._send_requests(view, without)
-            rows = {row.request_id: row for row in (*first, *self.result.requests)}
-            self.note(requests=tuple(rows.values()))
+    def _send_again(
+        self, rows: Sequence[Retried], without: str | None = None, checked_in: bool = False
+    ) -> None:
+        latest = {row.request_id: row for row in rows}
+        submitter = self._submitter(self._launch, self._may_write)
+        try:
+            for row in settle_again(submitter, rows, checked_in):
+                latest[row.request_id] = row
+        except Unreachable as error:  # What was saved is still reported, and the folder refreshed.
+            self.note(unreachable=error.message)
+        self.note(requests=tuple(row for row in latest.values() if row.request_id != without))
 
     def _check_in(self, folder: Folder, view: View, mine: set[str], discarded: set[str]) -> Checkin:
         confirmed, allowed = set(mine), self._launch.permissions.allow_restructure

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from freezegun import freeze_time
 
+from projector.corrections.proposal import Submitter
 from tests.support.person import Person
 from tests.support.requests import change, create, offline, request, said, save
 
@@ -198,6 +199,81 @@ def test_after_a_refused_check_in_it_is_the_next_sync_that_carries(
     assert synced(vault) == [("first", "carried")]
     assert person.read("README.md") == b"# Vault\nfirst\n"
     assert person.read("typed.md") == b"typed\n"
+
+
+def queue(vault, **changes):
+    base = vault.head()
+    with offline(vault):
+        for request_id, each in changes.items():
+            vault.write(request(base, each, request_id=request_id))
+
+
+def mutations(hub):
+    return sum("createCommitOnBranch" in document for document in hub.documents)
+
+
+@pytest.mark.slow
+def test_a_sync_does_not_try_again_what_no_later_commit_has_decided(vault, hub):
+    queue(vault, a=create("a.md", "a\n"), b=create("b.md", "b\n"))
+    hub.inject("stale_data", *["bad_gateway"] * 20)
+    assert synced(vault) == [("a", "sent"), ("b", "undetermined")]
+    assert mutations(hub) == 1 + 4
+
+
+@pytest.mark.slow
+def test_what_the_host_refused_is_tried_once_and_is_not_overtaken(vault, hub, person):
+    a, c, d = (create(f"{name}.md", "x\n") for name in "acd")
+    queue(vault, a=a, b=append("b"), c=c, d=d, e=append("e"))
+    hub.inject(*["bad_gateway"] * 4, "ruleset")
+    assert synced(vault) == [
+        ("a", "carried"),
+        ("b", "hold"),
+        ("c", "sent"),
+        ("d", "carried"),
+        ("e", "hold"),
+    ]
+    assert person.read("README.md") == b"# Vault\n"
+
+
+@pytest.mark.slow
+def test_what_waited_behind_a_request_in_doubt_follows_it(vault, hub, person):
+    queue(vault, a=append("a"), b=append("b"), c=create("c.md", "c\n"))
+    hub.inject(*["bad_gateway"] * 4)
+    assert synced(vault) == [("a", "carried"), ("b", "carried"), ("c", "sent")]
+    assert person.read("README.md") == b"# Vault\na\nb\n"
+
+
+@pytest.mark.slow
+def test_a_request_that_lands_late_within_a_sync_is_reported_as_sent(
+    vault, hub, person, tmp_path, monkeypatch
+):
+    vault.sync(tmp_path / "notes", apply=True)
+    (tmp_path / "notes" / "typed.md").write_bytes(b"typed\n")
+    queue(vault, a=append("a"))
+    hub.inject("late", *["bad_gateway"] * 3)
+    monkeypatch.setattr("projector.transfer.sync.take_vault_spellings", lambda *_: hub.land_late())
+    assert synced(vault) == [("a", "sent")]
+    assert person.read("README.md") == b"# Vault\na\n"
+
+
+@pytest.mark.slow
+def test_an_outage_at_the_second_try_keeps_the_rest_of_the_sync(
+    vault, rewritten, hub, person, tmp_path, monkeypatch
+):
+    vault.sync(tmp_path / "notes", apply=True)
+    vault = rewritten(later=True)
+    submit = Submitter.submit
+
+    def go_down_and_submit(submitter, *arguments):
+        hub.down = True
+        submitter.start_at(None)  # As after a pause for the host's limits, it must fetch.
+        return submit(submitter, *arguments)
+
+    monkeypatch.setattr(Submitter, "submit", go_down_and_submit)
+    result = vault.sync()
+    assert [row.action for row in result.requests] == ["undetermined", "sent"]
+    assert (result.applied, result.head, result.received) == (True, person.head(), ("later.md",))
+    assert result.unreachable
 
 
 @pytest.mark.parametrize("overtaken", [False, True])
