@@ -166,6 +166,12 @@ class Submitter:
         self._pace = Pace(launch, progress) if paced else None
         self._previewed: Workspace | None = None
         self._head: str | None = None
+        self._seen: str | None = None
+
+    def unseen_commits(self, head: str, base: str) -> list[str]:
+        """Those since the last call, or at first since `base`, so that a run reads each once."""
+        since, self._seen = self._seen or base, head
+        return self.launch.mirror.commits_beyond(head, since)
 
     def start_at(self, head: str) -> None:
         """Saves a fetch, for a command that has just made one."""

@@ -25,7 +25,7 @@ from projector.status.reconcile import Verdict
 from projector.status.reverted import check_not_undone
 from projector.status.unsettled import needing_check
 from projector.status.waiting import waiting_among
-from projector.write.carry import blind_refusal, carrying
+from projector.write.carry import blind_refusal, carrying, check_still_unsaved
 from projector.write.overwrite import apply_carried
 from projector.write.plan import LOCAL_FAULTS
 from projector.write.writer import Writer
@@ -61,7 +61,8 @@ def resume_all(launch: Launch, progress: Progress) -> Iterator[Outcome]:
 
 def retry(launch: Launch, request_id: str | None, apply: bool, progress: Progress) -> Retry:
     submitter = Submitter(launch, apply=apply, client="", progress=progress)
-    rows = list(_in_order(submitter, _wanted(launch, request_id), _carried))
+    save = partial(_carried, is_named=bool(request_id))
+    rows = list(_in_order(submitter, _wanted(launch, request_id), save))
     return Retry(vault=launch.name, applied=apply, requests=tuple(rows), message=_message(rows))
 
 
@@ -77,11 +78,12 @@ def settle_requests(submitter: Submitter, also: Sequence[str] = ()) -> tuple[Ret
         states = {state.request_id: state for state in waiting_among(transaction, verdicts)}
     more = [state for state in named if state.request_id not in states]
     in_order = sorted([*states.values(), *more], key=lambda s: s.first_seq) if more else None
-    return tuple(settle(submitter, in_order or states.values()))
+    save = partial(_sent_or_carried, named=also)
+    return tuple(_in_order(submitter, in_order or states.values(), save))
 
 
 def settle_again(
-    submitter: Submitter, rows: Sequence[Retried], has_committed_since: bool
+    submitter: Submitter, rows: Sequence[Retried], also: Sequence[str], has_committed_since: bool
 ) -> Iterator[Retried]:
     """The same rows, after another try at those that a later commit has decided.
 
@@ -98,7 +100,7 @@ def settle_again(
     def save(submitter: Submitter, state: State) -> Retried:
         row = before[state.request_id]
         is_due = row.request_id in decided or row.code == "held"
-        return _sent_or_carried(submitter, state) if is_due else row
+        return _sent_or_carried(submitter, state, also) if is_due else row
 
     return _in_order(submitter, map(submitter.launch.journal.state, before), save)
 
@@ -106,7 +108,7 @@ def settle_again(
 def settle(
     submitter: Submitter, states: Iterable[State], passed_over: Sequence[State] = ()
 ) -> Iterator[Retried]:
-    """Raises VaultError, perhaps after some rows, if the remote cannot be reached.
+    """For requests that were named. Raises VaultError, perhaps after some rows, in an outage.
 
     None overtakes one of `passed_over` that its own sender made earlier, to the same note.
     """
@@ -118,7 +120,7 @@ def settle(
             if same and shared and other.first_seq < state.first_seq:
                 said = f"It comes after {other.request_id}, in the same note. Name that one too."
                 raise VaultError("held", said)
-        return _sent_or_carried(submitter, state)
+        return _sent_or_carried(submitter, state, [state.request_id])
 
     return _in_order(submitter, states, save)
 
@@ -150,22 +152,25 @@ def _in_order(
         except VaultError as error:
             if error.code in LOCAL_FAULTS or not error.lasting:
                 raise
+            if error.code == "not_unsaved":
+                continue
             row = _row(state, "hold", code=error.code, why=error.message)
         if row.action in ("hold", "undetermined"):
             held = dict.fromkeys(paths, state.request_id) | held
         yield row
 
 
-def _sent_or_carried(submitter: Submitter, state: State) -> Retried:
+def _sent_or_carried(submitter: Submitter, state: State, named: Sequence[str]) -> Retried:
+    carried = partial(_carried, submitter, state, state.request_id in named)
     if not (live := _group(submitter.launch.journal, state).live):
-        return _carried(submitter, state)
+        return carried()
     if not submitter.apply:
-        row = _carried(submitter, state)
+        row = carried()
         return row.model_copy(update={"action": "send"}) if row.action == "carry" else row
     outcome = submitter.resume(live.state.request_id)
     if outcome.status == "rejected":
         raise VaultError(outcome.code or "rejected", outcome.message)
-    return _carried(submitter, state) if outcome.status == "conflict" else _sent(state, outcome)
+    return carried() if outcome.status == "conflict" else _sent(state, outcome)
 
 
 def _wanted(launch: Launch, request_id: str | None) -> list[State]:
@@ -184,8 +189,8 @@ def _wanted(launch: Launch, request_id: str | None) -> list[State]:
     return [verdicts[-1].state]
 
 
-def _carried(submitter: Submitter, state: State) -> Retried:
-    submitted = submitter.submit("retry", partial(_propose, submitter, state))
+def _carried(submitter: Submitter, state: State, is_named: bool) -> Retried:
+    submitted = submitter.submit("retry", partial(_propose, submitter, state, is_named))
     submitted.raise_if_failed()
     proposal, outcome = submitted
     if outcome:
@@ -195,12 +200,16 @@ def _carried(submitter: Submitter, state: State) -> Retried:
     return _row(state, "carried", carried_by=proposal.earlier)
 
 
-def _propose(submitter: Submitter, state: State, proposal: Proposal) -> None:
-    """Raises VaultError if the changes must be held."""
+def _propose(submitter: Submitter, state: State, is_named: bool, proposal: Proposal) -> None:
+    """Raises VaultError if the changes must be held, or are no longer to be saved."""
     assert state.request and state.base
-    mirror = submitter.launch.mirror
-    # The head was taken first, so a successor that another process has landed on it is known.
-    if live := _group(submitter.launch.journal, state).live:
+    launch, mirror = submitter.launch, submitter.launch.mirror
+    # The head was taken first, so a successor that any process has landed on it is known.
+    _learn_of_copies(launch, submitter.unseen_commits(proposal.head, state.base))
+    group = _group(launch.journal, state)
+    if not is_named:
+        check_still_unsaved(group)
+    if live := group.live:
         proposal.earlier = live.state.request_id
         if live.settled or submitter.apply:
             return
@@ -219,7 +228,18 @@ def _propose(submitter: Submitter, state: State, proposal: Proposal) -> None:
     if not proposal.paths:
         raise VaultError("no_change", "The notes already read that way.")
     proposal.changes += state.request.changes
-    proposal.request_id, proposal.admit = f"retry-{uuid.uuid4()}", carrying(state.request_id)
+    proposal.request_id = f"retry-{uuid.uuid4()}"
+    proposal.admit = carrying(state.request_id, is_named)
+
+
+def _learn_of_copies(launch: Launch, commits: Iterable[str]) -> None:
+    """A copy of this journal may carry a request while this run is under way."""
+    journal = launch.journal
+    receipts = (each.receipt for commit in commits for each in launch.mirror.landings_in(commit))
+    foreign = (r for r in receipts if r and r.changes_from and not journal.state(r.request_id).seq)
+    firsts = [journal.state(receipt.changes_from or "") for receipt in foreign]
+    if ours := [first.request_id for first in firsts if first.request]:
+        checked(launch, ours)
 
 
 def _group(journal: Journal, state: State) -> CarryGroup:

@@ -170,14 +170,16 @@ class _Run:
     def _send_again(
         self, rows: Sequence[Retried], without: str | None = None, checked_in: bool = False
     ) -> None:
-        latest = {row.request_id: row for row in rows}
-        submitter = self._submitter(self._launch, self._may_write)
+        submitter, known = self._submitter(self._launch, self._may_write), {}
         try:
-            for row in settle_again(submitter, rows, checked_in):
-                latest[row.request_id] = row
+            for row in settle_again(submitter, rows, self._wishes.requests, checked_in):
+                known[row.request_id] = row
         except Unreachable as error:  # What was saved is still reported, and the folder refreshed.
             self.note(unreachable=error.message)
-        self.note(requests=tuple(row for row in latest.values() if row.request_id != without))
+            saved = (row for row in rows if row.action in ("sent", "carried"))
+            known = {row.request_id: row for row in (*saved, *_waiting(self._launch))} | known
+        shown = (row.request_id for row in rows if row.request_id != without)
+        self.note(requests=tuple(known[each] for each in shown if each in known))
 
     def _check_in(self, folder: Folder, view: View, mine: set[str], discarded: set[str]) -> Checkin:
         confirmed, allowed = set(mine), self._launch.permissions.allow_restructure

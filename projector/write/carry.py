@@ -6,7 +6,7 @@ from journal.request import Request
 from journal.state import State
 from journal.store import Transaction
 from projector.launch import Launch
-from projector.status.carries import carry_group, join
+from projector.status.carries import CarryGroup, carry_group, join
 from projector.status.checker import Checker
 from projector.status.reconcile import Case
 from projector.write.arguments import Carry
@@ -63,7 +63,7 @@ def expand(launch: Launch, carry: Carry) -> tuple[Request, Admit]:
     return carry.request(first.request), admit
 
 
-def carrying(first_id: str) -> Admit:
+def carrying(first_id: str, is_named: bool = True) -> Admit:
     def admit(transaction: Transaction, successor: State) -> State:
         first = transaction.state(first_id)
         group = carry_group(transaction, first)
@@ -73,6 +73,8 @@ def carrying(first_id: str) -> Admit:
                 f"These changes are already in request {live.state.request_id}, which is "
                 f"{live.status}. Ask for that one's status.",
             )
+        if not is_named:
+            check_still_unsaved(group)
         if refusal := blind_refusal(first):
             raise refusal
         for member in group.members:
@@ -84,6 +86,15 @@ def carrying(first_id: str) -> Admit:
         return join(transaction, successor, first)
 
     return admit
+
+
+def check_still_unsaved(group: CarryGroup) -> None:
+    """For a request taken from the list of the unsaved, which it may have left since.
+
+    A sender that has learned of the failure may have saved the changes under a new ID.
+    """
+    if not (group.live or group.untold):
+        raise Inadmissible("not_unsaved", "It was dismissed, or its sender knows that it failed.")
 
 
 def blind_refusal(first: State) -> VaultError | None:
