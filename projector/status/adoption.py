@@ -46,11 +46,11 @@ def carried(receipt: Receipt, first: State) -> bool:
 
 
 def successors_in_history(
-    mirror: Mirror, head: str, failed: Sequence[State]
+    mirror: Mirror, head: str, firsts: Sequence[State]
 ) -> Iterator[tuple[Receipt, str]]:
-    """The receipts, with their commits, of the requests that carried one of `failed`."""
-    by_id = {state.request_id: state for state in failed}
-    bases = {state.base if state.base and mirror.knows(state.base) else None for state in failed}
+    """The receipts, with their commits, of the requests that carried one of `firsts`."""
+    by_id = {state.request_id: state for state in firsts}
+    bases = {state.base if state.base and mirror.knows(state.base) else None for state in firsts}
     commits = {commit for base in bases for commit in mirror.commits_beyond(head, base)}
     for commit, _, receipt, _ in (found for c in commits for found in mirror.landings_in(c)):
         first = by_id.get(receipt.changes_from or "") if receipt else None

@@ -23,7 +23,8 @@ class CarryGroup:
     def untold(self) -> State | None:
         """The first member that failed without its sender's knowing.
 
-        Dismissing a member gives up all that had come by then. Purging the saved one gives up all.
+        Dismissing a member gives up all that had come by then and was not sent again since.
+        Purging the saved one gives up all.
         """
         if any(member.case is Case.PURGED for member in self.members):
             return None
@@ -31,7 +32,7 @@ class CarryGroup:
         failed = (m.state for m in self.members if m.failed and m.state.request)
         # A failure that a fetch has just shown is not recorded yet, and nobody knows of it.
         untold = (state for state in failed if state.untold or not state.has_ended)
-        return next((state for state in untold if state.first_seq > dismissed), None)
+        return next((s for s in untold if max(s.first_seq, s.last_attempt) > dismissed), None)
 
     @property
     def unsaved(self) -> State | None:

@@ -86,11 +86,14 @@ class Checker:
         return [verdicts.get(i) or _light(self.check(i)) for i in request_ids]
 
     def learn_successors(self, verdicts: Sequence[Verdict], fetch: Fetch) -> None:
-        """A copy of this journal may have carried the failed ones, which only history tells."""
-        failed = [verdict.state for verdict in verdicts if verdict.failed]
-        if not failed or not fetch.head:
+        """A copy of this journal may have carried some, which only history tells.
+
+        The copy may know of a failure that is still undetermined here.
+        """
+        unsaved = [v.state for v in verdicts if v.failed or v.case.may_resend]
+        if not unsaved or not fetch.head:
             return
-        for receipt, commit in successors_in_history(self._mirror, fetch.head, failed):
+        for receipt, commit in successors_in_history(self._mirror, fetch.head, unsaved):
             with self._journal.deciding() as transaction:
                 held = transaction.state(receipt.request_id)
                 if held.digest == receipt.digest and not held.carries:

@@ -176,8 +176,7 @@ class _Run:
                 known[row.request_id] = row
         except Unreachable as error:  # What was saved is still reported, and the folder refreshed.
             self.note(unreachable=error.message)
-            saved = (row for row in rows if row.action in ("sent", "carried"))
-            known = {row.request_id: row for row in (*saved, *_waiting(self._launch))} | known
+            known = {row.request_id: _left_waiting(row) for row in rows} | known
         shown = (row.request_id for row in rows if row.request_id != without)
         self.note(requests=tuple(known[each] for each in shown if each in known))
 
@@ -220,3 +219,9 @@ def _waiting(launch: Launch) -> tuple[Retried, ...]:
         )
         for state in waiting(launch)
     )
+
+
+def _left_waiting(row: Retried) -> Retried:
+    """The request that this one was held for may have been saved since."""
+    waits = {"action": "undetermined", "code": None, "why": None}
+    return row.model_copy(update=waits) if row.code == "held" else row

@@ -95,7 +95,8 @@ class Writer:
 
     def delivered(self, request_id: str, digest: str | None, outcome: Outcome) -> None:
         """Call once the request's own sender has the outcome."""
-        if outcome.status in ("conflict", "rejected"):
+        # A sender that hears of a successor counts on it, so the request must still be watched.
+        if outcome.status in ("conflict", "rejected") and not outcome.carried_by:
             # If this fails, the request is listed as unsaved, which loses nothing.
             with suppress(VaultError):
                 if self._journal.state(request_id, digest).untold:

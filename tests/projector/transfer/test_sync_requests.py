@@ -1,10 +1,12 @@
 """What a sync does with waiting requests whose fate changes while it runs."""
 
+import itertools
 import shutil
 
 import pytest
 
 from projector.corrections.proposal import Submitter
+from projector.write.writer import Writer
 from tests.projector.status import test_outage
 from tests.projector.status.test_outage import append, in_doubt
 from tests.support.requests import create, offline, request, said, save
@@ -81,6 +83,17 @@ def queue(vault, **changes):
             vault.write(request(base, each, request_id=request_id))
 
 
+def go_down_at_a_carry(monkeypatch, hub, after=0):
+    submit, calls = Submitter.submit, itertools.count()
+
+    def go_down_and_submit(submitter, *arguments):
+        hub.down = next(calls) >= after
+        submitter.start_at(None)  # As after a pause for the host's limits, it must fetch.
+        return submit(submitter, *arguments)
+
+    monkeypatch.setattr(Submitter, "submit", go_down_and_submit)
+
+
 def mutations(hub):
     return sum("createCommitOnBranch" in document for document in hub.documents)
 
@@ -130,14 +143,7 @@ def test_an_outage_at_the_second_try_keeps_the_rest_of_the_sync(
 ):
     vault.sync(tmp_path / "notes", apply=True)
     vault = rewritten(later=True)
-    submit = Submitter.submit
-
-    def go_down_and_submit(submitter, *arguments):
-        hub.down = True
-        submitter.start_at(None)  # As after a pause for the host's limits, it must fetch.
-        return submit(submitter, *arguments)
-
-    monkeypatch.setattr(Submitter, "submit", go_down_and_submit)
+    go_down_at_a_carry(monkeypatch, hub)
     result = vault.sync()
     assert [row.action for row in result.requests] == ["undetermined", "sent"]
     assert (result.applied, result.head, result.received) == (True, person.head(), ("later.md",))
@@ -147,14 +153,7 @@ def test_an_outage_at_the_second_try_keeps_the_rest_of_the_sync(
 def test_a_request_is_not_said_to_wait_for_one_that_was_saved(vault, hub, monkeypatch):
     queue(vault, a=append("a"), b=append("b"), c=create("c.md", "c\n"))
     hub.inject(*["bad_gateway"] * 4)
-    submit, calls = Submitter.submit, iter([False, True])
-
-    def go_down_at_the_second(submitter, *arguments):
-        hub.down = next(calls)
-        submitter.start_at(None)
-        return submit(submitter, *arguments)
-
-    monkeypatch.setattr(Submitter, "submit", go_down_at_the_second)
+    go_down_at_a_carry(monkeypatch, hub, after=1)
     assert synced(vault) == [("a", "carried"), ("b", "undetermined"), ("c", "sent")]
 
 
@@ -244,3 +243,68 @@ def test_what_a_copy_of_the_home_carries_meanwhile_is_saved_once(
     rows = vault.sync(confirm=carry_there if when == "prompt" else lambda _: False).requests
     assert person.read("README.md") == b"# Vault\na\n"
     assert [(row.request_id, row.action) for row in rows] == [("a", "carried"), ("c", "sent")]
+
+
+@pytest.mark.parametrize("fault", ["overtaken", "refused"])
+def test_a_sender_that_hears_of_a_carry_has_not_learned_of_a_failure(
+    vault, vaults, hub, person, monkeypatch, fault
+):
+    base, other = vault.head(), vaults(remote=hub.url, github_api=hub.api)
+    queue(vault, a=append("a"))
+    person.commit({"other.md": "x\n"})
+    attempt = Writer._attempt
+
+    def resend_and_spoil(*arguments):
+        monkeypatch.setattr(Writer, "_attempt", attempt)
+        assert other.write(request(base, append("a"), request_id="a")).carried_by
+        if fault == "overtaken":
+            person.commit({"other.md": "y\n"})
+        else:
+            hub.inject("ruleset")
+        return attempt(*arguments)
+
+    monkeypatch.setattr(Writer, "_attempt", resend_and_spoil)
+    vault.sync()
+    vault.sync()
+    assert person.read("README.md") == b"# Vault\na\n"
+
+
+def test_a_dismissal_does_not_cover_a_later_resend(vault, hub, person):
+    sent = request(vault.head(), append("a"), request_id="a")
+    hub.inject("ruleset", *["bad_gateway"] * 4)
+    assert vault.write(sent).status == "rejected"
+    vault.dismiss("a")
+    assert said(vault.write(sent)) == ("undetermined", "in_doubt")
+    person.commit({"other.md": "x\n"})
+    assert synced(vault) == [("a", "carried")]
+
+
+def test_what_a_copy_carried_while_it_was_in_doubt_here_is_saved_once(
+    vault, vaults, hub, person, home, tmp_path
+):
+    root = person.head()
+    queue(vault, a=create("a.md", "a\n"))
+    for number in range(7):
+        person.commit({"n.md": f"{number}\n"})
+    in_doubt(vault, hub, "b")
+    vault.close()
+    shutil.copytree(home, tmp_path / "copy")
+    shutil.rmtree(home / "cache")
+    person.force_push(root)
+    person.commit({"other.md": "x\n"})
+    vaults(remote=hub.url, github_api=hub.api, home=tmp_path / "copy").retry("b", apply=True)
+    vault = vaults(remote=hub.url, github_api=hub.api, timeout=5)
+    assert synced(vault) == [("a", "carried"), ("b", "carried")]
+    assert person.read("README.md") == b"# Vault\nb\n"
+
+
+def test_a_named_conflict_stays_in_the_report_through_an_outage(vault, hub, person, monkeypatch):
+    old = vault.head()
+    person.commit({"other.md": "x\n"})
+    queue(vault, a=append("a"))
+    assert vault.write(request(old, append("n"), request_id="n")).status == "conflict"
+    queue(vault, c=create("c.md", "c\n"))
+    hub.inject(*["bad_gateway"] * 4)
+    go_down_at_a_carry(monkeypatch, hub)
+    rows = vault.sync(requests=["n"]).requests
+    assert [row.action for row in rows] == ["undetermined", "undetermined", "sent"]
