@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from mcp.types import CallToolResult, TextContent
@@ -34,12 +35,13 @@ _Result = TypeVar("_Result")
 @dataclass(frozen=True)
 class Answered(Generic[_Result]):
     result: _Result
-    _delivered: Callable[[], None] = lambda: None
+    _delivered: Callable[[], _Result] | None = None
 
     def deliver(self) -> _Result:
-        """Notes that the client gets this result, which it does not if it cancelled the call."""
+        """What the client gets, noted as received. Not for a call that the client cancelled."""
         try:
-            self._delivered()
+            if self._delivered:
+                return self._delivered()
         except Exception:
             log.exception("A reply was not remembered")
         return self.result
@@ -89,7 +91,8 @@ class Calls:
         reading = _limited(vault, lambda: vault.read([path]))
         if code := reading.notes[0].code:
             raise VaultError(code, reading.notes[0].message or "")
-        return Answered(reading.worded("call vault_read"), lambda: connection.delivered(reading))
+        delivered = partial(connection.delivered, reading)
+        return _answered(reading, lambda it: it.worded("call vault_read"), delivered)
 
     def _guarded(
         self, name: str, arguments: dict[str, Any], client: str
@@ -110,17 +113,11 @@ class Calls:
         if name == _WRITE:
             vault, connection = self._open()
             reply = connection.write(arguments, client)
-            outcome = fitted(reply.outcome, vault.settings.reply_limit)
-            return Answered(_structured(outcome), reply.delivered)
+            return _answered(reply.outcome, partial(_worded, vault), reply.delivered)
         parsed = DECLARED[name].parse(arguments)
         vault, connection = self._open()
         result = _limited(vault, lambda: DECLARED[name].method(vault, **parsed))
-        worded = (
-            _text(result.text)
-            if hasattr(type(result), "text")
-            else _structured(fitted(result, vault.settings.reply_limit))
-        )
-        return Answered(worded, lambda: connection.delivered(result))
+        return _answered(result, partial(_worded, vault), partial(connection.delivered, result))
 
     def _open(self) -> tuple[Vault, "Connection"]:
         with self._opening:
@@ -134,6 +131,20 @@ class Calls:
                 earlier = self._opened[2] if self._opened else None
                 self._opened = settings, vault, Connection(vault, earlier)
             return self._opened[1:]
+
+
+def _answered(
+    found: Any, word: Callable[[Any], _Result], delivered: Callable[[], object]
+) -> Answered[_Result]:
+    """An outcome can change up to its delivery, and is then worded again."""
+    worded = word(found)
+    return Answered(worded, lambda: worded if (last := delivered()) is found else word(last))
+
+
+def _worded(vault: Vault, result: Any) -> CallToolResult:
+    if hasattr(type(result), "text"):
+        return _text(result.text)
+    return _structured(fitted(result, vault.settings.reply_limit))
 
 
 def _limited(vault: Vault, read: Callable[[], _Result]) -> _Result:

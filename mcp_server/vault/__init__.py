@@ -267,9 +267,7 @@ class Vault:
         from projector.corrections.settling import settle_named
         from projector.write.sender import Sender
 
-        answer = Sender(self.writer, settle_named).write(request, client)
-        answer.delivered()
-        return answer.outcome
+        return Sender(self.writer, settle_named).write(request, client).delivered()
 
     def save(
         self,

@@ -20,13 +20,14 @@ class Connection:
     def write(self, arguments: dict[str, Any], client: str) -> Sent:
         return self._sender.write(arguments, client)
 
-    def delivered(self, result: object) -> None:
-        """Call with the result of any other tool, when the client gets it."""
+    def delivered(self, result: Any) -> Any:
+        """`Sent.delivered` for the result of any other tool."""
         if isinstance(result, Outcome):
-            self._sender.heard(result)
-        elif isinstance(result, Reading):
+            return self._sender.heard(result)
+        if isinstance(result, Reading):
             for note in result.notes:
                 if note.content is not None:
                     start = note.offset + note.start
                     span = start, start + len(note.content)
                     self._guard.met(note.path, result.commit, note.blob, [span])
+        return result

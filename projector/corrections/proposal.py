@@ -20,6 +20,7 @@ from journal.request import (
 from projector.corrections.pace import Pace
 from projector.launch import Launch
 from projector.plumbing.progress import Progress, silent
+from projector.status.checker import Checker
 from projector.status.outcome import Outcome
 from projector.write.plan import Editor
 from projector.write.screen import Screen
@@ -168,10 +169,13 @@ class Submitter:
         self._head: str | None = None
         self._seen: str | None = None
 
-    def unseen_commits(self, head: str, base: str) -> list[str]:
-        """Those since the last call, or at first since `base`, so that a run reads each once."""
-        since, self._seen = self._seen or base, head
-        return self.launch.mirror.commits_beyond(head, since)
+    def learn_successors(self, head: str, base: str) -> None:
+        """A copy of this journal may carry a request while this run is under way.
+
+        It reads the commits since the last call, or at first since `base`, so each only once.
+        """
+        Checker(self.launch).learn_successors_since(self._seen or base, head)
+        self._seen = head
 
     def start_at(self, head: str) -> None:
         """Saves a fetch, for a command that has just made one."""
@@ -225,9 +229,7 @@ class Submitter:
         outcome = self._writer.status(request_id)
         if self.apply and outcome.status == "undetermined":
             return self.resend(request_id)
-        if self.apply:
-            self._writer.delivered(request_id, None, outcome)
-        return outcome
+        return self._writer.delivered(request_id, None, outcome) if self.apply else outcome
 
     def resend(self, request_id: str) -> Outcome:
         """For a request of this command's own."""
@@ -251,9 +253,7 @@ class Submitter:
         return self._sent(write, request.request_id, request.digest)
 
     def _sent(self, send: Callable[[], Outcome], request_id: str, digest: str | None) -> Outcome:
-        outcome = self._paced(send)
-        self._writer.delivered(request_id, digest, outcome)
-        return outcome
+        return self._writer.delivered(request_id, digest, self._paced(send))
 
     def _paced(self, send: Callable[[], Outcome]) -> Outcome:
         outcome = self._pace.sent(send) if self._pace else send()

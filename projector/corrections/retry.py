@@ -66,24 +66,28 @@ def retry(launch: Launch, request_id: str | None, apply: bool, progress: Progres
     return Retry(vault=launch.name, applied=apply, requests=tuple(rows), message=_message(rows))
 
 
-def settle_requests(submitter: Submitter, also: Sequence[str] = ()) -> tuple[Retried, ...]:
+def settle_requests(submitter: Submitter, named: Sequence[str] = ()) -> tuple[Retried, ...]:
     """Sends all waiting requests and carries all unsaved ones, in the order of their making.
 
-    `also` names conflicts whose senders were told, and which are therefore not listed as unsaved.
+    `named` are conflicts whose senders were told, and which are therefore not listed as unsaved.
     """
     launch, journal = submitter.launch, submitter.launch.journal
-    verdicts = checked(launch, [*needing_check(journal, launch.mirror, _fresh_head(launch)), *also])
-    named = [known_request(journal.state(request_id)) for request_id in also]
+    listed = needing_check(journal, launch.mirror, _fresh_head(launch))
+    verdicts = checked(launch, [*listed, *named])
+    asked = [known_request(journal.state(request_id)) for request_id in named]
     with journal.reading() as transaction:
         states = {state.request_id: state for state in waiting_among(transaction, verdicts)}
-    more = [state for state in named if state.request_id not in states]
+    more = [state for state in asked if state.request_id not in states]
     in_order = sorted([*states.values(), *more], key=lambda s: s.first_seq) if more else None
-    save = partial(_sent_or_carried, named=also)
+
+    def save(submitter: Submitter, state: State) -> Retried:
+        return _sent_or_carried(submitter, state, state.request_id in named)
+
     return tuple(_in_order(submitter, in_order or states.values(), save))
 
 
 def settle_again(
-    submitter: Submitter, rows: Sequence[Retried], also: Sequence[str], has_committed_since: bool
+    submitter: Submitter, rows: Sequence[Retried], named: Sequence[str], has_committed_since: bool
 ) -> Iterator[Retried]:
     """The same rows, after another try at those that a later commit has decided.
 
@@ -100,7 +104,7 @@ def settle_again(
     def save(submitter: Submitter, state: State) -> Retried:
         row = before[state.request_id]
         is_due = row.request_id in decided or row.code == "held"
-        return _sent_or_carried(submitter, state, also) if is_due else row
+        return _sent_or_carried(submitter, state, row.request_id in named) if is_due else row
 
     return _in_order(submitter, map(submitter.launch.journal.state, before), save)
 
@@ -120,7 +124,7 @@ def settle(
             if same and shared and other.first_seq < state.first_seq:
                 said = f"It comes after {other.request_id}, in the same note. Name that one too."
                 raise VaultError("held", said)
-        return _sent_or_carried(submitter, state, [state.request_id])
+        return _sent_or_carried(submitter, state, is_named=True)
 
     return _in_order(submitter, states, save)
 
@@ -160,8 +164,8 @@ def _in_order(
         yield row
 
 
-def _sent_or_carried(submitter: Submitter, state: State, named: Sequence[str]) -> Retried:
-    carried = partial(_carried, submitter, state, state.request_id in named)
+def _sent_or_carried(submitter: Submitter, state: State, is_named: bool) -> Retried:
+    carried = partial(_carried, submitter, state, is_named)
     if not (live := _group(submitter.launch.journal, state).live):
         return carried()
     if not submitter.apply:
@@ -205,7 +209,7 @@ def _propose(submitter: Submitter, state: State, is_named: bool, proposal: Propo
     assert state.request and state.base
     launch, mirror = submitter.launch, submitter.launch.mirror
     # The head was taken first, so a successor that any process has landed on it is known.
-    _learn_of_copies(launch, submitter.unseen_commits(proposal.head, state.base))
+    submitter.learn_successors(proposal.head, state.base)
     group = _group(launch.journal, state)
     if not is_named:
         check_still_unsaved(group)
@@ -230,16 +234,6 @@ def _propose(submitter: Submitter, state: State, is_named: bool, proposal: Propo
     proposal.changes += state.request.changes
     proposal.request_id = f"retry-{uuid.uuid4()}"
     proposal.admit = carrying(state.request_id, is_named)
-
-
-def _learn_of_copies(launch: Launch, commits: Iterable[str]) -> None:
-    """A copy of this journal may carry a request while this run is under way."""
-    journal = launch.journal
-    receipts = (each.receipt for commit in commits for each in launch.mirror.landings_in(commit))
-    foreign = (r for r in receipts if r and r.changes_from and not journal.state(r.request_id).seq)
-    firsts = [journal.state(receipt.changes_from or "") for receipt in foreign]
-    if ours := [first.request_id for first in firsts if first.request]:
-        checked(launch, ours)
 
 
 def _group(journal: Journal, state: State) -> CarryGroup:

@@ -14,11 +14,10 @@ from projector.launch import Launch
 from projector.plumbing.fitting import within
 from projector.plumbing.wording import counted
 from projector.status.carries import carry_group
-from projector.status.outcome import Outcome, Settled, turned_away
+from projector.status.outcome import REPEAT_THE_CALL, Outcome, Settled, turned_away
 from projector.status.waiting import waiting
 from projector.write.screen import Screen
 
-_AGAIN = "Repeat this call later; it saves nothing twice."
 _GRAVEST_FIRST: tuple[Status, ...] = ("undetermined", "conflict", "rejected", "committed")
 _UNKNOWN = "This machine's journal has no changes under this ID. Send the changes themselves."
 _NOT_ALLOWED = ("protected", "not_writable", "restructure_not_allowed", "secret_detected")
@@ -106,7 +105,7 @@ def _outcome(launch: Launch, rows: list[Settled], sent: list[Outcome], stopped: 
     saved = sum(row.status == "committed" for row in rows)
     said = [f"Saved {saved} of {counted(len(rows), 'request')}.", stopped]
     if status == "undetermined":
-        said.append(_AGAIN)
+        said.append(REPEAT_THE_CALL)
     elif status != "committed":
         said.append("For the others, see their messages: read those notes and send new changes.")
     commits = [outcome.commit for outcome in sent if outcome.status == "committed"]

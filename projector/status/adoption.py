@@ -1,6 +1,6 @@
 """Journals a write that another journal sent, from its receipt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 from journal.events import Adopted, Entry
 from journal.request import canonical, digest_of
@@ -46,13 +46,12 @@ def carried(receipt: Receipt, first: State) -> bool:
 
 
 def successors_in_history(
-    mirror: Mirror, head: str, firsts: Sequence[State]
+    mirror: Mirror, head: str, bases: Iterable[str | None], find: Callable[[str], State | None]
 ) -> Iterator[tuple[Receipt, str]]:
-    """The receipts, with their commits, of the requests that carried one of `firsts`."""
-    by_id = {state.request_id: state for state in firsts}
-    bases = {state.base if state.base and mirror.knows(state.base) else None for state in firsts}
-    commits = {commit for base in bases for commit in mirror.commits_beyond(head, base)}
+    """The receipts since `bases`, with their commits, that carried a request which `find` has."""
+    known = {base if base and mirror.knows(base) else None for base in bases}
+    commits = {commit for base in known for commit in mirror.commits_beyond(head, base)}
     for commit, _, receipt, _ in (found for c in commits for found in mirror.landings_in(c)):
-        first = by_id.get(receipt.changes_from or "") if receipt else None
+        first = find(receipt.changes_from) if receipt and receipt.changes_from else None
         if receipt and first and carried(receipt, first):
             yield receipt, commit

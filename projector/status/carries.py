@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from journal.events import Carried, Carries
+from journal.events import Carried, Carries, Told
 from journal.state import State
 from journal.store import Transaction
 from projector.status.reconcile import Case, Verdict, last_known
@@ -64,3 +64,18 @@ def join(transaction: Transaction, successor: State, first: State) -> State:
     return transaction.record(
         successor, Carries(first=first.request_id, origin=origin, since=since, undoes=first.undoes)
     )
+
+
+def tell(transaction: Transaction, state: State) -> str | None:
+    """Records that the sender learns of the failure, or gives the request to name to it instead.
+
+    A carry is admitted in a transaction too, so only one of the two happens. The sender may now
+    save the changes anew, so the later carries that failed leave the list with it.
+    """
+    group = carry_group(transaction, state)
+    if live := group.live:
+        return live.state.request_id if live.state.request_id != state.request_id else None
+    for member in group.members:
+        if member.state.untold and member.state.first_seq >= state.first_seq:
+            transaction.record(member.state, Told())
+    return None

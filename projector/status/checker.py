@@ -1,12 +1,13 @@
 """Finds a request's verdict: fetch, reconcile, record. Never writes to the remote."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from journal.errors import VaultError, explained
 from journal.state import State, advance
 from journal.store import Transaction
 from projector.launch import Launch
+from projector.mirror.receipts import Receipt
 from projector.plumbing.clock import outwait_lag
 from projector.plumbing.wording import shell_word
 from projector.status.adoption import adopt, successors_in_history
@@ -90,10 +91,18 @@ class Checker:
 
         The copy may know of a failure that is still undetermined here.
         """
-        unsaved = [v.state for v in verdicts if v.failed or v.case.may_resend]
-        if not unsaved or not fetch.head:
-            return
-        for receipt, commit in successors_in_history(self._mirror, fetch.head, unsaved):
+        firsts = {v.state.request_id: v.state for v in verdicts if v.failed or v.case.may_resend}
+        if fetch.head:
+            bases = (first.base for first in firsts.values())
+            self._learn(successors_in_history(self._mirror, fetch.head, bases, firsts.get), fetch)
+
+    def learn_successors_since(self, base: str, head: str) -> None:
+        """The same for any request of this journal, among the commits that `base` lacks."""
+        found = successors_in_history(self._mirror, head, [base], self._journal.state)
+        self._learn(found, Fetch(0, head))
+
+    def _learn(self, successors: Iterable[tuple[Receipt, str]], fetch: Fetch) -> None:
+        for receipt, commit in successors:
             with self._journal.deciding() as transaction:
                 held = transaction.state(receipt.request_id)
                 if held.digest == receipt.digest and not held.carries:

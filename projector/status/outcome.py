@@ -64,6 +64,10 @@ class LineStats(Frozen):
     at_most: AtMost = False
 
 
+REPEAT_THE_CALL = "Repeat this call later; it saves nothing twice."
+_CARRIED = "It was not saved, but request {} carries its changes. Do not resend."
+
+
 class Settled(Frozen):
     request_id: str
     status: Status
@@ -117,6 +121,11 @@ class Outcome(Frozen):
         outcome._shown = theirs.whole
         return outcome
 
+    def carried(self, by: str) -> Self:
+        """For a failure that a carry has overtaken since it was described."""
+        said = {"carried_by": by, "message": _CARRIED.format(by), "would_write": None}
+        return self.model_copy(update=said)
+
     def warned(self, warnings: Sequence[Finding]) -> Self:
         """With more warnings, which the message then mentions."""
         every = (*(self.warnings or ()), *warnings)
@@ -161,9 +170,7 @@ def describe(
         # The status stays true, but a recorded detail may quote the note.
         message = [_NEXT_STEPS.get(verdict.code, "Nothing was saved.")]
     if carried_by:
-        message = [
-            f"It was not saved, but request {carried_by} carries its changes. Do not resend."
-        ]
+        message = [_CARRIED.format(carried_by)]
     changed = overlap = None
     moved = verdict.status == "conflict" and not (verdict.code in BLIND and head == state.base)
     if moved and head and state.base and mirror.knows(state.base):

@@ -51,8 +51,7 @@ def export_or_refresh(
     view = launch.view(commit)
 
     def outcome_of(request_id: str) -> Outcome:
-        writer.delivered(request_id, None, outcome := writer.status(request_id))
-        return outcome
+        return writer.delivered(request_id, None, writer.status(request_id))
 
     if may_refresh and is_export(root):
         with opened(launch, root, writable=True) as folder:

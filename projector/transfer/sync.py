@@ -170,6 +170,8 @@ class _Run:
     def _send_again(
         self, rows: Sequence[Retried], without: str | None = None, checked_in: bool = False
     ) -> None:
+        if not rows:
+            return
         submitter, known = self._submitter(self._launch, self._may_write), {}
         try:
             for row in settle_again(submitter, rows, self._wishes.requests, checked_in):

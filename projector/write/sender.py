@@ -12,7 +12,7 @@ from projector.launch import Launch
 from projector.mirror.renames import Changed
 from projector.plumbing.clock import outwait_lag
 from projector.plumbing.fitting import size_of
-from projector.status.outcome import Outcome, unchecked
+from projector.status.outcome import REPEAT_THE_CALL, Outcome, Settled, unchecked
 from projector.status.their_diff import TheirDiff, their_diff
 from projector.write.arguments import Carry, Settle, parse_write
 from projector.write.carry import SavedElsewhere, expand
@@ -21,13 +21,17 @@ from projector.write.read_guard import ReadGuard, Unread
 from projector.write.writer import Admit, Inadmissible, Writer
 
 _OPEN_REQUESTS = 1000
+_WAITS = {"status": "undetermined", "code": "pending"}
 
 
 @dataclass(frozen=True)
 class Sent:
     outcome: Outcome
-    delivered: Callable[[], None] = lambda: None
-    """To be called when the sender gets the outcome, and not if the call was cancelled."""
+    _delivered: Callable[[], Outcome] | None = None
+
+    def delivered(self) -> Outcome:
+        """What the sender gets. Call it at that moment, and not if the call was cancelled."""
+        return self._delivered() if self._delivered else self.outcome
 
 
 class Sender:
@@ -77,16 +81,26 @@ class Sender:
             outcome = self._with_missed(outcome, request, unread or [])
         return Sent(outcome, lambda: self._delivered(outcome, request.digest))
 
-    def heard(self, outcome: Outcome) -> None:
-        """Call with the outcome of a status query. It matters if this sender sent the request."""
-        if digest := self._open.get(outcome.request_id or ""):
-            self._delivered(outcome, digest)
+    def heard(self, outcome: Outcome) -> Outcome:
+        """`Sent.delivered` for a status query. It matters if this sender sent the request."""
+        digest = self._open.get(outcome.request_id or "")
+        return self._delivered(outcome, digest) if digest else outcome
 
-    def _heard_of_each(self, settled: Outcome) -> None:
-        for row in settled.requests or ():
-            if row.status != "undetermined" and (digest := self._open.pop(row.request_id, None)):
-                own = settled.model_copy(update={"status": row.status})
-                self._writer.delivered(row.request_id, digest, own)
+    def _heard_of_each(self, settled: Outcome) -> Outcome:
+        rows = tuple(self._heard_of(row, settled) for row in settled.requests or ())
+        if rows == (settled.requests or ()):
+            return settled
+        said = f"Another process is saving some of them. {REPEAT_THE_CALL}"
+        return settled.model_copy(update={**_WAITS, "requests": rows, "message": said})
+
+    def _heard_of(self, row: Settled, settled: Outcome) -> Settled:
+        if row.status == "undetermined" or not (digest := self._open.get(row.request_id)):
+            return row
+        own = settled.model_copy(update={"status": row.status, "carried_by": None})
+        if successor := self._writer.delivered(row.request_id, digest, own).carried_by:
+            return row.model_copy(update={**_WAITS, "carried_by": successor, "message": None})
+        self._open.pop(row.request_id, None)
+        return row
 
     def _unread(self, request: Request) -> list[Unread] | None:
         """None if that cannot be told, because the branch does not have the base."""
@@ -122,18 +136,21 @@ class Sender:
                 whole += part.whole
         return outcome.showing(TheirDiff(text, tuple(whole)))
 
-    def _delivered(self, outcome: Outcome, digest: str) -> None:
+    def _delivered(self, outcome: Outcome, digest: str) -> Outcome:
         request_id = outcome.request_id or ""
-        self._writer.delivered(request_id, digest, outcome)
+        outcome = self._writer.delivered(request_id, digest, outcome)
         if self._guard is None or outcome.status == "undetermined":
-            return
-        own, state = self._open.pop(request_id, None), self._journal.state(request_id, digest)
+            return outcome
+        # The carry may yet fail, and this sender then learn of that by asking.
+        own = None if outcome.carried_by else self._open.pop(request_id, None)
+        state = self._journal.state(request_id, digest)
         for file in state.files if own and outcome.commit else ():
             if file.after and outcome.commit:
                 self._guard.met(file.path, outcome.commit, file.after)
         commit = state.base if outcome.code in BLIND else outcome.head
         for change in outcome.shown:
             self._guard.diffed(change, commit or "")
+        return outcome
 
 
 _LAPSES = {

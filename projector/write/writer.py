@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from journal.errors import VaultError
-from journal.events import Acknowledged, Answer, Attempted, Concluded, Requested, Told
+from journal.events import Acknowledged, Answer, Attempted, Concluded, Requested
 from journal.request import Request
 from journal.state import State, advance
 from journal.store import Transaction
@@ -18,7 +18,7 @@ from projector.mirror.receipts import Receipt, receipt_of, receipt_path
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.clock import Budget
 from projector.remotes.remote import Draft
-from projector.status.carries import carry_group
+from projector.status.carries import carry_group, tell
 from projector.status.checker import Checker
 from projector.status.evidence import displaced_commit
 from projector.status.outcome import Outcome, describe, turned_away, unchecked
@@ -93,15 +93,17 @@ class Writer:
             return unchecked(error, request_id, self._mirror.remote.name)
         return self.write(state.request, state.client) if state.request else self.status(request_id)
 
-    def delivered(self, request_id: str, digest: str | None, outcome: Outcome) -> None:
-        """Call once the request's own sender has the outcome."""
+    def delivered(self, request_id: str, digest: str | None, outcome: Outcome) -> Outcome:
+        """Call just before the request's own sender gets the outcome, and give it this one."""
+        successor = None
         # A sender that hears of a successor counts on it, so the request must still be watched.
         if outcome.status in ("conflict", "rejected") and not outcome.carried_by:
             # If this fails, the request is listed as unsaved, which loses nothing.
             with suppress(VaultError):
                 if self._journal.state(request_id, digest).untold:
                     with self._journal.deciding() as transaction:
-                        transaction.record(transaction.state(request_id, digest), Told())
+                        successor = tell(transaction, transaction.state(request_id, digest))
+        return outcome.carried(successor) if successor else outcome
 
     def _write(self, requested: Requested, admit: Admit | None, budget: Budget) -> Outcome:
         request = requested.request

@@ -42,6 +42,7 @@ TESTS = {
     "projector.write.steps": [f"{_WRITE}/test_steps.py"],
     "projector.write.writer": [
         f"{_WRITE}/test_sending.py",
+        f"{_WRITE}/test_telling.py",
         f"{_WRITE}/test_writer.py",
         f"{_STATUS}/test_spellings.py",
         f"{_WRITE}/test_carry.py",

@@ -6,36 +6,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from freezegun import freeze_time
 
-from tests.support.person import Person
-from tests.support.requests import change, create, offline, request, said, save
+from tests.support import outages
+from tests.support.outages import append, in_doubt, rewind, unsaved
+from tests.support.requests import create, offline, request, said, save
 
 NOW = datetime.now(UTC)
 CLOCKS = [NOW + timedelta(hours=hours) for hours in (-1, 0, 1)]
-
-
-@pytest.fixture
-def vault(vaults, hub, monkeypatch):
-    monkeypatch.setattr("projector.plumbing.clock.Clock.sleep", lambda *_: None)
-    return vaults(remote=hub.url, github_api=hub.api)
-
-
-@pytest.fixture
-def person(hub, tmp_path):
-    return Person(hub.repository, tmp_path / "person")
-
-
-def append(text):
-    return change("append", "README.md", content=f"{text}\n")
-
-
-def in_doubt(vault, hub, request_id, fault="bad_gateway"):
-    hub.inject(fault, *["bad_gateway"] * 3)
-    outcome = save(vault, append(request_id), request_id=request_id)
-    assert said(outcome) == ("undetermined", "in_doubt")
-
-
-def unsaved(vault):
-    return [row.request_id for row in vault.overview().requests if row.unsaved]
+vault, person = outages.vault, outages.person
 
 
 def test_it_is_listed_and_carried_once_in_order(vault, hub, person):
@@ -122,9 +99,7 @@ def test_a_rewritten_branch_settles_it_without_the_old_cache(vault, hub, person,
         person.commit({"a.md": f"{number}\n"})
     with freeze_time(now, tick=True):
         in_doubt(vault, hub, "first")
-        vault.close()
-        shutil.rmtree(home / "cache")
-        person.force_push(root)
+        rewind(vault, person, home, root)
         outcome = vault.status("first")
         assert (outcome.code, "next write" in outcome.message) == ("in_doubt", True)
         if proof == "a later write":

@@ -7,12 +7,12 @@ import pytest
 
 from projector.corrections.proposal import Submitter
 from projector.write.writer import Writer
-from tests.projector.status import test_outage
-from tests.projector.status.test_outage import append, in_doubt
+from tests.support import outages
+from tests.support.outages import append, in_doubt, queue, rewind
 from tests.support.requests import create, offline, request, said, save
 
 pytestmark = pytest.mark.slow
-vault, person = test_outage.vault, test_outage.person
+vault, person = outages.vault, outages.person
 
 
 @pytest.fixture
@@ -28,9 +28,7 @@ def rewritten(vault, vaults, hub, person, home):
             with offline(vault):
                 sent = vault.write(request(root, create("later.md", "later\n"), request_id="later"))
             assert said(sent) == ("undetermined", "pending")
-        vault.close()
-        shutil.rmtree(home / "cache")
-        person.force_push(root)
+        rewind(vault, person, home, root)
         return vaults(remote=hub.url, github_api=hub.api, timeout=5)
 
     return rewrite
@@ -74,13 +72,6 @@ def test_after_a_refused_check_in_it_is_the_next_sync_that_carries(
     assert synced(vault) == [("first", "carried")]
     assert person.read("README.md") == b"# Vault\nfirst\n"
     assert person.read("typed.md") == b"typed\n"
-
-
-def queue(vault, **changes):
-    base = vault.head()
-    with offline(vault):
-        for request_id, each in changes.items():
-            vault.write(request(base, each, request_id=request_id))
 
 
 def go_down_at_a_carry(monkeypatch, hub, after=0):
