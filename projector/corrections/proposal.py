@@ -202,7 +202,7 @@ class Submitter:
             start = self._previewed or Workspace(self.launch.mirror.snapshot(self._head))
             propose(proposal := Proposal(self.launch, start, command))
             if self.apply and proposal.earlier:
-                outcome = self.resend(proposal.earlier)
+                outcome = self._resend(proposal.earlier)
             elif not proposal.changes:
                 return Submitted(proposal, None)
             else:
@@ -225,13 +225,19 @@ class Submitter:
         return Submitted(proposal, outcome)
 
     def settle(self, request_id: str) -> Outcome:
-        """The outcome of an earlier run's request. Only when applying is it sent again."""
-        outcome = self._writer.status(request_id)
-        if self.apply and outcome.status == "undetermined":
-            return self.resend(request_id)
-        return self._writer.delivered(request_id, None, outcome) if self.apply else outcome
+        """The outcome of an earlier run's request, or of the one that carries it."""
+        outcome = self._looked_up(request_id)
+        if self.apply:
+            return self._writer.followed(request_id, None, outcome, self._looked_up)
+        return self._looked_up(outcome.carried_by) if outcome.carried_by else outcome
 
-    def resend(self, request_id: str) -> Outcome:
+    def _looked_up(self, request_id: str) -> Outcome:
+        """Only when applying is it sent again."""
+        outcome = self._writer.status(request_id)
+        is_due = self.apply and outcome.status == "undetermined"
+        return self.resume(request_id) if is_due else outcome
+
+    def _resend(self, request_id: str) -> Outcome:
         """For a request of this command's own."""
         return self._sent(partial(self._writer.resume, request_id), request_id, None)
 
@@ -253,7 +259,7 @@ class Submitter:
         return self._sent(write, request.request_id, request.digest)
 
     def _sent(self, send: Callable[[], Outcome], request_id: str, digest: str | None) -> Outcome:
-        return self._writer.delivered(request_id, digest, self._paced(send))
+        return self._writer.followed(request_id, digest, self._paced(send), self.resume)
 
     def _paced(self, send: Callable[[], Outcome]) -> Outcome:
         outcome = self._pace.sent(send) if self._pace else send()

@@ -118,7 +118,7 @@ def settle(
     """
 
     def save(submitter: Submitter, state: State) -> Retried:
-        for other in passed_over:
+        for other in () if _is_saved(submitter, state) else passed_over:
             same = (other.client, other.conversation) == (state.client, state.conversation)
             shared = set(map(folded, _paths(other))).intersection(map(folded, _paths(state)))
             if same and shared and other.first_seq < state.first_seq:
@@ -150,7 +150,8 @@ def _in_order(
     for state in filter(submitter.launch.shows, states):
         paths = [folded(path) for path in _paths(state)]
         try:
-            if earlier := next((held[path] for path in paths if path in held), None):
+            earlier = next((held[path] for path in paths if path in held), None)
+            if earlier and not _is_saved(submitter, state):
                 raise VaultError("held", f"It comes after {earlier}, in the same note.")
             row = save(submitter, state)
         except VaultError as error:
@@ -234,6 +235,11 @@ def _propose(submitter: Submitter, state: State, is_named: bool, proposal: Propo
     proposal.changes += state.request.changes
     proposal.request_id = f"retry-{uuid.uuid4()}"
     proposal.admit = carrying(state.request_id, is_named)
+
+
+def _is_saved(submitter: Submitter, state: State) -> bool:
+    live = _group(submitter.launch.journal, state).live
+    return bool(live and live.settled)
 
 
 def _group(journal: Journal, state: State) -> CarryGroup:

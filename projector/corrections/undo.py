@@ -203,11 +203,15 @@ def _reason(writes: Sequence[Authorship]) -> str:
 def _open_id(launch: Launch, head: str, writes: Sequence[str]) -> str:
     """The first ID for undoing these writes that no finished try has used up."""
 
+    def has_landed(state: State) -> bool:
+        in_history = launch.mirror.history.touches(head, receipt_path(state.request_id))
+        return bool(in_history or state.observed or state.purged)
+
     def is_open(request_id: str) -> bool:
         state = launch.journal.state(request_id)
         told = state.concluded and not state.untold
-        landed = launch.mirror.history.touches(head, receipt_path(request_id))
-        return not (landed or state.observed or state.purged or told)
+        tries = (state, *map(launch.journal.state, state.successors))
+        return not (told or any(map(has_landed, tries)))
 
     return next(filter(is_open, (undo_id(writes, number) for number in count(1))))
 

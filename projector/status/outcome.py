@@ -107,6 +107,10 @@ class Outcome(Frozen):
     _shown: tuple[Changed, ...] = PrivateAttr(())
 
     @property
+    def failed(self) -> bool:
+        return self.status in ("conflict", "rejected")
+
+    @property
     def shown(self) -> tuple[Changed, ...]:
         """The changes that `their_diff` shows in full."""
         return self._shown

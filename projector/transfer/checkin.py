@@ -56,8 +56,7 @@ def settle(ledger: Ledger, outcome_of: Callable[[str], Outcome]) -> Outcome | No
     """Takes in the outcome of the last request that was sent. Returns it if it is unsettled."""
     if not (sending := ledger.entries.sending):
         return None
-    outcome = outcome_of(sending.request_id)
-    return take_in(ledger, outcome_of(outcome.carried_by) if outcome.carried_by else outcome)
+    return take_in(ledger, outcome_of(sending.request_id))
 
 
 def take_in(ledger: Ledger, outcome: Outcome) -> Outcome | None:

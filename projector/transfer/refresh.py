@@ -51,7 +51,7 @@ def export_or_refresh(
     view = launch.view(commit)
 
     def outcome_of(request_id: str) -> Outcome:
-        return writer.delivered(request_id, None, writer.status(request_id))
+        return writer.followed(request_id, None, writer.status(request_id), writer.status)
 
     if may_refresh and is_export(root):
         with opened(launch, root, writable=True) as folder:

@@ -83,21 +83,37 @@ class Sender:
 
     def heard(self, outcome: Outcome) -> Outcome:
         """`Sent.delivered` for a status query. It matters if this sender sent the request."""
-        digest = self._open.get(outcome.request_id or "")
-        return self._delivered(outcome, digest) if digest else outcome
+        if digest := self._open.get(request_id := outcome.request_id or ""):
+            return self._delivered(outcome, digest)
+        return self._told(request_id, None, outcome)
+
+    def _told(self, request_id: str, digest: str | None, outcome: Outcome) -> Outcome:
+        """The failure of a carry is also that of this sender's requests in the same group.
+
+        `digest` is None if another sender made the request that the outcome is of.
+        """
+        own = {request_id: digest}
+        matters = self._open and outcome.failed
+        if matters and (carries := self._journal.state(request_id, digest).carries):
+            group = (carries.origin, *self._journal.state(carries.origin).successors)
+            own = {member: self._open.get(member) for member in group} | own
+        for member, sent in own.items():
+            if sent:
+                outcome = self._writer.delivered(member, sent, outcome)
+        return outcome
 
     def _heard_of_each(self, settled: Outcome) -> Outcome:
         rows = tuple(self._heard_of(row, settled) for row in settled.requests or ())
         if rows == (settled.requests or ()):
             return settled
-        said = f"Another process is saving some of them. {REPEAT_THE_CALL}"
+        said = f"Those with carried_by are in another request now. {REPEAT_THE_CALL}"
         return settled.model_copy(update={**_WAITS, "requests": rows, "message": said})
 
     def _heard_of(self, row: Settled, settled: Outcome) -> Settled:
-        if row.status == "undetermined" or not (digest := self._open.get(row.request_id)):
+        if row.status == "undetermined":
             return row
         own = settled.model_copy(update={"status": row.status, "carried_by": None})
-        if successor := self._writer.delivered(row.request_id, digest, own).carried_by:
+        if successor := self._told(row.request_id, self._open.get(row.request_id), own).carried_by:
             return row.model_copy(update={**_WAITS, "carried_by": successor, "message": None})
         self._open.pop(row.request_id, None)
         return row
@@ -138,7 +154,7 @@ class Sender:
 
     def _delivered(self, outcome: Outcome, digest: str) -> Outcome:
         request_id = outcome.request_id or ""
-        outcome = self._writer.delivered(request_id, digest, outcome)
+        outcome = self._told(request_id, digest, outcome)
         if self._guard is None or outcome.status == "undetermined":
             return outcome
         # The carry may yet fail, and this sender then learn of that by asking.

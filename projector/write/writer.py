@@ -94,16 +94,27 @@ class Writer:
         return self.write(state.request, state.client) if state.request else self.status(request_id)
 
     def delivered(self, request_id: str, digest: str | None, outcome: Outcome) -> Outcome:
-        """Call just before the request's own sender gets the outcome, and give it this one."""
+        """Call just before the request's own sender gets the outcome, and give it this one.
+
+        The outcome is the request's own, or that of a request that carries it.
+        """
         successor = None
         # A sender that hears of a successor counts on it, so the request must still be watched.
-        if outcome.status in ("conflict", "rejected") and not outcome.carried_by:
+        if outcome.failed and not outcome.carried_by:
             # If this fails, the request is listed as unsaved, which loses nothing.
             with suppress(VaultError):
                 if self._journal.state(request_id, digest).untold:
                     with self._journal.deciding() as transaction:
                         successor = tell(transaction, transaction.state(request_id, digest))
         return outcome.carried(successor) if successor else outcome
+
+    def followed(
+        self, request_id: str, digest: str | None, outcome: Outcome, ask: Callable[[str], Outcome]
+    ) -> Outcome:
+        """`delivered` for a command, which gets the outcome of the carry if there is one."""
+        while (outcome := self.delivered(request_id, digest, outcome)).carried_by:
+            outcome = ask(outcome.carried_by)
+        return outcome
 
     def _write(self, requested: Requested, admit: Admit | None, budget: Budget) -> Outcome:
         request = requested.request

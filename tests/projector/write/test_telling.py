@@ -78,8 +78,23 @@ def carrying(vault, person):
 
 
 def test_a_sender_that_heard_of_a_carry_counts_on_it(vault, person, carrying):
-    assert vault.write(carrying).carried_by == "b"
+    outcome = vault.write(carrying)
+    assert (outcome.carried_by, "1 path changed since" in outcome.message) == ("b", True)
     assert vault.journal.state("a").untold
+
+
+def test_a_command_gets_the_outcome_of_the_carry(vault, person, carrying):
+    writer = vault.writer
+    outcome = writer.followed("a", None, writer.status("a"), writer.resume)
+    assert (outcome.request_id, outcome.status) == ("b", "committed")
+
+
+def test_a_command_that_learns_of_the_carrys_failure_is_told(vault, person, carrying):
+    writer = vault.writer
+    waiting = writer.status("a")
+    person.commit({"other.md": "y\n"})
+    outcome = writer.followed("a", None, waiting, writer.resume)
+    assert (outcome.status, outcome.carried_by, unsaved(vault)) == ("conflict", None, [])
 
 
 def test_a_sender_that_learns_of_the_failure_ends_its_failed_carries_too(vault, person, carrying):
