@@ -62,6 +62,8 @@ class Proposal:
         """By default the command and the digest, so that a rerun after a crash is a resend."""
         self.earlier: str | None = None
         """A journaled request for the same purpose, which is sent again in place of a new one."""
+        self.earlier_is_own = True
+        """If not, its sender is someone else, who does not learn from this run that it failed."""
         self.client: str | None = None
         """Whose changes they are, if not the submitter's."""
         self.conversation: str | None = None
@@ -202,7 +204,8 @@ class Submitter:
             start = self._previewed or Workspace(self.launch.mirror.snapshot(self._head))
             propose(proposal := Proposal(self.launch, start, command))
             if self.apply and proposal.earlier:
-                outcome = self._resend(proposal.earlier)
+                resend = self._resend if proposal.earlier_is_own else self.resume
+                outcome = resend(proposal.earlier)
             elif not proposal.changes:
                 return Submitted(proposal, None)
             else:

@@ -215,7 +215,7 @@ def _propose(submitter: Submitter, state: State, is_named: bool, proposal: Propo
     if not is_named:
         check_still_unsaved(group)
     if live := group.live:
-        proposal.earlier = live.state.request_id
+        proposal.earlier, proposal.earlier_is_own = live.state.request_id, False
         if live.settled or submitter.apply:
             return
     if refusal := blind_refusal(state):

@@ -20,6 +20,7 @@ from projector.write.screen import Screen
 
 _GRAVEST_FIRST: tuple[Status, ...] = ("undetermined", "conflict", "rejected", "committed")
 _UNKNOWN = "This machine's journal has no changes under this ID. Send the changes themselves."
+_STILL_WAITS = "If that one cannot be saved, repeat the call without that one."
 _NOT_ALLOWED = ("protected", "not_writable", "restructure_not_allowed", "secret_detected")
 
 
@@ -72,7 +73,7 @@ def _settled(
     is_chain = any(state.request_id in named for state in listed)
     others = [state for state in listed if is_chain and state.request_id not in named]
     for row in settle(submitter, states, others):
-        yield _row(row), row.outcome
+        yield _held(launch, row) if row.action == "hold" else _sent(row), row.outcome
         if budget.left <= 0:
             return
 
@@ -81,19 +82,28 @@ def _is_owners(state: State) -> bool:
     return bool(state.request and state.request.names_attachments)
 
 
-def _row(row: Retried) -> Settled:
-    status: Status = "committed"
-    if row.action == "undetermined":
-        status = "undetermined"
-    elif row.action == "hold":
-        status = "rejected" if row.code in _NOT_ALLOWED else "conflict"
+def _sent(row: Retried) -> Settled:
     return Settled(
         request_id=row.request_id,
-        status=status,
+        status="undetermined" if row.action == "undetermined" else "committed",
         code=row.code,
         commit=row.commit,
         carried_by=row.carried_by,
-        message=row.why if row.action == "hold" else None,
+    )
+
+
+def _held(launch: Launch, row: Retried) -> Settled:
+    """One that may still land has not failed: its sender would save the changes a second time."""
+    with launch.journal.reading() as transaction:
+        live = carry_group(transaction, transaction.state(row.request_id)).live
+    status: Status = "rejected" if row.code in _NOT_ALLOWED else "conflict"
+    successor, why = None, row.why
+    if live:
+        status = "undetermined"
+        successor = live.state.request_id if live.state.request_id != row.request_id else None
+        why = f"{why} {_STILL_WAITS}" if row.code == "held" else why
+    return Settled(
+        request_id=row.request_id, status=status, code=row.code, carried_by=successor, message=why
     )
 
 

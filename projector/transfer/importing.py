@@ -1,5 +1,6 @@
 """Saves a folder's notes and attachments as ordinary journaled writes, in batches."""
 
+import hashlib
 from dataclasses import replace
 from itertools import filterfalse
 from pathlib import Path
@@ -10,11 +11,13 @@ from journal.request import Attach, Create, Frozen
 from journal.text import composed, quoted
 from projector.corrections.proposal import Proposal, Submitter
 from projector.git.trees import blob_of
+from projector.launch import Launch
 from projector.mirror.snapshot import Snapshot
 from projector.plumbing.progress import silent
 from projector.plumbing.wording import counted
 from projector.status.finding import Finding
 from projector.status.outcome import Outcome
+from projector.status.waiting import waiting as waiting_requests
 from projector.transfer.exporting import LeftOut
 from projector.transfer.ledger import is_export
 from projector.transfer.survey import (
@@ -24,6 +27,7 @@ from projector.transfer.survey import (
     sort_files,
     survey,
 )
+from projector.write.writer import Writer
 
 _EXPORT_HINT = (
     "This folder is a copy of the vault, and an import never replaces a note. To save what you "
@@ -68,6 +72,8 @@ def import_folder(
     screen_notes(found, launch)
     waiting, saved, stopped_by = found.new, list[str](), None
     batch: dict[str, bytes] = {}
+    source = hashlib.sha256(ascii((str(folder.resolve()), into)).encode()).hexdigest()[:8]
+    command = f"import-{source}"
 
     def propose(proposal: Proposal) -> None:
         nonlocal head, waiting, batch
@@ -82,7 +88,7 @@ def import_folder(
 
     while submitter.apply and waiting and not stopped_by:
         progress("Importing", len(saved), len(saved) + len(waiting))
-        outcome = submitter.submit("import", propose).outcome
+        outcome = submitter.submit(command, propose).outcome
         if outcome and outcome.status == "committed" and outcome.commit:
             _read_back(mirror.snapshot(head := outcome.commit), batch)
             saved.extend(batch)
@@ -90,6 +96,8 @@ def import_folder(
                 del waiting[path]
         else:
             stopped_by = outcome
+    if submitter.apply:
+        _replace_stopped_runs(launch, command)
     if saved and not waiting:
         progress("Importing", len(saved), len(saved))
     hint = _ATTACHMENTS_HINT if any(item.why == ATTACHMENT for item in found.left_out) else None
@@ -106,6 +114,14 @@ def import_folder(
         secrets=tuple(found.secrets),
         hint=_EXPORT_HINT if is_export(folder) else hint,
     )
+
+
+def _replace_stopped_runs(launch: Launch, command: str) -> None:
+    """What failed in an earlier import of this folder is no longer for `sync` to save."""
+    for state in waiting_requests(launch):
+        origin = state.carries.origin if state.carries else state.request_id
+        if origin.startswith(f"{command}-"):
+            Writer(launch).learned(origin)
 
 
 def _fill(proposal: Proposal, files: dict[str, Path]) -> dict[str, bytes]:

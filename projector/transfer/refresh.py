@@ -9,7 +9,6 @@ from journal.text import composed, one_line
 from projector.git.objects import FILE, Node, is_lfs_pointer
 from projector.mirror.snapshot import Snapshot, lfs_pointers
 from projector.plumbing.progress import Progress, tracked
-from projector.status.outcome import Outcome
 from projector.transfer.changed_files import ChangedFile, changed_files
 from projector.transfer.checkin import named_paths, settle
 from projector.transfer.exporting import Export, LeftOut, export, name_fault
@@ -49,13 +48,9 @@ def export_or_refresh(
         raise VaultError("usage", "--discard goes with --refresh.")
     launch = writer.launch
     view = launch.view(commit)
-
-    def outcome_of(request_id: str) -> Outcome:
-        return writer.followed(request_id, None, writer.status(request_id), writer.status)
-
     if may_refresh and is_export(root):
         with opened(launch, root, writable=True) as folder:
-            if unsettled := settle(folder.ledger, outcome_of):
+            if unsettled := settle(folder.ledger, writer.learned):
                 raise VaultError(
                     "in_doubt",
                     f"The last check-in, request {unsettled.request_id}, may or may not be saved. "

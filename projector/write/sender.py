@@ -111,12 +111,21 @@ class Sender:
 
     def _heard_of(self, row: Settled, settled: Outcome) -> Settled:
         if row.status == "undetermined":
+            carry = self._journal.state(row.carried_by) if row.carried_by else None
+            if carry and carry.digest and carry.conversation == self._conversation:
+                self._awaits(carry.request_id, carry.digest)
             return row
         own = settled.model_copy(update={"status": row.status, "carried_by": None})
         if successor := self._told(row.request_id, self._open.get(row.request_id), own).carried_by:
             return row.model_copy(update={**_WAITS, "carried_by": successor, "message": None})
         self._open.pop(row.request_id, None)
         return row
+
+    def _awaits(self, request_id: str, digest: str) -> None:
+        if self._guard:
+            self._open[request_id] = digest
+            if len(self._open) > _OPEN_REQUESTS:
+                self._open.pop(next(iter(self._open)), None)
 
     def _unread(self, request: Request) -> list[Unread] | None:
         """None if that cannot be told, because the branch does not have the base."""
@@ -133,10 +142,7 @@ class Sender:
     ) -> Admit:
         def admit(transaction: Transaction, state: State) -> State:
             state = carrying(transaction, state) if carrying else state
-            if self._guard:
-                self._open[request.request_id] = request.digest
-                if len(self._open) > _OPEN_REQUESTS:
-                    self._open.pop(next(iter(self._open)), None)
+            self._awaits(request.request_id, request.digest)
             # In the transaction that journals it, so that no resend can land it.
             return state if unread == [] else transaction.record(state, _refusal(unread))
 

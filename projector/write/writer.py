@@ -116,6 +116,10 @@ class Writer:
             outcome = ask(outcome.carried_by)
         return outcome
 
+    def learned(self, request_id: str) -> Outcome:
+        """`followed` for a command that asks about its own request and sends nothing."""
+        return self.followed(request_id, None, self.status(request_id), self.status)
+
     def _write(self, requested: Requested, admit: Admit | None, budget: Budget) -> Outcome:
         request = requested.request
         try:

@@ -1,8 +1,11 @@
 """A sender whose request was carried goes by the fate of the carry."""
 
+from unittest.mock import patch
+
 import pytest
 
 from mcp_server.vault.connection import Connection
+from projector.write.writer import Writer
 from tests.support import outages
 from tests.support.outages import append, unsaved
 from tests.support.requests import change, offline, request, save
@@ -104,3 +107,93 @@ def test_a_request_that_a_carry_has_saved_waits_for_no_other(vault, person, name
     outcome = client.write({"changes_from": named}, "test").delivered()
     assert outcome.status == "conflict"
     assert [row.request_id for row in outcome.requests if row.status == "committed"] == ["a"]
+
+
+def test_a_client_that_hears_of_its_baseless_carrys_failure_may_write_anew(vault, hub, person):
+    client, sent = Connection(vault), request(vault.head(), append("a"), request_id="a")
+    person.commit({"other.md": "x\n"})
+    assert client.write(sent, "test").delivered().status == "conflict"
+    hub.inject(*OUTAGE)
+    (row,) = client.write({"changes_from": ["a"]}, "test").delivered().requests
+    person.commit({"other.md": "y\n"})
+    outcome = client.delivered(vault.status(row.carried_by))
+    assert (outcome.status, outcome.carried_by) == ("conflict", None)
+    save(vault, append("a"))
+    vault.sync()
+    assert person.read("README.md") == b"# Vault\na\n"
+
+
+@pytest.mark.parametrize("waits", ["itself", "its carry"])
+def test_a_held_request_that_can_still_land_is_undetermined(vault, hub, person, waits):
+    client, base, successor = Connection(vault), vault.head(), None
+    head = person.commit({"README.md": "# Other\n"})
+    edit = change("edit", "README.md", old="Vault", content="Notes")
+    client.write(request(base, edit, request_id="x"), "test").delivered()
+    if waits == "itself":
+        with offline(vault):
+            client.write(request(head, append("a"), request_id="a"), "test").delivered()
+    else:
+        client.write(request(base, append("a"), request_id="a"), "test").delivered()
+        hub.inject(*OUTAGE)
+        successor = client.write({"changes_from": ["a"]}, "test").delivered().requests[0].carried_by
+    _, row = client.write({"changes_from": ["x", "a"]}, "test").delivered().requests
+    assert (row.status, row.carried_by) == ("undetermined", successor)
+    assert "without that one" in row.message
+    assert client.write({"changes_from": ["a"]}, "test").delivered().status == "committed"
+    assert person.read("README.md") == b"# Other\na\n"
+
+
+def test_a_retry_does_not_hear_of_a_failure_in_the_clients_place(vault, hub, person):
+    edit = change("edit", "README.md", old="Vault", content="Notes")
+    sent = request(vault.head(), edit, request_id="a")
+    base = person.commit({"other.md": "x\n"})
+    assert vault.write(sent).status == "conflict"
+    with offline(vault):
+        vault.write({"request_id": "b", "changes_from": "a", "base_commit": base})
+    resume = Writer.resume
+
+    def overtaken(writer, request_id):
+        person.commit({"README.md": "# Other\n"})
+        return resume(writer, request_id)
+
+    with patch.object(Writer, "resume", overtaken):
+        (row,) = vault.retry("a", apply=True).requests
+    assert (row.action, unsaved(vault)) == ("hold", ["b"])
+
+
+@pytest.fixture
+def stopped_import(vault, hub, tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    for name in ("n.md", "private.md"):
+        (folder / name).write_bytes(b"n\n")
+    vault.head()
+    hub.inject(*OUTAGE)
+    assert vault.import_folder(folder, apply=True).stopped_by.status == "undetermined"
+    return folder
+
+
+@pytest.mark.parametrize("exclude", [[], ["private.md"]])
+@pytest.mark.parametrize("between", ["nothing", "a commit", "a carry"])
+def test_an_import_that_is_run_again_replaces_its_stopped_run(
+    vault, hub, person, stopped_import, between, exclude
+):
+    if between == "a commit":
+        person.commit({"other.md": "x\n"})
+    elif between == "a carry":
+        carry_in_doubt(vault, hub, person)
+    again = vault.import_folder(stopped_import, apply=True, exclude=exclude)
+    assert (again.imported, unsaved(vault)) == (2 - len(exclude), [])
+    undone = vault.undo(again.head, apply=True).commit
+    assert (vault.sync().requests, vault.head()) == ((), undone)
+
+
+def test_a_preview_or_another_import_leaves_a_stopped_one_listed(
+    vault, person, stopped_import, tmp_path
+):
+    person.commit({"other.md": "x\n"})
+    (other := tmp_path / "other").mkdir()
+    (other / "n.md").write_bytes(b"n\n")
+    vault.import_folder(stopped_import)
+    vault.import_folder(stopped_import, apply=True, into="copy")
+    vault.import_folder(other, apply=True)
+    assert len(unsaved(vault)) == 1

@@ -97,6 +97,11 @@ def test_a_command_that_learns_of_the_carrys_failure_is_told(vault, person, carr
     assert (outcome.status, outcome.carried_by, unsaved(vault)) == ("conflict", None, [])
 
 
+def test_a_command_that_only_asks_does_not_send_the_carry(vault, person, carrying):
+    outcome = vault.writer.learned("a")
+    assert (outcome.request_id, outcome.status) == ("b", "undetermined")
+
+
 def test_a_sender_that_learns_of_the_failure_ends_its_failed_carries_too(vault, person, carrying):
     person.commit({"other.md": "y\n"})
     assert unsaved(vault) == ["a"]
