@@ -25,7 +25,7 @@ from projector.status.reconcile import Verdict
 from projector.status.reverted import check_not_undone
 from projector.status.unsettled import needing_check
 from projector.status.waiting import waiting_among
-from projector.write.carry import blind_refusal, carrying, check_still_unsaved
+from projector.write.carry import RETRY, blind_refusal, carrying, check_still_unsaved
 from projector.write.overwrite import apply_carried
 from projector.write.plan import LOCAL_FAULTS
 from projector.write.writer import Writer
@@ -114,14 +114,18 @@ def settle(
 ) -> Iterator[Retried]:
     """For requests that were named. Raises VaultError, perhaps after some rows, in an outage.
 
-    None overtakes one of `passed_over` that its own sender made earlier, to the same note.
+    None overtakes one of `passed_over` that its own sender made earlier, to the same note,
+    unless that one has failed and this one has not: the sender could not end that wait.
     """
+    journal = submitter.launch.journal
 
     def save(submitter: Submitter, state: State) -> Retried:
         for other in () if _is_saved(submitter, state) else passed_over:
             same = (other.client, other.conversation) == (state.client, state.conversation)
             shared = set(map(folded, _paths(other))).intersection(map(folded, _paths(state)))
             if same and shared and other.first_seq < state.first_seq:
+                if _group(journal, state).live and not _group(journal, other).live:
+                    continue
                 said = f"It comes after {other.request_id}, in the same note. Name that one too."
                 raise VaultError("held", said)
         return _sent_or_carried(submitter, state, is_named=True)
@@ -233,7 +237,7 @@ def _propose(submitter: Submitter, state: State, is_named: bool, proposal: Propo
     if not proposal.paths:
         raise VaultError("no_change", "The notes already read that way.")
     proposal.changes += state.request.changes
-    proposal.request_id = f"retry-{uuid.uuid4()}"
+    proposal.request_id = f"{RETRY}{uuid.uuid4()}"
     proposal.admit = carrying(state.request_id, is_named)
 
 

@@ -1,13 +1,12 @@
 """Saves a folder's notes and attachments as ordinary journaled writes, in batches."""
 
-import hashlib
 from dataclasses import replace
 from itertools import filterfalse
 from pathlib import Path
 
 from journal.errors import VaultError
 from journal.paths import is_note, place_fault
-from journal.request import Attach, Create, Frozen
+from journal.request import Attach, Change, Create, Frozen
 from journal.text import composed, quoted
 from projector.corrections.proposal import Proposal, Submitter
 from projector.git.trees import blob_of
@@ -29,6 +28,7 @@ from projector.transfer.survey import (
 )
 from projector.write.writer import Writer
 
+_COMMAND = "import"
 _EXPORT_HINT = (
     "This folder is a copy of the vault, and an import never replaces a note. To save what you "
     "changed in it, run `journal sync` on it."
@@ -72,8 +72,6 @@ def import_folder(
     screen_notes(found, launch)
     waiting, saved, stopped_by = found.new, list[str](), None
     batch: dict[str, bytes] = {}
-    source = hashlib.sha256(ascii((str(folder.resolve()), into)).encode()).hexdigest()[:8]
-    command = f"import-{source}"
 
     def propose(proposal: Proposal) -> None:
         nonlocal head, waiting, batch
@@ -88,7 +86,7 @@ def import_folder(
 
     while submitter.apply and waiting and not stopped_by:
         progress("Importing", len(saved), len(saved) + len(waiting))
-        outcome = submitter.submit(command, propose).outcome
+        outcome = submitter.submit(_COMMAND, propose).outcome
         if outcome and outcome.status == "committed" and outcome.commit:
             _read_back(mirror.snapshot(head := outcome.commit), batch)
             saved.extend(batch)
@@ -96,8 +94,8 @@ def import_folder(
                 del waiting[path]
         else:
             stopped_by = outcome
-    if submitter.apply:
-        _replace_stopped_runs(launch, command)
+    if submitter.apply and not stopped_by:
+        _close_stopped_runs(launch, mirror.snapshot(head))
     if saved and not waiting:
         progress("Importing", len(saved), len(saved))
     hint = _ATTACHMENTS_HINT if any(item.why == ATTACHMENT for item in found.left_out) else None
@@ -114,14 +112,6 @@ def import_folder(
         secrets=tuple(found.secrets),
         hint=_EXPORT_HINT if is_export(folder) else hint,
     )
-
-
-def _replace_stopped_runs(launch: Launch, command: str) -> None:
-    """What failed in an earlier import of this folder is no longer for `sync` to save."""
-    for state in waiting_requests(launch):
-        origin = state.carries.origin if state.carries else state.request_id
-        if origin.startswith(f"{command}-"):
-            Writer(launch).learned(origin)
 
 
 def _fill(proposal: Proposal, files: dict[str, Path]) -> dict[str, bytes]:
@@ -144,7 +134,26 @@ def _fill(proposal: Proposal, files: dict[str, Path]) -> dict[str, bytes]:
 
 def _read_back(snapshot: Snapshot, batch: dict[str, bytes]) -> None:
     for path, content in batch.items():
-        found = snapshot.locate(path)
-        blob = found and blob_of(found[1])
-        if not blob or snapshot.store.get(blob).data != content:
+        if not _holds(snapshot, path, content):
             raise VaultError("altered", f"{path} did not come back as sent. Run `journal verify`.")
+
+
+def _close_stopped_runs(launch: Launch, snapshot: Snapshot) -> None:
+    """Takes failed imports whose files are all there now off the list that `sync` saves."""
+
+    def is_there(change: Change) -> bool:
+        if isinstance(change, Attach):
+            return _holds(snapshot, change.path, change.decoded)
+        return isinstance(change, Create) and _holds(snapshot, change.path, change.content.encode())
+
+    for state in waiting_requests(launch):
+        origin = state.carries.origin if state.carries else state.request_id
+        is_import = origin.startswith(f"{_COMMAND}-")
+        if is_import and state.request and all(map(is_there, state.request.changes)):
+            Writer(launch).learned(origin)
+
+
+def _holds(snapshot: Snapshot, path: str, content: bytes) -> bool:
+    found = snapshot.locate(path)
+    blob = found and blob_of(found[1])
+    return bool(blob and snapshot.store.get(blob).data == content)

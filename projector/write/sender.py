@@ -15,7 +15,7 @@ from projector.plumbing.fitting import size_of
 from projector.status.outcome import REPEAT_THE_CALL, Outcome, Settled, unchecked
 from projector.status.their_diff import TheirDiff, their_diff
 from projector.write.arguments import Carry, Settle, parse_write
-from projector.write.carry import SavedElsewhere, expand
+from projector.write.carry import RETRY, SavedElsewhere, expand
 from projector.write.erasing import ERASING, erased_part
 from projector.write.read_guard import ReadGuard, Unread
 from projector.write.writer import Admit, Inadmissible, Writer
@@ -88,14 +88,15 @@ class Sender:
         return self._told(request_id, None, outcome)
 
     def _told(self, request_id: str, digest: str | None, outcome: Outcome) -> Outcome:
-        """The failure of a carry is also that of this sender's requests in the same group.
+        """A failure that names no carry is also that of this sender's requests in the same group.
 
         `digest` is None if another sender made the request that the outcome is of.
         """
         own = {request_id: digest}
-        matters = self._open and outcome.failed
-        if matters and (carries := self._journal.state(request_id, digest).carries):
-            group = (carries.origin, *self._journal.state(carries.origin).successors)
+        if self._open and outcome.failed:
+            state = self._journal.state(request_id, digest)
+            origin = self._journal.state(state.carries.origin) if state.carries else state
+            group = (origin.request_id, *origin.successors)
             own = {member: self._open.get(member) for member in group} | own
         for member, sent in own.items():
             if sent:
@@ -111,9 +112,9 @@ class Sender:
 
     def _heard_of(self, row: Settled, settled: Outcome) -> Settled:
         if row.status == "undetermined":
-            carry = self._journal.state(row.carried_by) if row.carried_by else None
-            if carry and carry.digest and carry.conversation == self._conversation:
-                self._awaits(carry.request_id, carry.digest)
+            # A carry under an ID that no client chose has no other sender to wait for.
+            if row.carried_by and row.carried_by.startswith(RETRY):
+                self._awaits(row.carried_by, self._journal.state(row.carried_by).digest or "")
             return row
         own = settled.model_copy(update={"status": row.status, "carried_by": None})
         if successor := self._told(row.request_id, self._open.get(row.request_id), own).carried_by:

@@ -13,6 +13,7 @@ from tests.support.requests import change, offline, request, save
 pytestmark = pytest.mark.slow
 vault, person = outages.vault, outages.person
 OUTAGE = ["bad_gateway"] * 4
+EDIT = change("edit", "README.md", old="Vault", content="Notes")
 
 
 def carry_in_doubt(vault, hub, person):
@@ -100,8 +101,7 @@ def test_a_client_that_hears_of_the_carrys_failure_may_write_anew(vault, hub, pe
 def test_a_request_that_a_carry_has_saved_waits_for_no_other(vault, person, named):
     client, base = Connection(vault), vault.head()
     person.commit({"README.md": "# Other\n"})
-    edit = change("edit", "README.md", old="Vault", content="Notes")
-    for request_id, each in {"x": edit, "a": append("a"), "z": append("z")}.items():
+    for request_id, each in {"x": EDIT, "a": append("a"), "z": append("z")}.items():
         client.write(request(base, each, request_id=request_id), "test")
     vault.retry("a", apply=True)
     outcome = client.write({"changes_from": named}, "test").delivered()
@@ -109,26 +109,41 @@ def test_a_request_that_a_carry_has_saved_waits_for_no_other(vault, person, name
     assert [row.request_id for row in outcome.requests if row.status == "committed"] == ["a"]
 
 
-def test_a_client_that_hears_of_its_baseless_carrys_failure_may_write_anew(vault, hub, person):
-    client, sent = Connection(vault), request(vault.head(), append("a"), request_id="a")
+@pytest.mark.parametrize("reconnects", [False, True])
+@pytest.mark.parametrize("hears_by", ["asking", "repeating the call"])
+def test_a_client_hears_of_its_baseless_carrys_failure(vault, hub, person, reconnects, hears_by):
+    client, sent = Connection(vault), request(vault.head(), EDIT, request_id="a")
     person.commit({"other.md": "x\n"})
     assert client.write(sent, "test").delivered().status == "conflict"
+    client = Connection(vault) if reconnects else client
     hub.inject(*OUTAGE)
     (row,) = client.write({"changes_from": ["a"]}, "test").delivered().requests
-    person.commit({"other.md": "y\n"})
-    outcome = client.delivered(vault.status(row.carried_by))
-    assert (outcome.status, outcome.carried_by) == ("conflict", None)
-    save(vault, append("a"))
-    vault.sync()
-    assert person.read("README.md") == b"# Vault\na\n"
+    person.commit({"README.md": "# Other\n"})
+    if hears_by == "asking":
+        outcome = client.delivered(vault.status(row.carried_by))
+    else:
+        outcome = client.write({"changes_from": ["a"]}, "test").delivered()
+    assert (outcome.status, outcome.carried_by, unsaved(vault)) == ("conflict", None, [])
+
+
+def test_a_waiting_request_is_not_held_for_ever_behind_a_failed_one(vault, person):
+    first, base = Connection(vault), vault.head()
+    with offline(vault):
+        first.write(request(base, EDIT, request_id="x"), "test").delivered()
+    head = person.commit({"README.md": "# Other\n"})
+    with offline(vault):
+        first.write(request(head, append("a"), request_id="a"), "test").delivered()
+    client = Connection(vault)
+    assert client.write({"changes_from": ["x", "a"]}, "test").delivered().status == "undetermined"
+    assert client.write({"changes_from": ["a"]}, "test").delivered().status == "committed"
+    assert unsaved(vault) == ["x"]
 
 
 @pytest.mark.parametrize("waits", ["itself", "its carry"])
 def test_a_held_request_that_can_still_land_is_undetermined(vault, hub, person, waits):
     client, base, successor = Connection(vault), vault.head(), None
     head = person.commit({"README.md": "# Other\n"})
-    edit = change("edit", "README.md", old="Vault", content="Notes")
-    client.write(request(base, edit, request_id="x"), "test").delivered()
+    client.write(request(base, EDIT, request_id="x"), "test").delivered()
     if waits == "itself":
         with offline(vault):
             client.write(request(head, append("a"), request_id="a"), "test").delivered()
@@ -144,8 +159,7 @@ def test_a_held_request_that_can_still_land_is_undetermined(vault, hub, person, 
 
 
 def test_a_retry_does_not_hear_of_a_failure_in_the_clients_place(vault, hub, person):
-    edit = change("edit", "README.md", old="Vault", content="Notes")
-    sent = request(vault.head(), edit, request_id="a")
+    sent = request(vault.head(), EDIT, request_id="a")
     base = person.commit({"other.md": "x\n"})
     assert vault.write(sent).status == "conflict"
     with offline(vault):
@@ -164,36 +178,40 @@ def test_a_retry_does_not_hear_of_a_failure_in_the_clients_place(vault, hub, per
 @pytest.fixture
 def stopped_import(vault, hub, tmp_path):
     (folder := tmp_path / "notes").mkdir()
-    for name in ("n.md", "private.md"):
+    for name in ("n.md", "p.png"):
         (folder / name).write_bytes(b"n\n")
     vault.head()
     hub.inject(*OUTAGE)
-    assert vault.import_folder(folder, apply=True).stopped_by.status == "undetermined"
+    stopped = vault.import_folder(folder, apply=True, attachments=True).stopped_by
+    assert stopped.status == "undetermined"
     return folder
 
 
-@pytest.mark.parametrize("exclude", [[], ["private.md"]])
 @pytest.mark.parametrize("between", ["nothing", "a commit", "a carry"])
-def test_an_import_that_is_run_again_replaces_its_stopped_run(
-    vault, hub, person, stopped_import, between, exclude
+def test_what_a_second_import_saved_is_not_saved_again_for_the_first(
+    vault, hub, person, stopped_import, between
 ):
     if between == "a commit":
         person.commit({"other.md": "x\n"})
     elif between == "a carry":
         carry_in_doubt(vault, hub, person)
-    again = vault.import_folder(stopped_import, apply=True, exclude=exclude)
-    assert (again.imported, unsaved(vault)) == (2 - len(exclude), [])
+    again = vault.import_folder(stopped_import, apply=True, attachments=True)
+    assert (again.imported, again.attached, unsaved(vault)) == (1, 1, [])
     undone = vault.undo(again.head, apply=True).commit
     assert (vault.sync().requests, vault.head()) == ((), undone)
 
 
-def test_a_preview_or_another_import_leaves_a_stopped_one_listed(
-    vault, person, stopped_import, tmp_path
+@pytest.mark.parametrize("then", ["preview", "other bytes", "fewer files", "elsewhere"])
+def test_a_stopped_import_stays_listed_while_the_vault_lacks_any_of_it(
+    vault, person, stopped_import, then
 ):
     person.commit({"other.md": "x\n"})
-    (other := tmp_path / "other").mkdir()
-    (other / "n.md").write_bytes(b"n\n")
-    vault.import_folder(stopped_import)
-    vault.import_folder(stopped_import, apply=True, into="copy")
-    vault.import_folder(other, apply=True)
+    if then == "other bytes":
+        (stopped_import / "n.md").write_bytes(b"m\n")
+    vault.import_folder(
+        stopped_import,
+        apply=then != "preview",
+        attachments=then != "fewer files",
+        into="copy" if then == "elsewhere" else "",
+    )
     assert len(unsaved(vault)) == 1
