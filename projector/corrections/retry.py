@@ -1,6 +1,5 @@
 """Settles requests for the owner: sends them again, carries them onto the head, or dismisses."""
 
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal
@@ -17,7 +16,7 @@ from projector.corrections.proposal import Proposal, Submitter
 from projector.launch import Launch
 from projector.plumbing.progress import Progress
 from projector.plumbing.wording import command_on, counted
-from projector.status.carries import CarryGroup, carry_group
+from projector.status.carries import CarryGroup, carry_group, retry_id
 from projector.status.checker import Checker
 from projector.status.outcome import Outcome
 from projector.status.overview import unsettled_ids
@@ -25,7 +24,7 @@ from projector.status.reconcile import Verdict
 from projector.status.reverted import check_not_undone
 from projector.status.unsettled import needing_check
 from projector.status.waiting import waiting_among
-from projector.write.carry import RETRY, blind_refusal, carrying, check_still_unsaved
+from projector.write.carry import blind_refusal, carrying, check_still_unsaved
 from projector.write.overwrite import apply_carried
 from projector.write.plan import LOCAL_FAULTS
 from projector.write.writer import Writer
@@ -237,7 +236,7 @@ def _propose(submitter: Submitter, state: State, is_named: bool, proposal: Propo
     if not proposal.paths:
         raise VaultError("no_change", "The notes already read that way.")
     proposal.changes += state.request.changes
-    proposal.request_id = f"{RETRY}{uuid.uuid4()}"
+    proposal.request_id = retry_id()
     proposal.admit = carrying(state.request_id, is_named)
 
 

@@ -1,5 +1,7 @@
 """A request together with all that carried its changes. At most one of them is ever saved."""
 
+import re
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -70,12 +72,25 @@ def tell(transaction: Transaction, state: State) -> str | None:
     """Records that the sender learns of the failure, or gives the request to name to it instead.
 
     A carry is admitted in a transaction too, so only one of the two happens. The sender may now
-    save the changes anew, so the later carries that failed leave the list with it.
+    save the changes anew, so the failed requests that carried them on leave the list with it. A
+    client's rival carry of the same request stays, since that client still counts on it.
     """
     group = carry_group(transaction, state)
     if live := group.live:
         return live.state.request_id if live.state.request_id != state.request_id else None
-    for member in group.members:
-        if member.state.untold and member.state.first_seq >= state.first_seq:
-            transaction.record(member.state, Told())
+    ended = {state.request_id}
+    for member in (m.state for m in group.members if m.state.first_seq >= state.first_seq):
+        if (member.carries and member.carries.first in ended) or is_retry(member.request_id):
+            ended.add(member.request_id)
+        if member.untold and member.request_id in ended:
+            transaction.record(member, Told())
     return None
+
+
+def retry_id() -> str:
+    """For a carry that the product makes, which has no sender of its own."""
+    return f"retry-{uuid.uuid4()}"
+
+
+def is_retry(request_id: str) -> bool:
+    return bool(re.fullmatch(r"retry-[0-9a-f-]{36}", request_id))

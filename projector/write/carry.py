@@ -12,9 +12,6 @@ from projector.status.reconcile import Case
 from projector.write.arguments import Carry
 from projector.write.writer import Admit, Inadmissible
 
-RETRY = "retry-"
-"""How the ID of a carry begins if the product chose it."""
-
 
 class SavedElsewhere(Exception):
     """History has this very request, which this journal cannot spell."""

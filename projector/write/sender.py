@@ -12,10 +12,11 @@ from projector.launch import Launch
 from projector.mirror.renames import Changed
 from projector.plumbing.clock import outwait_lag
 from projector.plumbing.fitting import size_of
+from projector.status.carries import is_retry
 from projector.status.outcome import REPEAT_THE_CALL, Outcome, Settled, unchecked
 from projector.status.their_diff import TheirDiff, their_diff
 from projector.write.arguments import Carry, Settle, parse_write
-from projector.write.carry import RETRY, SavedElsewhere, expand
+from projector.write.carry import SavedElsewhere, expand
 from projector.write.erasing import ERASING, erased_part
 from projector.write.read_guard import ReadGuard, Unread
 from projector.write.writer import Admit, Inadmissible, Writer
@@ -112,8 +113,8 @@ class Sender:
 
     def _heard_of(self, row: Settled, settled: Outcome) -> Settled:
         if row.status == "undetermined":
-            # A carry under an ID that no client chose has no other sender to wait for.
-            if row.carried_by and row.carried_by.startswith(RETRY):
+            # Such a carry has no sender of its own, so this one takes that place.
+            if row.carried_by and is_retry(row.carried_by):
                 self._awaits(row.carried_by, self._journal.state(row.carried_by).digest or "")
             return row
         own = settled.model_copy(update={"status": row.status, "carried_by": None})

@@ -99,12 +99,15 @@ class Oracle:
         """By machine, the commits that it has ever fetched."""
         self.landings = {}
         """Packets by the commit that they became, at first or in a replay."""
+        self.firsts = {}
+        """By the ID of a carry, that of the request that it names."""
         self.origins = {}
         """By the ID of a carried request, that of the request that first had its changes."""
         self.denials = []
         self.sent_by_clients = []
         self.given_up = set()
-        """The IDs whose sender was told of their failure, or that the owner dismissed."""
+        """The IDs whose sender was told of their failure, their carries until then, and
+        those that the owner dismissed."""
         self.retried = {}
         """By call of `retry`, the place in the journal of the request that it carried last."""
         self.steps = 0
@@ -200,8 +203,12 @@ class Oracle:
 
     def on_outcome(self, call, status, code, commit):
         witness, request_id = call.witness, call.request["request_id"]
-        if status in ("conflict", "rejected") and call.kind == "write":
-            self.given_up.add(request_id)
+        is_news = call.kind == "write" and request_id not in self.given_up
+        if status in ("conflict", "rejected") and is_news:
+            ended = {request_id}
+            for carrier, first in self.firsts.items():
+                ended |= {carrier} if first in ended else set()
+            self.given_up |= ended
         if code in ("read_only", "protected"):
             return
         require(status != "not_found" or not call.journaled, 5, "a journaled request is not_found")
@@ -240,6 +247,9 @@ class Oracle:
         """The overview's unsettled IDs, and each request's own status right afterwards."""
         unsettled = {i for i, status in statuses.items() if status == "undetermined"}
         require(unsettled <= listed, "of the overview", f"it left out {sorted(unsettled - listed)}")
+
+    def on_carry(self, carrier, first):
+        self.firsts[carrier], self.origins[carrier] = first, self.origins.get(first, first)
 
     def on_dismissed(self, request_id):
         self.given_up |= self._family(request_id)
@@ -291,7 +301,7 @@ class Oracle:
         request = packet.call.witness.requests.get(receipt["request_id"], {}).get(mark(receipt))
         require(request, 1, "a request was sent before it was journaled")
         if first := receipt.get("changes_from"):
-            self.origins[request["request_id"]] = self.origins.get(first, first)
+            self.on_carry(request["request_id"], first)
         if first and packet.call.kind == "retry":
             self._on_retried(packet.call, request["request_id"])
         # Each attempt of such a call is a deliberate sending.

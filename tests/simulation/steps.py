@@ -47,7 +47,7 @@ def carry(world, machine):
         "changes": witness.held(first)[0]["changes"],
         "changes_from": first,
     }
-    world.oracle.origins[request["request_id"]] = world.oracle.origins.get(first, first)
+    world.oracle.on_carry(request["request_id"], first)
     for _ in range(world.rng.choice([1, 1, 2])):
         world.start("write", machine, request)
 

@@ -11,6 +11,12 @@ def test_a_seed_gives_the_same_history_every_time():
 
 
 @pytest.mark.slow
+def test_two_carries_at_once_of_which_one_is_killed():
+    seen = run_histories([13_900])
+    assert seen["carry rejected"] and seen["write killed"]
+
+
+@pytest.mark.slow
 def test_the_guarantees_hold_through_every_fault_and_status():
     seen = run_histories(range(300))
     faults = [*WRITE_FAULTS, "lag", "unreachable", "landed late"]

@@ -126,6 +126,28 @@ def test_a_client_hears_of_its_baseless_carrys_failure(vault, hub, person, recon
     assert (outcome.status, outcome.carried_by, unsaved(vault)) == ("conflict", None, [])
 
 
+@pytest.mark.parametrize("rival", ["c", "retry-1", "the owner"])
+def test_a_rival_carry_stays_listed_if_a_client_made_it(vault, hub, person, rival):
+    client, sent = Connection(vault), request(vault.head(), append("a"), request_id="a")
+    base = person.commit({"other.md": "w\n"})
+    assert vault.write(sent).status == "conflict"
+    carry = {"request_id": "b", "changes_from": "a", "base_commit": base}
+    with offline(vault):
+        client.write(carry, "test").delivered()
+    base = person.commit({"other.md": "x\n"})
+    vault.status("b")
+    hub.inject(*OUTAGE)
+    if rival == "the owner":
+        vault.retry("a", apply=True)
+    else:
+        vault.write(carry | {"request_id": rival, "base_commit": base})
+    person.commit({"other.md": "y\n"})
+    assert unsaved(vault) == ["b"]
+    outcome = client.write(carry, "test").delivered()
+    assert (outcome.status, outcome.carried_by) == ("conflict", None)
+    assert unsaved(vault) == ([] if rival == "the owner" else [rival])
+
+
 def test_a_waiting_request_is_not_held_for_ever_behind_a_failed_one(vault, person):
     first, base = Connection(vault), vault.head()
     with offline(vault):
