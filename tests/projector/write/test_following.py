@@ -126,6 +126,24 @@ def test_a_client_hears_of_its_baseless_carrys_failure(vault, hub, person, recon
     assert (outcome.status, outcome.carried_by, unsaved(vault)) == ("conflict", None, [])
 
 
+@pytest.mark.parametrize("name", ["test", "another"])
+@pytest.mark.parametrize("conflicts", ["before the call", "after it"])
+def test_a_client_that_names_its_request_after_a_restart_hears_of_it(
+    vault, hub, person, name, conflicts
+):
+    sent, client = request(vault.head(), append("a"), request_id="a"), Connection(vault)
+    with offline(vault):
+        Connection(vault).write(sent, "test").delivered()
+    if conflicts == "before the call":
+        person.commit({"other.md": "x\n"})
+    hub.inject(*OUTAGE)
+    (row,) = client.write({"changes_from": ["a"]}, name).delivered().requests
+    person.commit({"other.md": "y\n"})
+    outcome = client.delivered(vault.status(row.carried_by or "a"))
+    assert (row.status, outcome.status, outcome.carried_by) == ("undetermined", "conflict", None)
+    assert unsaved(vault) == ([] if name == "test" else ["a"])
+
+
 @pytest.mark.parametrize("rival", ["c", "retry-1", "the owner"])
 def test_a_rival_carry_stays_listed_if_a_client_made_it(vault, hub, person, rival):
     client, sent = Connection(vault), request(vault.head(), append("a"), request_id="a")
