@@ -92,6 +92,11 @@ class State:
         named = self.request.paths if self.request else self.named
         return *named, *(file.path for file in self.files)
 
+    @property
+    def origin(self) -> str:
+        """The ID under which its changes were first sent."""
+        return self.carries.origin if self.carries else self.request_id
+
     def without_request(self) -> "State":
         """For holding many that have landed: a request can have 8 MiB of text."""
         return _with(self, request=None, named=tuple(self.request.paths)) if self.request else self

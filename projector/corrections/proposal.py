@@ -232,6 +232,7 @@ class Submitter:
         outcome = self._looked_up(request_id)
         if self.apply:
             return self._writer.followed(request_id, None, outcome, self._looked_up)
+        # `followed` would record that the sender was told, and a preview records nothing.
         return self._looked_up(outcome.carried_by) if outcome.carried_by else outcome
 
     def _looked_up(self, request_id: str) -> Outcome:

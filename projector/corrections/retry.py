@@ -9,14 +9,13 @@ from pydantic import Field
 from journal.errors import VaultError
 from journal.request import Frozen
 from journal.state import State
-from journal.store import Journal
 from journal.text import folded, one_line
 from projector.corrections.pace import Pace
 from projector.corrections.proposal import Proposal, Submitter
 from projector.launch import Launch
 from projector.plumbing.progress import Progress
 from projector.plumbing.wording import command_on, counted
-from projector.status.carries import CarryGroup, carry_group, retry_id
+from projector.status.carries import read_group, retry_id
 from projector.status.checker import Checker
 from projector.status.outcome import Outcome
 from projector.status.overview import unsettled_ids
@@ -119,11 +118,12 @@ def settle(
     journal = submitter.launch.journal
 
     def save(submitter: Submitter, state: State) -> Retried:
-        for other in () if _is_saved(submitter, state) else passed_over:
+        group = read_group(journal, state.request_id)
+        for other in () if group.is_saved else passed_over:
             same = (other.client, other.conversation) == (state.client, state.conversation)
             shared = set(map(folded, _paths(other))).intersection(map(folded, _paths(state)))
             if same and shared and other.first_seq < state.first_seq:
-                if _group(journal, state).live and not _group(journal, other).live:
+                if group.live and not read_group(journal, other.request_id).live:
                     continue
                 said = f"It comes after {other.request_id}, in the same note. Name that one too."
                 raise VaultError("held", said)
@@ -154,7 +154,7 @@ def _in_order(
         paths = [folded(path) for path in _paths(state)]
         try:
             earlier = next((held[path] for path in paths if path in held), None)
-            if earlier and not _is_saved(submitter, state):
+            if earlier and not read_group(submitter.launch.journal, state.request_id).is_saved:
                 raise VaultError("held", f"It comes after {earlier}, in the same note.")
             row = save(submitter, state)
         except VaultError as error:
@@ -170,7 +170,7 @@ def _in_order(
 
 def _sent_or_carried(submitter: Submitter, state: State, is_named: bool) -> Retried:
     carried = partial(_carried, submitter, state, is_named)
-    if not (live := _group(submitter.launch.journal, state).live):
+    if not (live := read_group(submitter.launch.journal, state.request_id).live):
         return carried()
     if not submitter.apply:
         row = carried()
@@ -188,7 +188,7 @@ def _wanted(launch: Launch, request_id: str | None) -> list[State]:
     named = [known_request(journal.state(request_id)).request_id] if request_id else []
     verdicts = checked(launch, [*request_ids, *named])
     if not named:
-        groups = [_group(journal, verdict.state) for verdict in verdicts]
+        groups = [read_group(journal, verdict.state.request_id) for verdict in verdicts]
         groups.sort(key=lambda group: group.members[0].state.first_seq)
         states = (group.untold for group in groups if group.needs_watching)
         return list({state.request_id: state for state in states if state}.values())
@@ -214,7 +214,7 @@ def _propose(submitter: Submitter, state: State, is_named: bool, proposal: Propo
     launch, mirror = submitter.launch, submitter.launch.mirror
     # The head was taken first, so a successor that any process has landed on it is known.
     submitter.learn_successors(proposal.head, state.base)
-    group = _group(launch.journal, state)
+    group = read_group(launch.journal, state.request_id)
     if not is_named:
         check_still_unsaved(group)
     if live := group.live:
@@ -238,16 +238,6 @@ def _propose(submitter: Submitter, state: State, is_named: bool, proposal: Propo
     proposal.changes += state.request.changes
     proposal.request_id = retry_id()
     proposal.admit = carrying(state.request_id, is_named)
-
-
-def _is_saved(submitter: Submitter, state: State) -> bool:
-    live = _group(submitter.launch.journal, state).live
-    return bool(live and live.settled)
-
-
-def _group(journal: Journal, state: State) -> CarryGroup:
-    with journal.reading() as transaction:
-        return carry_group(transaction, transaction.state(state.request_id))
 
 
 def not_unsaved(verdict: Verdict, so: str) -> VaultError:

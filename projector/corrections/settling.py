@@ -13,7 +13,7 @@ from projector.corrections.retry import Retried, checked, settle
 from projector.launch import Launch
 from projector.plumbing.fitting import within
 from projector.plumbing.wording import counted
-from projector.status.carries import carry_group
+from projector.status.carries import carry_group, read_group
 from projector.status.outcome import REPEAT_THE_CALL, Outcome, Settled, turned_away
 from projector.status.waiting import waiting
 from projector.write.screen import Screen
@@ -94,13 +94,11 @@ def _sent(row: Retried) -> Settled:
 
 def _held(launch: Launch, row: Retried) -> Settled:
     """One that may still land has not failed: its sender would save the changes a second time."""
-    with launch.journal.reading() as transaction:
-        live = carry_group(transaction, transaction.state(row.request_id)).live
+    group = read_group(launch.journal, row.request_id)
     status: Status = "rejected" if row.code in _NOT_ALLOWED else "conflict"
-    successor, why = None, row.why
-    if live:
+    successor, why = group.carried_by(row.request_id), row.why
+    if group.live:
         status = "undetermined"
-        successor = live.state.request_id if live.state.request_id != row.request_id else None
         why = f"{why} {_STILL_WAITS}" if row.code == "held" else why
     return Settled(
         request_id=row.request_id, status=status, code=row.code, carried_by=successor, message=why

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from journal.events import Carried, Carries, Told
 from journal.state import State
-from journal.store import Transaction
+from journal.store import Journal, Transaction
 from projector.status.reconcile import Case, Verdict, last_known
 
 
@@ -17,9 +17,22 @@ class CarryGroup:
     """As the journal last knew them; the origin first."""
 
     @property
+    def request_ids(self) -> list[str]:
+        return [member.state.request_id for member in self.members]
+
+    @property
     def live(self) -> Verdict | None:
         """The member that is saved, or may be."""
         return next((member for member in self.members if not member.failed), None)
+
+    @property
+    def is_saved(self) -> bool:
+        return bool(self.live and self.live.settled)
+
+    def carried_by(self, request_id: str) -> str | None:
+        """The live member's ID, unless that is the request itself."""
+        live = self.live.state.request_id if self.live else None
+        return live if live != request_id else None
 
     @property
     def untold(self) -> State | None:
@@ -43,29 +56,33 @@ class CarryGroup:
     @property
     def needs_watching(self) -> bool:
         """Whether it is unsaved, or will be if the member under way fails."""
-        return self.untold is not None and (self.live is None or not self.live.settled)
+        return self.untold is not None and not self.is_saved
 
 
 def carry_group(
     transaction: Transaction, state: State, fresh: Mapping[str, Verdict] | None = None
 ) -> CarryGroup:
     """`fresh` has verdicts, by ID, that are newer than what the journal has recorded."""
-    origin = transaction.state(state.carries.origin) if state.carries else state
+    origin = transaction.state(state.origin) if state.carries else state
     members = [origin, *map(transaction.state, origin.successors)]
     return CarryGroup(
         tuple((fresh or {}).get(m.request_id) or last_known(m) for m in members if m.seq)
     )
 
 
+def read_group(journal: Journal, request_id: str, digest: str | None = None) -> CarryGroup:
+    """For a caller that holds no transaction."""
+    with journal.reading() as transaction:
+        return carry_group(transaction, transaction.state(request_id, digest))
+
+
 def join(transaction: Transaction, successor: State, first: State) -> State:
     """Records that `successor` carries the changes of `first`."""
     assert first.base
-    origin = first.carries.origin if first.carries else first.request_id
     since = first.carries.since if first.carries else first.base
-    transaction.record(transaction.state(origin), Carried(by=successor.request_id))
-    return transaction.record(
-        successor, Carries(first=first.request_id, origin=origin, since=since, undoes=first.undoes)
-    )
+    transaction.record(transaction.state(first.origin), Carried(by=successor.request_id))
+    carries = Carries(first=first.request_id, origin=first.origin, since=since, undoes=first.undoes)
+    return transaction.record(successor, carries)
 
 
 def tell(transaction: Transaction, state: State) -> str | None:
@@ -76,8 +93,8 @@ def tell(transaction: Transaction, state: State) -> str | None:
     client's rival carry of the same request stays, since that client still counts on it.
     """
     group = carry_group(transaction, state)
-    if live := group.live:
-        return live.state.request_id if live.state.request_id != state.request_id else None
+    if group.live:
+        return group.carried_by(state.request_id)
     ended = {state.request_id}
     for member in (m.state for m in group.members if m.state.first_seq >= state.first_seq):
         if (member.carries and member.carries.first in ended) or is_retry(member.request_id):

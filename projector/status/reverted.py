@@ -33,7 +33,7 @@ def undo_in_force(mirror: Mirror, head: str, write: str) -> str | None:
 
 def check_not_undone(mirror: Mirror, head: str, undo: State) -> None:
     """Before an undo is carried. A second one would take back another write's equal lines."""
-    for key in undone_keys(undo.undoes, undo.carries.origin if undo.carries else undo.request_id):
+    for key in undone_keys(undo.undoes, undo.origin):
         if commit := _undo_of(mirror, head, key):
             said = f"A write that it takes back was already undone, in commit {commit[:10]}."
             raise VaultError("no_change", said)

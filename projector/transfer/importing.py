@@ -147,10 +147,9 @@ def _close_stopped_runs(launch: Launch, snapshot: Snapshot) -> None:
         return isinstance(change, Create) and _holds(snapshot, change.path, change.content.encode())
 
     for state in waiting_requests(launch):
-        origin = state.carries.origin if state.carries else state.request_id
-        is_import = origin.startswith(f"{_COMMAND}-")
+        is_import = state.origin.startswith(f"{_COMMAND}-")
         if is_import and state.request and all(map(is_there, state.request.changes)):
-            Writer(launch).learned(origin)
+            Writer(launch).learned(state.origin)
 
 
 def _holds(snapshot: Snapshot, path: str, content: bytes) -> bool:

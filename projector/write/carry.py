@@ -6,7 +6,7 @@ from journal.request import Request
 from journal.state import State
 from journal.store import Transaction
 from projector.launch import Launch
-from projector.status.carries import CarryGroup, carry_group, join
+from projector.status.carries import CarryGroup, carry_group, join, read_group
 from projector.status.checker import Checker
 from projector.status.reconcile import Case
 from projector.write.arguments import Carry
@@ -50,8 +50,7 @@ def expand(launch: Launch, carry: Carry) -> tuple[Request, Admit]:
             f"This machine's journal has no changes under the ID {carry.changes_from}. Send the "
             "changes themselves.",
         )
-    with journal.reading() as transaction:
-        members = [member.state.request_id for member in carry_group(transaction, first).members]
+    members = read_group(journal, first.request_id).request_ids
     verdicts = checker.check_all(members or [first.request_id], fetch)
     checker.learn_successors(verdicts, fetch)
     status = next((v.status for v in verdicts if v.state.request_id == first.request_id), None)

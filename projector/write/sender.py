@@ -12,7 +12,7 @@ from projector.launch import Launch
 from projector.mirror.renames import Changed
 from projector.plumbing.clock import outwait_lag
 from projector.plumbing.fitting import size_of
-from projector.status.carries import is_retry
+from projector.status.carries import is_retry, read_group
 from projector.status.outcome import REPEAT_THE_CALL, Outcome, Settled, unchecked
 from projector.status.their_diff import TheirDiff, their_diff
 from projector.write.arguments import Carry, Settle, parse_write
@@ -95,9 +95,7 @@ class Sender:
         """
         own = {request_id: digest}
         if self._open and outcome.failed:
-            state = self._journal.state(request_id, digest)
-            origin = self._journal.state(state.carries.origin) if state.carries else state
-            group = (origin.request_id, *origin.successors)
+            group = read_group(self._journal, request_id, digest).request_ids
             own = {member: self._open.get(member) for member in group} | own
         for member, sent in own.items():
             if sent:

@@ -9,6 +9,7 @@ from journal.events import (
     Acknowledged,
     Adopted,
     Attempted,
+    Carries,
     Concluded,
     Dismissed,
     Entry,
@@ -227,3 +228,8 @@ def test_a_state_without_its_request_still_has_its_paths():
     state = fold("a", [Entry(1, "a", at(1), requested(create("a.md")), "", 2)])
     light = state.without_request()
     assert (light.request, light.paths, light.without_request()) == (None, ("a.md",), light)
+
+
+def test_a_carrys_origin_is_the_request_that_first_sent_the_changes():
+    sent, carries = requested(create("a.md")), Carries(first="b", origin="c", since="d" * 40)
+    assert (folded(sent).origin, folded(sent, carries).origin) == ("a", "c")
