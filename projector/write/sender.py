@@ -64,7 +64,7 @@ class Sender:
             return Sent(self._writer.turn_away(error, request_id))
         if isinstance(asked, Settle):
             settled = self._settle(self._writer.launch, asked.changes_from)
-            return Sent(settled, lambda: self._heard_of_each(settled, client))
+            return Sent(settled, lambda: self._heard_of_each(settled))
         try:
             request, admit = (
                 expand(self._writer.launch, asked) if isinstance(asked, Carry) else (asked, None)
@@ -102,19 +102,16 @@ class Sender:
                 outcome = self._writer.delivered(member, sent, outcome)
         return outcome
 
-    def _heard_of_each(self, settled: Outcome, client: str) -> Outcome:
-        rows = tuple(self._heard_of(row, settled, client) for row in settled.requests or ())
+    def _heard_of_each(self, settled: Outcome) -> Outcome:
+        rows = tuple(self._heard_of(row, settled) for row in settled.requests or ())
         if rows == (settled.requests or ()):
             return settled
         said = f"Those with carried_by are in another request now. {REPEAT_THE_CALL}"
         return settled.model_copy(update={**_WAITS, "requests": rows, "message": said})
 
-    def _heard_of(self, row: Settled, settled: Outcome, client: str) -> Settled:
+    def _heard_of(self, row: Settled, settled: Outcome) -> Settled:
         if row.status == "undetermined":
-            # A client that was restarted takes its own request up again by naming it.
-            if (named := self._journal.state(row.request_id)).digest and named.client == client:
-                self._awaits(row.request_id, named.digest)
-            # A carry that the product made has no sender, so this one takes that place.
+            # Such a carry has no sender of its own, so this one takes that place.
             if row.carried_by and is_retry(row.carried_by):
                 self._awaits(row.carried_by, self._journal.state(row.carried_by).digest or "")
             return row

@@ -126,22 +126,32 @@ def test_a_client_hears_of_its_baseless_carrys_failure(vault, hub, person, recon
     assert (outcome.status, outcome.carried_by, unsaved(vault)) == ("conflict", None, [])
 
 
-@pytest.mark.parametrize("name", ["test", "another"])
 @pytest.mark.parametrize("conflicts", ["before the call", "after it"])
-def test_a_client_that_names_its_request_after_a_restart_hears_of_it(
-    vault, hub, person, name, conflicts
-):
+def test_a_connection_with_the_senders_name_is_not_the_sender(vault, hub, person, conflicts):
     sent, client = request(vault.head(), append("a"), request_id="a"), Connection(vault)
     with offline(vault):
         Connection(vault).write(sent, "test").delivered()
     if conflicts == "before the call":
         person.commit({"other.md": "x\n"})
     hub.inject(*OUTAGE)
-    (row,) = client.write({"changes_from": ["a"]}, name).delivered().requests
+    (row,) = client.write({"changes_from": ["a"]}, "test").delivered().requests
     person.commit({"other.md": "y\n"})
     outcome = client.delivered(vault.status(row.carried_by or "a"))
     assert (row.status, outcome.status, outcome.carried_by) == ("undetermined", "conflict", None)
-    assert unsaved(vault) == ([] if name == "test" else ["a"])
+    assert unsaved(vault) == ["a"]
+    vault.sync()
+    assert person.read("README.md") == b"# Vault\na\n"
+
+
+def test_naming_a_request_in_a_corrupt_journal_is_undetermined(vault):
+    save(vault, append("a"), request_id="a")
+    path = vault.launch.journal.path
+    vault.close()
+    for beside in path.parent.glob(f"{path.name}-*"):
+        beside.unlink()
+    path.write_bytes(b"garbage" * 1000)
+    outcome = vault.write({"changes_from": ["a"]})
+    assert (outcome.status, outcome.code) == ("undetermined", "journal_corrupt")
 
 
 @pytest.mark.parametrize("rival", ["c", "retry-1", "the owner"])
